@@ -1,2 +1,5 @@
-//! The binary.
-fn main(){}
+//! The `plangate` binary.
+
+fn main() -> std::process::ExitCode {
+    plangate::run()
+}

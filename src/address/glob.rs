@@ -1,0 +1,66 @@
+//! A glob over one name: a resource type, an attribute or a step of an address.
+
+use std::str::FromStr;
+use std::sync::OnceLock;
+
+use globset::{Glob, GlobMatcher};
+
+use super::AddressError;
+
+const LONGEST_GLOB: usize = 1024;
+
+/// The common shapes skip the regex that `globset` builds, which would dominate start-up.
+#[derive(Debug, Clone)]
+pub enum NameGlob {
+    Exact(String),
+    Prefix(String),
+    Other(Box<(Glob, OnceLock<GlobMatcher>)>),
+}
+
+impl NameGlob {
+    pub fn matches(&self, name: &str) -> bool {
+        match self {
+            Self::Exact(exact) => name == exact,
+            Self::Prefix(prefix) => name.starts_with(prefix),
+            Self::Other(other) => other.1.get_or_init(|| other.0.compile_matcher()).is_match(name),
+        }
+    }
+
+    pub fn any_matches(globs: &[Self], name: &str) -> bool {
+        globs.iter().any(|glob| glob.matches(name))
+    }
+
+    pub fn exact(&self) -> Option<&str> {
+        if let Self::Exact(exact) = self { Some(exact) } else { None }
+    }
+
+    pub(super) fn matches_all(&self) -> bool {
+        matches!(self, Self::Prefix(prefix) if prefix.is_empty())
+    }
+}
+
+impl FromStr for NameGlob {
+    type Err = AddressError;
+
+    fn from_str(text: &str) -> Result<Self, AddressError> {
+        let is_plain = |text: &str| !text.contains(['*', '?', '[', ']', '{', '}', '\\']);
+        if is_plain(text) {
+            return Ok(Self::Exact(text.to_owned()));
+        }
+        if let Some(prefix) = text.strip_suffix('*').filter(|prefix| is_plain(prefix)) {
+            return Ok(Self::Prefix(prefix.to_owned()));
+        }
+        // `compile_matcher` panics on a regex that is too large or too deeply nested.
+        if text.len() > LONGEST_GLOB || text.matches('{').count() > 16 {
+            return Err(AddressError("a glob holds at most 1024 bytes and 16 `{`"));
+        }
+        let glob = Glob::new(text).map_err(|_| AddressError("a `[` or `{` in the glob is not closed properly"))?;
+        Ok(Self::Other(Box::new((glob, OnceLock::new()))))
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for NameGlob {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,1 @@
+//! Drift between the state and the real objects.

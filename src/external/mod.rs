@@ -1,0 +1,3 @@
+//! Running other programs.
+
+pub mod git;

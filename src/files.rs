@@ -1,0 +1,53 @@
+//! Reading within a size limit, and writing so that no one ever sees half a file.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::encoding;
+
+pub const MIB: u64 = 1 << 20;
+
+/// Reads a whole file, refusing one over `limit` bytes before reading it where the size is known.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > limit {
+        return Err(too_large(limit));
+    }
+    read_stream(file, size, limit)
+}
+
+/// Reads a stream to its end, refusing one over `limit` bytes.
+pub fn read_stream(stream: impl Read, expected_size: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(usize::try_from(expected_size).unwrap_or(0))?;
+    stream.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+}
+
+/// Reads a text file in any encoding that [`encoding::decode`] knows.
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    encoding::decode(read(path, limit)?).map_err(io::Error::other)
+}
+
+fn too_large(limit: u64) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {} MiB", limit / MIB))
+}
+
+/// Replaces `path` in one step, with the permissions that any new file gets.
+///
+/// A device or a pipe, such as `/dev/stdout`, is written to instead of replaced.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if path.starts_with("/dev") && !path.starts_with("/dev/shm")
+        || fs::metadata(path).is_ok_and(|found| !found.is_file())
+    {
+        return File::options().append(true).open(path)?.write_all(bytes);
+    }
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path).map(drop).map_err(|failure| failure.error)
+}

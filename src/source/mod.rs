@@ -1,0 +1,1 @@
+//! Terraform source files: blocks, their places and their edits.

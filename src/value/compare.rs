@@ -1,0 +1,67 @@
+//! Comparing values by what they mean rather than by how they are written.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::{Kind, Value};
+
+/// The plan does not say which arrays are sets, so the caller chooses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Matters,
+    Ignored,
+}
+
+impl Value<'_> {
+    /// Equal apart from marks, null against empty, and the formatting of JSON inside strings.
+    pub fn means_same(&self, other: &Value<'_>, order: Order) -> bool {
+        self.kind == other.kind || self.meaning(order) == other.meaning(order)
+    }
+
+    /// A hash that is equal for values that mean the same. For use within one run only.
+    pub fn meaning(&self, order: Order) -> u64 {
+        self.meaning_within(order, true)
+    }
+
+    /// JSON is opened one string deep, which bounds the recursion.
+    fn meaning_within(&self, order: Order, open_strings: bool) -> u64 {
+        if self.is_empty() {
+            return 0;
+        }
+        if open_strings && let Some(inner) = self.embedded_json() {
+            return inner.meaning_within(order, false);
+        }
+        let mut hasher = DefaultHasher::new();
+        std::mem::discriminant(&self.kind).hash(&mut hasher);
+        match &self.kind {
+            Kind::Null | Kind::Unknown => {}
+            Kind::Bool(flag) => flag.hash(&mut hasher),
+            Kind::Number(text) | Kind::String(text) => text.hash(&mut hasher),
+            Kind::List(items) => {
+                let mut members: Vec<_> = items.iter().map(|item| item.meaning_within(order, open_strings)).collect();
+                if order == Order::Ignored {
+                    members.sort_unstable();
+                }
+                members.hash(&mut hasher);
+            }
+            Kind::Map(entries) => {
+                let members = entries.iter().map(|(key, value)| (key, value.meaning_within(order, open_strings)));
+                let filled = members.filter(|(_, meaning)| *meaning != 0).map(|entry| entry.hash(&mut hasher)).count();
+                if filled == 0 {
+                    return 0;
+                }
+            }
+        }
+        hasher.finish()
+    }
+
+    /// Both sides of every key that either map has, in key order.
+    pub fn paired_entries<'v>(&'v self, other: &'v Self) -> impl Iterator<Item = (&'v str, &'v Self, &'v Self)> {
+        let (mut left, mut right) = (self.entries().peekable(), other.entries().peekable());
+        std::iter::from_fn(move || {
+            let key = [left.peek(), right.peek()].into_iter().flatten().map(|(key, _)| *key).min()?;
+            let take =
+                |found: Option<(&'v str, &'v Self)>, whole: &'v Self| found.map_or_else(|| whole.get(key), |e| e.1);
+            Some((key, take(left.next_if(|e| e.0 == key), self), take(right.next_if(|e| e.0 == key), other)))
+        })
+    }
+}

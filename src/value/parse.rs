@@ -1,0 +1,201 @@
+//! Opens raw JSON into a [`Value`] and lays the plan's masks over it.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::error::Category;
+use serde_json::value::RawValue;
+
+use super::{Kind, Value};
+
+/// Far above any real resource, and low enough that walking a value cannot exhaust the stack.
+const DEEPEST: usize = 128;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum ValueError {
+    #[error("a value is nested deeper than the limit of {DEEPEST} levels")]
+    TooDeep,
+    #[error("a value is not valid JSON")]
+    Invalid,
+}
+
+/// Describes a JSON error without serde's habit of quoting the offending value, which may be a secret.
+pub fn json_error(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let names_no_value = ["missing field", "duplicate field"].iter().any(|start| message.starts_with(start));
+    match error.classify() {
+        Category::Data if !names_no_value => {
+            format!("a value of the wrong kind at line {} column {}", error.line(), error.column())
+        }
+        _ => message,
+    }
+}
+
+/// A string that is copied only when it holds escapes. A bare `Cow` inside a collection is always copied.
+#[derive(Debug, Deserialize)]
+pub struct Borrowed<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+/// The entries of a JSON object, sorted by key.
+pub struct Entries<'a, T>(pub Vec<(Cow<'a, str>, T)>);
+
+impl<T> Entries<'_, T> {
+    pub fn get(&self, key: &str) -> Option<&T> {
+        let position = self.0.binary_search_by(|(name, _)| name.as_ref().cmp(key)).ok()?;
+        self.0.get(position).map(|(_, value)| value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
+        self.0.iter().map(|(key, value)| (key.as_ref(), value))
+    }
+}
+
+impl<T> Default for Entries<'_, T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Entries<'a, T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Collect<'a, T>(PhantomData<Entries<'a, T>>);
+
+        impl<'de: 'a, 'a, T: Deserialize<'de>> Visitor<'de> for Collect<'a, T> {
+            type Value = Entries<'a, T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_unit<E>(self) -> Result<Self::Value, E> {
+                Ok(Entries::default())
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                let mut entries = Vec::new();
+                while let Some((Borrowed(key), value)) = map.next_entry()? {
+                    entries.push((key, value));
+                }
+                if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+                    // Of a repeated key the last one counts, as it does in the engine.
+                    entries.reverse();
+                    entries.sort_by(|a, b| a.0.cmp(&b.0));
+                    entries.dedup_by(|a, b| a.0 == b.0);
+                }
+                entries.shrink_to_fit();
+                Ok(Entries(entries))
+            }
+        }
+
+        deserializer.deserialize_any(Collect(PhantomData))
+    }
+}
+
+impl<'a> Value<'a> {
+    /// Opens one JSON value, keeping the exact digits of its numbers.
+    pub fn open(raw: &'a RawValue) -> Result<Self, ValueError> {
+        Self::open_at(raw.get(), 0)
+    }
+
+    pub fn from_json(json: &'a str) -> Result<Self, ValueError> {
+        Self::open(serde_json::from_str(json).map_err(|_| ValueError::Invalid)?)
+    }
+
+    fn open_at(json: &'a str, depth: usize) -> Result<Self, ValueError> {
+        fn read<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, ValueError> {
+            serde_json::from_str(json).map_err(|_| ValueError::Invalid)
+        }
+        if depth > DEEPEST {
+            return Err(ValueError::TooDeep);
+        }
+        let child = |raw: &'a RawValue| Self::open_at(raw.get(), depth + 1);
+        let kind = match json.as_bytes() {
+            b"null" => Kind::Null,
+            b"true" => Kind::Bool(true),
+            b"false" => Kind::Bool(false),
+            b"[]" => Kind::List(Vec::new()),
+            b"{}" => Kind::Map(Vec::new()),
+            [b'"', ..] => Kind::String(read::<Borrowed<'a>>(json)?.0),
+            [b'[', ..] => Kind::List(read::<Vec<&RawValue>>(json)?.into_iter().map(child).collect::<Result<_, _>>()?),
+            [b'{', ..] => {
+                let Entries::<&RawValue>(raw) = read(json)?;
+                let mut entries = Vec::with_capacity(raw.len());
+                for (key, value) in raw {
+                    entries.push((key, child(value)?));
+                }
+                Kind::Map(entries)
+            }
+            _ => Kind::Number(Cow::Borrowed(json)),
+        };
+        Ok(kind.into())
+    }
+
+    /// The object or array that a string holds as JSON, such as an IAM policy. It keeps the string's mark.
+    pub fn embedded_json(&self) -> Option<Value<'_>> {
+        let text = self.as_str().filter(|text| text.trim_start().starts_with(['{', '[']))?;
+        let mut inner = Value::from_json(text).ok()?;
+        if self.sensitive {
+            inner.mark_sensitive();
+        }
+        Some(inner)
+    }
+
+    /// Puts back the unknown values that `after` leaves out or writes as null.
+    pub fn apply_unknown_mask(&mut self, mask: Value<'a>) {
+        if !mask.flags_anything() {
+            return;
+        }
+        match (&mut self.kind, mask.kind) {
+            (Kind::Map(entries), Kind::Map(masks)) => {
+                let known = entries.len();
+                for (key, mask) in masks.into_iter().filter(|(_, mask)| mask.flags_anything()) {
+                    let position = entries[..known].binary_search_by(|(name, _)| name.cmp(&key)).unwrap_or_else(|_| {
+                        entries.push((key, Value::default()));
+                        entries.len() - 1
+                    });
+                    entries[position].1.apply_unknown_mask(mask);
+                }
+                entries.sort_by(|a, b| a.0.cmp(&b.0));
+                entries.shrink_to_fit();
+            }
+            (Kind::List(items), Kind::List(masks)) => {
+                items.resize_with(items.len().max(masks.len()), Value::default);
+                items.iter_mut().zip(masks).for_each(|(item, mask)| item.apply_unknown_mask(mask));
+            }
+            (kind @ Kind::Null, masks @ (Kind::Map(_) | Kind::List(_))) => {
+                *kind = if matches!(masks, Kind::Map(_)) { Kind::Map(Vec::new()) } else { Kind::List(Vec::new()) };
+                self.apply_unknown_mask(masks.into());
+            }
+            (kind, _) => *kind = Kind::Unknown,
+        }
+    }
+
+    /// Marks what `mask` flags. A flagging mask whose shape does not fit marks the whole value.
+    pub fn apply_sensitive_mask(&mut self, mask: &Value<'_>) {
+        match (&mut self.kind, &mask.kind) {
+            (Kind::Map(entries), Kind::Map(_)) => {
+                entries.iter_mut().for_each(|(key, value)| value.apply_sensitive_mask(mask.get(key)));
+            }
+            (Kind::List(items), Kind::List(masks)) => {
+                items.iter_mut().zip(masks).for_each(|(item, mask)| item.apply_sensitive_mask(mask));
+            }
+            _ if mask.flags_anything() => self.mark_sensitive(),
+            _ => {}
+        }
+    }
+
+    pub fn mark_sensitive(&mut self) {
+        self.sensitive = true;
+        match &mut self.kind {
+            Kind::List(items) => items.iter_mut().for_each(Self::mark_sensitive),
+            Kind::Map(entries) => entries.iter_mut().for_each(|(_, value)| value.mark_sensitive()),
+            _ => {}
+        }
+    }
+
+    fn flags_anything(&self) -> bool {
+        self.kind == Kind::Bool(true) || self.children().any(Self::flags_anything)
+    }
+}

@@ -1,0 +1,76 @@
+//! Recognises secrets that carry no mark, by the name they are stored under or by their look.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+const SECRET_WORDS: &str = "password passwd passphrase secret token credential private_key privatekey api_key apikey \
+    access_key accesskey account_key master_key primary_key secondary_key shared_key signing_key license_key auth_key \
+    client_key connection_string connectionstring kubeconfig kube_config authorization plaintext webhook_url _pwd";
+
+/// Endings of names that describe a secret or point at one without holding it.
+const HARMLESS_ENDINGS: &str = "id ids arn arns name names type types length policy version enabled validity units ttl \
+    path file ref algorithm format mode status size count age days seconds endpoint http_tokens resourcepolicy";
+
+/// Attributes whose every value is hidden: environments and start-up scripts are where people put secrets.
+const ENVIRONMENTS: [&str; 13] = [
+    "app_settings",
+    "binary_data",
+    "build_environment_variables",
+    "custom_data",
+    "env",
+    "env_vars",
+    "environment",
+    "environment_variable",
+    "environment_variables",
+    "metadata_startup_script",
+    "runtime_environment_variables",
+    "user_data",
+    "user_data_base64",
+];
+
+/// Whether what is stored under `name` should be taken for a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        let words = SECRET_WORDS.split(' ').flat_map(|word| [word.to_owned(), word.replace('_', "-")]);
+        AhoCorasick::builder().ascii_case_insensitive(true).build(words).ok()
+    });
+    if !WORDS.as_ref().is_none_or(|words| words.is_match(name)) {
+        return false;
+    }
+    let lower = name.to_ascii_lowercase();
+    !HARMLESS_ENDINGS.split(' ').any(|ending| {
+        lower.strip_suffix(ending).is_some_and(|start| {
+            let camel_case = name.as_bytes().get(start.len()).is_some_and(u8::is_ascii_uppercase);
+            start.is_empty() || start.ends_with(['_', '-']) || camel_case
+        })
+    })
+}
+
+/// Whether the value under these names is part of an environment. Its variables' names stay readable.
+pub(super) fn is_environment_value<'k>(keys: impl Iterator<Item = &'k str>) -> bool {
+    let mut keys =
+        keys.skip_while(|key| !ENVIRONMENTS.contains(key) && !matches!(*key, "tags" | "tags_all" | "labels"));
+    match (keys.next(), keys.next(), keys.next()) {
+        // An `environment` or `env` that is a bare string names a stage, such as "prod".
+        (None | Some("tags" | "tags_all" | "labels"), ..) | (Some("environment" | "env"), None, _) => false,
+        (_, Some("name" | "image" | "type" | "compute_type"), None) => false,
+        _ => true,
+    }
+}
+
+/// A private key, or a URL with a password in it.
+pub(super) fn looks_like_credential(text: &str) -> bool {
+    let has_password = |(_, rest): (&str, &str)| {
+        let authority = rest.split(['/', ' ', '"']).next().unwrap_or_default();
+        authority.split_once('@').is_some_and(|(user, _)| user.contains(':'))
+    };
+    text.len() >= 12 && (text.contains("PRIVATE KEY-----") || text.split_once("://").is_some_and(has_password))
+}
+
+/// Whether a value has the form of a checksum. A weak secret can be guessed from its checksum.
+pub(super) fn looks_like_digest(name: &str, text: &str) -> bool {
+    let is_hex = matches!(text.len(), 32 | 40 | 56 | 64 | 96 | 128) && text.bytes().all(|b| b.is_ascii_hexdigit());
+    is_hex
+        || ["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash"].iter().any(|w| name.contains(w))
+}

@@ -1,0 +1,83 @@
+//! The type of every string in a report, and small helpers for writing sentences.
+
+use std::fmt::{self, Write};
+use std::ops::Deref;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::address::is_invisible;
+
+/// One line of text without control characters. Text from a plan becomes one only by being redacted.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "String")]
+#[schemars(inline, description = "")]
+pub struct Text(String);
+
+impl Text {
+    pub(super) fn new(text: String) -> Self {
+        if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+            return Self(text);
+        }
+        let mut line = String::with_capacity(text.len());
+        for c in text.chars() {
+            match c {
+                '\n' => line.push_str("\\n"),
+                _ if is_invisible(c) => drop(write!(line, "\\u{:04x}", u32::from(c))),
+                _ => line.push(c),
+            }
+        }
+        Self(line)
+    }
+
+    /// For text that holds nothing from a plan's values: a file's name, an error, a policy's own words.
+    pub(crate) fn plain(text: impl fmt::Display) -> Self {
+        Self::new(text.to_string())
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// Sets an address, a name or a value off as code, between more backticks than it holds in a row.
+pub fn code(text: impl fmt::Display) -> String {
+    let text = text.to_string();
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if longest_run > 0 || text.is_empty() { " " } else { "" };
+    [fence.as_str(), padding, &text, padding, &fence].concat()
+}
+
+/// "1 plan", "2 plans".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a", "a and b", "a, b and c", and past six items "a, b, c, d, e and 7 more".
+pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let mut named: Vec<String> = items.by_ref().take(6).map(|item| item.to_string()).collect();
+    let last = named.pop().unwrap_or_default();
+    match items.count() {
+        0 if named.is_empty() => last,
+        0 => format!("{} and {last}", named.join(", ")),
+        more => format!("{} and {} more", named.join(", "), more + 1),
+    }
+}
