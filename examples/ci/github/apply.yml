@@ -1,0 +1,36 @@
+# .github/workflows/apply.yml: after a merge, plans again and applies only if that plan means what was reviewed.
+name: Apply
+on:
+  push:
+    branches: [main]
+
+permissions:
+  actions: read
+  contents: read
+  pull-requests: read
+
+concurrency: apply
+
+jobs:
+  apply:
+    runs-on: ubuntu-latest
+    environment: production
+    steps:
+      - uses: actions/checkout@v5
+      - uses: hashicorp/setup-terraform@v3
+        with:
+          terraform_wrapper: false
+      - uses: OWNER/plangate@v0.1.0
+      - name: Fetch the receipt from the merged pull request's gate
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          head=$(gh api "repos/$GITHUB_REPOSITORY/commits/$GITHUB_SHA/pulls" --jq '.[0].head.sha')
+          : "${head:?this commit came from no pull request, so nothing was reviewed}"
+          run=$(gh run list --workflow gate.yml --commit "$head" --status success --json databaseId --jq '.[0].databaseId')
+          gh run download "${run:?the gate never passed on that pull request}" --name receipt --dir "$RUNNER_TEMP"
+      # Sign in to your cloud here.
+      - run: terraform init -input=false && terraform plan -input=false -out=tfplan
+      - run: plangate apply tfplan --receipt "$RUNNER_TEMP/receipt.json" --replanned
+        env:
+          PLANGATE_RECEIPT_KEY: ${{ secrets.PLANGATE_RECEIPT_KEY }}

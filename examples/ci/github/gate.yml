@@ -1,0 +1,36 @@
+# .github/workflows/gate.yml: reviews the plan of every pull request, and keeps a receipt for apply.yml.
+name: Gate
+on: pull_request
+
+permissions:
+  contents: read
+  pull-requests: write
+
+# A slow run for an old commit must not overwrite the comment of a newer one.
+concurrency: gate-${{ github.ref }}
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # --since needs the merge base
+      - uses: hashicorp/setup-terraform@v3
+        with:
+          terraform_wrapper: false # the wrapper copies the plan, secrets included, into step outputs
+      # Sign in to your cloud here, with a role that can only read.
+      - run: terraform init -input=false && terraform plan -input=false -out=tfplan
+      - uses: OWNER/plangate@v0.1.0
+        env:
+          PLANGATE_RECEIPT_KEY: ${{ secrets.PLANGATE_RECEIPT_KEY }}
+        with:
+          plan: tfplan
+          arguments: |
+            --since=${{ github.event.pull_request.base.sha }}
+            --receipt=receipt.json
+      # The receipt holds no values. The plan does, and stays on the runner.
+      - uses: actions/upload-artifact@v4
+        with:
+          name: receipt
+          path: receipt.json
