@@ -1,1 +1,28 @@
 //! Terraform source files: blocks, their places and their edits.
+//!
+//! Files are parsed into a [`Tree`]. An [`Evaluator`] reduces an argument to a [`Term`], which says what the argument
+//! reads; the same argument of two trees gives the same term unless it was edited, which is what [`Edits`] reports.
+
+mod block;
+mod edits;
+mod evaluate;
+mod expr;
+mod files;
+mod hcl;
+mod json;
+mod module;
+mod providers;
+mod term;
+mod terragrunt;
+mod tree;
+mod variables;
+
+pub use block::BlockId;
+pub use edits::{Base, Edits};
+pub use evaluate::{Evaluator, Outline};
+pub use expr::{Accessor, Expr, Scalar};
+pub use files::{ChangedFiles, Files, SourceError, normalize};
+pub use module::{Dialect, Module, is_module_file};
+pub use term::{Read, Term, TermId, Terms};
+pub use terragrunt::module_of_unit;
+pub use tree::{Place, Tree};
