@@ -9,7 +9,12 @@ mod engine;
 mod external;
 mod files;
 mod forge;
+mod plan;
+mod policy;
+mod receipt;
 mod render;
+mod review;
+mod rules;
 mod source;
 mod value;
 

@@ -7,7 +7,8 @@ use super::segments::{Segment, split};
 use super::{Address, AddressError, Key, Mode, NameGlob};
 
 /// Selects resource instances, such as `module.app`, `aws_instance.web[0]` or `**.aws_db_*.*`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub struct Pattern {
     text: String,
     pub(super) modules: Vec<NamePattern>,
@@ -97,6 +98,14 @@ impl FromStr for Pattern {
         let any_depth = matches!(rest, [Segment { name: "**", key: None }, ..]);
         let resource = ResourcePattern::new(rest.get(usize::from(any_depth)..).unwrap_or_default())?;
         Ok(Self { text: text.to_owned(), modules, any_depth, resource })
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = AddressError;
+
+    fn try_from(text: String) -> Result<Self, AddressError> {
+        text.parse()
     }
 }
 

@@ -1,11 +1,20 @@
 //! The command line: arguments, wiring and exit codes.
 
+mod check;
 mod comment;
 mod drift;
 mod engine;
 mod exit;
+mod gate;
+mod inputs;
+mod output;
+mod policy;
+mod policy_source;
+mod rules;
+mod scope;
 mod terminal;
 mod terraform_flags;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -29,10 +38,25 @@ Exit codes: 0 fine, 1 could not do the job, 2 changes or drift, 3 refused.";
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Args),
+    #[command(flatten)]
+    Verify(verify::Command),
     #[command(flatten)]
     Drift(drift::Command),
     #[command(flatten)]
     Comment(comment::Command),
+    Rules(rules::Args),
+    /// Write, validate and test a policy
+    #[command(subcommand, after_help = "Example:\n  plangate policy init && plangate policy validate")]
+    Policy(policy::Command),
+    /// Print the completion script for a shell
+    #[command(
+        after_help = "Example:\n  plangate completions bash > ~/.local/share/bash-completion/completions/plangate"
+    )]
+    Completions {
+        /// The shell to write for
+        shell: clap_complete::Shell,
+    },
     #[command(flatten)]
     Engine(engine::Command),
 }
@@ -54,6 +78,15 @@ pub fn run() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
+        Command::Check(args) => check::run(&args),
+        Command::Verify(command) => verify::run(command),
+        Command::Rules(args) => rules::run(&args),
+        Command::Policy(command) => policy::run(command),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "plangate", &mut script);
+            terminal::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Fine)
+        }
         Command::Drift(command) => drift::run(command),
         Command::Comment(command) => comment::run(command),
         Command::Engine(command) => engine::run(command),

@@ -1,3 +1,4 @@
 //! Running other programs.
 
 pub mod git;
+pub mod show;

@@ -4,6 +4,7 @@
 
 mod compare;
 mod diff;
+mod digest;
 mod parse;
 mod path;
 mod redact;

@@ -53,6 +53,10 @@ impl Redactor {
         Self { beginnings: beginnings.ok(), lengths, secrets }
     }
 
+    pub fn with(self, more: Secrets) -> Self {
+        Self::new(Secrets(self.secrets).merge(more))
+    }
+
     /// Where secrets occur in `text`. If the index could not be built, that is taken to be everywhere.
     fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
         let Some(beginnings) = &self.beginnings else {

@@ -72,5 +72,8 @@ pub(super) fn looks_like_credential(text: &str) -> bool {
 pub(super) fn looks_like_digest(name: &str, text: &str) -> bool {
     let is_hex = matches!(text.len(), 32 | 40 | 56 | 64 | 96 | 128) && text.bytes().all(|b| b.is_ascii_hexdigit());
     is_hex
-        || ["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash"].iter().any(|w| name.contains(w))
+        || text.len() >= 8
+            && ["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash"]
+                .iter()
+                .any(|w| name.contains(w))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::secret_names::{is_secret_name, looks_like_digest};
-use super::{Kind, Value};
+use super::{Kind, Redactor, Value};
 
 /// A string inside a secret JSON document is a secret of its own from this length; shorter ones are names and regions.
 const SHORTEST_EMBEDDED: usize = 12;
@@ -19,13 +19,22 @@ impl Secrets {
         }
     }
 
-    /// Adds the checksums in a resource that holds a secret.
-    pub fn add_digests(&mut self, resource: &Value<'_>) {
-        for (name, value) in resource.entries() {
-            if let Some(text) = value.as_str().filter(|text| looks_like_digest(name, text)) {
-                self.add_text(text);
-            }
+    /// Adds a resource's checksums if it holds an unmarked copy of a secret.
+    pub fn add_digests_of_copies(&mut self, resource: &Value<'_>, redactor: &Redactor) {
+        let has_copy = || resource.children().filter_map(Value::as_str).any(|text| redactor.holds_secret(text));
+        if digests(resource).any(|digest| !redactor.holds_secret(digest)) && has_copy() {
+            self.add_digests(resource);
         }
+    }
+
+    fn add_digests(&mut self, resource: &Value<'_>) {
+        for digest in digests(resource) {
+            self.add_text(digest);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Adds what is marked or named as secret in a value stored under `name`, and says whether there was any.
@@ -80,4 +89,8 @@ impl Secrets {
         self.0.extend(other.0);
         self
     }
+}
+
+fn digests<'v>(resource: &'v Value<'_>) -> impl Iterator<Item = &'v str> {
+    resource.entries().filter_map(|(name, value)| value.as_str().filter(|text| looks_like_digest(name, text)))
 }

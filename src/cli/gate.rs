@@ -1,0 +1,56 @@
+//! From a verdict to an exit code, and the gate in front of the built-in engine's apply.
+
+use std::path::Path;
+
+use jiff::civil::Date;
+
+use super::output::for_terminal;
+use super::policy_source::PolicyArgs;
+use super::{Exit, Failure, terminal};
+use crate::plan::read_plans;
+use crate::render::{Format, render};
+use crate::review::report::{PlanReport, Report, Verdict};
+use crate::review::{conclude, review_plan};
+use crate::rules::analysis::scope::Intent;
+
+/// The verdict from which a plan is refused.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum FailOn {
+    #[default]
+    Block,
+    Review,
+    Never,
+}
+
+impl FailOn {
+    pub fn plan_exit(self, plan: &PlanReport) -> Exit {
+        match (plan.verdict, self) {
+            (Verdict::Error, _) => Exit::Failed,
+            _ if plan.is_absolutely_blocked() => Exit::Refused,
+            (Verdict::Block, Self::Block | Self::Review) | (Verdict::Review, Self::Review) => Exit::Refused,
+            _ => Exit::Fine,
+        }
+    }
+
+    pub fn exit(self, report: &Report, detailed: bool) -> Exit {
+        let pending = if detailed && report.has_changes() { Exit::Changes } else { Exit::Fine };
+        report.plans.iter().map(|plan| self.plan_exit(plan)).max().unwrap_or(Exit::Failed).max(pending)
+    }
+}
+
+/// Today in UTC, which is the day that waivers expire by.
+pub fn today() -> Date {
+    jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
+}
+
+/// Reviews the plan of the configuration in `dir` and prints the review, if there is a policy for it.
+pub fn before_apply(plan_json: &str, dir: &Path, policy: &PolicyArgs) -> Result<Exit, Failure> {
+    let Some(policy) = policy.load_if_any(dir)? else { return Ok(Exit::Fine) };
+    let name = dir.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let intent = Intent::default();
+    let reviewed =
+        read_plans(plan_json).into_iter().map(|plan| Ok(review_plan(&name, &plan?, &policy, &intent, false)));
+    let report = conclude(reviewed.collect::<Result<_, Failure>>()?, &policy, &intent.targets, today());
+    terminal::print(&(render(&report, Format::Table, for_terminal()) + "\n"))?;
+    Ok(FailOn::Block.exit(&report, false))
+}

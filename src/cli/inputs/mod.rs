@@ -1,0 +1,162 @@
+//! The plans that a command is given: files, standard input, directories and saved plans.
+
+mod find;
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{Failure, terminal};
+use crate::external::show;
+use crate::files::{self, MIB};
+use crate::plan::{Plan, PlanError, read_plans};
+use crate::{encoding, value::counted};
+use find::{Input, Place};
+
+pub const LARGEST_PLAN: u64 = 2048 * MIB;
+
+/// How to read plans. The PLAN arguments themselves belong to each command.
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Reading plans")]
+pub struct InputArgs {
+    /// Fail unless exactly N plans are read (a unit that failed to plan leaves no file)
+    #[arg(long, value_name = "N")]
+    pub expect: Option<usize>,
+    /// The plan's name in reports, waivers and receipts; with several plans, a prefix to their names
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The engine to run [default: terraform or tofu from PATH]
+    #[arg(long, value_name = "PATH")]
+    pub engine: Option<PathBuf>,
+    /// The root module's folder, where the engine runs and the sources are
+    #[arg(long, value_name = "DIR")]
+    pub chdir: Option<PathBuf>,
+}
+
+/// A plan that was read, while its text is in memory.
+pub struct Found<'f, 'a> {
+    pub name: &'f str,
+    pub plan: &'f Plan<'a>,
+    /// `None` for standard input.
+    pub path: Option<&'f Path>,
+}
+
+/// What became of one plan, under its name.
+pub type Outcome<T> = (String, Result<T, Failure>);
+
+impl InputArgs {
+    /// Calls `work` on every plan, on all cores and with only those plans in memory. Outcomes keep the given order.
+    ///
+    /// Whatever should have been a plan and is not, a wrong count included, is an outcome too, and is noted on
+    /// standard error.
+    pub fn each_plan<T: Send>(
+        &self,
+        arguments: &[PathBuf],
+        work: impl Fn(&Found<'_, '_>) -> Result<T, Failure> + Sync,
+    ) -> Vec<Outcome<T>> {
+        let mut inputs = find::find(arguments, self.chdir.as_deref());
+        if let Some(name) = &self.name {
+            let alone = inputs.len() == 1;
+            inputs
+                .iter_mut()
+                .for_each(|input| input.name = if alone { name.clone() } else { format!("{name}/{}", input.name) });
+        }
+        let mut by_argument: Vec<Vec<Outcome<T>>> = arguments.iter().map(|_| Vec::new()).collect();
+        for (input, outcomes) in inputs.iter().zip(in_parallel(&inputs, |input| self.read(input, &work))) {
+            by_argument[input.argument].extend(outcomes);
+        }
+        for (given, outcomes) in arguments.iter().zip(&mut by_argument).filter(|(_, outcomes)| outcomes.is_empty()) {
+            let why = "this directory holds no plan; write one with `terraform show -json tfplan > plan.json`, or \
+                       Terragrunt's `--json-out-dir`";
+            outcomes.push((find::name_of(given), Err(Failure::new(why))));
+        }
+        let mut outcomes: Vec<_> = by_argument.into_iter().flatten().collect();
+        let read = outcomes.iter().filter(|(_, outcome)| outcome.is_ok()).count();
+        if let Some(expected) = self.expect.filter(|expected| *expected != read) {
+            let hint = if read < expected {
+                "a unit that failed to plan leaves no file"
+            } else {
+                "files from an earlier run may be left"
+            };
+            let why = format!("expected {}, but read {read}; {hint}", counted(expected, "plan"));
+            outcomes.push(("--expect".into(), Err(Failure::new(why))));
+        }
+        for (name, failure) in outcomes.iter().filter_map(|(name, outcome)| Some((name, outcome.as_ref().err()?))) {
+            terminal::note(format_args!("error: {name}: {failure}"));
+        }
+        outcomes
+    }
+
+    fn read<T>(&self, input: &Input, work: &impl Fn(&Found<'_, '_>) -> Result<T, Failure>) -> Vec<Outcome<T>> {
+        let text = match bytes_of(input).and_then(|bytes| self.json_text(bytes, input.path())) {
+            Ok(text) => text,
+            Err(failure) => return vec![(input.name.clone(), Err(failure))],
+        };
+        let plans = read_plans(&text);
+        let is_other_file = matches!(plans.as_slice(), [Err(error)] if error.is_another_kind_of_file());
+        if is_other_file && matches!(input.place, Place::Candidate(_)) && text.trim() != "{}" {
+            terminal::note(format_args!("note: {} is not a plan, and was skipped", input.name));
+            return Vec::new();
+        }
+        let several = plans.len() > 1;
+        let outcome = |(position, plan): (usize, Result<Plan<'_>, PlanError>)| {
+            let name = if several { format!("{}#{}", input.name, position + 1) } else { input.name.clone() };
+            let result = plan
+                .map_err(Failure::from)
+                .and_then(|plan| work(&Found { name: &name, plan: &plan, path: input.path() }));
+            (name, result)
+        };
+        plans.into_iter().enumerate().map(outcome).collect()
+    }
+
+    /// The JSON text of a plan file, whichever kind it is.
+    pub fn json_text(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<String, Failure> {
+        let json = match show::is_saved_plan(&bytes) {
+            true => show::show_json(&bytes, self.engine.as_deref(), self.engine_dir(path))?.json,
+            false => bytes,
+        };
+        encoding::decode(json)
+            .map_err(|error| Failure::new(format!("this is not a JSON plan or a saved plan: {error}")))
+    }
+
+    /// `--chdir`, else the saved plan's own folder if it is initialised, else the working directory.
+    pub fn engine_dir<'p>(&'p self, plan: Option<&'p Path>) -> &'p Path {
+        let beside =
+            plan.and_then(Path::parent).filter(|dir| !dir.as_os_str().is_empty() && dir.join(".terraform").is_dir());
+        self.chdir.as_deref().or(beside).unwrap_or(Path::new("."))
+    }
+}
+
+fn bytes_of(input: &Input) -> Result<Vec<u8>, Failure> {
+    let bytes = match &input.place {
+        Place::Missing(why) => return Err(Failure::new(why)),
+        Place::StandardInput if std::io::stdin().is_terminal() => {
+            return Err(Failure::new("nothing is piped in; run `terraform show -json tfplan | plangate check -`"));
+        }
+        Place::StandardInput => files::read_stream(std::io::stdin().lock(), 0, LARGEST_PLAN),
+        Place::File(path) | Place::Candidate(path) => files::read(path, LARGEST_PLAN),
+    };
+    bytes.map_err(|error| Failure::new(format!("cannot read it: {error}")))
+}
+
+/// Maps on plain threads: a rayon worker that waits inside one large plan would start on another, and hold both.
+fn in_parallel<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    if items.len() < 2 {
+        return items.iter().map(work).collect();
+    }
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        positions.map_while(|position| Some((position, work(items.get(position)?)))).collect::<Vec<_>>()
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from).min(items.len());
+    let mut done: Vec<_> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    done.sort_by_key(|(position, _)| *position);
+    done.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,65 @@
+//! `plangate policy`: writing and checking a policy.
+
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use super::policy_source::PolicyArgs;
+use super::{Exit, Failure, terminal};
+use crate::policy::{self, FILE_NAME, STARTER};
+use crate::value::{Text, counted};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write a starter plangate.toml in the working directory
+    #[command(after_help = "Example:\n  plangate policy init")]
+    Init,
+    /// Report every mistake in a policy and in what it extends
+    #[command(after_help = "Example:\n  plangate policy validate plangate.toml")]
+    Validate {
+        /// The same as `--policy FILE`
+        #[arg(value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        source: PolicyArgs,
+    },
+    /// Print the policy file's JSON Schema
+    #[command(after_help = "Example:\n  plangate policy schema > plangate.schema.json")]
+    Schema,
+}
+
+pub fn run(command: Command) -> Result<Exit, Failure> {
+    match command {
+        Command::Init => init()?,
+        Command::Validate { files, mut source } => {
+            source.policies.extend(files);
+            validate(&source)?;
+        }
+        Command::Schema => terminal::print(&format!("{:#}\n", policy::schema()))?,
+    }
+    Ok(Exit::Fine)
+}
+
+fn init() -> Result<(), Failure> {
+    match File::create_new(FILE_NAME).and_then(|mut file| file.write_all(STARTER.as_bytes())) {
+        Ok(()) => terminal::print(&format!("Wrote {FILE_NAME}.\n")),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            Err(Failure::new(format!("{FILE_NAME} already exists; edit it, or remove it to start again")))
+        }
+        Err(error) => Err(Failure::new(format!("cannot write {FILE_NAME}: {error}"))),
+    }
+}
+
+fn validate(source: &PolicyArgs) -> Result<(), Failure> {
+    let none = || {
+        Failure::new(format!("no {FILE_NAME} here or in a folder above; name a file, or run `plangate policy init`"))
+    };
+    let policy = source.load_if_any(Path::new("."))?.ok_or_else(none)?;
+    terminal::print(&format!(
+        "The policy is valid ({}): {}, {}, {}.\n",
+        Text::plain(policy.files.join(", ")),
+        counted(policy.protect.patterns().len(), "protected pattern"),
+        counted(policy.custom.len(), "custom rule"),
+        counted(policy.waivers.all().len(), "waiver"),
+    ))
+}

@@ -1,0 +1,103 @@
+//! One object's planned change.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use super::{Action, PlanError, Reason, wire};
+use crate::address::{Address, Mode};
+use crate::value::{AttrPath, Kind, Order, Value};
+
+/// A position in [`super::Plan::changes`], or in the list that the entry came from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ChangeId(pub usize);
+
+pub struct Change<'a> {
+    pub id: ChangeId,
+    /// Not unique: a deposed object shares it with the live one.
+    pub address: Address,
+    pub previous_address: Option<Box<Address>>,
+    pub deposed: Option<Cow<'a, str>>,
+    pub action: Action,
+    pub reason: Option<Reason>,
+    /// The attributes that force a replacement; empty after a taint, `-replace` or a trigger.
+    pub forced_by: Vec<AttrPath>,
+    pub(super) raw: wire::Sides<'a>,
+    sides: OnceLock<Box<[Value<'a>; 2]>>,
+}
+
+impl<'a> Change<'a> {
+    pub(super) fn new(entry: wire::Entry<'a>) -> Result<Self, PlanError> {
+        let address: Address = entry.address.parse()?;
+        if entry.type_name.is_some_and(|name| name.0 != address.type_name) {
+            return Err(PlanError::Damaged("an entry's address and type disagree".into()));
+        }
+        let previous_address = entry.previous_address.map(|text| text.0.parse().map(Box::new)).transpose()?;
+        let replace_paths = entry.change.replace_paths.map(Value::open).transpose()?.unwrap_or_default();
+        let mut forced_by: Vec<_> = replace_paths.items().iter().map(AttrPath::from_value).collect();
+        forced_by.retain(|path| !path.0.is_empty());
+        forced_by.sort();
+        forced_by.dedup();
+        let action = entry.change.action()?;
+        // Opened now so that a value past the limits fails the run instead of escaping the rules.
+        let sides = if action == Action::NoOp { OnceLock::new() } else { Box::new(entry.change.open()?).into() };
+        Ok(Self {
+            id: ChangeId::default(),
+            previous_address: previous_address.filter(|previous: &Box<Address>| **previous != address),
+            address,
+            deposed: entry.deposed.map(|key| key.0),
+            action,
+            reason: entry.action_reason,
+            forced_by,
+            raw: entry.change,
+            sides,
+        })
+    }
+
+    pub fn type_name(&self) -> &str {
+        &self.address.type_name
+    }
+
+    /// The refreshed object; null for a create.
+    pub fn before(&self) -> &Value<'a> {
+        &self.sides()[0]
+    }
+
+    /// The planned object, with its unknown values in place; null for a delete or a forget.
+    pub fn after(&self) -> &Value<'a> {
+        &self.sides()[1]
+    }
+
+    /// A no-op is opened on first use and then stays in memory, so ask only for those that matter.
+    fn sides(&self) -> &[Value<'a>; 2] {
+        self.sides.get_or_init(|| Box::new(self.raw.open().unwrap_or([Kind::Unknown.into(), Kind::Unknown.into()])))
+    }
+
+    pub fn is_import(&self) -> bool {
+        self.raw.importing.is_some()
+    }
+
+    /// The id or identity that the object is imported by. It carries no mask and may be a secret.
+    pub fn import_source(&self) -> Option<Value<'a>> {
+        Value::open(self.raw.importing?).ok()
+    }
+
+    /// False for a no-op that is neither a move nor an import.
+    pub fn does_something(&self) -> bool {
+        match (self.address.mode, self.action) {
+            (Mode::Managed, Action::NoOp) => self.previous_address.is_some() || self.is_import(),
+            // Old engines list the removal of a data source.
+            (Mode::Data | Mode::Ephemeral, Action::NoOp | Action::Delete) => false,
+            _ => true,
+        }
+    }
+
+    /// The top-level attributes that really change or become unknown, each with its two sides.
+    pub fn changed_attributes(&self) -> impl Iterator<Item = (&str, &Value<'a>, &Value<'a>)> {
+        self.before().paired_entries(self.after()).filter(|(_, old, new)| !old.means_same(new, Order::Matters))
+    }
+
+    /// The current address, and the previous one after a move.
+    pub fn addresses(&self) -> impl Iterator<Item = &Address> {
+        std::iter::once(&self.address).chain(self.previous_address.as_deref())
+    }
+}

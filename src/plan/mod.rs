@@ -1,0 +1,142 @@
+//! The JSON plan: finding it in a file, reading it, and the model that the rules judge.
+//!
+//! The model borrows from the plan's text. Values of changed objects are opened at once; everything else stays raw
+//! until someone asks for it.
+
+mod action;
+mod change;
+mod configuration;
+mod documents;
+mod error;
+mod read;
+mod secrets;
+mod state;
+mod wire;
+
+use std::borrow::Cow;
+
+use serde_json::value::RawValue;
+
+pub use action::{Action, Reason, ReplaceOrder};
+pub use change::{Change, ChangeId};
+pub use configuration::{ConfigModule, ConfigOutput, ConfigResource, Configuration, ModuleCall, Raw};
+pub use documents::read_plans;
+pub use error::PlanError;
+pub use state::StateObject;
+
+use crate::address::{Address, Mode};
+use crate::value::{Entries, Value, code};
+
+/// One plan, from any engine and any format version.
+pub struct Plan<'a> {
+    pub engine_version: Option<Cow<'a, str>>,
+    /// RFC 3339; absent before Terraform 1.5.
+    pub timestamp: Option<Cow<'a, str>>,
+    /// Every entry, no-ops included, sorted by address and deposed key.
+    pub changes: Vec<Change<'a>>,
+    /// Stored state against refreshed state, sorted by address. Unfiltered, so mostly noise.
+    pub drift: Vec<Change<'a>>,
+    pub deferred: Vec<Deferred<'a>>,
+    pub outputs: Vec<OutputChange<'a>>,
+    pub invocations: Vec<Invocation<'a>>,
+    pub failed_checks: Vec<FailedCheck<'a>>,
+    /// The state after refresh, moves and imports, data sources included.
+    pub state: Vec<StateObject<'a>>,
+    pub configuration: Configuration<'a>,
+    pub errored: bool,
+    /// Only Terraform 1.8 and later says.
+    pub complete: Option<bool>,
+    applyable: Option<bool>,
+    variables: Entries<'a, wire::Variable<'a>>,
+    sensitive_outputs: Vec<&'a RawValue>,
+}
+
+/// A change that the engine put off to a later plan.
+pub struct Deferred<'a> {
+    pub reason: Cow<'a, str>,
+    pub change: Change<'a>,
+}
+
+pub struct OutputChange<'a> {
+    pub name: Cow<'a, str>,
+    pub action: Action,
+    pub before: Value<'a>,
+    pub after: Value<'a>,
+}
+
+/// A provider action that the apply will run, or has put off.
+pub struct Invocation<'a> {
+    pub address: Cow<'a, str>,
+    pub triggered_by: Option<Cow<'a, str>>,
+    pub event: Option<Cow<'a, str>>,
+    pub arguments: Value<'a>,
+    pub deferred: bool,
+}
+
+pub struct FailedCheck<'a> {
+    pub address: Cow<'a, str>,
+    pub messages: Vec<Cow<'a, str>>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn change(&self, id: ChangeId) -> &Change<'a> {
+        &self.changes[id.0]
+    }
+
+    /// The entries of managed objects, no-ops included.
+    pub fn managed(&self) -> impl Iterator<Item = &Change<'a>> {
+        self.changes.iter().filter(|change| change.address.mode == Mode::Managed)
+    }
+
+    /// The entries of managed objects that the apply acts on.
+    pub fn changed(&self) -> impl Iterator<Item = &Change<'a>> {
+        self.managed().filter(|change| change.action != Action::NoOp)
+    }
+
+    /// The entry of the live object at `address`.
+    pub fn find(&self, address: &Address) -> Option<&Change<'a>> {
+        let first = self.changes.partition_point(|change| change.address < *address);
+        self.changes.get(first).filter(|change| change.address == *address && change.deposed.is_none())
+    }
+
+    /// The entries of every instance of the resource that `address` belongs to.
+    pub fn instances(&self, address: &Address) -> &[Change<'a>] {
+        fn resource(address: &Address) -> impl Ord {
+            (&address.module, address.mode, &address.type_name, &address.name)
+        }
+        let rest = &self.changes[self.changes.partition_point(|c| resource(&c.address) < resource(address))..];
+        &rest[..rest.partition_point(|change| resource(&change.address) == resource(address))]
+    }
+
+    /// The plan does not record its mode; a refresh-only plan has objects but no entry for any of them.
+    pub fn is_refresh_only(&self) -> bool {
+        self.changes.is_empty()
+            && !self.errored
+            && (self.applyable == Some(true) && !self.drift.is_empty()
+                || self.state.iter().any(StateObject::is_managed)
+                || self.drift.iter().any(|drifted| self.configuration.resource(&drifted.address).is_some()))
+    }
+
+    /// Whether `plan -detailed-exitcode` gave 2 for this plan.
+    pub fn has_changes(&self) -> bool {
+        // Before 0.14 every output was listed as a create, and none counted.
+        let outputs_count =
+            !self.engine_version.as_ref().is_some_and(|v| v.starts_with("0.12.") || v.starts_with("0.13."));
+        let refreshes = || self.is_refresh_only() && self.drift.iter().any(|drifted| drifted.action != Action::NoOp);
+        self.changes.iter().any(Change::does_something)
+            || self.invocations.iter().any(|invocation| !invocation.deferred)
+            || outputs_count && self.outputs.iter().any(|output| output.action != Action::NoOp)
+            || self.applyable.unwrap_or_else(refreshes)
+    }
+}
+
+impl Invocation<'_> {
+    /// Why it runs, as a clause.
+    pub fn cause(&self) -> String {
+        match (&self.triggered_by, &self.event) {
+            (Some(resource), Some(event)) => format!("triggered by {} on {}", code(resource), code(event)),
+            (Some(resource), None) => format!("triggered by {}", code(resource)),
+            (None, _) => "requested with -invoke".into(),
+        }
+    }
+}

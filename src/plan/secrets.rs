@@ -1,0 +1,120 @@
+//! Every place in a plan where a secret can come from.
+
+use rayon::prelude::*;
+use serde_json::value::RawValue;
+
+use super::read::WORTH_THREADS;
+use super::{Action, Change, ConfigModule, Plan, StateObject};
+use crate::value::{Redactor, Secrets, Value, is_secret_name};
+
+impl Plan<'_> {
+    /// A redactor that knows this plan's secrets. Building it reads much of the plan, so do it once.
+    pub fn redactor(&self) -> Redactor {
+        let mut secrets = gather(&self.changes, add_change).merge(gather(&self.drift, add_change));
+        // A managed object's secrets are in its entry, unless the plan was targeted or refresh-only.
+        let entries = self.managed().filter(|change| change.action != Action::Create).count();
+        let all_have_entries = self.state.iter().filter(|object| object.is_managed()).count() <= entries;
+        let objects: Vec<_> = self.state.iter().filter(|object| !(all_have_entries && object.is_managed())).collect();
+        secrets = secrets.merge(gather(&objects, |secrets, object| add_object(secrets, object)));
+
+        self.deferred.iter().for_each(|deferred| add_change(&mut secrets, &deferred.change));
+        self.invocations.iter().for_each(|invocation| secrets.add_resource(&invocation.arguments));
+        for output in &self.outputs {
+            secrets.add_named(&output.name, &output.before);
+            secrets.add_named(&output.name, &output.after);
+        }
+        for value in self.sensitive_outputs.iter().filter_map(|raw| Value::open(raw).ok()) {
+            add_marked(&mut secrets, value);
+        }
+        self.add_variables(&mut secrets);
+        add_module_inputs(&mut secrets, &self.configuration.root_module);
+        for (_, provider) in self.configuration.provider_config.iter() {
+            for (name, expression) in provider.expressions.open().entries() {
+                secrets.add_named(name, expression.get("constant_value"));
+            }
+        }
+        let mut redactor = Redactor::new(secrets);
+        if let Some(digests) = self.digests_of_copies(&redactor) {
+            redactor = redactor.with(digests);
+        }
+        redactor
+    }
+
+    fn add_variables(&self, secrets: &mut Secrets) {
+        let declared = &self.configuration.root_module.variables;
+        for (name, variable) in self.variables.iter() {
+            let value = variable.value.and_then(|raw| Value::open(raw).ok()).unwrap_or_default();
+            if declared.get(name).is_some_and(|declared| declared.sensitive) {
+                add_marked(secrets, value);
+            } else {
+                secrets.add_named(name, &value);
+            }
+        }
+    }
+
+    /// The checksums in changed objects that hold an unmarked copy of a secret, if there are any.
+    fn digests_of_copies(&self, redactor: &Redactor) -> Option<Secrets> {
+        let mut digests = Secrets::default();
+        let changed = self.changes.iter().chain(&self.drift).filter(|change| change.action != Action::NoOp);
+        for side in changed.flat_map(|change| [change.before(), change.after()]) {
+            digests.add_digests_of_copies(side, redactor);
+        }
+        (!digests.is_empty()).then_some(digests)
+    }
+}
+
+fn gather<T: Sync>(items: &[T], add: impl Fn(&mut Secrets, &T) + Sync) -> Secrets {
+    let add_all = |items: &[T]| {
+        let mut secrets = Secrets::default();
+        items.iter().for_each(|item| add(&mut secrets, item));
+        secrets
+    };
+    if items.len() < WORTH_THREADS {
+        return add_all(items);
+    }
+    items.par_chunks(WORTH_THREADS).map(add_all).reduce(Secrets::default, Secrets::merge)
+}
+
+/// Whether an unchanged object is worth opening: its mask flags something, or it is too old to have a mask.
+fn may_hold_secret(values: Option<&RawValue>, mask: Option<&RawValue>) -> bool {
+    match mask {
+        Some(mask) => mask.get().contains("true"),
+        None => values.is_some_and(|values| values.get().split('"').any(is_secret_name)),
+    }
+}
+
+fn add_change(secrets: &mut Secrets, change: &Change<'_>) {
+    let raw = &change.raw;
+    if change.action != Action::NoOp {
+        secrets.add_resource(change.before());
+        secrets.add_resource(change.after());
+    } else if may_hold_secret(raw.after, raw.after_sensitive) || may_hold_secret(raw.before, raw.before_sensitive) {
+        secrets.add_resource(&raw.open_unchanged().unwrap_or_default());
+    }
+}
+
+fn add_object(secrets: &mut Secrets, object: &StateObject<'_>) {
+    if may_hold_secret(object.values, object.sensitive_values) {
+        secrets.add_resource(&object.values());
+    }
+}
+
+fn add_marked(secrets: &mut Secrets, mut value: Value<'_>) {
+    value.mark_sensitive();
+    secrets.add_named("", &value);
+}
+
+/// Defaults and constant arguments of sensitive variables.
+fn add_module_inputs(secrets: &mut Secrets, module: &ConfigModule<'_>) {
+    for (_, variable) in module.variables.iter().filter(|(_, variable)| variable.sensitive) {
+        add_marked(secrets, variable.default.open());
+    }
+    for (_, call) in module.module_calls.iter() {
+        let mut sensitive = call.module.variables.iter().filter(|(_, variable)| variable.sensitive).peekable();
+        if sensitive.peek().is_some() && call.expressions.json().is_some_and(|json| json.contains("constant_value")) {
+            let arguments = call.expressions.open();
+            sensitive.for_each(|(name, _)| add_marked(secrets, arguments.get(name).get("constant_value").clone()));
+        }
+        add_module_inputs(secrets, &call.module);
+    }
+}

@@ -1,0 +1,119 @@
+//! The plan's `prior_state`: what exists once the refresh, moves and imports are done.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::wire::{open_mask, open_masked, or_default};
+use crate::address::{Address, Key, Mode};
+use crate::value::{Borrowed, Entries, Kind, Value};
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct State<'a> {
+    #[serde(deserialize_with = "or_default")]
+    values: Values<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Values<'a> {
+    outputs: Entries<'a, Output<'a>>,
+    root_module: Module<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Output<'a> {
+    sensitive: bool,
+    value: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Module<'a> {
+    address: Option<Borrowed<'a>>,
+    #[serde(deserialize_with = "or_default")]
+    resources: Vec<StateObject<'a>>,
+    #[serde(deserialize_with = "or_default")]
+    child_modules: Vec<Module<'a>>,
+}
+
+/// One object or data source. Nothing in it is parsed until asked for.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct StateObject<'a> {
+    #[serde(borrow)]
+    address: Cow<'a, str>,
+    #[serde(borrow)]
+    mode: Cow<'a, str>,
+    #[serde(borrow, rename = "type")]
+    pub type_name: Cow<'a, str>,
+    index: Option<&'a RawValue>,
+    pub deposed_key: Option<&'a RawValue>,
+    pub tainted: bool,
+    pub(super) values: Option<&'a RawValue>,
+    pub(super) sensitive_values: Option<&'a RawValue>,
+    depends_on: Option<&'a RawValue>,
+}
+
+impl<'a> State<'a> {
+    pub fn sensitive_outputs(&self) -> Vec<&'a RawValue> {
+        self.values
+            .outputs
+            .iter()
+            .filter(|(_, output)| output.sensitive)
+            .filter_map(|(_, output)| output.value)
+            .collect()
+    }
+
+    pub fn into_objects(self) -> Vec<StateObject<'a>> {
+        let mut objects = Vec::new();
+        let mut modules = vec![self.values.root_module];
+        while let Some(module) = modules.pop() {
+            for mut object in module.resources {
+                // Terraform 0.12 wrote addresses relative to their module.
+                if let Some(Borrowed(prefix)) =
+                    module.address.as_ref().filter(|_| !object.address.starts_with("module."))
+                {
+                    object.address = format!("{prefix}.{}", object.address).into();
+                }
+                objects.push(object);
+            }
+            modules.extend(module.child_modules.into_iter().rev());
+        }
+        objects
+    }
+}
+
+impl<'a> StateObject<'a> {
+    pub fn is_managed(&self) -> bool {
+        self.mode == "managed"
+    }
+
+    pub fn address(&self) -> Option<Address> {
+        let mut address: Address = self.address.parse().ok()?;
+        // Terraform 0.12 left the key, and sometimes `data.`, out of the address.
+        if let Some(index) = self.index.filter(|_| address.key.is_none()).and_then(|raw| Value::open(raw).ok()) {
+            let number = || index.as_text()?.parse().ok().map(Key::Index);
+            address.key = index.as_str().map(|name| Key::Name(name.to_owned())).or_else(number);
+        }
+        if self.mode == "data" {
+            address.mode = Mode::Data;
+        }
+        Some(address)
+    }
+
+    /// The attributes with their marks, parsed anew on each call. Unknown if they are past the limits.
+    pub fn values(&self) -> Value<'a> {
+        let values = open_mask(self.sensitive_values).and_then(|mask| open_masked(self.values, None, &[mask]));
+        values.unwrap_or(Kind::Unknown.into())
+    }
+
+    /// The blocks that the object depended on, directly or not, when it was last applied.
+    pub fn depends_on(&self) -> Vec<Address> {
+        let listed = self.depends_on.and_then(|raw| Value::open(raw).ok()).unwrap_or_default();
+        listed.items().iter().filter_map(|item| item.as_str()?.parse().ok()).collect()
+    }
+}

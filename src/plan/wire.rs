@@ -1,0 +1,182 @@
+//! The plan as the engine writes it. Unknown keys are skipped, and attribute values stay raw.
+
+use std::borrow::Cow;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::state::State;
+use super::{Action, Configuration, Reason};
+use crate::value::{Borrowed, Entries, Value, ValueError};
+
+/// Go writes an empty list as `null` in places.
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// Any JSON object in the input: a plan, or one of the things that people take for one.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Document<'a> {
+    pub format_version: Option<Borrowed<'a>>,
+    pub terraform_version: Option<Borrowed<'a>>,
+    pub timestamp: Option<&'a RawValue>,
+    pub variables: Entries<'a, Variable<'a>>,
+    pub planned_values: Option<&'a RawValue>,
+    pub resource_changes: Option<Vec<Entry<'a>>>,
+    pub resource_drift: Option<Vec<Entry<'a>>>,
+    pub deferred_changes: Option<Vec<DeferredChange<'a>>>,
+    pub output_changes: Entries<'a, Sides<'a>>,
+    pub action_invocations: Option<Vec<Invocation<'a>>>,
+    pub deferred_action_invocations: Option<Vec<DeferredInvocation<'a>>>,
+    pub checks: Option<Vec<Check<'a>>>,
+    pub condition_results: Option<Vec<Condition<'a>>>,
+    pub prior_state: Option<State<'a>>,
+    pub configuration: Option<Configuration<'a>>,
+    pub errored: Option<bool>,
+    pub complete: Option<bool>,
+    pub applyable: Option<bool>,
+    // The marks of look-alikes.
+    pub values: Option<IgnoredAny>,
+    pub lineage: Option<IgnoredAny>,
+    pub encrypted_data: Option<IgnoredAny>,
+    pub verdict: Option<IgnoredAny>,
+    #[serde(rename = "@module")]
+    pub log_module: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct Variable<'a> {
+    #[serde(borrow)]
+    pub value: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+pub struct Entry<'a> {
+    #[serde(borrow)]
+    pub address: Cow<'a, str>,
+    pub previous_address: Option<Borrowed<'a>>,
+    #[serde(rename = "type")]
+    pub type_name: Option<Borrowed<'a>>,
+    pub deposed: Option<Borrowed<'a>>,
+    pub action_reason: Option<Reason>,
+    pub change: Sides<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+pub struct Sides<'a> {
+    actions: &'a RawValue,
+    pub before: Option<&'a RawValue>,
+    pub after: Option<&'a RawValue>,
+    after_unknown: Option<&'a RawValue>,
+    pub before_sensitive: Option<&'a RawValue>,
+    pub after_sensitive: Option<&'a RawValue>,
+    pub replace_paths: Option<&'a RawValue>,
+    pub importing: Option<&'a RawValue>,
+}
+
+/// Opens a mask only if it can flag something.
+pub fn open_mask(mask: Option<&RawValue>) -> Result<Option<Value<'_>>, ValueError> {
+    mask.filter(|mask| mask.get().contains("true")).map(Value::open).transpose()
+}
+
+/// Opens a value with its masks.
+pub fn open_masked<'a>(
+    value: Option<&'a RawValue>,
+    unknown: Option<&'a RawValue>,
+    sensitive: &[Option<Value<'_>>],
+) -> Result<Value<'a>, ValueError> {
+    let mut value = value.map(Value::open).transpose()?.unwrap_or_default();
+    if let Some(mask) = open_mask(unknown)? {
+        value.apply_unknown_mask(mask);
+    }
+    sensitive.iter().flatten().for_each(|mask| value.apply_sensitive_mask(mask));
+    Ok(value)
+}
+
+impl<'a> Sides<'a> {
+    pub fn action(&self) -> Result<Action, ValueError> {
+        if self.actions.get() == r#"["no-op"]"# {
+            return Ok(Action::NoOp);
+        }
+        let words = Value::open(self.actions)?;
+        Ok(Action::from_words(&words.items().iter().map(|word| word.as_str().unwrap_or("?")).collect::<Vec<_>>()))
+    }
+
+    /// The one value of a no-op.
+    pub fn open_unchanged(&self) -> Result<Value<'a>, ValueError> {
+        let masks = [open_mask(self.before_sensitive)?, open_mask(self.after_sensitive)?];
+        open_masked(self.after.or(self.before), None, &masks)
+    }
+
+    /// Before and after. The two sensitivity masks can disagree, so both apply to both sides.
+    pub fn open(&self) -> Result<[Value<'a>; 2], ValueError> {
+        let masks = [open_mask(self.before_sensitive)?, open_mask(self.after_sensitive)?];
+        Ok([open_masked(self.before, None, &masks)?, open_masked(self.after, self.after_unknown, &masks)?])
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+pub struct DeferredChange<'a> {
+    pub reason: Option<Borrowed<'a>>,
+    pub resource_change: Entry<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Invocation<'a> {
+    pub address: Cow<'a, str>,
+    pub config_values: Option<&'a RawValue>,
+    pub config_unknown: Option<&'a RawValue>,
+    pub config_sensitive: Option<&'a RawValue>,
+    pub lifecycle_action_trigger: Option<Trigger<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Trigger<'a> {
+    pub triggering_resource_address: Option<Cow<'a, str>>,
+    pub action_trigger_event: Option<Cow<'a, str>>,
+}
+
+#[derive(Deserialize)]
+pub struct DeferredInvocation<'a> {
+    #[serde(borrow)]
+    pub action_invocation: Invocation<'a>,
+}
+
+/// A checkable object, or one of its instances.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Check<'a> {
+    pub address: CheckAddress<'a>,
+    pub status: Cow<'a, str>,
+    pub instances: Option<Vec<Check<'a>>>,
+    pub problems: Option<Vec<Problem<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CheckAddress<'a> {
+    pub to_display: Cow<'a, str>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Problem<'a> {
+    pub message: Cow<'a, str>,
+}
+
+/// The forerunner of `checks` in Terraform 1.2 and 1.3.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Condition<'a> {
+    pub address: Cow<'a, str>,
+    pub result: Option<bool>,
+    pub unknown: bool,
+    pub error_message: Option<Cow<'a, str>>,
+}

@@ -1,0 +1,111 @@
+//! What is known about resource types. It is data, one file per provider under `policies/providers/`.
+//!
+//! A file is parsed when the first type of its provider is looked up, so a plan pays only for the providers it uses.
+
+pub mod exposure;
+mod files;
+pub mod losses;
+mod recovery;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+
+pub use recovery::{Recovery, has_recovery_attribute, recovery_facts};
+
+use super::TypeAttributes;
+use files::FILES;
+
+/// What destroying an object costs. Each text finishes a sentence, as noted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// "Destroying it loses ..."
+    Stateful(&'static str),
+    /// "Destroying it also destroys ..."
+    Container(&'static str),
+    /// "Destroying it ..."
+    Disruptive(&'static str),
+    Harmless,
+}
+
+impl Class {
+    pub fn holds_data(self) -> bool {
+        matches!(self, Self::Stateful(_) | Self::Container(_))
+    }
+}
+
+/// One provider's file.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Provider {
+    #[serde(rename = "version")]
+    _version: u32,
+    /// Names that the provider no longer has; read only by the check against the providers' schemas.
+    #[serde(rename = "retired")]
+    _retired: Vec<String>,
+    harmless: Vec<String>,
+    same_object: Vec<Vec<String>>,
+    stateful: BTreeMap<String, Vec<String>>,
+    containers: BTreeMap<String, Vec<String>>,
+    disruptive: BTreeMap<String, Vec<String>>,
+    recovery: Vec<Recovery>,
+    pub(super) noise: Vec<TypeAttributes>,
+    pub exposure: exposure::Exposure,
+    pub losses: losses::Losses,
+    #[serde(skip)]
+    classes: OnceLock<HashMap<&'static str, Class>>,
+}
+
+fn provider_named(prefix: &str) -> Option<&'static Provider> {
+    static PARSED: [OnceLock<Provider>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
+    let ((_, text), parsed) = FILES.iter().zip(&PARSED).find(|((name, _), _)| *name == prefix)?;
+    #[allow(clippy::expect_used, reason = "the text is part of the binary, and a test parses every file")]
+    Some(parsed.get_or_init(|| toml::from_str(text).expect("a built-in provider file is valid")))
+}
+
+/// The file of the provider that a type belongs to.
+pub fn provider_of(type_name: &str) -> Option<&'static Provider> {
+    provider_named(type_name.split_once('_')?.0)
+}
+
+/// The type's own provider file, then the file of facts that hold for every provider.
+pub fn providers_of(type_name: &str) -> impl Iterator<Item = &'static Provider> {
+    provider_of(type_name).into_iter().chain(provider_named("common"))
+}
+
+pub(super) fn class_of(type_name: &str) -> Option<Class> {
+    let provider = provider_of(type_name)?;
+    let index = || {
+        let classed = |groups: &'static BTreeMap<String, Vec<String>>, class: fn(&'static str) -> Class| {
+            groups.iter().flat_map(move |(cost, types)| types.iter().map(move |name| (name.as_str(), class(cost))))
+        };
+        (provider.harmless.iter().map(|name| (name.as_str(), Class::Harmless)))
+            .chain(classed(&provider.disruptive, Class::Disruptive))
+            .chain(classed(&provider.containers, Class::Container))
+            .chain(classed(&provider.stateful, Class::Stateful))
+            .collect()
+    };
+    provider.classes.get_or_init(index).get(type_name).copied()
+}
+
+/// One name for all the spellings of a type, such as `kubernetes_namespace` and `kubernetes_namespace_v1`.
+pub fn kind_of_object(type_name: &str) -> &str {
+    let mut spellings = provider_of(type_name).into_iter().flat_map(|provider| &provider.same_object);
+    let group = spellings.find(|group| group.iter().any(|name| name == type_name));
+    group.and_then(|group| group.first()).map_or(type_name, String::as_str)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_provider_file_is_compiled_in_and_parses() {
+        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/policies/providers")).unwrap();
+        for path in folder.map(|entry| entry.unwrap().path()) {
+            let prefix = path.file_stem().unwrap().to_str().unwrap();
+            assert_eq!(provider_named(prefix).map(|provider| provider._version), Some(1), "{prefix}");
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The mistakes in a policy, all of them at once.
+
+use std::fmt;
+
+/// Every mistake found in a policy and the files it extends.
+#[derive(Debug, Clone)]
+pub struct PolicyError(pub(super) Vec<Mistake>);
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mistake {
+    file: String,
+    line: Option<usize>,
+    message: String,
+}
+
+impl Mistake {
+    pub fn new(file: &str, line: Option<usize>, message: impl Into<String>) -> Self {
+        Self { file: file.to_owned(), line, message: message.into() }
+    }
+}
+
+impl fmt::Display for PolicyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the policy has {}", crate::value::counted(self.0.len(), "mistake"))?;
+        for Mistake { file, line, message } in &self.0 {
+            write!(f, "\n  {file}{}: {message}", line.map(|line| format!(":{line}")).unwrap_or_default())?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for PolicyError {}
+
+/// "did you mean `x`?" for the nearest of `valid`, or the list of them when none is near.
+pub fn suggestion<'v>(wrong: &str, valid: impl IntoIterator<Item = &'v str>) -> String {
+    let valid: Vec<_> = valid.into_iter().filter(|name| !name.starts_with('$')).collect();
+    let wrong: String = wrong.chars().take(100).flat_map(char::to_lowercase).collect();
+    let scored = valid.iter().map(|name| (strsim::jaro_winkler(&wrong, name), name));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((likeness, name)) if likeness >= 0.75 || valid.len() > 12 => format!("did you mean `{name}`?"),
+        _ => format!("expected one of `{}`", valid.join("`, `")),
+    }
+}

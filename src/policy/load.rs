@@ -1,0 +1,145 @@
+//! Reads policy files and all that they extend, and merges them in order.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use super::document::Document;
+use super::error::{Mistake, PolicyError, suggestion};
+use super::file::{PolicyFile, RuleSetting};
+use super::{Policy, Waivers, validate};
+use crate::address::PatternSet;
+
+const PRESETS: [(&str, &str); 2] =
+    [("default", include_str!("../../policies/default.toml")), ("strict", include_str!("../../policies/strict.toml"))];
+
+const DEEPEST_EXTENDS: usize = 32;
+
+/// Gives the text of a policy file, from the disk or from a git commit.
+pub type ReadFile<'r> = &'r dyn Fn(&Path) -> io::Result<String>;
+
+/// The default policy with `paths` laid over it in order. A path may also be the name of a preset.
+pub fn load(paths: &[PathBuf], read: ReadFile<'_>) -> Result<Policy, PolicyError> {
+    let mut loader =
+        Loader { read, documents: Vec::new(), seen: HashSet::new(), open: Vec::new(), mistakes: Vec::new() };
+    for path in std::iter::once(Path::new("default")).chain(paths.iter().map(PathBuf::as_path)) {
+        if let Err(message) = loader.include(path, Path::new("")) {
+            loader.mistakes.push(Mistake::new(&path.to_string_lossy(), None, message));
+        }
+    }
+    let Loader { documents, mut mistakes, .. } = loader;
+    mistakes.extend(validate::across_files(&documents.iter().collect::<Vec<_>>()));
+    if mistakes.is_empty() {
+        return merge(&documents).map_err(|mistake| PolicyError(vec![mistake]));
+    }
+    mistakes.sort();
+    mistakes.dedup();
+    Err(PolicyError(mistakes))
+}
+
+struct Loader<'r> {
+    read: ReadFile<'r>,
+    documents: Vec<Document>,
+    /// A file counts once, where it first appears, so a late `extends = ["default"]` resets nothing.
+    seen: HashSet<PathBuf>,
+    /// The chain of files being read.
+    open: Vec<PathBuf>,
+    mistakes: Vec<Mistake>,
+}
+
+impl Loader<'_> {
+    /// The error is why the file could not be had; mistakes inside it are collected instead.
+    fn include(&mut self, name: &Path, beside: &Path) -> Result<(), String> {
+        let preset = PRESETS.iter().find(|(preset, _)| name.as_os_str() == *preset).map(|(_, text)| *text);
+        let path = if preset.is_some() { name.to_owned() } else { normalise(&beside.join(name)) };
+        if self.open.contains(&path) {
+            return Err(format!("`{}` ends up extending itself", path.display()));
+        }
+        if self.open.len() >= DEEPEST_EXTENDS {
+            return Err(format!("`extends` is nested deeper than the limit of {DEEPEST_EXTENDS} files"));
+        }
+        if !self.seen.insert(path.clone()) {
+            return Ok(());
+        }
+        let text = preset.map_or_else(|| (self.read)(&path), |text| Ok(text.to_owned())).map_err(|error| {
+            let presets =
+                || format!("; if it is a preset, {}", suggestion(&name.to_string_lossy(), PRESETS.map(|p| p.0)));
+            format!(
+                "cannot read `{}`: {error}{}",
+                path.display(),
+                name.extension().map_or_else(presets, |_| String::new())
+            )
+        })?;
+        match Document::parse(path.to_string_lossy().into_owned(), &text) {
+            Ok(document) => self.add(document, path, preset.is_some()),
+            Err(mistakes) => self.mistakes.extend(mistakes),
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, document: Document, path: PathBuf, is_preset: bool) {
+        // Tests validate the presets; doing it here would add the schema's compilation to every start.
+        if !is_preset {
+            self.mistakes.extend(validate::against_schema(&document));
+        }
+        let beside = path.parent().map(Path::to_owned).unwrap_or_default();
+        self.open.push(path);
+        for (pointer, base) in document.members("/extends") {
+            if let Some(Err(message)) = base.as_str().map(|base| self.include(Path::new(base), &beside)) {
+                self.mistakes.push(document.mistake(&pointer, message));
+            }
+        }
+        self.open.pop();
+        self.documents.push(document);
+    }
+}
+
+/// Removes `.` and resolves `..` by the text alone, which is all that a git tree allows.
+pub fn normalise(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            _ => normal.push(part),
+        }
+    }
+    normal
+}
+
+/// Lists append, and a later single value wins.
+fn merge(documents: &[Document]) -> Result<Policy, Mistake> {
+    let mut policy = Policy::empty();
+    let (mut protect, mut waivers, mut digest) = (Vec::new(), Vec::new(), Sha256::new());
+    for document in documents {
+        let file = PolicyFile::deserialize(&document.tree).map_err(|error| document.mistake("", error.to_string()))?;
+        digest.update(document.tree.to_string());
+        protect.extend(file.protect);
+        policy.stateful.extend(file.stateful.add.into_iter().map(|types| (types, true)));
+        policy.stateful.extend(file.stateful.remove.into_iter().map(|types| (types, false)));
+        for (id, setting) in file.rules {
+            let (RuleSetting::Level(level) | RuleSetting::Table { level, .. }) = setting;
+            policy.levels.insert(id, level);
+            if let RuleSetting::Table { tags, .. } = setting {
+                policy.required_tags.extend(tags);
+            }
+        }
+        policy.custom.extend(file.custom);
+        for (position, mut waiver) in file.waivers.into_iter().enumerate() {
+            waiver.origin = format!("{}:{}", document.name, document.line(&format!("/waivers/{position}")));
+            waivers.push(waiver);
+        }
+        policy.drift_ignore.extend(file.drift.ignore);
+        policy.volatile.extend(file.receipt.volatile);
+        policy.files.push(document.name.clone());
+    }
+    policy.required_tags.sort();
+    policy.required_tags.dedup();
+    policy.protect = PatternSet::new(protect);
+    policy.waivers = Waivers::new(waivers);
+    policy.digest = hex::encode(digest.finalize());
+    Ok(policy)
+}

@@ -1,0 +1,100 @@
+//! The policy: the file as written, its validated form, and the catalogue of resource types.
+
+mod attributes;
+pub mod catalogue;
+pub mod custom;
+mod document;
+mod error;
+mod file;
+mod level;
+mod load;
+mod rule_id;
+mod validate;
+mod waiver;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use attributes::TypeAttributes;
+pub use error::{PolicyError, suggestion};
+pub use level::Level;
+pub use load::{ReadFile, load, normalise};
+pub use rule_id::RuleId;
+pub use validate::schema;
+pub use waiver::{Waiver, Waivers};
+
+use crate::address::{NameGlob, PatternSet};
+use crate::files::{self, MIB};
+use crate::value::AttrPath;
+use catalogue::Class;
+use custom::CustomRule;
+
+/// The name under which a policy is found without `--policy`.
+pub const FILE_NAME: &str = "plangate.toml";
+/// What `policy init` writes.
+pub const STARTER: &str = include_str!("../../policies/starter.toml");
+pub const LARGEST_FILE: u64 = 16 * MIB;
+
+/// A validated policy: the built-in default with any files laid over it.
+#[derive(Debug, Clone)]
+pub struct Policy {
+    levels: BTreeMap<RuleId, Level>,
+    /// Globs over types, each with whether it makes them stateful; the last match wins.
+    stateful: Vec<(NameGlob, bool)>,
+    drift_ignore: Vec<TypeAttributes>,
+    pub(crate) protect: PatternSet,
+    pub(crate) required_tags: Vec<String>,
+    pub(crate) custom: Vec<CustomRule>,
+    pub(crate) waivers: Waivers,
+    pub(crate) volatile: Vec<TypeAttributes>,
+    /// The presets and files that it was merged from, in order.
+    pub(crate) files: Vec<String>,
+    /// SHA-256 over what those say, whatever their comments and layout.
+    pub(crate) digest: String,
+}
+
+impl Policy {
+    /// Lays these TOML or JSON files, in order, over the default policy. With none, it is the default policy.
+    ///
+    /// # Errors
+    /// Lists every mistake in the files and in what they extend.
+    pub fn load<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Result<Self, PolicyError> {
+        let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        load(&paths, &|path| files::read_text(path, LARGEST_FILE))
+    }
+
+    fn empty() -> Self {
+        Self {
+            levels: BTreeMap::new(),
+            stateful: Vec::new(),
+            drift_ignore: Vec::new(),
+            protect: PatternSet::default(),
+            required_tags: Vec::new(),
+            custom: Vec::new(),
+            waivers: Waivers::default(),
+            volatile: Vec::new(),
+            files: Vec::new(),
+            digest: String::new(),
+        }
+    }
+
+    pub(crate) fn level(&self, rule: RuleId) -> Level {
+        self.levels.get(&rule).copied().unwrap_or(Level::Block)
+    }
+
+    /// What destroying an object of this type costs: the catalogue's word, unless the policy corrects it.
+    pub(crate) fn class_of(&self, type_name: &str) -> Option<Class> {
+        let listed = catalogue::class_of(type_name);
+        match self.stateful.iter().rev().find(|(types, _)| types.matches(type_name)) {
+            Some((_, true)) if !listed.is_some_and(Class::holds_data) => Some(Class::Stateful("what it holds")),
+            Some((_, false)) if listed.is_none_or(Class::holds_data) => Some(Class::Harmless),
+            _ => listed,
+        }
+    }
+
+    /// Whether an outside change to this attribute is no drift: it moves by itself, or the policy ignores it.
+    pub(crate) fn is_noise(&self, type_name: &str, path: &AttrPath) -> bool {
+        let built_in = catalogue::providers_of(type_name).flat_map(|provider| &provider.noise);
+        built_in.chain(&self.drift_ignore).any(|noise| noise.covers(type_name, path))
+    }
+}

@@ -1,0 +1,66 @@
+//! The ids of the built-in rules, as policies and reports write them.
+
+macro_rules! rule_ids {
+    ($($variant:ident = $name:literal,)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Deserialize)]
+        pub enum RuleId {
+            $(#[serde(rename = $name)] $variant,)*
+        }
+
+        impl RuleId {
+            /// In the order in which findings of one level are shown.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+rule_ids! {
+    PlanErrored = "plan-errored",
+    UnknownAction = "unknown-action",
+    MassDestroy = "mass-destroy",
+    ProtectedDestroy = "protected-destroy",
+    StatefulReplace = "stateful-replace",
+    StatefulDelete = "stateful-delete",
+    PublicAccess = "public-access",
+    PublicIngress = "public-ingress",
+    DataLossInPlace = "data-loss-in-place",
+    RenameDestroys = "rename-destroys",
+    IndexShift = "index-shift",
+    DisruptiveDestroy = "disruptive-destroy",
+    OverwritesExisting = "overwrites-existing",
+    IamWildcard = "iam-wildcard",
+    ProtectionWeakened = "protection-weakened",
+    UnknownSecurityAttribute = "unknown-security-attribute",
+    DriftReverted = "drift-reverted",
+    OutOfScope = "out-of-scope",
+    Forget = "forget",
+    PartialPlan = "partial-plan",
+    FailedCheck = "failed-check",
+    RequiredTags = "required-tags",
+    SideEffect = "side-effect",
+    UnusedTarget = "unused-target",
+    StaleWaiver = "stale-waiver",
+}
+
+impl RuleId {
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|id| id.name() == name)
+    }
+
+    /// Whether the rule has findings that are about the whole plan, and so have no address.
+    pub fn can_be_plan_wide(self) -> bool {
+        use RuleId::{FailedCheck, MassDestroy, PartialPlan, SideEffect, StaleWaiver, UnusedTarget};
+        matches!(self, MassDestroy | PartialPlan | FailedCheck | SideEffect | UnusedTarget | StaleWaiver)
+    }
+
+    /// The plan was not understood, so no level, waiver or `--fail-on` lets it through.
+    pub fn is_absolute(self) -> bool {
+        matches!(self, Self::PlanErrored | Self::UnknownAction)
+    }
+}

@@ -1,0 +1,1 @@
+//! Drift reports in every format.

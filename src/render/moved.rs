@@ -1,0 +1,18 @@
+//! The `moved` format: the suggested blocks as a file to put in the root module.
+
+use crate::review::report::Report;
+
+pub fn render(report: &Report) -> String {
+    let mut sections = Vec::new();
+    for plan in &report.plans {
+        if let Some(error) = &plan.error {
+            sections.push(format!("# error: {}: {error}\n", plan.name));
+        } else if !plan.suggested_blocks.is_empty() {
+            let heading = (report.plans.len() > 1).then(|| format!("# For the root module of {}\n", plan.name));
+            sections.push(
+                heading.into_iter().chain(plan.suggested_blocks.iter().map(|line| format!("{line}\n"))).collect(),
+            );
+        }
+    }
+    sections.join("\n")
+}

@@ -1,0 +1,53 @@
+//! A plan's changes as a table, most risky first, and their attribute diffs.
+
+use std::cmp::Reverse;
+
+use super::page::{BOLD, GREEN, Page, RED, YELLOW};
+use crate::review::report::{Detail, Explained, PlanReport};
+use crate::value::{Text, counted, listed};
+
+pub fn render(page: &mut Page, plan: &PlanReport) {
+    let (tag_updates, mut changes): (Vec<_>, Vec<_>) = plan.changes.iter().partition(|change| change.tags_only);
+    changes.sort_by_key(|change| Reverse(change.action));
+    let row =
+        |action: &str, address: &str, reason: &str| [action.to_owned(), address.to_owned(), reason.replace('`', "")];
+    let explained = |action, entry: &Explained| row(action, &entry.address, &entry.reason);
+
+    let mut rows: Vec<_> = changes
+        .iter()
+        .map(|change| row(change.verb(), &change.address, change.reason.as_deref().unwrap_or("")))
+        .collect();
+    match tag_updates.as_slice() {
+        [] => {}
+        [only] => rows.push(row("update", &only.address, "only tags change")),
+        many => rows.push(row("update", &counted(many.len(), "resource"), "only tags change")),
+    }
+    rows.extend(plan.invocations.iter().map(|entry| explained("invoke", entry)));
+    rows.extend(plan.deferred.iter().map(|entry| explained("defer", entry)));
+    rows.extend(plan.outputs.iter().map(|output| row(output.action.name(), &format!("output.{}", output.name), "")));
+    rows.extend(plan.drift.iter().filter(|drifted| !drifted.reverted).map(|drifted| match drifted.deleted {
+        true => row("drift", &drifted.address, "deleted outside the engine"),
+        false => row("drift", &drifted.address, &format!("{} changed outside, and kept", listed(&drifted.attributes))),
+    }));
+    page.table(["Action", "Address", "Why"], rows);
+
+    let diffs = changes.iter().chain(&tag_updates).map(|change| (change.address.to_string(), &change.details));
+    let output_diffs = plan.outputs.iter().map(|output| (format!("output.{}", output.name), &output.details));
+    for (address, details) in diffs.chain(output_diffs).filter(|(_, details)| !details.is_empty()) {
+        page.gap();
+        page.paragraph(0, page.paint(BOLD, address));
+        details.iter().for_each(|found| detail(page, found));
+    }
+}
+
+pub fn detail(page: &mut Page, detail: &Detail) {
+    let (sign, values) = match (&detail.before, &detail.after) {
+        (Some(before), Some(after)) => (page.paint(YELLOW, "~"), format!(" {before} → {after}")),
+        (None, Some(after)) => (page.paint(GREEN, "+"), format!(" {after}")),
+        (Some(before), None) => (page.paint(RED, "-"), format!(" {before}")),
+        (None, None) => (page.paint(YELLOW, "~"), String::new()),
+    };
+    let forces = if detail.forces_replacement { page.paint(RED, " # forces replacement") } else { String::new() };
+    page.paragraph(2, format_args!("{sign} {}:{values}{forces}", detail.path));
+    detail.lines.iter().for_each(|line: &Text| page.paragraph(6, line));
+}

@@ -1,0 +1,66 @@
+//! Runs the rules on one plan and turns their violations into findings.
+
+use super::report::{Finding, Location};
+use crate::address::Address;
+use crate::plan::ChangeId;
+use crate::policy::{Level, Policy, RuleId};
+use crate::rules::{self, Context, Violation};
+use crate::value::{Redactor, Text};
+
+/// A finding that the waivers have not seen yet, with the parsed address that they match against.
+pub struct Draft {
+    pub finding: Finding,
+    pub address: Option<Address>,
+}
+
+impl Draft {
+    /// A finding about the whole plan, at the level that the policy gives the rule. `None` if the rule is off.
+    pub fn of_rule(id: RuleId, mut violation: Violation, policy: &Policy, redactor: &Redactor) -> Option<Self> {
+        violation.fix.get_or_insert_with(|| rules::rule(id).remedy.to_owned());
+        Self::new(id.name(), policy.level(id), violation, redactor)
+    }
+
+    fn new(rule: &str, level: Level, violation: Violation, redactor: &Redactor) -> Option<Self> {
+        let finding = Finding {
+            rule: Text::plain(rule),
+            level: Some(level.min(violation.highest_level)).filter(|level| *level != Level::Off)?,
+            address: None,
+            message: redactor.text(violation.message),
+            fix: redactor.text(violation.fix.unwrap_or_default()),
+            snippet: violation.snippet.into_iter().flatten().map(|line| redactor.text(line)).collect(),
+            location: None,
+            fingerprint: Text::default(),
+            waived: false,
+            waiver_reason: None,
+            suggested_waiver: Vec::new(),
+        };
+        Some(Self { finding, address: None })
+    }
+}
+
+/// `fingerprint` gives that of a change, or of the whole plan. An error is a custom rule that failed to evaluate.
+pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Text) -> Result<Vec<Draft>, Text> {
+    let place = |mut violation: Violation, draft: &dyn Fn(Violation) -> Option<Draft>| {
+        let (change, attribute) = (violation.change, violation.attribute.take());
+        let mut draft = draft(violation)?;
+        draft.finding.fingerprint = fingerprint(change);
+        if let Some(address) = change.map(|id| &cx.plan.change(id).address) {
+            let location = cx.intent.locate(address, attribute.as_ref());
+            draft.finding.location = location.map(|(file, line)| Location { file: Text::plain(file), line });
+            draft.finding.address = Some(cx.redactor.text(address));
+            draft.address = Some(address.clone());
+        }
+        Some(draft)
+    };
+    let mut drafts = Vec::new();
+    for &id in RuleId::ALL.iter().filter(|&&id| cx.policy.level(id) != Level::Off) {
+        let violations = rules::rule(id).check.into_iter().flat_map(|check| check(cx));
+        drafts.extend(
+            violations.filter_map(|found| place(found, &|found| Draft::of_rule(id, found, cx.policy, &cx.redactor))),
+        );
+    }
+    for (id, level, found) in rules::custom::check(cx).map_err(|error| cx.redactor.text(error))? {
+        drafts.extend(place(found, &|found| Draft::new(id, level, found, &cx.redactor)));
+    }
+    Ok(drafts)
+}

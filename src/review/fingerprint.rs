@@ -1,0 +1,45 @@
+//! The fingerprint that ties a waiver to one exact change.
+//!
+//! It covers the address, the action, the object's identity and the attributes that change to a known value. It leaves
+//! out secrets and whatever a refresh may move, so an identical re-plan gives the same one. Policies store it: the
+//! recipe must never change.
+
+use sha2::{Digest, Sha256};
+
+use crate::plan::Change;
+use crate::value::{AttrPath, Redactor, Text, Value};
+
+pub fn of_change(change: &Change<'_>, redactor: &Redactor) -> Text {
+    let mut hash = Sha256::new();
+    let previous = change.previous_address.as_ref().map(|previous| redactor.text(previous)).unwrap_or_default();
+    let kept = if change.action.forgets() { "kept" } else { "" };
+    let deposed = change.deposed.as_deref().unwrap_or_default();
+    for part in [&redactor.text(&change.address), &previous, deposed, change.action.name(), kept] {
+        hash.update(part);
+        hash.update(b"\0");
+    }
+    let mut add = |name: &str, sides: &[&Value<'_>]| {
+        hash.update(name);
+        let mut path = AttrPath::attribute(name);
+        sides.iter().for_each(|side| redactor.digest(&mut path, side, &mut hash));
+    };
+    // The ARN tells apart equal names in two accounts.
+    for identity in ["id", "arn"] {
+        add(identity, &[change.before().get(identity)]);
+    }
+    if !change.after().is_null() {
+        for (name, old, new) in change.changed_attributes().filter(|(.., new)| !new.is_unknown()) {
+            add(name, &[old, new]);
+        }
+    }
+    shorten(hash)
+}
+
+/// For a finding about the whole plan, from the fingerprints of its changes in address order.
+pub fn of_plan<'t>(changes: impl Iterator<Item = &'t Text>) -> Text {
+    shorten(changes.fold(Sha256::new(), |hash, change| hash.chain_update(change.as_bytes())))
+}
+
+fn shorten(hash: Sha256) -> Text {
+    Text::plain(hex::encode(&hash.finalize()[..8]))
+}

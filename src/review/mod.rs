@@ -1,0 +1,132 @@
+//! From plans and a policy to a report. Pure: no I/O, and the date is an argument.
+//!
+//! [`review_plan`] looks at one plan, after which the plan can be dropped; [`conclude`] settles what only the whole
+//! run can tell, such as a waiver that no plan needs.
+
+mod changes;
+pub mod details;
+mod findings;
+mod fingerprint;
+pub mod report;
+mod waivers;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use jiff::civil::Date;
+
+use crate::address::PatternSet;
+use crate::plan::{Action, ChangeId, Plan};
+use crate::policy::{Level, Policy, RuleId};
+use crate::rules::analysis::scope::Intent;
+use crate::rules::{Context, Violation, stale_waiver, unused_target};
+use crate::value::{Redactor, Text};
+use findings::Draft;
+use report::{Finding, PlanReport, Report, Verdict};
+
+/// One plan's review, waiting for the others.
+#[derive(Default)]
+pub struct Reviewed {
+    report: PlanReport,
+    drafts: Vec<Draft>,
+    fingerprint: Text,
+    used_targets: Vec<usize>,
+}
+
+impl Reviewed {
+    /// Stands for a plan that could not be read. The error must hold none of its values.
+    pub fn failed(name: &str, error: impl std::fmt::Display) -> Self {
+        Self { report: PlanReport::failed(name, error), ..Self::default() }
+    }
+
+    fn was_read(&self) -> bool {
+        self.report.error.is_none()
+    }
+
+    fn add(&mut self, id: RuleId, violation: Violation, policy: &Policy) {
+        if let Some(mut draft) = Draft::of_rule(id, violation, policy, &Redactor::default()) {
+            draft.finding.fingerprint = self.fingerprint.clone();
+            self.drafts.push(draft);
+        }
+    }
+}
+
+pub fn review_plan(name: &str, plan: &Plan<'_>, policy: &Policy, intent: &Intent, with_details: bool) -> Reviewed {
+    review_in(&Context::new(plan, policy, intent), name, with_details)
+}
+
+/// For callers that need the context for more than the review.
+pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Reviewed {
+    let plan = cx.plan;
+    let listed: Vec<_> = plan.changes.iter().filter(|change| change.does_something()).collect();
+    let changes: Vec<_> = listed.iter().map(|change| changes::change(cx, change, with_details)).collect();
+    let whole = fingerprint::of_plan(changes.iter().map(|change| &change.fingerprint));
+    let fingerprint_of = |change: Option<ChangeId>| {
+        let position = change.and_then(|id| listed.binary_search_by_key(&id, |change| change.id).ok());
+        position.map_or(&whole, |position| &changes[position].fingerprint).clone()
+    };
+    let drafts = match findings::drafts(cx, fingerprint_of) {
+        Ok(drafts) => drafts,
+        Err(error) => return Reviewed::failed(name, error),
+    };
+    let outputs = plan.outputs.iter().filter(|output| output.action != Action::NoOp);
+    let deferred = plan.deferred.iter().map(|deferred| changes::deferred(cx, deferred));
+    let report = PlanReport {
+        name: Text::plain(name),
+        has_changes: plan.has_changes(),
+        summary: changes::summary(&changes),
+        changes,
+        drift: cx.outside.0.iter().map(|outside| changes::drifted(cx, outside)).collect(),
+        outputs: outputs.map(|output| changes::output(cx, output, with_details)).collect(),
+        deferred: deferred.chain(changes::invocations(cx, true)).collect(),
+        invocations: changes::invocations(cx, false).collect(),
+        ..PlanReport::default()
+    };
+    Reviewed { report, drafts, fingerprint: whole, used_targets: cx.scope.used_targets.clone() }
+}
+
+/// Applies the waivers, adds the findings about the whole run, and gives the verdicts.
+pub fn conclude(mut plans: Vec<Reviewed>, policy: &Policy, targets: &PatternSet, today: Date) -> Report {
+    // A plan that could not be read may be the one that a target or a waiver is for.
+    let all_read = plans.iter().all(Reviewed::was_read);
+    let used: HashSet<_> = plans.iter().flat_map(|plan| plan.used_targets.iter().copied()).collect();
+    if let Some(first) = plans.first_mut().filter(|_| all_read) {
+        unused_target::check(targets, &used)
+            .into_iter()
+            .for_each(|found| first.add(RuleId::UnusedTarget, found, policy));
+    }
+
+    let mut named = vec![false; policy.waivers.all().len()];
+    settle(&mut plans, policy, today, &mut named);
+    for (waiver, named) in policy.waivers.all().iter().zip(&named) {
+        let Some(stale) = stale_waiver::check(waiver, *named || !all_read, today) else { continue };
+        let home = plans.iter_mut().find(|plan| plan.was_read() && waiver.applies_to_plan(&plan.report.name));
+        if let Some(plan) = home.filter(|_| waiver.rule != RuleId::StaleWaiver.name()) {
+            plan.add(RuleId::StaleWaiver, stale, policy);
+        }
+    }
+    settle(&mut plans, policy, today, &mut named);
+    Report::new(plans.into_iter().map(|plan| with_verdict(plan.report)).collect())
+}
+
+fn settle(plans: &mut [Reviewed], policy: &Policy, today: Date, named: &mut [bool]) {
+    for Reviewed { report, drafts, .. } in plans {
+        let settled = std::mem::take(drafts).into_iter();
+        report.findings.extend(settled.map(|draft| waivers::apply(draft, &report.name, &policy.waivers, today, named)));
+    }
+}
+
+fn with_verdict(mut report: PlanReport) -> PlanReport {
+    // Stable, and the rules list their findings in address order.
+    let rank = |finding: &Finding| {
+        (finding.waived, Reverse(finding.level), Reverse(RuleId::from_name(&finding.rule).map(Reverse)))
+    };
+    report.findings.sort_by_cached_key(rank);
+    report.verdict = match report.findings.first().filter(|worst| !worst.waived).map(|worst| worst.level) {
+        _ if report.error.is_some() => Verdict::Error,
+        Some(Level::Block) => Verdict::Block,
+        Some(Level::Review) => Verdict::Review,
+        _ => Verdict::Pass,
+    };
+    report
+}

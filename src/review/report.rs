@@ -1,0 +1,363 @@
+//! The report: what every format is rendered from, and itself the `json` format.
+//!
+//! Every string in it is a [`Text`], so a renderer never sees a plan's values. The schema's descriptions come from
+//! the doc comments here.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::plan::{Action, ReplaceOrder};
+use crate::policy::{Level, RuleId};
+use crate::rules::analysis::scope::ScopeKind;
+use crate::value::Text;
+
+pub const FORMAT_VERSION: &str = "1.0";
+
+/// The review of one or more plans.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "plangate check report")]
+#[non_exhaustive]
+pub struct Report {
+    /// Fields are only added while the first number stays.
+    pub format_version: Text,
+    /// The worst verdict of any plan.
+    pub verdict: Verdict,
+    /// In the order in which they were given.
+    pub plans: Vec<PlanReport>,
+}
+
+/// The gate's answer, from best to worst.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Nothing above a notice is open.
+    Pass,
+    /// A person should read it.
+    Review,
+    /// It must not be applied.
+    Block,
+    /// It could not be reviewed.
+    #[default]
+    Error,
+}
+
+/// The review of one plan.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PlanReport {
+    /// The file as it was given, its folder within a directory of plans, or `--name`.
+    pub name: Text,
+    /// The highest level among the findings that are not waived.
+    pub verdict: Verdict,
+    /// Why the plan could not be reviewed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Text>,
+    /// Whether `plan -detailed-exitcode` gave 2.
+    pub has_changes: bool,
+    /// How many objects get each action.
+    pub summary: Summary,
+    /// Sorted by address. A no-op is listed only when it is a move or an import.
+    pub changes: Vec<ChangeReport>,
+    /// Open before waived, and worst first.
+    pub findings: Vec<Finding>,
+    /// Moves that would avoid a destroy, one per instance.
+    pub moves: Vec<Move>,
+    /// The lines of the `moved`, `removed` and `import` blocks that carry out the suggestions.
+    pub suggested_blocks: Vec<Text>,
+    /// Objects that were changed outside the engine, noise left out.
+    pub drift: Vec<Drifted>,
+    /// Root outputs that change.
+    pub outputs: Vec<OutputReport>,
+    /// Changes and actions that the engine put off to a later plan.
+    pub deferred: Vec<Explained>,
+    /// Provider actions that the apply runs.
+    pub invocations: Vec<Explained>,
+}
+
+/// Counts each managed entry once, under its action. `move` and `import` count on top of that.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names are the actions")]
+pub struct Summary {
+    pub create: usize,
+    pub update: usize,
+    pub replace: usize,
+    pub delete: usize,
+    pub forget: usize,
+    pub read: usize,
+    #[serde(rename = "move")]
+    pub moved: usize,
+    pub import: usize,
+}
+
+/// What is done to an object, from least to most risky.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names are the actions")]
+pub enum ActionKind {
+    NoOp,
+    Read,
+    Create,
+    Update,
+    Forget,
+    Replace,
+    Delete,
+    #[default]
+    Unknown,
+}
+
+/// One object's change.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ChangeReport {
+    /// Shared by a live object and its deposed ones.
+    pub address: Text,
+    /// What is done to it.
+    pub action: ActionKind,
+    /// For a replacement, what becomes of the old object, and when.
+    pub order: Option<ReplaceOrder>,
+    /// Set when the object is moved.
+    pub previous_address: Option<Text>,
+    /// The key of a leftover from an unfinished replacement.
+    pub deposed: Option<Text>,
+    /// Whether the object is imported first.
+    pub import: bool,
+    /// The same for the same change in another plan; computed without secrets.
+    pub fingerprint: Text,
+    /// Why, in plain words.
+    pub reason: Option<Text>,
+    /// The attributes that force a replacement.
+    pub forced_by: Vec<Text>,
+    /// Whether an update touches only tags or labels.
+    pub tags_only: bool,
+    /// The address whose change started the cascade that this one is part of.
+    pub root_cause: Option<Text>,
+    /// The address one step nearer to the root cause.
+    pub caused_by: Option<Text>,
+    /// The way from the root cause to this change, in a few words.
+    pub chain: Option<Text>,
+    /// Set when a scope was declared.
+    pub scope: Option<ScopeKind>,
+    /// The attribute diff, with `--details`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<Detail>,
+}
+
+/// One attribute that differs, redacted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Detail {
+    /// Such as `settings[0].disk_size`; it continues inside a string that holds JSON.
+    pub path: Text,
+    /// Null when the attribute is added, or `lines` is given.
+    pub before: Option<Text>,
+    /// Null when the attribute is removed, or `lines` is given.
+    pub after: Option<Text>,
+    /// For a text of several lines, the changed ones, each starting with `-` or `+`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<Text>,
+    /// Whether this difference forces the replacement.
+    pub forces_replacement: bool,
+}
+
+/// One thing that a rule objects to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The id of a built-in or custom rule.
+    pub rule: Text,
+    /// How seriously the policy takes it.
+    pub level: Level,
+    /// Null when it is about the whole plan.
+    pub address: Option<Text>,
+    /// What happens and why. Addresses, names and values stand between backticks.
+    pub message: Text,
+    /// What to do about it.
+    #[serde(default)]
+    pub fix: Text,
+    /// Lines of HCL that fix it.
+    #[serde(default)]
+    pub snippet: Vec<Text>,
+    /// Where the sources declare it, when they are at hand.
+    pub location: Option<Location>,
+    /// That of its change, or of the whole plan.
+    #[serde(default)]
+    pub fingerprint: Text,
+    /// Whether a waiver accepts it.
+    pub waived: bool,
+    /// The waiver's reason.
+    pub waiver_reason: Option<Text>,
+    /// For an open block, the lines of TOML that would waive this change and no other.
+    #[serde(default)]
+    pub suggested_waiver: Vec<Text>,
+}
+
+/// A place in the sources.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Location {
+    /// Relative to the repository's root.
+    pub file: Text,
+    /// Counted from 1.
+    pub line: usize,
+}
+
+/// A suggested move of one instance.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Move {
+    /// The address in the state.
+    pub from: Text,
+    /// The address in the configuration.
+    pub to: Text,
+}
+
+/// An object that was changed outside the engine.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Drifted {
+    /// The object's address.
+    pub address: Text,
+    /// Whether the object is gone.
+    pub deleted: bool,
+    /// The attributes that were changed.
+    pub attributes: Vec<Text>,
+    /// Whether this plan undoes any of it.
+    pub reverted: bool,
+}
+
+/// A root output that changes.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct OutputReport {
+    /// The output's name.
+    pub name: Text,
+    /// Create, update or delete.
+    pub action: ActionKind,
+    /// The diff of its value, with `--details`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<Detail>,
+}
+
+/// An address with a reason in plain words.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Explained {
+    /// The address of a resource or an action.
+    pub address: Text,
+    /// Why it is listed.
+    pub reason: Text,
+}
+
+impl Report {
+    /// A report on these plans. Without any, nothing was reviewed, which is an error.
+    pub(crate) fn new(plans: Vec<PlanReport>) -> Self {
+        let verdict = plans.iter().map(|plan| plan.verdict).max().unwrap_or(Verdict::Error);
+        Self { format_version: Text::plain(FORMAT_VERSION), verdict, plans }
+    }
+
+    pub(crate) fn has_changes(&self) -> bool {
+        self.plans.iter().any(|plan| plan.has_changes)
+    }
+
+    pub(crate) fn total(&self) -> Summary {
+        self.plans.iter().fold(Summary::default(), |sum, PlanReport { summary: more, .. }| Summary {
+            create: sum.create.saturating_add(more.create),
+            update: sum.update.saturating_add(more.update),
+            replace: sum.replace.saturating_add(more.replace),
+            delete: sum.delete.saturating_add(more.delete),
+            forget: sum.forget.saturating_add(more.forget),
+            read: sum.read.saturating_add(more.read),
+            moved: sum.moved.saturating_add(more.moved),
+            import: sum.import.saturating_add(more.import),
+        })
+    }
+}
+
+impl PlanReport {
+    /// The report on a plan that could not be reviewed. The error must hold none of the plan's values.
+    pub(crate) fn failed(name: &str, error: impl std::fmt::Display) -> Self {
+        let one_line = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        Self { name: Text::plain(name), error: Some(Text::plain(one_line)), ..Self::default() }
+    }
+
+    /// Whether there is nothing to say about it but that it was read.
+    pub(crate) fn is_unchanged(&self) -> bool {
+        self.verdict == Verdict::Pass && !self.has_changes && self.findings.is_empty()
+    }
+
+    /// Whether it was not understood, which no `--fail-on` lets through.
+    pub(crate) fn is_absolutely_blocked(&self) -> bool {
+        self.findings.iter().any(|finding| RuleId::from_name(&finding.rule).is_some_and(RuleId::is_absolute))
+    }
+}
+
+impl Summary {
+    /// The counts that are not zero, most risky first, each with its action's name.
+    pub(crate) fn counts(&self) -> impl Iterator<Item = (usize, &'static str)> + use<> {
+        let risky =
+            [(self.delete, "delete"), (self.replace, "replace"), (self.forget, "forget"), (self.update, "update")];
+        let safe = [(self.create, "create"), (self.moved, "move"), (self.import, "import"), (self.read, "read")];
+        risky.into_iter().chain(safe).filter(|(count, _)| *count > 0)
+    }
+}
+
+impl Verdict {
+    /// The verdict as reports write it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Review => "review",
+            Self::Block => "block",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl ActionKind {
+    /// The action as reports write it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoOp => "no-op",
+            Self::Read => "read",
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Forget => "forget",
+            Self::Replace => "replace",
+            Self::Delete => "delete",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    pub(crate) fn of(action: Action) -> Self {
+        match action {
+            Action::NoOp => Self::NoOp,
+            Action::Read => Self::Read,
+            Action::Create => Self::Create,
+            Action::Update => Self::Update,
+            Action::Forget => Self::Forget,
+            Action::Replace(_) => Self::Replace,
+            Action::Delete => Self::Delete,
+            Action::Unknown => Self::Unknown,
+        }
+    }
+}
+
+impl ChangeReport {
+    /// The word for this change in a list: its action, or "move" or "import" for a no-op.
+    pub(crate) fn verb(&self) -> &'static str {
+        match self.action {
+            ActionKind::NoOp if self.import => "import",
+            ActionKind::NoOp => "move",
+            action => action.name(),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Applies a policy's waivers to findings, and writes the waiver that a blocking finding would need.
+
+use jiff::civil::Date;
+
+use super::findings::Draft;
+use super::report::Finding;
+use crate::policy::{Level, RuleId, Waivers};
+use crate::value::Text;
+
+/// Settles one finding, and notes in `named` each waiver that names it.
+pub fn apply(draft: Draft, plan: &str, waivers: &Waivers, today: Date, named: &mut [bool]) -> Finding {
+    let Draft { mut finding, address } = draft;
+    if RuleId::from_name(&finding.rule).is_some_and(RuleId::is_absolute) {
+        return finding;
+    }
+    for position in waivers.naming(plan, &finding.rule, address.as_ref(), &finding.fingerprint) {
+        let waiver = &waivers.all()[position];
+        named[position] = true;
+        if !finding.waived && !waiver.has_expired(today) {
+            finding.waived = true;
+            finding.waiver_reason = Some(Text::plain(waiver.reason.split_whitespace().collect::<Vec<_>>().join(" ")));
+        }
+    }
+    if finding.level == Level::Block && !finding.waived {
+        // A key that holds a secret cannot be printed; the fingerprint still singles the instance out.
+        let printable = |address: crate::address::Address| match finding.address.as_deref() {
+            Some(shown) if *shown == address.to_string() => shown.to_owned(),
+            _ => address.block().to_string(),
+        };
+        finding.suggested_waiver = suggestion(&finding, address.map(printable), plan);
+    }
+    finding
+}
+
+/// The reason is left for a person to write: the policy refuses an empty one.
+fn suggestion(finding: &Finding, address: Option<String>, plan: &str) -> Vec<Text> {
+    let lines = [
+        Some("[[waivers]]".to_owned()),
+        Some(format!("rule = {}", toml_string(&finding.rule))),
+        address.map(|address| format!("address = {}", toml_string(&address))),
+        Some(format!("plans = [{}]", toml_string(&globset::escape(plan).replace('\\', "[\\]")))),
+        Some(format!("fingerprint = \"{}\"", finding.fingerprint)),
+        Some("reason = \"\" # say why this is safe".to_owned()),
+    ];
+    lines.into_iter().flatten().map(Text::plain).collect()
+}
+
+/// A basic string, in which the escapes that keep a report inert mean what they replace.
+fn toml_string(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}

@@ -1,0 +1,5 @@
+//! `data-loss-in-place`.
+
+use super::Rule;
+
+pub static RULE: Rule = Rule { summary: "", detail: "", remedy: "", check: None };

@@ -1,0 +1,5 @@
+//! `iam-wildcard`.
+
+use super::Rule;
+
+pub static RULE: Rule = Rule { summary: "", detail: "", remedy: "", check: None };

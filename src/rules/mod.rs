@@ -1,0 +1,79 @@
+//! The rules, one to a file, and the analyses that they share.
+//!
+//! A rule is a pure function from a plan and a policy to violations: no I/O, no clock, no levels and no waivers.
+
+pub mod analysis;
+mod context;
+pub mod custom;
+mod data_loss_in_place;
+mod disruptive_destroy;
+mod drift_reverted;
+mod failed_check;
+mod forget;
+mod iam_wildcard;
+mod index_shift;
+mod mass_destroy;
+mod out_of_scope;
+mod overwrites_existing;
+mod partial_plan;
+mod plan_errored;
+mod protected_destroy;
+mod protection_weakened;
+mod public_access;
+mod public_ingress;
+pub mod rename_destroys;
+mod required_tags;
+mod side_effect;
+pub mod stale_waiver;
+mod stateful;
+mod unknown_action;
+mod unknown_security_attribute;
+pub mod unused_target;
+mod violation;
+
+pub use context::Context;
+pub use violation::{Snippet, Violation};
+
+use crate::policy::RuleId;
+
+/// A rule with its documentation, from which `plangate rules`, the reference and SARIF metadata are made.
+pub struct Rule {
+    /// Finishes "Raised when the plan ...".
+    pub summary: &'static str,
+    /// Why it matters, and where the rule stays quiet.
+    pub detail: &'static str,
+    /// What to do, for findings that have no fix of their own.
+    pub remedy: &'static str,
+    /// `None` for a rule that is judged over all the plans of a run.
+    pub check: Option<fn(&Context<'_, '_>) -> Vec<Violation>>,
+}
+
+pub fn rule(id: RuleId) -> &'static Rule {
+    match id {
+        RuleId::PlanErrored => &plan_errored::RULE,
+        RuleId::UnknownAction => &unknown_action::RULE,
+        RuleId::MassDestroy => &mass_destroy::RULE,
+        RuleId::ProtectedDestroy => &protected_destroy::RULE,
+        RuleId::StatefulReplace => &stateful::REPLACE,
+        RuleId::StatefulDelete => &stateful::DELETE,
+        RuleId::PublicAccess => &public_access::RULE,
+        RuleId::PublicIngress => &public_ingress::RULE,
+        RuleId::DataLossInPlace => &data_loss_in_place::RULE,
+        RuleId::RenameDestroys => &rename_destroys::RULE,
+        RuleId::IndexShift => &index_shift::RULE,
+        RuleId::DisruptiveDestroy => &disruptive_destroy::RULE,
+        RuleId::OverwritesExisting => &overwrites_existing::RULE,
+        RuleId::IamWildcard => &iam_wildcard::RULE,
+        RuleId::ProtectionWeakened => &protection_weakened::RULE,
+        RuleId::UnknownSecurityAttribute => &unknown_security_attribute::RULE,
+        RuleId::DriftReverted => &drift_reverted::RULE,
+        RuleId::OutOfScope => &out_of_scope::RULE,
+        RuleId::Forget => &forget::RULE,
+        RuleId::PartialPlan => &partial_plan::RULE,
+        RuleId::FailedCheck => &failed_check::RULE,
+        RuleId::RequiredTags => &required_tags::RULE,
+        RuleId::SideEffect => &side_effect::RULE,
+        RuleId::UnusedTarget => &unused_target::RULE,
+        RuleId::StaleWaiver => &stale_waiver::RULE,
+    }
+}

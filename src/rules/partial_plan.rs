@@ -1,0 +1,57 @@
+//! `partial-plan`: the plan does not show everything that is pending.
+
+use std::collections::HashSet;
+
+use super::{Context, Rule, Violation};
+use crate::address::Address;
+use crate::plan::{Action, Plan};
+use crate::value::{code, counted, listed};
+
+pub static RULE: Rule = Rule {
+    summary: "is targeted or has deferrals",
+    detail: "What was left out may be the dangerous part. OpenTofu, and Terraform before 1.8, do not mark a targeted \
+             plan: there the rule notices objects of the state that the plan has no entry for, and cannot see a \
+             target that leaves out only new objects.",
+    remedy: "Review a plan made without `-target` or `-exclude` as well.",
+    check: Some(check),
+};
+
+fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
+    let plan = cx.plan;
+    let deferred_changes = plan.deferred.iter().map(|deferred| code(&deferred.change.address));
+    let deferred_actions = plan.invocations.iter().filter(|found| found.deferred).map(|found| code(&found.address));
+    let deferred: Vec<_> = deferred_changes.chain(deferred_actions).collect();
+    if !deferred.is_empty() {
+        let message =
+            format!("The engine put off {} to a later plan: {}.", counted(deferred.len(), "change"), listed(deferred));
+        return vec![Violation::plan_wide(message).fix("Review the next plan too, once this one is applied.")];
+    }
+    if plan.errored || plan.complete == Some(true) {
+        return Vec::new();
+    }
+    let missing = left_out(plan);
+    let message = match missing.len() {
+        0 if plan.complete.is_none() => return Vec::new(),
+        0 => "The plan is incomplete: it was made with `-target`.".to_owned(),
+        count => format!(
+            "The plan was made with `-target` or `-exclude`, and says nothing of {} in the state: {}.",
+            counted(count, "object"),
+            listed(missing.iter().map(code))
+        ),
+    };
+    vec![Violation::plan_wide(message)]
+}
+
+/// A full plan has an entry, if only a no-op, for every object. A refresh-only plan has none at all.
+fn left_out(plan: &Plan<'_>) -> Vec<Address> {
+    let objects = || plan.state.iter().filter(|object| object.is_managed() && object.deposed_key.is_none());
+    let entries = plan.managed().filter(|change| change.action != Action::Create && change.deposed.is_none());
+    if plan.changes.is_empty() || objects().count() <= entries.count() {
+        return Vec::new();
+    }
+    let listed: HashSet<_> = plan.managed().flat_map(|change| change.addresses()).collect();
+    let mut missing: Vec<_> =
+        objects().filter_map(|object| object.address()).filter(|at| !listed.contains(at)).collect();
+    missing.sort();
+    missing
+}

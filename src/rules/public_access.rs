@@ -1,0 +1,5 @@
+//! `public-access`.
+
+use super::Rule;
+
+pub static RULE: Rule = Rule { summary: "", detail: "", remedy: "", check: None };

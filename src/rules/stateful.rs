@@ -1,0 +1,61 @@
+//! `stateful-replace` and `stateful-delete`: the plan destroys something that holds data.
+
+use super::{Context, Rule, Violation};
+use crate::plan::{Action, Change};
+use crate::policy::Level;
+use crate::policy::catalogue::{Class, has_recovery_attribute, recovery_facts};
+use crate::value::{AttrPath, code};
+
+pub static REPLACE: Rule = Rule {
+    summary: "replaces, in either order, something that holds data or an irreplaceable key, or a container of such things",
+    detail: "The new object starts empty, also under `create_before_destroy`. The finding names what forces the \
+             replacement and what could be recovered. It is a review when the catalogue does not list the type but \
+             its attributes suggest data, and when a setting such as `skip_destroy` keeps the real object.",
+    remedy: "Undo the change that forces the replacement, or migrate the data to a new object first.",
+    check: Some(|cx| check(cx, Action::replaces)),
+};
+
+pub static DELETE: Rule = Rule {
+    summary: "deletes something that holds data or an irreplaceable key, or a container of such things",
+    detail: "Deposed objects count: they may hold data that never reached their successor. It is a review in the same \
+             cases as `stateful-replace`.",
+    remedy: "Restore the block, or keep the object with a `removed` block and `destroy = false`.",
+    check: Some(|cx| check(cx, |action| action == Action::Delete)),
+};
+
+fn check(cx: &Context<'_, '_>, applies: fn(Action) -> bool) -> Vec<Violation> {
+    let destroyed = cx.plan.changed().filter(|change| change.action.destroys() && applies(change.action));
+    destroyed.filter_map(|change| violation(cx, change)).collect()
+}
+
+fn violation(cx: &Context<'_, '_>, change: &Change<'_>) -> Option<Violation> {
+    let (loss, mut level) = match cx.policy.class_of(change.type_name()) {
+        Some(Class::Stateful(lost)) => (format!("Destroying it loses {lost}."), Level::Block),
+        Some(Class::Container(contents)) => (format!("Destroying it also destroys {contents}."), Level::Block),
+        Some(Class::Disruptive(_) | Class::Harmless) => return None,
+        None => {
+            let telling = code(has_recovery_attribute(change.before())?);
+            (format!("The catalogue does not list its type, but {telling} suggests that it holds data."), Level::Review)
+        }
+    };
+    let mut sentences = vec![cx.destruction(change), loss];
+    let mut facts = recovery_facts(change.type_name(), change.before());
+    if facts.iter().any(|(fact, _)| fact.survives) {
+        facts.retain(|(fact, _)| fact.survives);
+        sentences.pop();
+        level = Level::Review;
+    }
+    for (fact, value) in facts {
+        let sentence = match fact.path.as_deref().filter(|_| fact.says.contains("{}")).map(AttrPath::attribute) {
+            Some(path) if value.as_i64().is_some() => {
+                fact.says.replace("{}", &cx.redactor.show(&path, value).to_string())
+            }
+            Some(path) => fact.says.replace("{}", &cx.show(&path, value)),
+            None => fact.says.clone(),
+        };
+        if !sentences.contains(&sentence) {
+            sentences.push(sentence);
+        }
+    }
+    Some(Violation::on(change, sentences.join(" ")).fix(cx.way_to_keep(change)).at_most(level))
+}

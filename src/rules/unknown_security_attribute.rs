@@ -1,0 +1,5 @@
+//! `unknown-security-attribute`.
+
+use super::Rule;
+
+pub static RULE: Rule = Rule { summary: "", detail: "", remedy: "", check: None };

@@ -1,0 +1,21 @@
+//! `unused-target`: a declared target that no plan of the run changes.
+
+use std::collections::HashSet;
+
+use super::{Rule, Violation};
+use crate::address::PatternSet;
+use crate::value::code;
+
+pub static RULE: Rule = Rule {
+    summary: "changes nothing that a target names",
+    detail: "The target may be misspelt, or the edit may have no effect. Over several plans, one that uses it is enough.",
+    remedy: "Correct the target, or remove it.",
+    check: None,
+};
+
+pub fn check(targets: &PatternSet, used: &HashSet<usize>) -> Vec<Violation> {
+    let unused = targets.patterns().iter().enumerate().filter(|(position, _)| !used.contains(position));
+    unused
+        .map(|(_, target)| Violation::plan_wide(format!("Nothing under the target {} changes.", code(target))))
+        .collect()
+}
