@@ -67,7 +67,9 @@ impl Page {
                 .set_content_arrangement(ContentArrangement::Dynamic)
                 .set_width(u16::try_from(width).unwrap_or(u16::MAX));
         }
-        table.column_iter_mut().for_each(|column| drop(column.set_padding((0, 2))));
+        for column in table.column_iter_mut() {
+            column.set_padding((0, 2));
+        }
         for (position, line) in table.lines().enumerate() {
             self.verbatim(0, if position == 0 { self.paint(BOLD, line.trim_end()) } else { line });
         }
