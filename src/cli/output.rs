@@ -1,13 +1,18 @@
 //! Where a report goes: standard output in one format, and any number of files.
 
-use std::io::IsTerminal;
+use std::fs::File;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
 use clap::ValueEnum;
 
 use super::{Failure, terminal};
 use crate::files;
+use crate::render::markdown::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES};
 use crate::render::{Format, Options};
+
+/// GitHub drops a step's summary above this size.
+const MAX_SUMMARY_BYTES: usize = 1 << 20;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]
@@ -21,6 +26,15 @@ pub struct OutputArgs {
     /// Also write the report to a file; repeatable
     #[arg(long = "output", value_name = "FORMAT=FILE", value_parser = format_and_file)]
     pub outputs: Vec<(Format, PathBuf)>,
+    /// The most that Markdown may take; the least risky rows are dropped to fit
+    #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_MAX_BYTES, value_parser = max_bytes)]
+    pub max_bytes: usize,
+    /// In GitHub Actions, add the report to the job summary
+    #[arg(long)]
+    pub github_summary: bool,
+    /// In GitHub Actions, set the verdict and the counts as step outputs
+    #[arg(long)]
+    pub github_output: bool,
     /// No colour, as with NO_COLOR
     #[arg(long)]
     pub no_color: bool,
@@ -34,23 +48,47 @@ fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
     Ok((Format::from_str(format, true).map_err(|_| usage())?, file.into()))
 }
 
+pub fn max_bytes(text: &str) -> Result<usize, String> {
+    let bytes = text.parse().ok().filter(|bytes| *bytes >= MIN_MAX_BYTES);
+    bytes.ok_or_else(|| format!("write a number of at least {MIN_MAX_BYTES}, which the verdict and the counts need"))
+}
+
 impl OutputArgs {
     /// Writes every output, even when one fails, and then fails.
     pub fn write(&self, render: impl Fn(Format, Options) -> Result<String, Failure>) -> Result<(), Failure> {
         let mut failures = Vec::new();
+        let for_file = Options { max_bytes: self.max_bytes, ..Options::default() };
         for (format, path) in &self.outputs {
             let cannot = |error| Failure::new(format!("cannot write {}: {error}", path.display()));
-            let text = render(*format, Options::default());
+            let text = render(*format, for_file);
             failures.extend(text.and_then(|text| files::write_atomically(path, text.as_bytes()).map_err(cannot)).err());
         }
+        if self.github_summary {
+            let options = Options { max_bytes: self.max_bytes.min(MAX_SUMMARY_BYTES - 1), ..for_file };
+            let summary = render(Format::Markdown, options);
+            failures.extend(summary.and_then(|text| append_for_runner("GITHUB_STEP_SUMMARY", &(text + "\n"))).err());
+        }
+        if self.github_output {
+            let outputs = render(Format::GithubOutput, for_file);
+            failures.extend(outputs.and_then(|text| append_for_runner("GITHUB_OUTPUT", &text)).err());
+        }
         let format = if self.json { Format::Json } else { self.format };
-        let options = Options { colour: !self.no_color, ..for_terminal() };
+        let options = Options { colour: !self.no_color, max_bytes: self.max_bytes, ..for_terminal() };
         failures.extend(render(format, options).and_then(|text| terminal::print(&text)).err());
         match failures.as_slice() {
             [] => Ok(()),
             _ => Err(Failure::new(failures.iter().map(Failure::to_string).collect::<Vec<_>>().join("\n"))),
         }
     }
+}
+
+/// Appends to the file that a GitHub Actions runner names in `variable`.
+fn append_for_runner(variable: &str, text: &str) -> Result<(), Failure> {
+    let unset = || format!("{variable} is not set; --github-summary and --github-output work only in GitHub Actions");
+    let path = std::env::var_os(variable).filter(|path| !path.is_empty()).ok_or_else(|| Failure::new(unset()))?;
+    let written =
+        File::options().create(true).append(true).open(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|error| Failure::new(format!("cannot write {} ({variable}): {error}", path.display())))
 }
 
 /// Fits `COLUMNS` or the terminal. A log gets whole lines, which can be searched.

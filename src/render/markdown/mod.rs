@@ -1,7 +1,41 @@
 //! The `markdown` format, which is also the pull-request comment.
+//!
+//! Each part of the page is a file that offers its rows, with their risk, to a [`Layout`].
 
+mod cascade;
+mod destroys;
 mod escape;
+mod findings;
+mod layout;
+mod notes;
 mod page;
+mod questions;
+mod rest;
+mod subject;
+mod verdict;
 
 pub use escape::{Place, fenced_line, shortened};
 pub use page::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES, Page, SectionId, table_head, table_row};
+
+use crate::review::report::Report;
+use layout::Layout;
+use subject::Subject;
+
+pub fn render(report: &Report, max_bytes: usize) -> String {
+    let subject = Subject::of(report);
+    let mut layout = Layout::new(verdict::headline(&subject), max_bytes);
+    verdict::errors(&mut layout, &subject);
+    verdict::plans(&mut layout, &subject);
+    destroys::table(&mut layout, &subject);
+    cascade::graph(&mut layout, &subject);
+    findings::open(&mut layout, &subject);
+    findings::suggested_blocks(&mut layout, &subject);
+    findings::waived(&mut layout, &subject);
+    notes::scope_and_drift(&mut layout, &subject);
+    questions::for_the_author(&mut layout, &subject);
+    rest::other_changes(&mut layout, &subject);
+    rest::attribute_diffs(&mut layout, &subject);
+    findings::notices(&mut layout, &subject);
+    findings::suggested_waivers(&mut layout, &subject);
+    layout.finish()
+}

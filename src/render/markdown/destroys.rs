@@ -1,0 +1,51 @@
+//! The table of deletes and replacements, with what forces each and what started it.
+
+use super::Place::Cell;
+use super::layout::{Layout, Risk};
+use super::subject::{Changed, Subject};
+use super::verdict::level_icon;
+use super::{table_head, table_row};
+use crate::plan::ReplaceOrder;
+use crate::review::report::ChangeReport;
+use crate::value::{Text, listed};
+
+const OPEN_ROWS: usize = 12;
+
+pub fn table<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
+    let destroys: Vec<_> = subject.changes.iter().copied().filter(Changed::is_destroy).collect();
+    let with_causes = destroys.iter().any(|changed| outside_cause(changed.change).is_some());
+    let columns = ["Action", "Resource", "Forced by"].into_iter().chain(with_causes.then_some("Root cause"));
+    let head = table_head(&columns.collect::<Vec<_>>());
+    let open = layout.page.section(format!("### Destroys and replacements\n\n{head}"), "");
+    let more = layout.page.folded(&format!("{} more", destroys.len().saturating_sub(OPEN_ROWS)), &head, "");
+    for (position, changed) in destroys.into_iter().enumerate() {
+        let is_open = position < OPEN_ROWS;
+        let risk = Risk::of(changed.level, is_open, Risk::Destroy);
+        layout.offer(if is_open { open } else { more }, risk, move || row(changed, with_causes));
+    }
+}
+
+/// The root cause, where that is another object's change.
+pub fn outside_cause(change: &ChangeReport) -> Option<&Text> {
+    change.root_cause.as_ref().filter(|root| **root != change.address)
+}
+
+fn row(Changed { origin, change, level }: Changed<'_>, with_causes: bool) -> String {
+    let order = match change.order {
+        Some(ReplaceOrder::CreateThenDelete) => " (new one first)",
+        Some(ReplaceOrder::CreateThenForget | ReplaceOrder::ForgetThenCreate) => " (old one kept)",
+        Some(ReplaceOrder::DeleteThenCreate) | None => "",
+    };
+    let action = format!("{}\u{a0}{}{order}", level_icon(level), change.verb());
+    let mut resource = origin.address(Cell, &change.address);
+    if change.deposed.is_some() {
+        resource.push_str(" (deposed)");
+    }
+    let forced_by = match change.forced_by.as_slice() {
+        [] => Cell.prose(change.reason.as_deref().unwrap_or_default()),
+        attributes => listed(attributes.iter().map(|attribute| Cell.code(attribute))),
+    };
+    let cause = with_causes.then(|| outside_cause(change).map_or_else(|| "itself".into(), |root| Cell.code(root)));
+    let cells = [action.trim_start().to_owned(), resource, forced_by].into_iter().chain(cause);
+    table_row(&cells.collect::<Vec<_>>())
+}

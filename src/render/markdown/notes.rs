@@ -1,0 +1,61 @@
+//! Notes on what falls outside the pull request's scope, and on what was changed outside the engine.
+
+use super::Place::Line;
+use super::layout::{Layout, Risk};
+use super::subject::{Origin, Subject};
+use crate::review::report::Drifted;
+use crate::rules::analysis::scope::ScopeKind;
+use crate::value::{counted, listed};
+
+const OPEN_DRIFT: usize = 5;
+
+pub fn scope_and_drift<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
+    let scope = scope(subject);
+    let drift_of = |&origin: &Origin<'a>| origin.plan.drift.iter().map(move |drifted| (origin, drifted));
+    let mut drift: Vec<_> = subject.plans.iter().flat_map(drift_of).collect();
+    drift.sort_by_key(|(_, drifted)| !drifted.reverted);
+    let heading = match (scope.is_empty(), drift.is_empty()) {
+        (false, false) => "Scope and drift",
+        (false, true) => "Scope",
+        (true, _) => "Drift",
+    };
+    let open = layout.page.section(format!("### {heading}\n\n"), "");
+    let more = layout.page.folded(&format!("{} more with drift", drift.len().saturating_sub(OPEN_DRIFT)), "", "");
+    for line in scope {
+        layout.offer_guide(open, Risk::Note, move || format!("- {line}\n"));
+    }
+    for (position, (origin, drifted)) in drift.into_iter().enumerate() {
+        layout.offer(if position < OPEN_DRIFT { open } else { more }, Risk::Note, move || drift_note(origin, drifted));
+    }
+}
+
+/// Nothing when no scope was declared.
+fn scope(subject: &Subject<'_>) -> Vec<String> {
+    let of_kind = |kind| subject.changes.iter().filter(move |changed| changed.change.scope == Some(kind));
+    let beyond = [
+        (ScopeKind::Unexplained, "Outside the scope, and unexplained"),
+        (ScopeKind::Drift, "Outside the scope, undoing drift"),
+        (ScopeKind::Downstream, "Downstream of the intended change"),
+    ];
+    let line = |(kind, label)| {
+        let count = of_kind(kind).count();
+        let named: Vec<_> = of_kind(kind).take(3).map(|at| at.origin.address(Line, &at.change.address)).collect();
+        let unnamed = (count > named.len()).then(|| format!("{} more", count - named.len()));
+        (count > 0).then(|| format!("{label}: {}.", listed(named.into_iter().chain(unnamed))))
+    };
+    let within = Some(of_kind(ScopeKind::Target).count()).filter(|count| *count > 0);
+    let within = within.map(|count| format!("Within the scope: {}.", counted(count, "change")));
+    beyond.into_iter().filter_map(line).chain(within).collect()
+}
+
+fn drift_note(origin: Origin<'_>, drifted: &Drifted) -> String {
+    let what = match drifted.attributes.as_slice() {
+        _ if drifted.deleted => "was deleted outside the engine".to_owned(),
+        [] => "was changed outside the engine".to_owned(),
+        attributes => {
+            format!("had {} changed outside the engine", listed(attributes.iter().map(|name| Line.code(name))))
+        }
+    };
+    let outcome = if drifted.reverted { "**This plan undoes that.**" } else { "This plan leaves it so." };
+    format!("- {} {what}. {outcome}\n", origin.address(Line, &drifted.address))
+}

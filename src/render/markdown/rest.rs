@@ -1,0 +1,98 @@
+//! What is folded away: the changes that destroy nothing, and the attribute diffs.
+
+use super::Place::{Cell, Line};
+use super::layout::{Layout, Risk};
+use super::subject::{Changed, Origin, Subject};
+use super::verdict::level_icon;
+use super::{fenced_line, shortened, table_head, table_row};
+use crate::policy::Level;
+use crate::review::report::{Detail, Verdict};
+use crate::value::counted;
+
+/// A plan that passes and is this short is shown unfolded, as there is nothing else to read.
+const OPEN_ROWS: usize = 8;
+const MAX_DIFF_LINES: usize = 100;
+const MAX_DIFF_LINE_CHARS: usize = 1000;
+
+pub fn other_changes<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
+    let others = subject.changes.iter().copied().filter(|changed| !changed.is_destroy());
+    let (mut tag_updates, mut changes): (Vec<_>, Vec<_>) =
+        others.partition(|changed| changed.change.tags_only && changed.level < Level::Review);
+    if tag_updates.len() == 1 {
+        changes.append(&mut tag_updates);
+    }
+    let beside: Vec<_> = subject.plans.iter().copied().flat_map(beside_resources).collect();
+    let head = table_head(&["Action", "Resource", "What"]);
+    let rows = changes.len() + beside.len();
+    let section = match subject.changes.iter().any(Changed::is_destroy) {
+        false if subject.report.verdict == Verdict::Pass && rows <= OPEN_ROWS => layout.page.section(head, ""),
+        false => layout.page.folded(&counted(rows + tag_updates.len(), "change"), &head, ""),
+        true => layout.page.folded(&counted(rows + tag_updates.len(), "other change"), &head, ""),
+    };
+    for Changed { origin, change, level } in changes {
+        layout.offer(section, Risk::Change, move || {
+            let what = Cell.prose(change.reason.as_deref().unwrap_or_default());
+            let action = format!("{}\u{a0}{}", level_icon(level), change.verb());
+            table_row(&[action.trim_start(), &origin.address(Cell, &change.address), &what])
+        });
+    }
+    if let count @ 1.. = tag_updates.len() {
+        layout.offer(section, Risk::Change, move || {
+            table_row(&["update", &counted(count, "resource"), "only tags change"])
+        });
+    }
+    for (origin, action, address, what) in beside {
+        layout.offer(section, Risk::Change, move || {
+            table_row(&[action, &origin.address(Cell, &address), &Cell.prose(what)])
+        });
+    }
+}
+
+/// Provider actions, deferrals and outputs, each with its verb, its address and its reason.
+fn beside_resources(origin: Origin<'_>) -> impl Iterator<Item = (Origin<'_>, &'static str, String, &str)> {
+    let plan = origin.plan;
+    let invoked =
+        plan.invocations.iter().map(move |entry| (origin, "invoke", entry.address.to_string(), &*entry.reason));
+    let deferred = plan.deferred.iter().map(move |entry| (origin, "defer", entry.address.to_string(), &*entry.reason));
+    let outputs =
+        plan.outputs.iter().map(move |output| (origin, output.action.name(), format!("output.{}", output.name), ""));
+    invoked.chain(deferred).chain(outputs)
+}
+
+pub fn attribute_diffs<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
+    let section = layout.page.folded("Attribute diffs", "", "");
+    for Changed { origin, change, .. } in subject.changes.iter().copied().filter(|at| !at.change.details.is_empty()) {
+        layout.offer(section, Risk::Detail, move || diff(origin, &change.address, &change.details));
+    }
+    for &origin in &subject.plans {
+        for output in origin.plan.outputs.iter().filter(|output| !output.details.is_empty()) {
+            layout.offer(section, Risk::Detail, move || {
+                diff(origin, &format!("output.{}", output.name), &output.details)
+            });
+        }
+    }
+}
+
+fn diff(origin: Origin<'_>, address: &str, details: &[Detail]) -> String {
+    let mut lines = details.iter().flat_map(diff_lines);
+    let shown = lines.by_ref().take(MAX_DIFF_LINES).map(|line| fenced_line(&shortened(&line, MAX_DIFF_LINE_CHARS)));
+    let mut shown: String = shown.collect();
+    if let more @ 1.. = lines.count() {
+        shown.push_str(&format!("# and {}\n", counted(more, "more line")));
+    }
+    format!("{}\n\n```diff\n{shown}```\n\n", origin.address(Line, address))
+}
+
+fn diff_lines(detail: &Detail) -> Vec<String> {
+    let path = &detail.path;
+    let before = detail.before.iter().map(|value| format!("- {path} = {value}"));
+    let mut lines: Vec<_> = before.chain(detail.after.iter().map(|value| format!("+ {path} = {value}"))).collect();
+    if lines.is_empty() {
+        lines.push(format!("! {path}"));
+    }
+    if let Some(last) = lines.last_mut().filter(|_| detail.forces_replacement) {
+        last.push_str(" # forces replacement");
+    }
+    lines.extend(detail.lines.iter().map(ToString::to_string));
+    lines
+}

@@ -1,0 +1,113 @@
+//! The findings and changes of all the plans in a report, each in one list, worst first.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::Place;
+use crate::policy::Level;
+use crate::review::report::{ActionKind, ChangeReport, Finding, PlanReport, Report};
+
+/// So many findings of each rule come before the rest of any, so that a thousand of one kind do not bury another.
+const LEADING_PER_RULE: usize = 3;
+
+/// The plan that a row belongs to.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub position: usize,
+    pub plan: &'a PlanReport,
+    is_one_of_many: bool,
+}
+
+impl Origin<'_> {
+    /// Names the plan, where there is more than one.
+    pub fn suffix(self, place: Place) -> String {
+        if self.is_one_of_many { format!(" in {}", place.code(&self.plan.name)) } else { String::new() }
+    }
+
+    pub fn address(self, place: Place, address: &str) -> String {
+        place.code(address) + &self.suffix(place)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Found<'a> {
+    pub origin: Origin<'a>,
+    pub finding: &'a Finding,
+}
+
+#[derive(Clone, Copy)]
+pub struct Changed<'a> {
+    pub origin: Origin<'a>,
+    pub change: &'a ChangeReport,
+    /// The worst open finding on its address, or `Off`.
+    pub level: Level,
+}
+
+impl Changed<'_> {
+    pub fn is_destroy(&self) -> bool {
+        matches!(self.change.action, ActionKind::Replace | ActionKind::Delete)
+    }
+}
+
+pub struct Subject<'a> {
+    pub report: &'a Report,
+    /// Those with something to say.
+    pub plans: Vec<Origin<'a>>,
+    pub findings: Vec<Found<'a>>,
+    pub changes: Vec<Changed<'a>>,
+    by_address: HashMap<(usize, &'a str), Changed<'a>>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let origin = |(position, plan)| Origin { position, plan, is_one_of_many: report.plans.len() > 1 };
+        let mut plans: Vec<_> = report.plans.iter().enumerate().map(origin).collect();
+        plans.retain(|origin| !origin.plan.is_unchanged());
+        plans.sort_by_key(|origin| Reverse(origin.plan.verdict));
+        let mut changes: Vec<_> = plans.iter().copied().flat_map(changes_of).collect();
+        changes.sort_by_key(|changed| Reverse((changed.level.max(Level::Notice), changed.change.action)));
+        let live = changes.iter().filter(|changed| changed.change.deposed.is_none());
+        let by_address = live.map(|changed| ((changed.origin.position, &*changed.change.address), *changed)).collect();
+        Self { report, findings: findings_of(&plans), plans, changes, by_address }
+    }
+
+    pub fn open_findings(&self, level: Level) -> impl Iterator<Item = Found<'a>> {
+        self.findings.iter().copied().filter(move |found| !found.finding.waived && found.finding.level == level)
+    }
+
+    /// The open findings that decide the verdict.
+    pub fn objections(&self) -> impl Iterator<Item = Found<'a>> {
+        self.open_findings(Level::Block).chain(self.open_findings(Level::Review))
+    }
+
+    pub fn change_at(&self, origin: Origin<'a>, address: &'a str) -> Option<Changed<'a>> {
+        self.by_address.get(&(origin.position, address)).copied()
+    }
+}
+
+fn changes_of(origin: Origin<'_>) -> impl Iterator<Item = Changed<'_>> {
+    let mut levels = HashMap::new();
+    for finding in origin.plan.findings.iter().filter(|finding| !finding.waived) {
+        let worst = levels.entry(finding.address.as_ref()).or_insert(finding.level);
+        *worst = finding.level.max(*worst);
+    }
+    origin.plan.changes.iter().map(move |change| Changed {
+        origin,
+        change,
+        level: levels.get(&Some(&change.address)).copied().unwrap_or(Level::Off),
+    })
+}
+
+fn findings_of<'a>(plans: &[Origin<'a>]) -> Vec<Found<'a>> {
+    let mut seen = HashMap::new();
+    let mut ranked = Vec::new();
+    for &origin in plans {
+        for finding in &origin.plan.findings {
+            let count = seen.entry((&finding.rule, finding.level, finding.waived)).or_insert(0);
+            *count += 1;
+            ranked.push(((Reverse(finding.level), *count > LEADING_PER_RULE), Found { origin, finding }));
+        }
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, found)| found).collect()
+}
