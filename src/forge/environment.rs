@@ -1,0 +1,195 @@
+//! Works out which pull request to post to, and with which token, from the CI job's environment.
+
+use std::path::Path;
+
+use serde_json::Value;
+use ureq::http::Uri;
+
+use super::{ForgeError, Platform};
+use crate::files;
+use crate::value::json_error;
+
+/// What the command line says, which wins over the environment.
+pub struct Overrides {
+    pub platform: Option<Platform>,
+    pub api_url: Option<String>,
+    pub repository: Option<String>,
+    pub number: Option<u64>,
+}
+
+pub struct PullRequest {
+    pub platform: Platform,
+    /// With a scheme and a host, and without credentials or a query.
+    pub api: Uri,
+    pub repository: String,
+    pub number: u64,
+    pub(super) from_fork: bool,
+}
+
+impl PullRequest {
+    pub fn find(given: Overrides) -> Result<Self, ForgeError> {
+        let platform = given.platform.or_else(running_on).ok_or(ForgeError::NoPlatform)?;
+        // One platform's variables say nothing about a pull request on another.
+        let job = if running_on().is_none_or(|host| host == platform) { Job::of(platform) } else { Job::default() };
+        let api = given.api_url.or(job.api_url).or_else(|| platform.public_api().map(str::to_owned));
+        let repository = given.repository.or(job.repository).ok_or(ForgeError::NoRepository)?;
+        if !is_repository(platform, &repository) {
+            return Err(ForgeError::BadRepository(repository));
+        }
+        Ok(Self {
+            platform,
+            api: parse_api(&api.ok_or(ForgeError::NoApiUrl)?)?,
+            repository,
+            number: given.number.or(job.number).ok_or(job.event_problem.unwrap_or(ForgeError::NoNumber))?,
+            from_fork: job.from_fork,
+        })
+    }
+
+    pub fn host(&self) -> String {
+        self.api.authority().map(ToString::to_string).unwrap_or_default()
+    }
+}
+
+/// What a job's variables say about its pull request.
+#[derive(Default)]
+struct Job {
+    api_url: Option<String>,
+    repository: Option<String>,
+    number: Option<u64>,
+    from_fork: bool,
+    event_problem: Option<ForgeError>,
+}
+
+impl Job {
+    fn of(platform: Platform) -> Self {
+        match platform {
+            Platform::Github | Platform::Gitea => Self::actions(platform),
+            Platform::Gitlab => Self {
+                api_url: variable("CI_API_V4_URL"),
+                // In a fork's pipeline CI_PROJECT_ID is the fork, which does not have the merge request.
+                repository: variable("CI_MERGE_REQUEST_PROJECT_ID").or_else(|| variable("CI_PROJECT_ID")),
+                number: variable("CI_MERGE_REQUEST_IID").and_then(|iid| iid.parse().ok()),
+                ..Self::default()
+            },
+        }
+    }
+
+    fn actions(platform: Platform) -> Self {
+        let (event, event_problem) = match event() {
+            Ok(event) => (event, None),
+            Err(problem) => (Value::Null, Some(problem)),
+        };
+        let in_event = ["/pull_request/number", "/issue/number", "/workflow_run/pull_requests/0/number"];
+        let in_ref = || variable("GITHUB_REF")?.strip_prefix("refs/pull/")?.split('/').next()?.parse().ok();
+        let side = |name: &str| event.pointer(&format!("/pull_request/{name}/repo/full_name"));
+        let gitea_api = || Some(format!("{}/api/v1", variable("GITHUB_SERVER_URL")?.trim_end_matches('/')));
+        Self {
+            api_url: variable("GITHUB_API_URL").or_else(|| gitea_api().filter(|_| platform == Platform::Gitea)),
+            repository: variable("GITHUB_REPOSITORY"),
+            number: in_event.iter().find_map(|path| event.pointer(path)?.as_u64()).or_else(in_ref),
+            from_fork: side("head") != side("base") || variable("GITHUB_ACTOR").as_deref() == Some("dependabot[bot]"),
+            event_problem,
+        }
+    }
+}
+
+/// The job that is posting, so that a reader can tell which commit a comment is about.
+pub struct Run {
+    pub commit: Option<String>,
+    pub url: Option<String>,
+}
+
+impl Run {
+    pub fn current() -> Self {
+        // On a pull request GITHUB_SHA is a merge commit that nobody pushed.
+        let head = || Some(event().ok()?.pointer("/pull_request/head/sha")?.as_str()?.to_owned());
+        let workflow_run = || {
+            let [server, repository, id] = ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"].map(variable);
+            Some(format!("{}/{}/actions/runs/{}", server?, repository?, id?))
+        };
+        let (commit, url) = match running_on() {
+            Some(Platform::Github) => (head(), workflow_run()),
+            Some(Platform::Gitea) => (head(), None),
+            Some(Platform::Gitlab) => {
+                let source = variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA");
+                (source.or_else(|| variable("CI_COMMIT_SHA")), variable("CI_JOB_URL"))
+            }
+            None => (None, None),
+        };
+        let is_plain_url = |url: &String| url.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-".contains(c));
+        Self { commit: commit.filter(|id| id.chars().all(|c| c.is_ascii_hexdigit())), url: url.filter(is_plain_url) }
+    }
+}
+
+/// An access token. It has neither `Display` nor `Debug`, so that it cannot end up in a message.
+pub struct Token(String);
+
+impl Token {
+    pub fn from_environment(platform: Platform) -> Result<Self, ForgeError> {
+        // Gitea's runners put their own token in GITHUB_TOKEN: it goes to Gitea alone, and GitHub's never does.
+        let (usual, others): (_, &[&str]) = match (platform, running_on() == Some(Platform::Gitea)) {
+            (Platform::Github, false) => ("GITHUB_TOKEN", &["GH_TOKEN"]),
+            (Platform::Github, true) => ("GH_TOKEN", &[]),
+            (Platform::Gitlab, _) => ("GITLAB_TOKEN", &[]),
+            (Platform::Gitea, false) => ("GITEA_TOKEN", &["FORGEJO_TOKEN"]),
+            (Platform::Gitea, true) => ("GITEA_TOKEN", &["FORGEJO_TOKEN", "GITHUB_TOKEN"]),
+        };
+        let found = [usual].iter().chain(others).find_map(|&name| Some((name, variable(name)?)));
+        let (name, token) = found.ok_or(ForgeError::NoToken { variable: usual, platform })?;
+        if token.chars().all(|c| c.is_ascii_graphic()) { Ok(Self(token)) } else { Err(ForgeError::BadToken(name)) }
+    }
+
+    pub(super) fn header(&self, platform: Platform) -> (&'static str, String) {
+        match platform {
+            Platform::Github => ("authorization", format!("Bearer {}", self.0)),
+            Platform::Gitlab => ("private-token", self.0.clone()),
+            Platform::Gitea => ("authorization", format!("token {}", self.0)),
+        }
+    }
+
+    /// Some servers and proxies quote the request back in their errors.
+    pub(super) fn hide_in(&self, text: &str) -> String {
+        text.replace(&self.0, "(token)")
+    }
+}
+
+pub(super) fn running_on() -> Option<Platform> {
+    let is_on = |name| variable(name).as_deref() == Some("true");
+    // Gitea and Forgejo set GITHUB_ACTIONS too; their older runners give themselves away only by the API's path.
+    let gitea_api = variable("GITHUB_API_URL").is_some_and(|url| url.trim_end_matches('/').ends_with("/api/v1"));
+    if is_on("GITEA_ACTIONS") || is_on("FORGEJO_ACTIONS") || gitea_api {
+        Some(Platform::Gitea)
+    } else if is_on("GITHUB_ACTIONS") {
+        Some(Platform::Github)
+    } else {
+        is_on("GITLAB_CI").then_some(Platform::Gitlab)
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// The webhook payload that started the workflow, or null outside one.
+fn event() -> Result<Value, ForgeError> {
+    let Some(path) = variable("GITHUB_EVENT_PATH") else { return Ok(Value::Null) };
+    let text = files::read_text(Path::new(&path), 32 * files::MIB);
+    let text = text.map_err(|error| ForgeError::BadEvent(error.to_string()))?;
+    serde_json::from_str(&text).map_err(|error| ForgeError::BadEvent(json_error(&error)))
+}
+
+fn parse_api(url: &str) -> Result<Uri, ForgeError> {
+    let is_plain = |uri: &Uri| {
+        matches!(uri.scheme_str(), Some("http" | "https"))
+            && uri.authority().is_some_and(|authority| !authority.as_str().contains('@'))
+            && uri.query().is_none()
+    };
+    url.parse().ok().filter(is_plain).ok_or(ForgeError::BadApiUrl)
+}
+
+fn is_repository(platform: Platform, name: &str) -> bool {
+    let is_part = |part: &str| {
+        !matches!(part, "" | "." | "..") && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    };
+    name.split('/').all(is_part) && (platform == Platform::Gitlab || name.split('/').count() == 2)
+}

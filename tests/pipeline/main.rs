@@ -1,0 +1,11 @@
+//! plangate in a pipeline: the comment, the CI formats, the action and the recipes.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod action;
+mod gitea;
+mod posting;
+mod scripts;
+mod stand_in;
