@@ -46,7 +46,8 @@ impl Gitea {
         let admin = |line: String| Run::of(&program(&self.folder, &line).output().unwrap()).exits(0).stdout;
         let account = format!("--username {name} --email {name}@example.invalid --must-change-password=false");
         admin(format!("admin user create {account} --random-password"));
-        admin(format!("admin user generate-access-token --username {name} --scopes {scopes} --raw")).trim().to_owned()
+        let printed = admin(format!("admin user generate-access-token --username {name} --scopes {scopes} --raw"));
+        printed.lines().last().unwrap().to_owned()
     }
 
     fn api(&self, token: &str, path: &str, body: Option<Value>) -> Value {

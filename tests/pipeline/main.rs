@@ -5,7 +5,10 @@
 mod support;
 
 mod action;
+mod formats;
 mod gitea;
+mod markdown;
+mod merging;
 mod posting;
 mod scripts;
 mod stand_in;

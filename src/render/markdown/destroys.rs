@@ -9,17 +9,20 @@ use crate::plan::ReplaceOrder;
 use crate::review::report::ChangeReport;
 use crate::value::{Text, listed};
 
-const OPEN_ROWS: usize = 12;
+/// A table longer than the first shows only as many rows as the second unfolded.
+const SHORT_TABLE: usize = 12;
+const OPEN_ROWS: usize = 6;
 
 pub fn table<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let destroys: Vec<_> = subject.changes.iter().copied().filter(Changed::is_destroy).collect();
     let with_causes = destroys.iter().any(|changed| outside_cause(changed.change).is_some());
     let columns = ["Action", "Resource", "Forced by"].into_iter().chain(with_causes.then_some("Root cause"));
     let head = table_head(&columns.collect::<Vec<_>>());
+    let open_rows = if destroys.len() <= SHORT_TABLE { destroys.len() } else { OPEN_ROWS };
     let open = layout.page.section(format!("### Destroys and replacements\n\n{head}"), "");
-    let more = layout.page.folded(&format!("{} more", destroys.len().saturating_sub(OPEN_ROWS)), &head, "");
+    let more = layout.page.folded(&format!("{} more", destroys.len() - open_rows), &head, "");
     for (position, changed) in destroys.into_iter().enumerate() {
-        let is_open = position < OPEN_ROWS;
+        let is_open = position < open_rows;
         let risk = Risk::of(changed.level, is_open, Risk::Destroy);
         layout.offer(if is_open { open } else { more }, risk, move || row(changed, with_causes));
     }

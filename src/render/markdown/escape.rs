@@ -3,12 +3,15 @@
 //! A backslash does not stop a platform from acting on `@name`, `#12` or a bare URL, but a code span does. So whatever
 //! is not plainly a word goes into one. All that is returned here is safe at any place in a line.
 
+use std::ops::Deref;
+
 use crate::render::defuse_log_commands;
-use crate::value::Text;
+use crate::value::{Text, counted};
 
 /// Also keeps a span's delimiter far below the 80 backticks at which GitHub stops seeing one.
 const MAX_CODE_CHARS: usize = 400;
-const MAX_PROSE_CHARS: usize = 2000;
+const MAX_LINE_CHARS: usize = 2000;
+const MAX_FENCED_LINES: usize = 200;
 
 /// Where inline text is going: a table needs its pipes escaped, even inside code.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +33,7 @@ impl Place {
 
     /// A sentence in which [`crate::value::code`] has set off addresses and values.
     pub fn prose(self, text: &str) -> String {
-        let text = Text::plain(shortened(text, MAX_PROSE_CHARS));
+        let text = Text::plain(shortened(text, MAX_LINE_CHARS));
         let mut markdown = String::with_capacity(text.len());
         let mut rest = text.trim();
         while !rest.is_empty() {
@@ -94,10 +97,20 @@ fn can_start_a_line(word: &str, ending: &str) -> bool {
 
 /// One line of a fenced block, with its line break. The escape used means a backtick in HCL, TOML and JSON strings.
 pub fn fenced_line(text: &str) -> String {
-    let line = Text::plain(text).replace("``", "`\\u0060");
+    let line = Text::plain(shortened(text, MAX_LINE_CHARS)).replace("``", "`\\u0060");
     // GitLab runs a line that starts with a slash as a command, should it ever lose track of a fence.
     let indent = if line.starts_with('/') { " " } else { "" };
     defuse_log_commands(format!("{indent}{line}\n"))
+}
+
+/// The inside of a fenced block, cut short before it would crowd out the rest of a page.
+pub fn fenced<T: Deref<Target = str>>(lines: impl IntoIterator<Item = T>) -> String {
+    let mut lines = lines.into_iter();
+    let shown: String = lines.by_ref().take(MAX_FENCED_LINES).map(|line| fenced_line(&line)).collect();
+    match lines.count() {
+        0 => shown,
+        more => format!("{shown}# and {}\n", counted(more, "more line")),
+    }
 }
 
 /// Cuts the middle out of a long text, since an address ends with what tells it from its neighbours.

@@ -1,7 +1,8 @@
 //! The findings with their fixes, and the blocks and waivers to paste.
 
+use std::collections::HashMap;
+
 use super::Place::Line;
-use super::fenced_line;
 use super::layout::{Layout, Risk};
 use super::subject::{Found, Subject};
 use super::verdict::level_icon;
@@ -13,36 +14,41 @@ const OPEN_BLOCKS: usize = 5;
 /// Two spaces break the line in job summaries too, where a bare line break does not.
 const BREAK: &str = "  \n";
 
+/// A finding that says just what an earlier one did is counted on that one's title, and folded away.
 pub fn open<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
-    let hidden = subject.objections().count().saturating_sub(OPEN_FINDINGS);
+    let gist = |found: &Found<'a>| (&found.finding.rule, found.finding.level, &found.finding.message);
+    let mut alike = HashMap::new();
+    for found in subject.objections() {
+        *alike.entry(gist(&found)).or_insert(0) += 1;
+    }
+    let (mut leading, mut others) = (Vec::new(), Vec::new());
+    for found in subject.objections() {
+        match alike.remove(&gist(&found)) {
+            Some(count) if found.is_leading && leading.len() < OPEN_FINDINGS => leading.push((found, count - 1)),
+            _ => others.push((found, 0)),
+        }
+    }
     let open = layout.page.section("### Findings\n", "");
-    let more = layout.page.folded(&counted(hidden, "more finding"), "", "");
-    let mut previous: Option<Found<'_>> = None;
-    for (position, found) in subject.objections().enumerate() {
-        let is_open = position < OPEN_FINDINGS;
-        let repeats_fix =
-            position != OPEN_FINDINGS && previous.is_some_and(|above| above.finding.fix == found.finding.fix);
-        previous = Some(found);
-        let changed = found.finding.address.as_ref().and_then(|address| subject.change_at(found.origin, address));
-        let chain = changed
-            .filter(|changed| changed.change.caused_by.is_some())
-            .and_then(|changed| changed.change.chain.as_ref());
-        let risk = Risk::of(found.finding.level, is_open, Risk::Note);
-        layout.offer(if is_open { open } else { more }, risk, move || paragraph(found, chain, repeats_fix));
+    let more = layout.page.folded(&counted(others.len(), "more finding"), "", "");
+    for (section, findings, is_open) in [(open, leading, true), (more, others, false)] {
+        for (found, alike) in findings {
+            let changed = found.finding.address.as_ref().and_then(|address| subject.change_at(found.origin, address));
+            let follower = changed.map(|changed| changed.change).filter(|change| change.caused_by.is_some());
+            let chain = follower.and_then(|change| change.chain.as_ref());
+            let risk = Risk::of(found.finding.level, is_open, Risk::Note);
+            layout.offer(section, risk, move || paragraph(found, alike, chain));
+        }
     }
 }
 
-fn paragraph(found: Found<'_>, chain: Option<&Text>, repeats_fix: bool) -> String {
+fn paragraph(found: Found<'_>, alike: usize, chain: Option<&Text>) -> String {
     let finding = found.finding;
-    let fix = match repeats_fix {
-        true => "as above.".to_owned(),
-        false => Line.prose(&finding.fix),
-    };
+    let alike = if alike > 0 { format!(" · **and {alike} more like it**") } else { String::new() };
     let lines = [
-        Some(format!("{} {}", level_icon(finding.level), title(found))),
+        Some(format!("{} {}{alike}", level_icon(finding.level), title(found))),
         Some(Line.prose(&finding.message)).filter(|message| !message.is_empty()),
         chain.map(|chain| format!("**Cause:** {}", Line.prose(chain))),
-        (!finding.fix.is_empty()).then(|| format!("**Fix:** {fix}")),
+        (!finding.fix.is_empty()).then(|| format!("**Fix:** {}", Line.prose(&finding.fix))),
     ];
     let snippet = match finding.snippet.as_slice() {
         [] => String::new(),
@@ -51,14 +57,14 @@ fn paragraph(found: Found<'_>, chain: Option<&Text>, repeats_fix: bool) -> Strin
     format!("\n{}\n{snippet}", lines.into_iter().flatten().collect::<Vec<_>>().join(BREAK))
 }
 
-fn title(Found { origin, finding }: Found<'_>) -> String {
+fn title(Found { origin, finding, .. }: Found<'_>) -> String {
     let what = finding.address.as_ref().map_or_else(|| "The whole plan".to_owned(), |address| Line.code(address));
     let place = finding.location.as_ref().map(|at| format!(" · {}", Line.code(&format!("{}:{}", at.file, at.line))));
     format!("**{what}**{} · {}{}", origin.suffix(Line), Line.prose(&finding.rule), place.unwrap_or_default())
 }
 
 fn fenced(lines: &[Text]) -> String {
-    lines.iter().map(|line| fenced_line(line)).collect()
+    super::fenced(lines.iter().map(|line| &**line))
 }
 
 pub fn suggested_blocks<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {

@@ -38,7 +38,7 @@ fn rule(found: &Found<'_>) -> Option<RuleId> {
 }
 
 fn question<'a>(subject: &Subject<'a>, found: Found<'a>) -> String {
-    let Found { origin, finding } = found;
+    let Found { origin, finding, .. } = found;
     let it = finding.address.as_ref().map_or_else(|| "the plan".to_owned(), |address| Line.code(address));
     let it = it + &origin.suffix(Line);
     let changed = finding.address.as_ref().and_then(|address| subject.change_at(origin, address));

@@ -4,15 +4,13 @@ use super::Place::{Cell, Line};
 use super::layout::{Layout, Risk};
 use super::subject::{Changed, Origin, Subject};
 use super::verdict::level_icon;
-use super::{fenced_line, shortened, table_head, table_row};
+use super::{fenced, table_head, table_row};
 use crate::policy::Level;
 use crate::review::report::{Detail, Verdict};
 use crate::value::counted;
 
 /// A plan that passes and is this short is shown unfolded, as there is nothing else to read.
 const OPEN_ROWS: usize = 8;
-const MAX_DIFF_LINES: usize = 100;
-const MAX_DIFF_LINE_CHARS: usize = 1000;
 
 pub fn other_changes<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let others = subject.changes.iter().copied().filter(|changed| !changed.is_destroy());
@@ -74,13 +72,7 @@ pub fn attribute_diffs<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
 }
 
 fn diff(origin: Origin<'_>, address: &str, details: &[Detail]) -> String {
-    let mut lines = details.iter().flat_map(diff_lines);
-    let shown = lines.by_ref().take(MAX_DIFF_LINES).map(|line| fenced_line(&shortened(&line, MAX_DIFF_LINE_CHARS)));
-    let mut shown: String = shown.collect();
-    if let more @ 1.. = lines.count() {
-        shown.push_str(&format!("# and {}\n", counted(more, "more line")));
-    }
-    format!("{}\n\n```diff\n{shown}```\n\n", origin.address(Line, address))
+    format!("{}\n\n```diff\n{}```\n\n", origin.address(Line, address), fenced(details.iter().flat_map(diff_lines)))
 }
 
 fn diff_lines(detail: &Detail) -> Vec<String> {

@@ -33,6 +33,8 @@ impl Origin<'_> {
 pub struct Found<'a> {
     pub origin: Origin<'a>,
     pub finding: &'a Finding,
+    /// Whether it is among the first few of its rule.
+    pub is_leading: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -105,9 +107,9 @@ fn findings_of<'a>(plans: &[Origin<'a>]) -> Vec<Found<'a>> {
         for finding in &origin.plan.findings {
             let count = seen.entry((&finding.rule, finding.level, finding.waived)).or_insert(0);
             *count += 1;
-            ranked.push(((Reverse(finding.level), *count > LEADING_PER_RULE), Found { origin, finding }));
+            ranked.push(Found { origin, finding, is_leading: *count <= LEADING_PER_RULE });
         }
     }
-    ranked.sort_by_key(|(rank, _)| *rank);
-    ranked.into_iter().map(|(_, found)| found).collect()
+    ranked.sort_by_key(|found| Reverse((found.finding.level, found.is_leading)));
+    ranked
 }
