@@ -2,10 +2,11 @@
 
 use super::details::details;
 use super::fingerprint;
-use super::report::{ActionKind, ChangeReport, Drifted, Explained, OutputReport, Summary};
+use super::report::{ActionKind, ChangeReport, Drifted, Explained, Move, OutputReport, Summary};
 use crate::plan::{Action, Change, Deferred, OutputChange, ReplaceOrder};
 use crate::rules::Context;
 use crate::rules::analysis::outside_changes::OutsideChange;
+use crate::rules::analysis::renames::Suggestion;
 use crate::value::{AttrPath, Kind, Value, code, listed};
 
 const TAG_ATTRIBUTES: [&str; 6] =
@@ -76,6 +77,14 @@ fn reason(cx: &Context<'_, '_>, change: &Change<'_>, updated: &[&str]) -> Option
     let imported = change.is_import().then(|| "imported".to_owned());
     let clauses: Vec<_> = [imported, moved, own, order.map(str::to_owned)].into_iter().flatten().collect();
     (!clauses.is_empty()).then(|| clauses.join("; "))
+}
+
+pub fn moves(cx: &Context<'_, '_>) -> Vec<Move> {
+    let address_of = |id| cx.redactor.text(&cx.plan.change(id).address);
+    let pairs = cx.renames.pairs.iter().zip(&cx.renames.suggestions);
+    (pairs.filter(|(_, suggestion)| matches!(suggestion, Suggestion::Move { .. })))
+        .map(|(pair, _)| Move { from: address_of(pair.deleted), to: address_of(pair.created) })
+        .collect()
 }
 
 pub fn output(cx: &Context<'_, '_>, output: &OutputChange<'_>, with_details: bool) -> OutputReport {

@@ -16,9 +16,12 @@ pub fn details(before: &Value<'_>, after: &Value<'_>, forced_by: &[AttrPath], re
     // A new object's computed attributes are all unknown, and listing them would bury what the edit does.
     let is_new = before.is_null() || !forced_by.is_empty();
     let differences = redactor.diff(before, after).into_iter();
-    (differences.filter(|found| forces(&found.path) || !(is_new && found.after.is_unknown())))
-        .map(|found| Detail { forces_replacement: forces(&found.path), ..detail(&found, redactor) })
-        .collect()
+    (differences.filter(|found| {
+        forces(&found.path)
+            || !(is_new && (found.after.is_unknown() || found.after.is_null() && found.before.is_zero()))
+    }))
+    .map(|found| Detail { forces_replacement: forces(&found.path), ..detail(&found, redactor) })
+    .collect()
 }
 
 pub fn detail(difference: &Difference<'_>, redactor: &Redactor) -> Detail {

@@ -18,8 +18,9 @@ use jiff::civil::Date;
 use crate::address::PatternSet;
 use crate::plan::{Action, ChangeId, Plan};
 use crate::policy::{Level, Policy, RuleId};
+use crate::rules::analysis::renames::{Leftover, moves_between_roots};
 use crate::rules::analysis::scope::Intent;
-use crate::rules::{Context, Violation, stale_waiver, unused_target};
+use crate::rules::{Context, Violation, rename_destroys, stale_waiver, unused_target};
 use crate::value::{Redactor, Text};
 use findings::Draft;
 use report::{Finding, PlanReport, Report, Verdict};
@@ -31,6 +32,8 @@ pub struct Reviewed {
     drafts: Vec<Draft>,
     fingerprint: Text,
     used_targets: Vec<usize>,
+    /// Each with the fingerprint of its change.
+    leftovers: (Vec<Leftover>, Vec<Text>),
 }
 
 impl Reviewed {
@@ -69,6 +72,8 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         Ok(drafts) => drafts,
         Err(error) => return Reviewed::failed(name, error),
     };
+    let leftovers = cx.renames.leftovers(plan, &cx.redactor);
+    let fingerprints = leftovers.iter().map(|leftover| fingerprint_of(Some(leftover.id))).collect();
     let outputs = plan.outputs.iter().filter(|output| output.action != Action::NoOp);
     let deferred = plan.deferred.iter().map(|deferred| changes::deferred(cx, deferred));
     let report = PlanReport {
@@ -76,13 +81,26 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         has_changes: plan.has_changes(),
         summary: changes::summary(&changes),
         changes,
+        moves: changes::moves(cx),
+        suggested_blocks: cx
+            .renames
+            .blocks(plan, &cx.redactor)
+            .into_iter()
+            .map(|line| cx.redactor.text(line))
+            .collect(),
         drift: cx.outside.0.iter().map(|outside| changes::drifted(cx, outside)).collect(),
         outputs: outputs.map(|output| changes::output(cx, output, with_details)).collect(),
         deferred: deferred.chain(changes::invocations(cx, true)).collect(),
         invocations: changes::invocations(cx, false).collect(),
         ..PlanReport::default()
     };
-    Reviewed { report, drafts, fingerprint: whole, used_targets: cx.scope.used_targets.clone() }
+    Reviewed {
+        report,
+        drafts,
+        fingerprint: whole,
+        leftovers: (leftovers, fingerprints),
+        used_targets: cx.scope.used_targets.clone(),
+    }
 }
 
 /// Applies the waivers, adds the findings about the whole run, and gives the verdicts.
@@ -96,6 +114,8 @@ pub fn conclude(mut plans: Vec<Reviewed>, policy: &Policy, targets: &PatternSet,
             .for_each(|found| first.add(RuleId::UnusedTarget, found, policy));
     }
 
+    add_moves_between_roots(&mut plans, policy);
+
     let mut named = vec![false; policy.waivers.all().len()];
     settle(&mut plans, policy, today, &mut named);
     for (waiver, named) in policy.waivers.all().iter().zip(&named) {
@@ -107,6 +127,22 @@ pub fn conclude(mut plans: Vec<Reviewed>, policy: &Policy, targets: &PatternSet,
     }
     settle(&mut plans, policy, today, &mut named);
     Report::new(plans.into_iter().map(|plan| with_verdict(plan.report)).collect())
+}
+
+fn add_moves_between_roots(plans: &mut [Reviewed], policy: &Policy) {
+    let leftovers: Vec<_> = plans.iter_mut().map(|plan| std::mem::take(&mut plan.leftovers)).collect();
+    let lists: Vec<_> = leftovers.iter().map(|(list, _)| list.as_slice()).collect();
+    for [(here, deleted), (there, created)] in moves_between_roots(&lists) {
+        let violation = rename_destroys::between_roots(deleted, created, &plans[there].report.name);
+        let Some(mut draft) = Draft::of_rule(RuleId::RenameDestroys, violation, policy, &Redactor::default()) else {
+            return;
+        };
+        let (list, fingerprints) = &leftovers[here];
+        draft.finding.fingerprint = fingerprints[list.partition_point(|found| found.id < deleted.id)].clone();
+        draft.finding.address = Some(deleted.shown.clone());
+        draft.address = Some(deleted.address.clone());
+        plans[here].drafts.push(draft);
+    }
 }
 
 fn settle(plans: &mut [Reviewed], policy: &Policy, today: Date, named: &mut [bool]) {
