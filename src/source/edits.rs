@@ -4,16 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::block::BlockId;
 use super::evaluate::{Evaluator, Outline};
 use super::expr::Scalar;
 use super::files::{ChangedFiles, Files, SourceError};
-use super::module::{Module, Statement};
+use super::module::Statement;
 use super::term::{Term, TermId, Terms};
-use super::tree::{Lookup, Tree};
+use super::tree::Tree;
 use super::variables::{self, ValueFile};
 use super::{providers, terragrunt};
-use crate::address::{Address, Key, ModuleStep};
+use crate::address::{Address, Key};
 
 /// The sources as they were, and the files that changed since.
 pub struct Base {
@@ -32,7 +31,7 @@ impl Base {
         changed: Arc<ChangedFiles>,
     ) -> Result<Self, SourceError> {
         let root: PathBuf = terragrunt::module_of_unit(old_files, folder)?.unwrap_or_else(|| folder.to_owned());
-        let tree = Tree::load(old_files, Module::load(old_files, &root, current.dialect)?, current.dialect)?;
+        let tree = Tree::load(old_files, &root, current.dialect)?;
         let value_files = variables::value_files(files, folder, &changed)?;
         let bumps = providers::bumps(files, [&tree, current], folder)?;
         Ok(Self { tree, value_files, changed, bumps })
@@ -83,7 +82,7 @@ impl<'s> Edits<'s> {
 
     /// The arguments of the instance that come to something else than they did. `previous` is its address before a move.
     pub fn edited_arguments(&mut self, address: &Address, previous: Option<&Address>) -> BTreeSet<String> {
-        let old_address = previous.filter(|old| declares(&self.sides[0], old)).unwrap_or(address);
+        let old_address = previous.filter(|old| self.base.tree.declares(old)).unwrap_or(address);
         let addresses = [old_address, address];
         let bodies = self.on_both(|side, position| {
             let at = addresses[position];
@@ -94,7 +93,8 @@ impl<'s> Edits<'s> {
 
     /// Whether the instance was added or removed: by its block, a module call, a `count`, a `for_each` or a statement.
     pub fn changes_presence(&mut self, address: &Address, is_wanted: bool) -> bool {
-        let [old, new] = self.on_both(|side, _| presence(side, address));
+        let trees = [&self.base.tree, self.current];
+        let [old, new] = self.on_both(|side, position| presence(side, trees[position], address));
         let is_absent = |levels: &[Presence]| levels.contains(&Presence::Absent);
         let differs = if is_wanted && is_absent(&new) {
             // The plan has an instance that evaluation did not foresee, so its keys cannot be trusted.
@@ -155,26 +155,14 @@ impl<'s> Edits<'s> {
     }
 }
 
-fn declares(side: &Evaluator<'_>, address: &Address) -> bool {
-    declares_block(side, &address.module.0, &address.into())
-}
-
-fn declares_block(side: &Evaluator<'_>, module: &[ModuleStep], block: &BlockId) -> bool {
-    match side.lookup(module) {
-        Lookup::Local(local) => local.blocks.contains_key(block),
-        Lookup::Remote => true,
-        Lookup::Undeclared => false,
-    }
-}
-
-fn presence(side: &mut Evaluator<'_>, address: &Address) -> Vec<Presence> {
-    if !declares(side, address) {
+fn presence(side: &mut Evaluator<'_>, tree: &Tree, address: &Address) -> Vec<Presence> {
+    if !tree.declares(address) {
         return vec![Presence::Absent];
     }
     let path = address.module.0.as_slice();
     let levels = side.repetitions(address).into_iter().enumerate();
     let level = |(depth, (repetition, key)): (usize, (TermId, Option<&Key>))| {
-        let is_local = matches!(side.lookup(&path[..depth]), Lookup::Local(_));
+        let is_local = tree.module(&path[..depth]).is_some();
         let is_yielded = match key.and_then(Scalar::from_key) {
             _ if !is_local => None,
             Some(_) if repetition == Terms::NULL => Some(false),

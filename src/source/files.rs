@@ -1,7 +1,7 @@
 //! Where sources come from. Every path is relative to the top of the repository.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 
@@ -9,12 +9,53 @@ use super::block::{Document, SyntaxError};
 use super::{hcl, json};
 use crate::encoding;
 
+const LARGEST_FILE: u64 = 64 * crate::files::MIB;
+
 /// A tree of files: a checkout, or a commit.
 pub trait Files {
     /// The names of the files directly in `folder`, sorted; none if there is no such folder.
     fn list(&self, folder: &Path) -> io::Result<Vec<String>>;
 
     fn read(&self, file: &Path) -> io::Result<Vec<u8>>;
+}
+
+/// The files on disk.
+#[derive(Clone)]
+pub struct Checkout {
+    /// Canonical.
+    pub top: PathBuf,
+}
+
+impl Checkout {
+    /// The repository that holds `folder`; outside any, the working directory stands in for its top.
+    pub fn around(folder: &Path) -> io::Result<Self> {
+        let folder = folder.canonicalize()?;
+        let top = folder.ancestors().find(|above| above.join(".git").exists());
+        Ok(Self { top: top.map_or_else(|| Path::new(".").canonicalize(), |top| Ok(top.to_owned()))? })
+    }
+
+    /// Where `path` really is, from the top, with links followed. A path that does not exist is taken as written.
+    pub fn relative(&self, path: &Path) -> PathBuf {
+        let whole = self.top.join(path);
+        path_between(&self.top, &whole.canonicalize().unwrap_or_else(|_| normalize(&whole)))
+    }
+}
+
+impl Files for Checkout {
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let entries = match self.top.join(folder).read_dir() {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(vec![]),
+            listing => listing?.collect::<io::Result<Vec<_>>>()?,
+        };
+        let files = entries.iter().filter(|entry| entry.path().is_file());
+        let mut names: Vec<_> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
+        crate::files::read(&self.top.join(file), LARGEST_FILE)
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -52,6 +93,12 @@ pub fn normalize(path: &Path) -> PathBuf {
         }
     }
     plain
+}
+
+/// The relative path that leads from the folder `from` to `to`.
+pub(super) fn path_between(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
 }
 
 /// The files that were edited, added or removed since the base.

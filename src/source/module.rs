@@ -70,6 +70,15 @@ impl Module {
         self.blocks.get(block)?.argument(name)
     }
 
+    /// The arguments of a block that are plain strings.
+    pub fn strings(&self, block: &BlockId) -> impl Iterator<Item = (&str, &str)> {
+        let arguments = self.blocks.get(block).into_iter().flat_map(|declared| &declared.arguments);
+        arguments.filter_map(|(name, placed)| match &placed.argument.expr {
+            Expr::Scalar(scalar) if scalar.is_string => Some((name.as_str(), scalar.text.as_str())),
+            _ => None,
+        })
+    }
+
     /// The `provider` blocks of one provider, whatever their alias.
     pub(super) fn configurations_of(&self, provider: &str) -> impl Iterator<Item = &BlockId> {
         let from_first = self.blocks.range(BlockId::Provider { name: provider.to_owned(), alias: None }..);

@@ -6,7 +6,7 @@ use super::block::Document;
 use super::expr::Expr;
 use super::files::{self, Files, SourceError};
 
-pub(super) const UNIT_FILE: &str = "terragrunt.hcl";
+pub const UNIT_FILE: &str = "terragrunt.hcl";
 
 /// The folder of the module that the unit in `folder` deploys, if it names one in this repository.
 pub fn module_of_unit(files: &dyn Files, folder: &Path) -> Result<Option<PathBuf>, SourceError> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::block::BlockId;
-use super::files::{Files, SourceError};
+use super::files::{Files, SourceError, path_between};
 use super::module::{Dialect, Module, Statement};
 use crate::address::{Address, ModuleStep, Pattern, PatternSet};
 
@@ -38,7 +38,8 @@ pub struct Place<'t> {
 }
 
 impl Tree {
-    pub fn load(files: &dyn Files, root: Module, dialect: Dialect) -> Result<Self, SourceError> {
+    pub fn load(files: &dyn Files, folder: &Path, dialect: Dialect) -> Result<Self, SourceError> {
+        let root = Module::load(files, folder, dialect)?;
         let mut positions = HashMap::from([(root.folder.clone(), 0)]);
         let mut waiting = std::collections::VecDeque::from([root]);
         let mut modules = Vec::new();
@@ -56,6 +57,19 @@ impl Tree {
             modules.push(Loaded { named: named_by(&module.statements), module, calls });
         }
         Ok(Self { modules, dialect })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.modules().all(|module| module.blocks.is_empty() && module.statements.is_empty())
+    }
+
+    /// Whether the resource has a block, or may have one in a module from elsewhere.
+    pub fn declares(&self, address: &Address) -> bool {
+        match self.lookup(&address.module.0) {
+            Lookup::Local(module) => module.blocks.contains_key(&address.into()),
+            Lookup::Remote => true,
+            Lookup::Undeclared => false,
+        }
     }
 
     /// The folder of the root module.
@@ -89,10 +103,7 @@ impl Tree {
 
     /// Where `module` is as `path.module` spells it, from the root module's folder.
     pub(super) fn path_to(&self, module: &Module) -> PathBuf {
-        let root = self.folder();
-        let shared = root.components().zip(module.folder.components()).take_while(|(a, b)| a == b).count();
-        let up = root.components().skip(shared).map(|_| std::path::Component::ParentDir);
-        let path: PathBuf = up.chain(module.folder.components().skip(shared)).collect();
+        let path = path_between(self.folder(), &module.folder);
         if path.as_os_str().is_empty() { ".".into() } else { path }
     }
 

@@ -1,7 +1,11 @@
 //! Reading from a git repository through the `git` program.
 
+mod merge_base;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
+
+pub use merge_base::MergeBase;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -14,6 +18,13 @@ pub enum GitError {
          `fetch-depth: 0` in the checkout step)"
     )]
     NoSuchCommit(String),
+    #[error(
+        "this clone is shallow and does not reach back to where HEAD left `{0}`; fetch the base with \
+         `git fetch --unshallow`, or check out with `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)"
+    )]
+    Shallow(String),
+    #[error("`{0}` and HEAD have no commit in common; name the branch that this one will be merged into")]
+    Unrelated(String),
 }
 
 /// Runs git in `dir` and returns what it printed.

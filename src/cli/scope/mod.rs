@@ -1,0 +1,77 @@
+//! What the pull request says it changes, and the sources that go with a plan.
+
+mod belonging;
+mod description;
+mod sources;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::inputs::Found;
+use super::{Failure, terminal};
+use crate::address::{Pattern, PatternSet};
+use crate::external::git::MergeBase;
+use crate::rules::analysis::scope::Intent;
+use crate::source::Base;
+use sources::{Finder, Missing};
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Scope")]
+pub struct ScopeArgs {
+    /// What the change is meant to touch, as an address pattern; repeatable
+    #[arg(long = "target", value_name = "PATTERN")]
+    targets: Vec<Pattern>,
+    /// Read targets from the `Plan-Scope:` lines of a pull-request description or a commit message
+    #[arg(long, value_name = "FILE")]
+    scope_from: Option<PathBuf>,
+    /// Expect only the changes that the source edits since the merge base with this git ref explain
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
+}
+
+/// The part of the intent that all the plans of a run share.
+pub struct Declared {
+    pub targets: Arc<PatternSet>,
+    finder: Option<Finder>,
+    merge_base: Option<MergeBase>,
+}
+
+impl ScopeArgs {
+    pub fn declared(&self, chdir: Option<&Path>) -> Result<Declared, Failure> {
+        let mut targets = self.targets.clone();
+        if let Some(file) = &self.scope_from {
+            targets.extend(description::targets(file)?);
+        }
+        let finder = match (Finder::new(chdir), chdir) {
+            (Err(error), Some(folder)) => {
+                return Err(Failure::new(format!("cannot open --chdir {}: {error}", folder.display())));
+            }
+            (Err(error), None) if self.since.is_some() => return Err(error.into()),
+            (finder, _) => finder.ok(),
+        };
+        let merge_base = self.since.as_ref().zip(finder.as_ref()).map(|(reference, finder)| {
+            MergeBase::of(&finder.checkout, reference).map_err(|error| Failure::new(format!("--since: {error}")))
+        });
+        Ok(Declared { targets: Arc::new(PatternSet::new(targets)), merge_base: merge_base.transpose()?, finder })
+    }
+}
+
+impl Declared {
+    pub fn intent(&self, found: &Found<'_, '_>) -> Result<Intent, Failure> {
+        let declared = Intent { targets: Arc::clone(&self.targets), ..Intent::default() };
+        let Some(finder) = &self.finder else { return Ok(declared) };
+        let Some(merge_base) = &self.merge_base else {
+            let sources = finder.find(found, false).inspect_err(|missing| {
+                if let Missing::Unreadable(why) = missing {
+                    terminal::note(format_args!("note: {}: findings will have no file and line: {why}", found.name));
+                }
+            });
+            return Ok(Intent { tree: sources.ok().map(|sources| sources.tree), ..declared });
+        };
+        let sources = finder.find(found, true).map_err(|missing| Failure::new(format!("--since: {missing}")))?;
+        let base =
+            Base::load([merge_base, &finder.checkout], &sources.tree, &sources.folder, Arc::clone(&merge_base.changed))
+                .map_err(|error| Failure::new(format!("--since: comparing with the merge base: {error}")))?;
+        Ok(Intent { tree: Some(sources.tree), base: Some(Arc::new(base)), ..declared })
+    }
+}

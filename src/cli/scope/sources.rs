@@ -1,0 +1,129 @@
+//! Finds the folder that a plan was made in.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use walkdir::WalkDir;
+
+use super::belonging::{Fit, fit};
+use crate::cli::inputs::Found;
+use crate::source::{Checkout, Dialect, SourceError, Tree, UNIT_FILE, is_module_file, module_of_unit};
+use crate::value::listed;
+
+pub struct Sources {
+    /// From the top of the repository: the root module's folder, or that of the Terragrunt unit that deploys it.
+    pub folder: PathBuf,
+    pub tree: Arc<Tree>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Missing {
+    #[error("{0}")]
+    Unreadable(Arc<SourceError>),
+    #[error(
+        "found no sources with this plan's resources and modules; pass the root module's folder with --chdir, and plan \
+         again if blocks were added or removed since"
+    )]
+    NoneFits,
+    #[error("the sources in {0} all fit this plan; choose with --chdir, or keep each plan in its root module's folder")]
+    SeveralFit(String),
+}
+
+type Loaded = Result<Arc<Tree>, Arc<SourceError>>;
+
+pub struct Finder {
+    pub checkout: Checkout,
+    /// `--chdir` or the working directory, from the top of the repository.
+    start: PathBuf,
+    is_start_given: bool,
+    /// Many plans may share one root module.
+    trees: Mutex<HashMap<(PathBuf, Dialect), Loaded>>,
+    folders_below: OnceLock<BTreeSet<PathBuf>>,
+}
+
+impl Finder {
+    pub fn new(chdir: Option<&Path>) -> io::Result<Self> {
+        let start = chdir.unwrap_or(Path::new(".")).canonicalize()?;
+        let checkout = Checkout::around(&start)?;
+        let (trees, folders_below) = Default::default();
+        Ok(Self { start: checkout.relative(&start), checkout, is_start_given: chdir.is_some(), trees, folders_below })
+    }
+
+    /// When the sources are `required`, other constants are tolerated and the folders below the start are searched.
+    pub fn find(&self, found: &Found<'_, '_>, required: bool) -> Result<Sources, Missing> {
+        // Only Terraform says whether a plan is complete.
+        let dialect = if found.plan.complete.is_some() { Dialect::Terraform } else { Dialect::OpenTofu };
+        let (mut unreadable, mut near) = (None, None);
+        for folder in self.likely_folders(found) {
+            match self.load(&folder, dialect).map(|tree| (fit(&tree, found.plan), tree)) {
+                Ok((_, tree)) if tree.is_empty() && !(required && folder == self.start) => {}
+                Ok((Fit::Same, tree)) => return Ok(Sources { folder, tree }),
+                Ok((Fit::SameBlocks, tree)) => near = near.or(Some(Sources { folder, tree })),
+                Ok((Fit::Other, _)) => {}
+                Err(error) => unreadable = unreadable.or(Some(error)),
+            }
+        }
+        match (unreadable, near) {
+            (Some(error), _) => Err(Missing::Unreadable(error)),
+            _ if !required => Err(Missing::NoneFits),
+            (None, Some(near)) => Ok(near),
+            (None, None) => self.search(found, dialect),
+        }
+    }
+
+    /// A plan named `prod/app`, as in a Terragrunt tree of plans, belongs to the folder of that name.
+    fn likely_folders(&self, found: &Found<'_, '_>) -> Vec<PathBuf> {
+        let beside = found.path.and_then(|path| Some(self.checkout.relative(path.canonicalize().ok()?.parent()?)));
+        let names = std::iter::successors(Some(found.name), |name| Some(name.split_once('/')?.1));
+        let named = names.map(|name| self.checkout.relative(&self.start.join(name)));
+        let given = self.is_start_given.then(|| self.start.clone());
+        let mut folders: Vec<_> = given.into_iter().chain(beside).chain(named).chain([self.start.clone()]).collect();
+        folders.dedup();
+        folders
+    }
+
+    fn search(&self, found: &Found<'_, '_>, dialect: Dialect) -> Result<Sources, Missing> {
+        let (mut fitting, mut unreadable) = (Vec::new(), None);
+        for folder in self.folders_below.get_or_init(|| self.walk()) {
+            match self.load(folder, dialect) {
+                Ok(tree) if tree.is_empty() => {}
+                Ok(tree) => {
+                    let is_namesake = folder.file_name() == Path::new(found.name).file_name();
+                    fitting.push(((fit(&tree, found.plan), is_namesake), Sources { folder: folder.clone(), tree }));
+                }
+                Err(error) => unreadable = unreadable.or(Some(error)),
+            }
+        }
+        let best = fitting.iter().map(|(rank, _)| *rank).max().filter(|(fit, _)| *fit != Fit::Other);
+        fitting.retain(|(rank, _)| Some(*rank) == best);
+        if fitting.len() > 1 {
+            return Err(Missing::SeveralFit(listed(fitting.iter().map(|(_, sources)| sources.folder.display()))));
+        }
+        fitting.pop().map(|(_, sources)| sources).ok_or(unreadable.map_or(Missing::NoneFits, Missing::Unreadable))
+    }
+
+    fn walk(&self) -> BTreeSet<PathBuf> {
+        let is_open = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
+        };
+        let entries = WalkDir::new(self.checkout.top.join(&self.start)).into_iter().filter_entry(is_open).flatten();
+        let is_source = |name: &str| is_module_file(name) || name == UNIT_FILE;
+        let sources = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_source));
+        sources.filter_map(|entry| Some(entry.path().parent()?.strip_prefix(&self.checkout.top).ok()?.into())).collect()
+    }
+
+    fn load(&self, folder: &Path, dialect: Dialect) -> Loaded {
+        let root = module_of_unit(&self.checkout, folder).map_err(Arc::new)?.unwrap_or_else(|| folder.to_owned());
+        let trees = || self.trees.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (root, dialect);
+        if let Some(loaded) = trees().get(&key) {
+            return loaded.clone();
+        }
+        let loaded = Tree::load(&self.checkout, &key.0, dialect).map(Arc::new).map_err(Arc::new);
+        trees().insert(key, loaded.clone());
+        loaded
+    }
+}

@@ -1,0 +1,114 @@
+//! The files as they were where HEAD left another branch.
+//!
+//! They are read as the checkout with its changes undone. So uncommitted edits count, and a file that git ignores,
+//! such as a generated `provider.tf`, is the same on both sides.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{GitError, commit, line, run};
+use crate::source::{ChangedFiles, Checkout, Files, normalize};
+
+const LINKS_FOLLOWED: usize = 8;
+
+pub struct MergeBase {
+    checkout: Checkout,
+    pub changed: Arc<ChangedFiles>,
+    was: BTreeMap<PathBuf, Was>,
+}
+
+/// What a changed path held at the base.
+enum Was {
+    Nothing,
+    File { blob: String },
+    Link { blob: String },
+    Submodule,
+}
+
+impl MergeBase {
+    pub fn of(checkout: &Checkout, reference: &str) -> Result<Self, GitError> {
+        let top = &checkout.top;
+        let base = match line(top, &["merge-base", &commit(top, reference)?, "HEAD"]) {
+            Err(GitError::Failed(said)) if said.is_empty() => {
+                let is_shallow = line(top, &["rev-parse", "--is-shallow-repository"])? == "true";
+                return Err(if is_shallow { GitError::Shallow } else { GitError::Unrelated }(reference.to_owned()));
+            }
+            other => other?,
+        };
+        let mut was: BTreeMap<_, _> = untracked(top)?.into_iter().map(|path| (path, Was::Nothing)).collect();
+        let options = ["diff", "--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty", &base, "--"];
+        let listing = run(top, &options)?;
+        for [summary, path] in fields(&listing).as_chunks().0 {
+            was.insert(path.into(), Was::from_summary(summary));
+        }
+        Ok(Self { checkout: checkout.clone(), changed: Arc::new(ChangedFiles(was.keys().cloned().collect())), was })
+    }
+
+    fn is_in_moved_submodule(&self, path: &Path) -> bool {
+        path.ancestors().any(|above| matches!(self.was.get(above), Some(Was::Submodule)))
+    }
+
+    fn blob(&self, id: &str) -> io::Result<Vec<u8>> {
+        run(&self.checkout.top, &["cat-file", "blob", id]).map_err(io::Error::other)
+    }
+}
+
+impl Was {
+    /// Reads `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS`.
+    fn from_summary(summary: &str) -> Self {
+        let mut words = summary.split(' ');
+        let (mode, blob) = (words.next(), words.nth(1).unwrap_or_default().to_owned());
+        match mode {
+            Some(":000000") | None => Self::Nothing,
+            Some(":120000") => Self::Link { blob },
+            Some(":160000") => Self::Submodule,
+            Some(_) => Self::File { blob },
+        }
+    }
+}
+
+/// Untracked files of values are left out: a pipeline writes those, and they would excuse every reader of a variable.
+fn untracked(top: &Path) -> Result<Vec<PathBuf>, GitError> {
+    let left_out = [".terraform/", ".terragrunt-cache/", "*.tfvars", "*.tfvars.json"].map(|name| ["--exclude", name]);
+    let listing = run(top, &[&["ls-files", "--others", "--exclude-standard", "-z"], left_out.as_flattened()].concat())?;
+    Ok(fields(&listing).into_iter().map(PathBuf::from).collect())
+}
+
+fn fields(listing: &[u8]) -> Vec<String> {
+    let fields = listing.split(|byte| *byte == 0).filter(|field| !field.is_empty());
+    fields.map(|field| String::from_utf8_lossy(field).into_owned()).collect()
+}
+
+impl Files for MergeBase {
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let folder = self.checkout.relative(folder);
+        if self.is_in_moved_submodule(&folder) {
+            return Ok(Vec::new());
+        }
+        let mut names: BTreeSet<_> = self.checkout.list(&folder)?.into_iter().collect();
+        for path in self.changed.under(&folder).filter(|path| path.parent() == Some(&folder)) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            match self.was.get(path) {
+                Some(Was::File { .. } | Was::Link { .. }) => names.insert(name),
+                _ => names.remove(&name),
+            };
+        }
+        Ok(names.into_iter().collect())
+    }
+
+    fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
+        let mut path = file.to_owned();
+        for _ in 0..LINKS_FOLLOWED {
+            match self.was.get(&path).or_else(|| self.was.get(&self.checkout.relative(&path))) {
+                Some(Was::File { blob }) => return self.blob(blob),
+                Some(Was::Link { blob }) => {
+                    path = normalize(&path.with_file_name("").join(&*String::from_utf8_lossy(&self.blob(blob)?)));
+                }
+                _ => break,
+            }
+        }
+        self.checkout.read(&path)
+    }
+}

@@ -1,0 +1,140 @@
+//! Which changes of the plan show in a term: those whose attribute, as read, really changes or becomes unknown.
+
+use std::collections::HashMap;
+
+use super::graph::{Graph, NodeId};
+use super::selection::Selector;
+use crate::address::{Address, Key};
+use crate::plan::{Action, Change, ChangeId, Plan};
+use crate::source::{Read, Term, TermId, Terms};
+use crate::value::{Kind, Order, Value};
+
+/// The changes that make a value unknown, and those that give it another known value.
+#[derive(Clone, Copy, Default)]
+pub struct Feeds {
+    pub unknown: Option<NodeId>,
+    pub known: Option<NodeId>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Influence {
+    /// Through references that name one attribute of one instance.
+    pub exact: Feeds,
+    /// Through references that leave the instance or the attribute open.
+    pub loose: Feeds,
+    /// Every change to what is referred to, whatever the attribute.
+    pub any: Option<NodeId>,
+    /// Some reference to a changed resource is loose.
+    pub is_loose: bool,
+    /// Part of the expression is not at hand.
+    pub is_hidden: bool,
+}
+
+#[derive(Default)]
+pub struct Influences {
+    of_terms: HashMap<TermId, Influence>,
+    of_reads: HashMap<(Address, Vec<Option<String>>), Influence>,
+}
+
+/// What working out an influence needs.
+pub struct Ground<'g, 'p, 'a> {
+    pub plan: &'p Plan<'a>,
+    pub terms: &'g Terms,
+    pub selector: &'g mut Selector<'p, 'a>,
+    pub graph: &'g mut Graph,
+}
+
+impl Influences {
+    pub fn of(&mut self, term: TermId, ground: &mut Ground<'_, '_, '_>) -> Influence {
+        let mut waiting = vec![term];
+        while let Some(&next) = waiting.last() {
+            if self.of_terms.contains_key(&next) {
+                waiting.pop();
+                continue;
+            }
+            let parts = ground.terms.parts(next);
+            let before = waiting.len();
+            waiting.extend(parts.iter().filter(|part| !self.of_terms.contains_key(part)));
+            if waiting.len() > before {
+                continue;
+            }
+            let own = match ground.terms.get(next) {
+                Term::Read(read) => self.of_read(read, ground),
+                other => Influence { is_hidden: matches!(other, Term::Hidden(_)), ..Influence::default() },
+            };
+            let all: Vec<_> =
+                [own].into_iter().chain(parts.iter().filter_map(|p| self.of_terms.get(p).copied())).collect();
+            self.of_terms.insert(next, combined(&all, ground.graph));
+        }
+        self.of_terms.get(&term).copied().unwrap_or_default()
+    }
+
+    fn of_read(&mut self, read: &Read, ground: &mut Ground<'_, '_, '_>) -> Influence {
+        let instances = ground.selector.instances(&read.resource);
+        if instances.is_empty() {
+            return Influence::default();
+        }
+        let key = (Address::clone(&read.resource), read.steps.clone());
+        *self.of_reads.entry(key).or_insert_with(|| read_influence(read, &instances, ground))
+    }
+}
+
+fn combined(all: &[Influence], graph: &mut Graph) -> Influence {
+    let mut join = |pick: fn(&Influence) -> Option<NodeId>| graph.join(all.iter().filter_map(pick));
+    Influence {
+        exact: Feeds { unknown: join(|part| part.exact.unknown), known: join(|part| part.exact.known) },
+        loose: Feeds { unknown: join(|part| part.loose.unknown), known: join(|part| part.loose.known) },
+        any: join(|part| part.any),
+        is_loose: all.iter().any(|part| part.is_loose),
+        is_hidden: all.iter().any(|part| part.is_hidden),
+    }
+}
+
+fn read_influence(read: &Read, instances: &[ChangeId], ground: &mut Ground<'_, '_, '_>) -> Influence {
+    let plan = ground.plan;
+    let names_module = read.resource.module.0.iter().all(|step| step.key != Some(Key::Any));
+    let key = read.steps.first().and_then(Option::as_deref);
+    let changes: Vec<&Change<'_>> = match key {
+        Some(text) if names_module => {
+            let keys = [None, Some(Key::Name(text.to_owned()))].into_iter();
+            let keys = keys.chain(text.parse().ok().map(|index| Some(Key::Index(index))));
+            keys.filter_map(|key| plan.find(&Address { key, ..Address::clone(&read.resource) })).collect()
+        }
+        _ => instances.iter().map(|id| plan.change(*id)).collect(),
+    };
+    let (mut unknown, mut known, mut any, mut is_loose) = (Vec::new(), Vec::new(), Vec::new(), !names_module);
+    for entry in changes.into_iter().filter(|change| has_key(change, key)) {
+        let Some(change) = ground.selector.seen.difference(entry.id) else { continue };
+        let path = read.steps.get(usize::from(change.address.key.is_some())..).unwrap_or_default();
+        let [old, new] = [change.before(), change.after()].map(|side| at(side, path));
+        let is_whole = !matches!(path, [Some(_), ..]);
+        is_loose |= is_whole || (change.address.key.is_some() && key.is_none());
+        any.extend((entry.action != Action::NoOp).then(|| NodeId::from(entry.id)));
+        if new.has_unknown() {
+            unknown.push(entry.id.into());
+        }
+        let differs = || !is_whole && !new.is_unknown() && !old.means_same(new, Order::Matters);
+        if matches!(change.action, Action::Create | Action::Delete) || (change.action != Action::Read && differs()) {
+            known.push(entry.id.into());
+        }
+    }
+    let feeds = Feeds { unknown: ground.graph.join(unknown), known: ground.graph.join(known) };
+    let (exact, loose) = if is_loose { (Feeds::default(), feeds) } else { (feeds, Feeds::default()) };
+    Influence { exact, loose, any: ground.graph.join(any), is_loose, is_hidden: false }
+}
+
+fn has_key(change: &Change<'_>, wanted: Option<&str>) -> bool {
+    match (&change.address.key, wanted) {
+        (Some(Key::Name(name)), Some(wanted)) => name == wanted,
+        (Some(Key::Index(index)), Some(wanted)) => wanted.parse() == Ok(*index),
+        _ => true,
+    }
+}
+
+/// The value at `path`, or at as much of it as is known.
+fn at<'v, 'a>(value: &'v Value<'a>, path: &[Option<String>]) -> &'v Value<'a> {
+    path.iter().map_while(Option::as_deref).fold(value, |value, step| match value.kind() {
+        Kind::List(items) => step.parse().ok().and_then(|index: usize| items.get(index)).unwrap_or(value.get(step)),
+        _ => value.get(step),
+    })
+}
