@@ -9,6 +9,7 @@ mod configuration;
 mod documents;
 mod error;
 mod read;
+mod references;
 mod secrets;
 mod state;
 mod wire;
@@ -22,6 +23,7 @@ pub use change::{Change, ChangeId};
 pub use configuration::{ConfigModule, ConfigOutput, ConfigResource, Configuration, ModuleCall, Raw};
 pub use documents::read_plans;
 pub use error::PlanError;
+pub use references::Dependency;
 pub use state::StateObject;
 
 use crate::address::{Address, Mode};
