@@ -2,5 +2,7 @@
 
 pub mod causes;
 pub mod outside_changes;
+pub mod relatives;
 pub mod renames;
 pub mod scope;
+pub mod settings;
