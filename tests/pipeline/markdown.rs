@@ -9,8 +9,8 @@ use crate::support::{Folder, create, delete, plan, update};
 
 /// A report that fills every part of the page, with `text` in every place that a plan's text can reach.
 pub fn full_report(text: &str, copies: usize) -> Value {
-    let address = |name: &str, number: usize| format!("aws_db_instance.{name}[\"{number}{text}\"]");
-    let sentence = format!("{text} and `{text}` x");
+    let address = |name: &str, number: usize| format!("aws_db_instance.{name}[\"{number}-{text}\"]");
+    let sentence = format!("{text} is in a sentence, as is `{text}`.");
     let finding = |rule: &str, level: &str, address: String, waived: bool| {
         json!({
             "rule": rule, "level": level, "address": address, "message": sentence, "fix": sentence, "waived": waived,
@@ -33,21 +33,21 @@ pub fn full_report(text: &str, copies: usize) -> Value {
         ]);
         findings.extend([
             finding("stateful-replace", "block", lost, false),
-            finding(&format!("custom{text}"), "review", renamed.clone(), false),
+            finding(&format!("custom-{text}"), "review", renamed.clone(), false),
             finding("stateful-delete", "block", renamed, true),
             finding("side-effect", "notice", added, false),
         ]);
         blocks.extend(["moved {", text, "}", ""]);
     }
     let reviewed = json!({
-        "name": format!("prod{text}"), "verdict": "block", "has_changes": true,
+        "name": format!("prod/{text}"), "verdict": "block", "has_changes": true,
         "summary": {"create": copies, "update": 1, "replace": copies, "delete": copies},
         "changes": changes, "findings": findings, "suggested_blocks": blocks,
         "drift": [{"address": address("root", 0), "attributes": [text], "reverted": true}],
         "outputs": [{"name": text, "action": "update", "details": details}],
         "deferred": [{"address": text, "reason": sentence}],
     });
-    let broken = json!({"name": format!("broken{text}"), "verdict": "error", "error": sentence});
+    let broken = json!({"name": format!("broken/{text}"), "verdict": "error", "error": sentence});
     json!({"format_version": "1.0", "verdict": "error", "plans": [reviewed, broken, {"name": "idle", "verdict": "pass"}]})
 }
 
@@ -201,5 +201,5 @@ fn tag_updates_fold_into_one_row_and_a_plan_without_changes_is_two_lines() {
     let retag = |name| update(&format!("aws_vpc.{name}"), json!({"tags": {"a": "1"}}), json!({"tags": {"a": "2"}}));
     let page = check(&[retag("a"), retag("b"), retag("c")], &[]);
     assert!(page.contains("| update | 3 resources | only tags change |") && !page.contains("aws_vpc"), "{page}");
-    assert_eq!(check(&[], &[]), "## ✅ Pass: no changes\n\nNothing to apply\n");
+    assert_eq!(check(&[], &[]), "## ✅ Pass: no changes\n\nNothing to apply · `plan.json`\n");
 }

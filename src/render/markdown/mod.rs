@@ -23,7 +23,7 @@ use subject::Subject;
 
 pub fn render(report: &Report, max_bytes: usize) -> String {
     let subject = Subject::of(report);
-    let mut layout = Layout::new(verdict::headline(&subject), max_bytes);
+    let mut layout = Layout::new(verdict::headline(&subject, max_bytes), max_bytes);
     verdict::errors(&mut layout, &subject);
     verdict::plans(&mut layout, &subject);
     destroys::table(&mut layout, &subject);

@@ -27,7 +27,7 @@ pub struct Page {
 }
 
 impl Page {
-    /// `head` is never cut, so it must be short and hold no text from a plan.
+    /// `head` is never cut, so it must be short.
     pub fn new(head: String, max_bytes: usize) -> Self {
         let room = max_bytes.saturating_sub(head.len() + left_out_note(usize::MAX).len());
         Self { head, sections: Vec::new(), room, left_out: 0 }

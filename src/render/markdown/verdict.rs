@@ -2,12 +2,15 @@
 
 use super::layout::{Layout, Risk};
 use super::subject::Subject;
-use super::{Place, table_head, table_row};
+use super::{Place, shortened, table_head, table_row};
 use crate::policy::Level;
-use crate::review::report::{Summary, Verdict};
+use crate::review::report::{PlanReport, Summary, Verdict};
 use crate::value::counted;
 
 const OPEN_PLANS: usize = 10;
+/// From this limit up, the headline has room for a plan's name however it is escaped.
+const ROOM_FOR_A_NAME: usize = 1500;
+const MAX_NAME_CHARS: usize = 80;
 
 pub fn icon(verdict: Verdict) -> &'static str {
     match verdict {
@@ -27,7 +30,7 @@ pub fn level_icon(level: Level) -> &'static str {
     }
 }
 
-pub fn headline(subject: &Subject<'_>) -> String {
+pub fn headline(subject: &Subject<'_>, max_bytes: usize) -> String {
     let report = subject.report;
     let meaning = match report.verdict {
         Verdict::Pass if report.has_changes() => "Pass: no objections",
@@ -41,8 +44,9 @@ pub fn headline(subject: &Subject<'_>) -> String {
     let findings = [(open(Level::Block), "blocking"), (open(Level::Review), "to review"), (waived, "waived")];
     let findings: Vec<_> =
         findings.iter().filter(|(count, _)| *count > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
+    let name = |plan: &PlanReport| Place::Line.code(&shortened(&plan.name, MAX_NAME_CHARS));
     let plans = match (report.plans.len(), report.plans.len() - subject.plans.len()) {
-        (1, _) => None,
+        (1, _) => report.plans.first().filter(|_| max_bytes >= ROOM_FOR_A_NAME).map(name),
         (all, 0) => Some(counted(all, "plan")),
         (all, unchanged) => Some(format!("{}, {unchanged} with no changes", counted(all, "plan"))),
     };
