@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use jiff::civil::Date;
-
 use super::output::for_terminal;
 use super::policy_source::PolicyArgs;
 use super::{Exit, Failure, terminal};
+pub use crate::clock::today;
 use crate::plan::read_plans;
 use crate::render::{Format, render};
 use crate::review::report::{PlanReport, Report, Verdict};
@@ -36,11 +35,6 @@ impl FailOn {
         let pending = if detailed && report.has_changes() { Exit::Changes } else { Exit::Fine };
         report.plans.iter().map(|plan| self.plan_exit(plan)).max().unwrap_or(Exit::Failed).max(pending)
     }
-}
-
-/// Today in UTC, which is the day that waivers expire by.
-pub fn today() -> Date {
-    jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
 }
 
 /// Reviews the plan of the configuration in `dir` and prints the review, if there is a policy for it.

@@ -10,6 +10,8 @@ use super::wire::Document;
 use super::{Plan, PlanError};
 use crate::value::json_error;
 
+pub const LARGEST_PLAN: u64 = 2048 * crate::files::MIB;
+
 /// Each failure may have cost a pass over the rest of the input, so their number is bounded.
 const MOST_FAILURES: usize = 8;
 
@@ -33,6 +35,13 @@ pub fn read_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
         return vec![Err(scan.passed_over.unwrap_or_else(|| name_text(text)))];
     }
     scan.found
+}
+
+/// The plans in a file called `name`, numbered `name#1`, `name#2` if there are several.
+pub fn read_named_plans<'a>(name: &str, text: &'a str) -> impl Iterator<Item = (String, Result<Plan<'a>, PlanError>)> {
+    let plans = read_plans(text);
+    let several = plans.len() > 1;
+    (1..).map(move |number| if several { format!("{name}#{number}") } else { name.to_owned() }).zip(plans)
 }
 
 struct Scan<'a> {

@@ -21,7 +21,7 @@ use serde_json::value::RawValue;
 pub use action::{Action, Reason, ReplaceOrder};
 pub use change::{Change, ChangeId};
 pub use configuration::{ConfigModule, ConfigOutput, ConfigResource, Configuration, ModuleCall, Raw};
-pub use documents::read_plans;
+pub use documents::{LARGEST_PLAN, read_named_plans, read_plans};
 pub use error::PlanError;
 pub use references::Dependency;
 pub use state::StateObject;

@@ -20,7 +20,8 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
 }
 
 fn provisioners(cx: &Context<'_, '_>, change: &Change<'_>) -> Option<Violation> {
-    if !change.action.creates() && !change.action.destroys() {
+    // No provisioner runs for a deposed object.
+    if change.deposed.is_some() || !(change.action.creates() || change.action.destroys()) {
         return None;
     }
     let provisioners = cx.plan.configuration.resource(&change.address)?.provisioners.open();

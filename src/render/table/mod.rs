@@ -111,6 +111,6 @@ fn finding(page: &mut Page, finding: &Finding, chain: Option<&Text>) {
 fn snippet(page: &mut Page, indent: usize, introduction: &str, lines: &[Text]) {
     if !lines.is_empty() {
         page.paragraph(indent, introduction);
-        lines.iter().for_each(|line| page.verbatim(indent + 2, page.paint(DIM, line)));
+        lines.iter().for_each(|line| page.verbatim(indent + 2, line));
     }
 }
