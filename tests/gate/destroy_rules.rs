@@ -1,0 +1,139 @@
+//! The rules about destroying and abandoning objects.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, create, delete, entry, findings, plan, replace, unchanged, update};
+use crate::{real_plan, with};
+
+const NONE: [&str; 0] = [];
+
+#[test]
+fn a_stateful_object_blocks_however_it_is_destroyed() {
+    let db = || json!({"id": "x"});
+    assert_eq!(findings(&[delete("aws_db_instance.a", db())]), ["block stateful-delete aws_db_instance.a"]);
+    for order in [["delete", "create"], ["create", "delete"]] {
+        let found = findings(&[entry("google_sql_database_instance.a", &order, db(), db())]);
+        assert_eq!(found, ["block stateful-replace google_sql_database_instance.a"]);
+    }
+    let deposed = Folder::new().check(&real_plan("deposed-object"), &[]).says("deposed object").says("taken over");
+    assert_eq!(deposed.findings(), ["block stateful-delete aws_cloudwatch_log_group.billing"]);
+}
+
+#[test]
+fn other_actions_and_harmless_types_pass() {
+    let entries = [
+        create("aws_db_instance.a", json!({})),
+        update("aws_db_instance.b", json!({"instance_class": "a"}), json!({"instance_class": "b"})),
+        delete("data.aws_db_instance.c", json!({})),
+        replace("aws_ecs_task_definition.d", json!({}), json!({})),
+        delete("mycloud_widget.e", json!({"colour": "red"})),
+    ];
+    assert_eq!(findings(&entries), NONE);
+}
+
+#[test]
+fn a_container_takes_its_contents_along() {
+    for address in ["azurerm_resource_group.a", "google_project.a", "kubernetes_namespace_v1.a", "aws_route53_zone.a"] {
+        let run = Folder::new().check(&plan(&[delete(address, json!({}))]), &[]).says("also destroys");
+        assert_eq!(run.findings(), [format!("block stateful-delete {address}")]);
+    }
+}
+
+#[test]
+fn a_finding_says_what_could_be_recovered() {
+    let check = |address: &str, before: Value| Folder::new().check(&plan(&[delete(address, before)]), &[]);
+    check("aws_db_instance.a", json!({"skip_final_snapshot": true, "delete_automated_backups": true}))
+        .says("No final snapshot is taken. Its automated backups are deleted with it.")
+        .never_says("halfway");
+    check("aws_db_instance.a", json!({"deletion_protection": true, "skip_final_snapshot": null}))
+        .says("will fail the apply halfway")
+        .never_says("final snapshot");
+    check("aws_secretsmanager_secret.a", json!({"recovery_window_in_days": 7})).says("restored for 7 days");
+    check("aws_secretsmanager_secret.a", json!({"recovery_window_in_days": 0}))
+        .says("no recovery window")
+        .never_says("restored");
+}
+
+#[test]
+fn doubt_and_survival_are_a_review() {
+    let unlisted = delete("mycloud_store.a", json!({"deletion_protection": false}));
+    assert_eq!(findings(&[unlisted]), ["review stateful-delete mycloud_store.a"]);
+    let kept = delete("aws_cloudwatch_log_group.a", json!({"skip_destroy": true}));
+    let run = Folder::new().check(&plan(&[kept]), &[]).says("the logs stay").never_says("loses");
+    assert_eq!(run.findings(), ["review stateful-delete aws_cloudwatch_log_group.a"]);
+}
+
+#[test]
+fn the_fix_follows_the_reason() {
+    for (reason, fix) in [
+        ("replace_because_tainted", "terraform untaint"),
+        ("replace_by_request", "without `-replace`"),
+        ("replace_by_triggers", "remove the trigger"),
+        ("replace_because_cannot_update", "Undo the edit"),
+        ("delete_because_no_move_target", "Correct the `to` address"),
+    ] {
+        let entry = with(replace("aws_ebs_volume.a", json!({}), json!({})), json!({"action_reason": reason}));
+        Folder::new().check(&plan(&[entry]), &[]).says(fix);
+    }
+    Folder::new().check(&plan(&[delete("aws_ebs_volume.a", json!({}))]), &[]).says("Deleted.").says("Restore it");
+}
+
+#[test]
+fn disruptive_types_need_a_review_only_when_destroyed() {
+    assert_eq!(
+        findings(&[replace("aws_instance.a", json!({}), json!({}))]),
+        ["review disruptive-destroy aws_instance.a"]
+    );
+    assert_eq!(findings(&[update("aws_instance.a", json!({"ami": "a"}), json!({"ami": "b"}))]), NONE);
+}
+
+#[test]
+fn forgetting_is_a_review_and_no_destroy() {
+    for actions in [&["forget"][..], &["create", "forget"], &["forget", "create"]] {
+        let found = findings(&[entry("aws_s3_bucket.a", actions, json!({}), json!({}))]);
+        assert_eq!(found, ["review forget aws_s3_bucket.a"]);
+    }
+}
+
+#[test]
+fn protection_follows_the_previous_address() {
+    let folder = Folder::new();
+    folder.write("plangate.toml", r#"protect = ["module.core"]"#);
+    let entries = [
+        delete(r#"module.core["x"].a_a.gone"#, json!({})),
+        entry("module.core.a_b.forgotten", &["forget"], json!({}), Value::Null),
+        with(replace("a_c.moved_out", json!({}), json!({})), json!({"previous_address": "module.core.a_c.inside"})),
+        update("module.core.a_d.edited", json!({"x": 1}), json!({"x": 2})),
+        delete("module.core2.a_e.neighbour", json!({})),
+    ];
+    let expected = [
+        "block protected-destroy a_c.moved_out",
+        "block protected-destroy module.core.a_b.forgotten",
+        r#"block protected-destroy module.core["x"].a_a.gone"#,
+        "review forget module.core.a_b.forgotten",
+    ];
+    let run = folder
+        .check(&plan(&entries), &[])
+        .says("its previous address `module.core.a_c.inside`")
+        .says("protects it with");
+    assert_eq!(run.says("Forgotten.").findings(), expected);
+}
+
+#[test]
+fn mass_destroy_has_two_thresholds() {
+    let destroying = |destroyed: usize, of: usize| {
+        let entry = |n| {
+            if n < destroyed {
+                delete(&format!("a_b.n{n}"), json!({}))
+            } else {
+                unchanged(&format!("a_b.n{n}"), json!({}))
+            }
+        };
+        findings(&(0..of).map(entry).chain([create("a_c.new", json!({}))]).collect::<Vec<_>>())
+    };
+    assert_eq!(destroying(10, 19), ["block mass-destroy -"]);
+    assert_eq!(destroying(10, 20), NONE);
+    assert_eq!(destroying(9, 9), NONE);
+    assert_eq!(destroying(50, 200), NONE);
+    assert_eq!(destroying(51, 200), ["review mass-destroy -"]);
+}

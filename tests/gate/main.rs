@@ -1,0 +1,38 @@
+//! `plangate check`, driven through the real binary.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod classifying;
+mod destroy_rules;
+mod exit_codes;
+mod plan_rules;
+mod properties;
+mod reading;
+mod renames;
+mod renames_with_tofu;
+mod reports;
+mod secrets;
+mod shifts;
+#[path = "../support/mod.rs"]
+mod support;
+
+/// A real plan from `tests/plans`.
+fn real_plan(name: &str) -> serde_json::Value {
+    serde_json::from_str(&text_of(&format!("tests/plans/{name}.json"))).unwrap()
+}
+
+fn text_of(path: &str) -> String {
+    std::fs::read_to_string(support::repository(path)).unwrap()
+}
+
+/// `base` with the keys of `more` set.
+fn with(mut base: serde_json::Value, more: serde_json::Value) -> serde_json::Value {
+    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base
+}
+
+/// A plan that deletes a database, and one that does no harm.
+fn dangerous_and_harmless() -> [String; 2] {
+    let name = serde_json::json!({"identifier": "zoë"});
+    let plans = [support::delete("aws_db_instance.main", name.clone()), support::create("aws_db_instance.main", name)];
+    plans.map(|entry| support::plan(&[entry]).to_string())
+}

@@ -1,0 +1,167 @@
+//! Pairing deletes with creates, and the blocks that are suggested.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, Run, UNKNOWN, create, delete, findings, plan, unchanged};
+use crate::{real_plan, with};
+
+fn old(address: &str, name: &str) -> Value {
+    delete(address, json!({"id": format!("id-{name}"), "name": name, "size": 1, "tags": {}, "flag": false}))
+}
+
+fn new(address: &str, name: &str) -> Value {
+    create(address, json!({"id": UNKNOWN, "name": name, "size": 1, "tags": null, "flag": null}))
+}
+
+fn check(entries: &[Value]) -> Run {
+    Folder::new().check(&plan(entries), &[])
+}
+
+fn moves(run: &Run) -> Vec<String> {
+    let line = |found: &Value| format!("{} > {}", found["from"].as_str().unwrap(), found["to"].as_str().unwrap());
+    run.json()["plans"][0]["moves"].as_array().unwrap().iter().map(line).collect()
+}
+
+/// The `from` and `to` of each suggested block.
+fn blocks(plan: &Value) -> Vec<String> {
+    let text = Folder::new().run_with_input(&["check", "-", "--format", "moved"], plan.to_string()).stdout;
+    let sides: Vec<_> = text.lines().filter_map(|line| Some(line.split_once(" = ")?.1)).collect();
+    sides.chunks(2).map(|block| block.join(" > ")).collect()
+}
+
+#[test]
+fn equal_values_pair_whatever_the_addresses() {
+    let run =
+        check(&[old("a_b.x[0]", "p"), old("a_b.x[1]", "q"), new(r#"a_b.x["a"]"#, "q"), new("module.m.a_b.y", "p")]);
+    assert_eq!(moves(&run), ["a_b.x[0] > module.m.a_b.y", r#"a_b.x[1] > a_b.x["a"]"#]);
+    let run = run.says("with the same values").never_says("ambiguous");
+    assert_eq!(run.findings(), ["review rename-destroys a_b.x[0]", "review rename-destroys a_b.x[1]"]);
+    assert_eq!(
+        moves(&Folder::new().check(&real_plan("tf012-rename"), &[])),
+        ["null_resource.migrate > null_resource.db_migrate"]
+    );
+}
+
+#[test]
+fn a_stateful_finding_points_at_the_move() {
+    check(&[old("aws_sqs_queue.a", "p"), new("aws_sqs_queue.b", "p")])
+        .says("same object as `aws_sqs_queue.b`: add the suggested `moved`");
+}
+
+#[test]
+fn unrelated_objects_are_no_pair() {
+    let in_region = |region: &str| json!({"name": "p", "region": region});
+    let tagged = |name: &str| json!({"size": 1, "tags": {"Name": name}});
+    for entries in [
+        [old("a_b.x", "p"), new("a_b.y", "q")],
+        [old("a_b.x", "p"), new("a_c.x", "p")],
+        [delete("a_b.x", in_region("eu")), create("a_b.y", in_region("us"))],
+        [delete("a_b.x", json!({"name": "p", "vpc_id": "1"})), create("a_b.y", json!({"name": "p", "vpc_id": "2"}))],
+        [delete("a_b.x", tagged("web")), create("a_b.y", tagged("db"))],
+        [
+            delete("a_b.x", json!({"id": "1", "peer": "p", "region": "eu"})),
+            create("a_b.y", json!({"peer": UNKNOWN, "region": "eu"})),
+        ],
+        [with(old("a_b.x", "p"), json!({"deposed": "00c0ffee"})), new("a_b.y", "p")],
+    ] {
+        assert_eq!(findings(&entries), [""; 0], "{entries:?}");
+    }
+}
+
+#[test]
+fn unknown_values_match_anything_at_any_depth() {
+    let run = check(&[
+        delete("a_b.x", json!({"meta": [{"label": "p", "uid": "1"}], "rules": [{"to": "a"}, {"to": "b"}]})),
+        delete("a_b.y", json!({"meta": [{"label": "q", "uid": "2"}], "rules": [{"to": "a"}, {"to": "b"}]})),
+        create("a_b.z", json!({"meta": [{"label": "q", "uid": UNKNOWN}], "rules": [{"to": "b"}, {"to": UNKNOWN}]})),
+        delete("module.m.a_c.x", json!({"id": "1", "peer": "p"})),
+        create("module.n.a_c.x", json!({"id": UNKNOWN, "peer": UNKNOWN})),
+        delete("a_d.x", json!({"id": "2", "input": null})),
+        create("a_d.y", json!({"id": UNKNOWN, "input": null})),
+    ]);
+    assert_eq!(moves(&run), ["a_b.y > a_b.z", "a_d.x > a_d.y", "module.m.a_c.x > module.n.a_c.x"]);
+}
+
+#[test]
+fn children_pair_only_if_their_parent_does() {
+    let family = |name: &str| {
+        let settings = |bucket: &str| json!({"id": bucket, "bucket": bucket, "status": "Enabled"});
+        let children =
+            [delete("module.m.a_child.x", settings("id-p")), create("module.n.a_child.x", settings(UNKNOWN))];
+        moves(&check(&[[old("module.m.a_parent.x", "p"), new("module.n.a_parent.x", name)], children].concat())).len()
+    };
+    assert_eq!((family("p"), family("q")), (2, 0));
+}
+
+#[test]
+fn a_likely_pair_shows_what_differs() {
+    let resized = create("a_b.y", json!({"id": UNKNOWN, "name": "p", "size": 2}));
+    check(&[old("a_b.x", "p"), resized])
+        .says("likely the same object as `a_b.y`, apart from `size` (`1` → `2`)")
+        .never_says("ambiguous");
+    let retagged = |team: &str| json!({"size": 1, "tags": {"team": team}});
+    check(&[delete("a_b.x", retagged("a")), create("a_b.y", retagged("b"))]).says("apart from `tags`");
+}
+
+#[test]
+fn equal_candidates_go_by_address_or_are_called_ambiguous() {
+    let by_key = check(&[old("a_b.x[0]", "p"), old("a_b.x[1]", "p"), new("a_b.y[1]", "p"), new("a_b.y[0]", "p")]);
+    assert_eq!(moves(&by_key.never_says("ambiguous")), ["a_b.x[0] > a_b.y[0]", "a_b.x[1] > a_b.y[1]"]);
+    for entries in [
+        [old("a_b.v", "p"), old("a_b.w", "p"), new("a_b.y", "p")],
+        [old("a_b.v", "p"), new("a_b.y", "p"), new("a_b.z", "p")],
+    ] {
+        assert_eq!(moves(&check(&entries).says("ambiguous")), ["a_b.v > a_b.y"]);
+    }
+}
+
+#[test]
+fn a_whole_resource_or_module_moves_in_one_block() {
+    let pairs = |pairs: &[(&str, &str)]| {
+        let entries = pairs.iter().flat_map(|(from, to)| [old(from, from), new(to, from)]);
+        blocks(&plan(&entries.collect::<Vec<_>>()))
+    };
+    assert_eq!(pairs(&[("a_b.x[0]", "a_b.y[0]"), ("a_b.x[1]", "a_b.y[1]")]), ["a_b.x > a_b.y"]);
+    assert_eq!(pairs(&[("a_b.x[0]", "a_b.y[0]"), ("a_b.x[1]", "a_b.z[1]")]).len(), 2);
+    let nested = [("module.m.a_b.x", "module.n.a_b.x"), ("module.m.module.i.a_b.y[0]", "module.n.module.i.a_b.y[0]")];
+    assert_eq!(pairs(&nested), ["module.m > module.n"]);
+    let counted = [("module.m[0].a_b.x", "module.n[0].a_b.x"), ("module.m[1].a_b.x", "module.n[1].a_b.x")];
+    assert_eq!(pairs(&counted), ["module.m > module.n"]);
+    let split = [("module.m.a_b.x", "module.n.a_b.x"), ("module.m.a_b.y", "module.o.a_b.y")];
+    assert_eq!(pairs(&split), ["module.m.a_b.x > module.n.a_b.x", "module.m.a_b.y > module.o.a_b.y"]);
+}
+
+#[test]
+fn nothing_is_moved_from_what_is_still_declared() {
+    let declared = json!({"configuration": {"root_module": {
+        "resources": [{"mode": "managed", "type": "a_b", "name": "x"}], "module_calls": {"m": {"module": {}}}
+    }}});
+    let suggest = |entries: &[Value]| blocks(&with(plan(entries), declared.clone()));
+    assert_eq!(suggest(&[old("a_b.x[0]", "p"), new("a_b.y[0]", "p")]), ["a_b.x[0] > a_b.y[0]"]);
+    assert_eq!(suggest(&[old("module.m.a_b.x", "p"), new("module.n.a_b.x", "p")]), ["module.m.a_b.x > module.n.a_b.x"]);
+    assert_eq!(suggest(&[old("a_b.x", "p"), new("a_b.y", "p")]), [""; 0]);
+    let occupied = [old("module.o.a_b.x", "p"), new("module.n.a_b.x", "p"), unchanged("module.n.a_b.z", json!({}))];
+    assert_eq!(suggest(&occupied), ["module.o.a_b.x > module.n.a_b.x"]);
+}
+
+#[test]
+fn a_type_change_is_forgotten_and_imported() {
+    let namespace = |uid: &str| json!({"id": uid, "metadata": [{"name": "shop", "uid": uid}]});
+    let entries =
+        [delete("kubernetes_namespace.a", namespace("shop")), create("kubernetes_namespace_v1.a", namespace(UNKNOWN))];
+    let folder = Folder::new();
+    assert_eq!(
+        moves(&folder.check(&plan(&entries), &["--output", "moved=moved.tf"]).says("cannot change this type")),
+        [""; 0]
+    );
+    insta::assert_snapshot!(folder.read("moved.tf"));
+}
+
+#[test]
+fn an_object_that_changes_root_is_noticed() {
+    let folder = Folder::new();
+    folder.write("a.json", plan(&[old("a_b.x", "p"), old("a_b.y", "q")]).to_string());
+    folder.write("b.json", plan(&[new("a_b.z", "p"), create("a_b.w", json!({"name": "q", "size": 9}))]).to_string());
+    let run = folder.run(&["check", "a.json", "b.json", "--json"]).says("created as `a_b.z` in `b.json`").says("id-p");
+    assert_eq!(run.findings(), ["review rename-destroys a_b.x"]);
+}

@@ -1,0 +1,142 @@
+//! No secret leaves, and ordinary values stay readable.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, Run, plan, unchanged, update};
+use crate::{real_plan, with};
+
+const SECRET: &str = "CANARY-5f2e";
+
+fn details(plan: &Value) -> Run {
+    Folder::new().check(plan, &["--details"])
+}
+
+/// An update from nothing to `after`.
+fn setting(after: Value) -> Value {
+    update("a_b.c", json!({}), after)
+}
+
+fn masked(mut entry: Value, side: &str, mask: Value) -> Value {
+    entry["change"][side] = mask;
+    entry
+}
+
+#[test]
+fn real_plans_keep_their_secrets() {
+    details(&real_plan("secret-copied-to-output")).says("(sensitive)").never_says("CANARY");
+    details(&real_plan("secret-copied-to-tags-all")).says("tags_all").never_says("CANARY");
+}
+
+#[test]
+fn either_mask_hides_both_sides_at_any_depth() {
+    let entry = update("a_b.c", json!({"x": [{"y": "old", "z": "seen"}]}), json!({"x": [{"y": "new", "z": "shown"}]}));
+    for side in ["before_sensitive", "after_sensitive"] {
+        let run = details(&plan(&[masked(entry.clone(), side, json!({"x": [{"y": true}]}))]));
+        run.says("shown").never_says("old").never_says("new");
+    }
+    details(&plan(&[masked(entry.clone(), "after_sensitive", json!({"x": true}))]))
+        .never_says("shown")
+        .never_says(".z");
+    details(&plan(&[masked(entry.clone(), "after_sensitive", json!({"x": {"misfit": true}}))])).never_says("shown");
+    details(&plan(&[masked(entry, "after_sensitive", json!({"x": [{}], "w": [false]}))])).says("new");
+}
+
+#[test]
+fn a_copy_is_hidden_wherever_the_secret_comes_from() {
+    let copy = setting(json!({"note": format!("a{SECRET}b"), "tags": {SECRET: "x"}, "plain": "readable"}));
+    let holder = || unchanged("a_b.holder", json!({"value": SECRET}));
+    let variable = |name: &str, declared: Value| json!({"variables": {name: {"value": SECRET}}, "configuration": {"root_module": {"variables": {name: declared}}}});
+    let state = |values: Value| json!({"prior_state": {"values": values}});
+    let data_source =
+        json!({"address": "data.a.b", "mode": "data", "values": {"v": SECRET}, "sensitive_values": {"v": true}});
+    let call =
+        json!({"expressions": {"v": {"constant_value": SECRET}}, "module": {"variables": {"v": {"sensitive": true}}}});
+    let embedded = json!({"doc": json!({"user": "readable", "password": SECRET}).to_string()});
+    for source in [
+        json!({"resource_changes": [copy, masked(holder(), "after_sensitive", json!({"value": true}))]}),
+        json!({"resource_changes": [copy, unchanged("a_b.unmasked", json!({"master_password": SECRET}))]}),
+        json!({"resource_changes": [copy, masked(unchanged("a_b.json", embedded), "after_sensitive", json!({"doc": true}))]}),
+        json!({"resource_drift": [masked(holder(), "before_sensitive", json!(true))]}),
+        json!({"output_changes": {"o": {"actions": ["create"], "after": SECRET, "after_sensitive": true}}}),
+        variable("v", json!({"sensitive": true})),
+        variable("api_token", json!({})),
+        state(json!({"root_module": {"resources": [data_source]}})),
+        state(json!({"outputs": {"o": {"sensitive": true, "value": [SECRET]}}})),
+        json!({"configuration": {"root_module": {"module_calls": {"m": call}}}}),
+        json!({"configuration": {"provider_config": {"p": {"expressions": {"secret_key": {"constant_value": SECRET}}}}}}),
+    ] {
+        details(&with(plan(std::slice::from_ref(&copy)), source)).says("readable").never_says(SECRET);
+    }
+}
+
+#[test]
+fn names_and_looks_give_secrets_away() {
+    for after in [
+        json!({"admin_password": SECRET}),
+        json!({"settings": [{"clientSecret": SECRET}]}),
+        json!({"tokens": [SECRET]}),
+        json!({"secret": [{"name": "a", "value": SECRET}]}),
+        json!({"set": [{"name": "db.password", "value": SECRET}]}),
+        json!({"environment": [{"variables": {"ANYTHING": SECRET}}]}),
+        json!({"definitions": json!([{"environment": [{"name": "A", "value": SECRET}]}]).to_string()}),
+        json!({"user_data": format!("#!/bin/sh\nexport A={SECRET}\n")}),
+        json!({"url": format!("postgres://app:{SECRET}@db/app")}),
+        json!({"pem": format!("-----BEGIN PRIVATE KEY-----\n{SECRET}")}),
+    ] {
+        details(&plan(&[setting(after)])).says("(sensitive)").never_says(SECRET);
+    }
+    for name in ["secret_arn", "secretId", "password_length", "http_tokens", "environment", "url"] {
+        details(&plan(&[setting(json!({name: "https://example.com:8443/a@b"}))])).says("example.com");
+    }
+    details(&plan(&[setting(json!({"tags": {"env": "prod-eu"}, "env": [{"name": "LOG_LEVEL"}]}))]))
+        .says("prod-eu")
+        .says("LOG_LEVEL");
+}
+
+#[test]
+fn a_digest_of_a_secret_is_a_secret() {
+    let (md5, sha1) = ("1a79a4d60de6718e8e5b326e338ae533", "c3499c2729730a7f807efb8676a92dcb6f8a3f8f");
+    let file =
+        || setting(json!({"content": SECRET, "content_md5": md5, "id": sha1, "content_base64sha256": "UNhY4JhezH9g="}));
+    let copy = update("a_b.other", json!({}), json!({"triggers": {"checksum": md5}}));
+    let marked = plan(&[masked(file(), "after_sensitive", json!({"content": true})), copy]);
+    let unmarked = with(plan(&[file()]), json!({"variables": {"password": {"value": SECRET}}}));
+    for plan in [marked, unmarked] {
+        details(&plan).never_says(md5).never_says(sha1).never_says("UNhY4");
+    }
+    details(&plan(&[file()])).says(md5);
+}
+
+#[test]
+fn keys_messages_and_multi_line_texts_are_covered() {
+    let checks = json!([{"address": {"to_display": "check.a"}, "status": "fail", "problems": [{"message": format!("got {SECRET}")}]}]);
+    let entries = [
+        crate::support::delete(&format!("aws_s3_bucket.a[\"x-{SECRET}\"]"), json!({})),
+        update("a_b.c", json!({"script": "one\ntwo\n"}), json!({"script": format!("one\n{SECRET}\n")})),
+    ];
+    let plan = with(plan(&entries), json!({"checks": checks, "variables": {"password": {"value": SECRET}}}));
+    details(&plan).says("x-(sensitive)").never_says(SECRET);
+}
+
+#[test]
+fn a_short_or_wordlike_secret_does_not_mangle_the_report() {
+    let entries = [
+        crate::support::delete("aws_db_instance.postgres", json!({})),
+        setting(json!({"a": "postgres", "b": "production", "c": "x-prod", "d": 4711})),
+    ];
+    let secrets = json!({"variables": {"password": {"value": "postgres"}, "token": {"value": "prod"}, "pin": {"value": 4711}},
+        "configuration": {"root_module": {"variables": {"pin": {"sensitive": true}}}}});
+    let run = details(&with(plan(&entries), secrets)).says("aws_db_instance.postgres").says("production");
+    run.never_says(r#"\"postgres\""#).never_says("x-prod").never_says("4711");
+}
+
+#[test]
+fn a_fingerprint_owes_nothing_to_a_secret() {
+    let fingerprint =
+        |after: Value| details(&plan(&[setting(after)])).json()["plans"][0]["changes"][0]["fingerprint"].clone();
+    let of = |password: &str, size: Value| fingerprint(json!({"password": password, "size": size}));
+    assert_eq!(of("one", json!([1, 2])), of("two", json!([2, 1])));
+    assert_ne!(of("one", json!([1, 2])), of("one", json!([1, 3])));
+    // Policies store fingerprints, so this one may never change.
+    assert_eq!(of("one", json!({"a": [true, "b", 1]})), "355a0cbe7c2a8c93");
+}

@@ -1,0 +1,39 @@
+//! `index-shift`.
+
+use serde_json::{Value, json};
+
+use crate::support::{create, delete, findings, replace, unchanged};
+
+/// The findings when a counted list goes from `before` to `after`, one letter for each element.
+fn shifting(address: &str, before: &str, after: &str) -> Vec<String> {
+    let element = |list: &str, index| list.chars().nth(index).map(|name| json!({"name": name, "size": 1}));
+    let entry = |index: usize| -> Option<Value> {
+        let address = address.replace('#', &index.to_string());
+        Some(match (element(before, index), element(after, index)) {
+            (Some(old), Some(new)) if old == new => unchanged(&address, old),
+            (Some(old), Some(new)) => replace(&address, old, new),
+            (Some(old), None) => delete(&address, old),
+            (None, new) => create(&address, new?),
+        })
+    };
+    findings(&(0..).map_while(entry).collect::<Vec<_>>())
+}
+
+#[test]
+fn an_edit_before_the_end_is_raised_on_the_first_instance_it_reaches() {
+    for after in ["acd", "axbcd", "acbd"] {
+        assert_eq!(shifting("a_b.x[#]", "abcd", after), ["review index-shift a_b.x[1]"], "{after}");
+    }
+    assert_eq!(shifting("a_b.x[#]", "ab", "axb"), ["review index-shift a_b.x[1]"]);
+    assert_eq!(shifting("module.m[#].a_b.x", "abc", "bc"), ["review index-shift module.m[0].a_b.x"]);
+}
+
+#[test]
+fn other_edits_shift_nothing() {
+    for (before, after) in
+        [("abcd", "abc"), ("abc", "abcd"), ("abc", "axc"), ("abc", "xyz"), ("ab", "bx"), ("aaa", "bb")]
+    {
+        assert_eq!(shifting("a_b.x[#]", before, after), [""; 0], "{before} to {after}");
+    }
+    assert_eq!(shifting(r##"a_b.x["#"]"##, "abc", "ac"), [""; 0]);
+}
