@@ -57,6 +57,10 @@ impl Redactor {
         Self::new(Secrets(self.secrets).merge(more))
     }
 
+    pub fn knows_secrets(&self) -> bool {
+        !self.secrets.is_empty()
+    }
+
     /// Where secrets occur in `text`. If the index could not be built, that is taken to be everywhere.
     fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
         let Some(beginnings) = &self.beginnings else {
