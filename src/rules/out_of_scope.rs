@@ -2,7 +2,7 @@
 
 use super::analysis::scope::{Measure, ScopeKind, Standing};
 use super::{Context, Rule, Violation};
-use crate::plan::{Change, Reason};
+use crate::plan::{Action, Change, Reason};
 use crate::value::{AttrPath, code};
 
 pub static RULE: Rule = Rule {
@@ -23,7 +23,13 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
 }
 
 fn violation(cx: &Context<'_, '_>, change: &Change<'_>, standing: &Standing) -> Violation {
-    let action = change.action.name();
+    let action = match change.action {
+        Action::Create => "creation",
+        Action::Update => "update",
+        Action::Replace(_) => "replacement",
+        Action::Delete => "deletion",
+        _ => "change",
+    };
     let opening = match standing.measure {
         Measure::Targets => format!("This {action} is outside the declared scope"),
         Measure::Edits => format!("No edit explains this {action}"),

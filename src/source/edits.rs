@@ -115,9 +115,9 @@ impl<'s> Edits<'s> {
         old != new
     }
 
-    /// Whether the instance is in a module from elsewhere whose `source` or `version` was edited.
+    /// Whether the instance is in a module whose `providers` were edited, or in a remote one whose version was.
     pub fn changes_origin(&mut self, address: &Address) -> bool {
-        self.differs(|side, _| side.settled_origin(&address.module.0))
+        self.differs(|side, _| side.setting(&address.module.0))
     }
 
     /// Whether the instance is in a module without sources whose arguments were edited.

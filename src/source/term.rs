@@ -126,6 +126,15 @@ impl Terms {
             (Term::Each { member, .. }, _) => Some(*member),
             (Term::Set(_), _) => Some(key),
             (Term::Null, _) => None,
+            (Term::Derived(function, inner), _)
+                if function == "sensitive"
+                    && let [inner] = inner[..] =>
+            {
+                let is_marked_again = matches!(self.get(inner), Term::Derived(..));
+                let member =
+                    if is_marked_again { self.derived("[]", vec![inner, key]) } else { self.index(inner, key) };
+                Some(self.derived("sensitive", vec![member]))
+            }
             (Term::Read(read), step) => {
                 let mut read = read.clone();
                 read.steps.push(step.map(str::to_owned));

@@ -2,20 +2,45 @@
 
 use std::path::{Path, PathBuf};
 
-use super::block::Document;
+use super::block::{Argument, Document};
 use super::expr::Expr;
 use super::files::{self, Files, SourceError};
 
 pub const UNIT_FILE: &str = "terragrunt.hcl";
 
+/// A unit whose module is not in this repository, or is named in a file that the unit includes.
+pub(super) struct RemoteUnit {
+    pub file: PathBuf,
+    pub line: usize,
+    /// A digest of the `source` expression.
+    pub source: u64,
+}
+
 /// The folder of the module that the unit in `folder` deploys, if it names one in this repository.
 pub fn module_of_unit(files: &dyn Files, folder: &Path) -> Result<Option<PathBuf>, SourceError> {
-    if !files::list(files, folder)?.iter().any(|name| name == UNIT_FILE) {
-        return Ok(None);
-    }
-    let unit = files::parse(files, &folder.join(UNIT_FILE))?;
-    let source = unit.blocks.iter().find(|block| block.kind == "terraform").and_then(|b| b.arguments.get("source"));
-    Ok(source.and_then(|source| local_path(&source.expr, folder)).map(|path| files::normalize(&path)))
+    let unit = read(files, folder)?;
+    Ok(source(&unit).and_then(|source| local_path(&source.expr, folder)).map(|path| files::normalize(&path)))
+}
+
+pub(super) fn remote_unit(files: &dyn Files, folder: &Path) -> Result<Option<RemoteUnit>, SourceError> {
+    let unit = read(files, folder)?;
+    let included = unit.blocks.iter().find(|block| block.kind == "include").map(|block| (block.line, 0));
+    let named = source(&unit).map(|source| (source.line, sealed(&source.expr, locals(&unit)).digest()));
+    Ok(named.or(included).map(|(line, source)| RemoteUnit { file: folder.join(UNIT_FILE), line, source }))
+}
+
+fn read(files: &dyn Files, folder: &Path) -> Result<Document, SourceError> {
+    let is_unit = files::list(files, folder)?.iter().any(|name| name == UNIT_FILE);
+    if is_unit { files::parse(files, &folder.join(UNIT_FILE)) } else { Ok(Document::default()) }
+}
+
+fn source(unit: &Document) -> Option<&Argument> {
+    unit.blocks.iter().find(|block| block.kind == "terraform")?.arguments.get("source")
+}
+
+fn locals(unit: &Document) -> u64 {
+    let all = unit.blocks.iter().filter(|block| block.kind == "locals").flat_map(|block| &block.arguments);
+    Expr::Object(all.map(|(name, local)| (Expr::string(name), local.expr.clone())).collect()).digest()
 }
 
 fn local_path(source: &Expr, unit: &Path) -> Option<PathBuf> {
@@ -36,8 +61,7 @@ fn local_path(source: &Expr, unit: &Path) -> Option<PathBuf> {
 
 /// The unit's `inputs`. Terragrunt's own expressions are not evaluated: one is edited when it or the unit's locals are.
 pub(super) fn inputs(unit: &Document) -> Vec<(String, Expr)> {
-    let locals = unit.blocks.iter().filter(|block| block.kind == "locals").flat_map(|block| &block.arguments);
-    let locals = Expr::Object(locals.map(|(name, local)| (Expr::string(name), local.expr.clone())).collect()).digest();
+    let locals = locals(unit);
     let written = unit.values.get("inputs").map_or(&[][..], |inputs| match &inputs.expr {
         Expr::Call(function, maps) if function == "merge" => maps,
         map => std::slice::from_ref(map),

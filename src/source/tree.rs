@@ -6,12 +6,15 @@ use std::path::{Path, PathBuf};
 use super::block::BlockId;
 use super::files::{Files, SourceError, path_between};
 use super::module::{Dialect, Module, Statement};
+use super::terragrunt::{self, RemoteUnit};
 use crate::address::{Address, ModuleStep, Pattern, PatternSet};
 
 pub struct Tree {
     /// One for each folder, the root first.
     modules: Vec<Loaded>,
     pub(super) dialect: Dialect,
+    /// Set when the root module itself has no sources here.
+    pub(super) remote_root: Option<RemoteUnit>,
 }
 
 pub(super) struct Loaded {
@@ -40,6 +43,7 @@ pub struct Place<'t> {
 impl Tree {
     pub fn load(files: &dyn Files, folder: &Path, dialect: Dialect) -> Result<Self, SourceError> {
         let root = Module::load(files, folder, dialect)?;
+        let remote_root = if root.blocks.is_empty() { terragrunt::remote_unit(files, folder)? } else { None };
         let mut positions = HashMap::from([(root.folder.clone(), 0)]);
         let mut waiting = std::collections::VecDeque::from([root]);
         let mut modules = Vec::new();
@@ -56,11 +60,16 @@ impl Tree {
             }
             modules.push(Loaded { named: named_by(&module.statements), module, calls });
         }
-        Ok(Self { modules, dialect })
+        Ok(Self { modules, dialect, remote_root })
+    }
+
+    /// Whether this is a Terragrunt unit whose module is elsewhere.
+    pub fn is_remote(&self) -> bool {
+        self.remote_root.is_some()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.modules().all(|module| module.blocks.is_empty() && module.statements.is_empty())
+        !self.is_remote() && self.modules().all(|module| module.blocks.is_empty() && module.statements.is_empty())
     }
 
     /// Whether the resource has a block, or may have one in a module from elsewhere.
@@ -90,6 +99,7 @@ impl Tree {
     pub(super) fn lookup(&self, path: &[ModuleStep]) -> Lookup<'_> {
         let Some((depth, last)) = self.along(path).enumerate().last() else { return Lookup::Undeclared };
         match path.get(depth) {
+            _ if self.is_remote() => Lookup::Remote,
             None => Lookup::Local(&last.module),
             Some(step) if last.module.blocks.contains_key(&BlockId::Call(step.name.clone())) => Lookup::Remote,
             Some(_) => Lookup::Undeclared,
@@ -123,6 +133,9 @@ impl Tree {
     /// The line of `attribute`, else of the resource's block. For a resource that has no block here, the statement
     /// that names it or the nearest module call.
     pub fn locate(&self, address: &Address, attribute: Option<&str>) -> Option<Place<'_>> {
+        if let Some(unit) = &self.remote_root {
+            return Some(Place { file: &unit.file, line: unit.line });
+        }
         let path = &address.module.0;
         if let Some(block) = self.module(path).and_then(|module| module.blocks.get(&address.into())) {
             return Some(match attribute.and_then(|name| block.arguments.get(name)) {

@@ -90,11 +90,21 @@ fn values(files: &dyn Files, path: &Path) -> Result<Values, SourceError> {
 /// The old and the new values of the variables whose edits reached the plan.
 pub(super) fn edited([before, after]: [&Tree; 2], files: &[ValueFile], plan: &dyn Outline) -> [Values; 2] {
     let in_plan = |name: &str, value: &Expr| plan.supplied(name).is_none_or(|supplied| agrees(value, &supplied));
-    let is_used = |file: &&ValueFile| file.automatic || file.after.iter().all(|(name, value)| in_plan(name, value));
+    let is_used = |file: &&ValueFile| {
+        let latest = if file.after.is_empty() { &file.before } else { &file.after };
+        file.automatic || latest.iter().all(|(name, value)| in_plan(name, value))
+    };
     let (used, others): (Vec<_>, Vec<_>) = files.iter().partition(is_used);
     let [mut old_values, mut new_values] = [Values::new(), Values::new()];
-    for block in after.module(&[]).into_iter().flat_map(|root| root.blocks()) {
-        let BlockId::Variable(name) = block else { continue };
+    let blocks = after.module(&[]).into_iter().flat_map(|root| root.blocks());
+    let declared = blocks.filter_map(|block| if let BlockId::Variable(name) = block { Some(name) } else { None });
+    for name in declared.chain(files.iter().flat_map(|file| file.after.keys())).collect::<BTreeSet<_>>() {
+        // Two files may both agree with the plan; if either has always given this value, that may be the one in use.
+        let keeps = |file: &&ValueFile| file.after.get(name).is_some_and(|new| file.before.get(name) == Some(new));
+        if used.iter().filter(|file| !file.automatic).any(keeps) {
+            continue;
+        }
+        let block = &BlockId::Variable(name.clone());
         let [old_default, new_default] = [before, after].map(|tree| tree.module(&[])?.argument(block, "default"));
         let old = used.iter().rev().find_map(|file| file.before.get(name)).or(old_default);
         let new = used.iter().rev().find_map(|file| file.after.get(name)).or(new_default);

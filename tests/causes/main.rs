@@ -2,6 +2,11 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests fail by panicking")]
 
 mod case;
+mod declared;
+mod large;
+mod places;
+mod references;
+mod since;
 #[path = "../support/mod.rs"]
 mod support;
 

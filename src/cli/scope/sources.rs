@@ -88,7 +88,8 @@ impl Finder {
         let (mut fitting, mut unreadable) = (Vec::new(), None);
         for folder in self.folders_below.get_or_init(|| self.walk()) {
             match self.load(folder, dialect) {
-                Ok(tree) if tree.is_empty() => {}
+                // A remote module would fit any plan.
+                Ok(tree) if tree.is_empty() || tree.is_remote() => {}
                 Ok(tree) => {
                     let is_namesake = folder.file_name() == Path::new(found.name).file_name();
                     fitting.push(((fit(&tree, found.plan), is_namesake), Sources { folder: folder.clone(), tree }));

@@ -39,6 +39,7 @@ impl Evaluator<'_> {
                 let result = self.terms.apply(function, arguments.clone());
                 self.with_files_of_call(function, &arguments, result)
             }
+            Expr::For(each) if bound.is_empty() => self.shared_loop(site, expr, each),
             Expr::For(each) => self.repeat(site, bound, each),
         };
         self.depth -= 1;
@@ -79,15 +80,21 @@ impl Evaluator<'_> {
         let (head, tail) = keys.split_at(keys.iter().position(Option::is_none).unwrap_or(keys.len()));
         term = index_all(&mut self.terms, term, head);
         let Some((_, tail)) = tail.split_first() else { return term };
+        let unevaluated = self.terms.derived("[*]", tail.iter().map(|key| key.unwrap_or(any)).chain([term]).collect());
+        if let Some(result) = self.terms.results.get(&unevaluated) {
+            return *result;
+        }
         let splat = match &*self.terms.share(term) {
             Term::List(items) => Term::List(items.iter().map(|item| index_all(&mut self.terms, *item, tail)).collect()),
             Term::Read(_) | Term::Each { .. } => {
                 let member = self.terms.index(term, any);
                 Term::Each { keys: term, member: index_all(&mut self.terms, member, tail) }
             }
-            _ => Term::Derived("[*]".to_owned(), tail.iter().flatten().copied().chain([term]).collect()),
+            _ => return unevaluated,
         };
-        self.terms.add(splat)
+        let result = self.terms.add(splat);
+        self.terms.results.insert(unevaluated, result);
+        result
     }
 
     /// The value that a reference starts at, and how many of its accessors name it.
@@ -161,6 +168,21 @@ impl Evaluator<'_> {
             }
             None => (self.need(Symbol::Call(module.to_vec(), name)), 1),
         }
+    }
+
+    /// A loop that does not read `each` or `count` is run once for all the instances of its block.
+    fn shared_loop(&mut self, site: Site<'_>, expr: &Expr, each: &For) -> TermId {
+        let id = (site.module.to_vec(), expr.digest());
+        if let Some(term) = self.loops.get(&id) {
+            return *term;
+        }
+        let outer_read_key = std::mem::take(&mut self.read_key);
+        let term = self.repeat(site, &mut Vec::new(), each);
+        if !self.read_key && self.postponed.is_empty() {
+            self.loops.insert(id, term);
+        }
+        self.read_key |= outer_read_key;
+        term
     }
 
     fn repeat<'e>(&mut self, site: Site<'_>, bound: &mut Bound<'e>, each: &'e For) -> TermId {

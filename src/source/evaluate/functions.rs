@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::source::expr::Expr;
+use crate::source::expr::{Expr, Scalar};
 use crate::source::term::{Term, TermId, Terms};
 
 /// Longer results stay unevaluated, so that locals which double each other cannot fill the memory.
@@ -39,9 +39,7 @@ impl Terms {
             ("+" | "-" | "*" | "%" | "<" | ">" | "<=" | ">=", [left, right]) => {
                 self.arithmetic(function, self.parsed(*left)?, self.parsed(*right)?)
             }
-            ("tomap" | "nonsensitive" | "sensitive", [value]) if !matches!(self.get(*value), Term::Scalar(_)) => {
-                Some(*value)
-            }
+            ("tomap", [value]) => Some(*value),
             ("tostring", [value]) => self.text(*value).map(str::to_owned).map(|text| self.string(text)),
             ("toset", [value]) => Some(self.set_of(*value)),
             ("tolist" | "values" | "keys", [collection]) => self.listed(function, *collection),
@@ -165,9 +163,15 @@ impl Terms {
         self.add(term)
     }
 
-    /// Converts `value` to a variable's type, as far as that changes keys: sets, and defaults of optional attributes.
+    /// Converts `value` to a variable's type, which makes sets and fills in optional attributes.
     pub(super) fn conform(&mut self, value: TermId, kind: &Expr) -> TermId {
-        let Expr::Call(constructor, parameters) = kind else { return value };
+        let (constructor, parameters) = match (kind, self.text(value)) {
+            (Expr::Call(constructor, parameters), _) => (constructor, parameters),
+            (Expr::Name(primitive), Some(text)) if primitive != "any" => {
+                return self.add(Term::Scalar(Scalar { text: text.to_owned(), is_string: primitive == "string" }));
+            }
+            _ => return value,
+        };
         match (constructor.as_str(), parameters.as_slice(), &*self.share(value)) {
             ("optional", [inner, fallback], Term::Null) => {
                 let fallback = self.constant(fallback);

@@ -49,6 +49,10 @@ pub struct Evaluator<'s> {
     open: HashSet<Symbol>,
     /// Met too deep in the call stack; whatever was computed meanwhile is computed again after them.
     postponed: Vec<Symbol>,
+    /// The results of loops, by module instance and digest.
+    loops: HashMap<(Vec<ModuleStep>, u64), TermId>,
+    /// Whether the loop that is running has read the instance's key.
+    read_key: bool,
     depth: usize,
     budget: usize,
 }
@@ -72,6 +76,8 @@ impl<'s> Evaluator<'s> {
             known: HashMap::new(),
             open: HashSet::new(),
             postponed: Vec::new(),
+            loops: HashMap::new(),
+            read_key: false,
             depth: 0,
             budget: LOOP_BUDGET,
         }
@@ -128,29 +134,32 @@ impl<'s> Evaluator<'s> {
     }
 
     /// Where the remote module that holds `module` comes from; null for a local one.
-    pub(super) fn origin(&mut self, module: &[ModuleStep]) -> TermId {
-        let Some(depth) = (0..module.len()).rev().find(|depth| self.is_local(&module[..*depth])) else {
-            return Terms::NULL;
-        };
-        if self.is_local(module) {
-            return Terms::NULL;
+    fn origin(&mut self, module: &[ModuleStep]) -> TermId {
+        if let Some(unit) = self.tree.and_then(|tree| tree.remote_root.as_ref()) {
+            return self.terms.bare(unit.source);
         }
+        let caller = (0..module.len()).rev().find(|depth| self.is_local(&module[..*depth]));
+        let Some(depth) = caller.filter(|_| !self.is_local(module)) else { return Terms::NULL };
         let site = Site { module: &module[..depth], block: &BlockId::Call(module[depth].name.clone()), key: None };
-        let written =
-            ["source", "version"].into_iter().filter_map(|name| self.expression(site.module, site.block, name));
-        let written = Expr::List(written.map(Cow::into_owned).collect());
-        self.value_at(site, &written)
+        let written = ["source", "version"].map(|name| self.written(site, name).unwrap_or(Terms::NULL));
+        self.terms.add(Term::List(written.to_vec()))
     }
 
-    pub(super) fn settled_origin(&mut self, module: &[ModuleStep]) -> TermId {
-        self.settle(|this| this.origin(module))
+    /// What decides every resource of a module: where a remote one comes from, and the providers it is handed.
+    pub(super) fn setting(&mut self, module: &[ModuleStep]) -> (TermId, Vec<(usize, u64)>) {
+        let providers = module.iter().enumerate().filter_map(|(depth, step)| {
+            let caller = self.tree?.module(&module[..depth])?;
+            Some((depth, caller.argument(&BlockId::Call(step.name.clone()), "providers")?.digest()))
+        });
+        let providers = providers.collect();
+        (self.settle(|this| this.origin(module)), providers)
     }
 
     fn is_local(&self, module: &[ModuleStep]) -> bool {
         self.tree.is_some_and(|tree| tree.module(module).is_some())
     }
 
-    pub(super) fn lookup(&self, module: &[ModuleStep]) -> Lookup<'s> {
+    fn lookup(&self, module: &[ModuleStep]) -> Lookup<'s> {
         self.tree.map_or(Lookup::Remote, |tree| tree.lookup(module))
     }
 
@@ -240,8 +249,9 @@ impl<'s> Evaluator<'s> {
         self.open.insert(symbol.clone());
         self.depth += 1;
         let outer_budget = std::mem::replace(&mut self.budget, LOOP_BUDGET);
+        let outer_read_key = self.read_key;
         let term = self.define(&symbol);
-        self.budget = outer_budget;
+        (self.budget, self.read_key) = (outer_budget, outer_read_key);
         self.depth -= 1;
         self.open.remove(&symbol);
         if self.postponed.is_empty() {

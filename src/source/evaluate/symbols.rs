@@ -37,6 +37,7 @@ impl Evaluator<'_> {
             Symbol::Output(module, name) => {
                 let site = Site { module, block: &BlockId::Output(name.clone()), key: None };
                 let value = self.written(site, "value").unwrap_or(Terms::NULL);
+                let value = self.marked_sensitive(site, value);
                 match self.origin(module) {
                     Terms::NULL => value,
                     origin => self.terms.derived("output", vec![origin, value]),
@@ -54,7 +55,12 @@ impl Evaluator<'_> {
                     self.body(Site { module: parent, block: &BlockId::Call(step.name.clone()), key: step.key.as_ref() })
                 }
                 Some((_, parent)) => self.need(Symbol::Inputs(parent.to_vec())),
-                None => Terms::NULL,
+                None => {
+                    let mut edited: Vec<_> = self.variables.keys().cloned().collect();
+                    edited.sort();
+                    let values = edited.into_iter().map(|name| self.need(Symbol::Variable(Vec::new(), name))).collect();
+                    self.terms.add(Term::List(values))
+                }
             },
         }
     }
@@ -68,7 +74,7 @@ impl Evaluator<'_> {
         ["count", "for_each"].iter().any(|name| self.expression(module, block, name).is_some())
     }
 
-    fn written(&mut self, site: Site<'_>, name: &str) -> Option<TermId> {
+    pub(super) fn written(&mut self, site: Site<'_>, name: &str) -> Option<TermId> {
         let expr = self.expression(site.module, site.block, name)?;
         Some(self.value_at(site, &expr))
     }
@@ -104,8 +110,14 @@ impl Evaluator<'_> {
         let refuses_null = self.expression(module, own.block, "nullable").is_some_and(|e| e.as_text() == Some("false"));
         let given = given.filter(|value| !(refuses_null && *value == Terms::NULL));
         let value = given.or_else(|| self.written(own, "default")).unwrap_or(Terms::NULL);
-        let Some(kind) = self.expression(module, own.block, "type") else { return value };
-        self.terms.conform(value, &kind)
+        let value = self.expression(module, own.block, "type").map_or(value, |kind| self.terms.conform(value, &kind));
+        self.marked_sensitive(own, value)
+    }
+
+    /// Marking a value sensitive updates what reads it.
+    fn marked_sensitive(&mut self, site: Site<'_>, value: TermId) -> TermId {
+        let is_sensitive = self.written(site, "sensitive").and_then(|flag| self.terms.parsed(flag)) == Some(true);
+        if is_sensitive { self.terms.derived("sensitive", vec![value]) } else { value }
     }
 
     fn call(&mut self, module: &[ModuleStep], name: &str) -> TermId {
@@ -149,6 +161,7 @@ impl Evaluator<'_> {
 
     /// `count.index` or `each.key`.
     pub(super) fn own_key(&mut self, site: Site<'_>) -> TermId {
+        self.read_key = true;
         match site.key.and_then(Scalar::from_key) {
             Some(key) => self.terms.add(Term::Scalar(key)),
             None => {
