@@ -1,1 +1,72 @@
-//! The built-in plan and apply engine.
+//! The built-in plan and apply engine. It follows Terraform's semantics, emits its JSON plan, and knows no policy.
+//!
+//! `config` reads the blocks, `graph` orders them, `evaluate` gives them values, `planner` compares those with the
+//! `state`, and `applier` carries the plan out through a `provider`. Nothing depends on the working directory.
+
+mod applier;
+mod config;
+mod disk;
+mod error;
+mod evaluate;
+mod expr;
+mod graph;
+pub mod human;
+pub mod json_plan;
+mod limits;
+mod moves;
+mod plan;
+mod planner;
+mod provider;
+pub mod saved_plan;
+pub mod state;
+mod target;
+mod validate;
+mod value;
+
+use std::path::Path;
+
+pub use applier::{ApplyOptions, Hook, Operation, Outcome, apply};
+pub use config::{Config, FILE_NAME as CONFIG_FILE};
+use error::{At, Result};
+pub use error::{Error, combined};
+pub use evaluate::Assignment;
+pub use graph::Notation;
+pub use plan::{Goal, Plan, Tally};
+pub use planner::{DEFAULT_PARALLELISM, PlanOptions, plan};
+pub use target::Target;
+pub use validate::validate;
+pub use value::Value;
+
+/// Plans the configuration in `dir` and returns the JSON plan. Takes no lock and writes nothing.
+pub fn plan_folder(dir: &Path, refresh_only: bool) -> Result<String> {
+    on_deep_stack(|| {
+        let goal = if refresh_only { Goal::RefreshOnly } else { Goal::Normal };
+        let plan = plan(dir, Config::load(dir)?, &state::read(dir)?, &PlanOptions { goal, ..PlanOptions::default() })?;
+        if plan.errors.is_empty() { json_plan::plan_json(&plan) } else { Err(combined(&plan.errors)) }
+    })
+}
+
+/// The dependency graph, with the blocks that only the state still has.
+pub fn draw(config: &Config, mut state: state::State, notation: Notation) -> Result<String> {
+    moves::Moves::new(config)?.apply(&mut state, &mut Vec::new());
+    Ok(graph::Graph::build(config, &state)?.draw(notation, &state))
+}
+
+/// Parses the text of one `main.json`, without any I/O.
+pub fn parse_configuration(text: &str) -> Result<()> {
+    on_deep_stack(|| config::parse_module(text).map(drop))
+}
+
+/// Runs `work` with stack enough for the deepest input within the limits, whatever thread this is called from.
+pub fn on_deep_stack<T: Send, E: From<Error> + Send>(
+    work: impl FnOnce() -> std::result::Result<T, E> + Send,
+) -> std::result::Result<T, E> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, work);
+        thread.at("cannot start a thread")?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn worker_pool(threads: usize) -> Result<rayon::ThreadPool> {
+    rayon::ThreadPoolBuilder::new().num_threads(threads.max(1)).build().at("cannot start threads; lower -parallelism")
+}

@@ -1,0 +1,160 @@
+//! `apply` and `destroy`: the plan, the gate, the question, then the work.
+
+use std::io::{self, BufRead, Read};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::arguments::{Folder, Locking, Mode, Planning};
+use super::plan::{load_config, present};
+use super::progress::Progress;
+use crate::cli::policy_source::PolicyArgs;
+use crate::cli::{Exit, Failure, gate, terminal};
+use crate::engine::saved_plan::{self, SavedPlan};
+use crate::engine::state::Store;
+use crate::engine::{self, ApplyOptions, Goal, Outcome, Plan, Tally, human, json_plan};
+use crate::value::counted;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A saved plan to carry out exactly, without asking
+    plan: Option<PathBuf>,
+    #[command(flatten)]
+    mode: Mode,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// Do not ask for confirmation
+    #[arg(long)]
+    auto_approve: bool,
+    #[command(flatten)]
+    planning: Planning,
+    #[command(flatten)]
+    locking: Locking,
+    #[command(flatten)]
+    folder: Folder,
+    #[command(flatten)]
+    policy: PolicyArgs,
+}
+
+pub fn run(Arguments { plan, mode, common }: &Arguments) -> Result<Exit, Failure> {
+    let Some(file) = plan else { return plan_and_apply(common, mode.goal()) };
+    if mode.goal() != Goal::Normal || common.planning.shapes_a_plan() {
+        return Err(Failure::new("a saved plan already holds its variables, targets and mode; give those to `plan`"));
+    }
+    let bytes = saved_plan::read(&common.folder.dir()?.join(file))?;
+    apply_saved(&bytes, common)
+}
+
+/// Applies the saved plan that `bytes` hold. The file is not read again, so what was checked is what runs.
+fn apply_saved(bytes: &[u8], common: &Common) -> Result<Exit, Failure> {
+    let (dir, saved) = (common.folder.dir()?, SavedPlan::decode(bytes)?);
+    if let Some(root) = &common.planning.root {
+        let planned = saved.plan.prior.root.as_ref().map_or_else(|| dir.to_owned(), |root| dir.join(root));
+        if dir.join(root).canonicalize().ok() != planned.canonicalize().ok() {
+            return Err(Failure::new("the saved plan was made for another root; give --root to `plan`"));
+        }
+    }
+    let mut store = common.locking.open(dir)?;
+    saved.check_against(store.state())?;
+    match review(&saved.plan, common)? {
+        Exit::Fine => execute(&mut store, &saved, common),
+        refused => Ok(refused),
+    }
+}
+
+pub fn plan_and_apply(common: &Common, goal: Goal) -> Result<Exit, Failure> {
+    let (dir, options) = (common.folder.dir()?, common.planning.options(goal)?);
+    let config = load_config(dir, goal)?;
+    let mut store = common.locking.open(dir)?;
+    let plan = engine::plan(dir, config, store.state(), &options)?;
+    present(&plan, &common.folder)?;
+    let verdict = review(&plan, common)?;
+    if verdict != Exit::Fine {
+        return Ok(verdict);
+    }
+    if plan.has_changes() && !common.auto_approve {
+        confirm(goal, common.planning.input)?;
+    }
+    execute(&mut store, &SavedPlan::new(plan)?, common)
+}
+
+fn review(plan: &Plan, common: &Common) -> Result<Exit, Failure> {
+    let dir = common.folder.dir()?;
+    // Writing the JSON plan is a large part of a large apply, so it waits until there is a policy to read it.
+    if !plan.has_changes() || common.policy.load_if_any(dir)?.is_none() {
+        return Ok(Exit::Fine);
+    }
+    terminal::print("\n")?;
+    let verdict = gate::before_apply(&json_plan::plan_json(plan)?, dir, &common.policy)?;
+    if verdict != Exit::Fine {
+        terminal::note("Nothing was applied: the policy blocks this plan.");
+    }
+    Ok(verdict)
+}
+
+fn confirm(goal: Goal, may_ask: bool) -> Result<(), Failure> {
+    const UNATTENDED: &str = "nothing was applied: nobody confirmed the plan; use -auto-approve or a saved plan";
+    if !may_ask {
+        return Err(Failure::new(UNATTENDED));
+    }
+    let question =
+        if goal == Goal::Destroy { "Destroy these objects? There is no undo." } else { "Perform these actions?" };
+    terminal::note(format_args!("\n{question} Only `yes` is accepted."));
+    let mut answer = String::new();
+    match io::stdin().lock().take(1024).read_line(&mut answer) {
+        Ok(_) if answer.trim() == "yes" => Ok(()),
+        Ok(0) | Err(_) => Err(Failure::new(UNATTENDED)),
+        Ok(_) => Err(Failure::new("apply cancelled; nothing was changed")),
+    }
+}
+
+/// The first Ctrl-C or SIGTERM sets the flag; a second ends the process, which the journal makes safe.
+fn watch_for_interrupts() -> io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, 1, Arc::clone(&interrupted))?;
+        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
+    }
+    Ok(interrupted)
+}
+
+fn execute(store: &mut Store, saved: &SavedPlan, common: &Common) -> Result<Exit, Failure> {
+    let interrupted = watch_for_interrupts()?;
+    let options = ApplyOptions { parallelism: common.planning.parallelism(), interrupted: &interrupted };
+    let Outcome { tally, mut errors, not_started } = engine::apply(store, saved, &options, &mut Progress::default())?;
+    if interrupted.load(Ordering::Relaxed) {
+        errors.push("interrupted".to_owned());
+    }
+    if !errors.is_empty() {
+        return Err(Failure::new(format!(
+            "{}\nThe apply stopped with {} and {} not started. What finished is in the state; plan again to see what is left.",
+            engine::combined(&errors),
+            resources(tally),
+            counted(not_started, "step"),
+        )));
+    }
+    let summary = match saved.plan.goal {
+        Goal::Destroy => format!("Destroy complete! Resources: {} destroyed.", tally.destroyed),
+        _ => format!("Apply complete! Resources: {}.", resources(tally)),
+    };
+    let outputs = Some(human::outputs_text(store.state())).filter(|text| !text.is_empty());
+    common
+        .folder
+        .print(format!("\n{summary}\n{}", outputs.map(|text| format!("\nOutputs:\n\n{text}")).unwrap_or_default()))?;
+    if !saved.plan.targets.is_empty() {
+        terminal::note("warning: this plan had -target, so the state is only partly reconciled; plan again without it");
+    }
+    Ok(Exit::Fine)
+}
+
+fn resources(Tally { imported, added, changed, destroyed, forgotten }: Tally) -> String {
+    let imports = if imported > 0 { format!("{imported} imported, ") } else { String::new() };
+    let forgets = if forgotten > 0 { format!(", {forgotten} forgotten") } else { String::new() };
+    format!("{imports}{added} added, {changed} changed, {destroyed} destroyed{forgets}")
+}

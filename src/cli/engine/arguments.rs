@@ -1,0 +1,174 @@
+//! The flags that several of the engine's commands share, spelt as Terraform spells them.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{ArgAction, ArgMatches, Args, FromArgMatches};
+
+use crate::address::Address;
+use crate::cli::{Failure, terminal};
+use crate::engine::state::Store;
+use crate::engine::{self, Assignment, Goal, PlanOptions, Target};
+use crate::render::defuse_log_commands;
+
+#[derive(Args)]
+pub struct Folder {
+    /// The folder with main.json and the state; other paths are relative to it
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    chdir: PathBuf,
+    /// Print without colour
+    #[arg(long)]
+    no_color: bool,
+}
+
+impl Folder {
+    pub fn dir(&self) -> Result<&Path, Failure> {
+        match self.chdir.is_dir() {
+            true => Ok(&self.chdir),
+            false => Err(Failure::new(format!("-chdir: {} is not a folder", self.chdir.display()))),
+        }
+    }
+
+    /// Prints text for people, with nothing in it that a CI runner would take for a command.
+    pub fn print(&self, text: String) -> Result<(), Failure> {
+        let text = if self.no_color { anstream::adapter::strip_str(&text).to_string() } else { text };
+        terminal::print(&defuse_log_commands(text))
+    }
+}
+
+#[derive(Args)]
+pub struct Locking {
+    /// How long to wait for another run's lock, such as 30s or 5m
+    #[arg(long, value_name = "TIME", default_value = "0s", value_parser = duration)]
+    lock_timeout: Duration,
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let signed = text.parse::<jiff::SignedDuration>().ok().or((text == "0").then_some(jiff::SignedDuration::ZERO));
+    signed.and_then(|signed| signed.try_into().ok()).ok_or("write a time with its unit, such as 30s or 5m")
+}
+
+impl Locking {
+    pub fn open(&self, dir: &Path) -> Result<Store, Failure> {
+        let store = Store::open(dir, self.lock_timeout)?;
+        if store.recovered() {
+            terminal::note("note: the last apply did not finish; what it had done is now in the state");
+        }
+        Ok(store)
+    }
+}
+
+#[derive(Args)]
+pub struct Mode {
+    /// Plan to delete everything in the state
+    #[arg(long)]
+    destroy: bool,
+    /// Plan only to update the state with what really exists
+    #[arg(long, conflicts_with = "destroy")]
+    refresh_only: bool,
+}
+
+impl Mode {
+    pub fn goal(&self) -> Goal {
+        match (self.destroy, self.refresh_only) {
+            (true, _) => Goal::Destroy,
+            (_, true) => Goal::RefreshOnly,
+            _ => Goal::Normal,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Planning {
+    #[command(flatten)]
+    variables: Variables,
+    /// Plan only this resource or module and what it needs; repeatable
+    #[arg(long = "target", value_name = "ADDRESS")]
+    targets: Vec<Target>,
+    /// Replace this instance even if nothing forces it; repeatable
+    #[arg(long, value_name = "ADDRESS")]
+    replace: Vec<Address>,
+    /// Whether to read the real objects first
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, default_value_t = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    refresh: bool,
+    /// The folder that files are managed under [default: the state's root, or else the configuration's folder]
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// How many provider calls run at once
+    #[arg(long, value_name = "N", default_value_t = engine::DEFAULT_PARALLELISM as u16)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    parallelism: u16,
+    /// With false, fail instead of asking anything
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, default_value_t = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub input: bool,
+}
+
+impl Planning {
+    pub fn parallelism(&self) -> usize {
+        self.parallelism.into()
+    }
+
+    /// Whether any flag was given that only makes sense when a plan is being made.
+    pub fn shapes_a_plan(&self) -> bool {
+        !(self.variables.0.is_empty() && self.targets.is_empty() && self.replace.is_empty() && self.refresh)
+    }
+
+    pub fn options(&self, goal: Goal) -> Result<PlanOptions, Failure> {
+        if goal == Goal::RefreshOnly && !self.refresh {
+            return Err(Failure::new("-refresh-only with -refresh=false would do nothing; drop one of them"));
+        }
+        if goal != Goal::Normal && !self.replace.is_empty() {
+            return Err(Failure::new("-replace cannot be used when destroying or only refreshing"));
+        }
+        Ok(PlanOptions {
+            goal,
+            refresh: self.refresh,
+            targets: self.targets.clone(),
+            replace: self.replace.clone(),
+            assignments: self.variables.0.clone(),
+            root: self.root.clone(),
+            parallelism: self.parallelism(),
+        })
+    }
+}
+
+/// `-var` and `-var-file` in the order given, since the later one wins whichever kind it is.
+struct Variables(Vec<Assignment>);
+
+#[derive(Args)]
+struct VariableFlags {
+    /// Set a variable; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    var: Vec<String>,
+    /// Set variables from a JSON or .tfvars file; repeatable
+    #[arg(long, value_name = "FILE")]
+    var_file: Vec<PathBuf>,
+}
+
+impl FromArgMatches for Variables {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let VariableFlags { var, var_file } = VariableFlags::from_arg_matches(matches)?;
+        let positions = |flag| matches.indices_of(flag).into_iter().flatten();
+        let texts = positions("var").zip(var.into_iter().map(Assignment::Text));
+        let mut all: Vec<_> =
+            texts.chain(positions("var_file").zip(var_file.into_iter().map(Assignment::File))).collect();
+        all.sort_by_key(|(position, _)| *position);
+        Ok(Self(all.into_iter().map(|(_, assignment)| assignment).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|updated| *self = updated)
+    }
+}
+
+impl Args for Variables {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        VariableFlags::augment_args(command)
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        VariableFlags::augment_args_for_update(command)
+    }
+}

@@ -1,0 +1,61 @@
+//! `plan`.
+
+use std::path::{Path, PathBuf};
+
+use super::arguments::{Folder, Locking, Mode, Planning};
+use crate::cli::{Exit, Failure, terminal};
+use crate::engine::{self, Config, Goal, Plan, human, saved_plan, state};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Save the plan, for `check`, `show` and `apply`
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Exit 2 when there are changes, and 0 only when there are none
+    #[arg(long)]
+    detailed_exitcode: bool,
+    /// With false, plan without the state's lock, even during an apply
+    #[arg(long, value_name = "BOOL", action = clap::ArgAction::Set, default_value_t = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    lock: bool,
+    #[command(flatten)]
+    mode: Mode,
+    #[command(flatten)]
+    planning: Planning,
+    #[command(flatten)]
+    locking: Locking,
+    #[command(flatten)]
+    folder: Folder,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
+    let (dir, options) = (arguments.folder.dir()?, arguments.planning.options(arguments.mode.goal())?);
+    let config = load_config(dir, options.goal)?;
+    let plan = match arguments.lock {
+        true => engine::plan(dir, config, arguments.locking.open(dir)?.state(), &options),
+        false => engine::plan(dir, config, &state::read(dir)?, &options),
+    }?;
+    // An errored plan is saved too, so that a later step cannot pick up an older file in its place.
+    arguments.out.iter().try_for_each(|out| saved_plan::write(&plan, &dir.join(out)))?;
+    present(&plan, &arguments.folder)?;
+    if let Some(out) = &arguments.out {
+        terminal::note(format_args!(
+            "Saved the plan to {}; `plangate apply` with that file does exactly this.",
+            out.display()
+        ));
+    }
+    Ok(if arguments.detailed_exitcode && plan.has_changes() { Exit::Changes } else { Exit::Fine })
+}
+
+/// Only a destroy may do without a configuration: for anything else its absence would read as "delete everything".
+pub fn load_config(dir: &Path, goal: Goal) -> Result<Config, Failure> {
+    let destroys_by_state = goal == Goal::Destroy && !dir.join(engine::CONFIG_FILE).exists() && state::exists(dir);
+    Ok(if destroys_by_state { Config::empty() } else { Config::load(dir) }?)
+}
+
+/// Prints the plan and its warnings, and fails with its errors.
+pub fn present(plan: &Plan, folder: &Folder) -> Result<(), Failure> {
+    folder.print(human::plan_text(plan))?;
+    plan.warnings.iter().for_each(|warning| terminal::note(format_args!("warning: {warning}")));
+    if plan.errors.is_empty() { Ok(()) } else { Err(engine::combined(&plan.errors).into()) }
+}

@@ -1,0 +1,25 @@
+//! How an apply reports its progress.
+
+use crate::engine::state::Slot;
+use crate::engine::value::Value;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    Create,
+    Update,
+    Delete,
+    Read,
+}
+
+/// Called from one thread, in the order in which things happen.
+pub trait Hook {
+    /// How many operations there are, if none fails.
+    fn planned(&mut self, _operations: usize) {}
+
+    fn started(&mut self, _slot: &Slot, _operation: Operation) {}
+
+    /// Called once the outcome is in the journal. `id` is null after a delete.
+    fn finished(&mut self, _slot: &Slot, _operation: Operation, _id: &Value) {}
+
+    fn failed(&mut self, _slot: &Slot, _operation: Operation) {}
+}

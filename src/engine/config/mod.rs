@@ -1,0 +1,163 @@
+//! The configuration: one `main.json` for each module, and the tree of module calls.
+
+mod blocks;
+mod fields;
+mod parse;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+pub use blocks::*;
+pub use parse::parse_module;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::error::{At, Result, error, fail};
+use super::{disk, limits};
+use crate::address::{Address, ModulePath, ModuleStep};
+use crate::files;
+
+pub const FILE_NAME: &str = "main.json";
+const EMPTY: &str = r#"{"resources": []}"#;
+
+/// A position in [`Config::modules`].
+pub type ModuleId = usize;
+pub const ROOT: ModuleId = 0;
+
+/// Stored as the text of its files, so a saved plan needs none of them on disk.
+#[derive(Debug)]
+pub struct Config {
+    /// The root, then one entry for each call, parents first.
+    pub modules: Vec<CalledModule>,
+    /// The text of each `main.json`, by its folder.
+    sources: BTreeMap<String, String>,
+}
+
+/// A module in its place in the tree.
+#[derive(Debug)]
+pub struct CalledModule {
+    pub body: Arc<Module>,
+    /// Without keys.
+    pub path: ModulePath,
+    /// Relative to the root module's folder.
+    pub folder: String,
+    /// The calling module, and the call's position in it.
+    pub caller: Option<(ModuleId, usize)>,
+    pub children: HashMap<String, ModuleId>,
+}
+
+impl CalledModule {
+    pub fn address_of(&self, resource: &Resource) -> Address {
+        resource.address(self.path.clone(), None)
+    }
+
+    pub fn file(&self) -> String {
+        file_in(&self.folder)
+    }
+}
+
+impl Config {
+    pub fn load(dir: &Path) -> Result<Self> {
+        Self::assemble(|folder| {
+            let file = file_in(folder);
+            disk::if_present(files::read_text(&dir.join(&file), limits::FILE_BYTES)).at(&file)?.ok_or_else(|| {
+                let place = std::path::absolute(dir.join(folder)).unwrap_or_default();
+                error!("no configuration: there is no {FILE_NAME} in {}", place.display())
+            })
+        })
+    }
+
+    /// What is left to destroy by when the configuration is gone.
+    pub fn empty() -> Result<Self> {
+        Self::assemble(|_| Ok(EMPTY.to_owned()))
+    }
+
+    fn assemble(mut read: impl FnMut(&str) -> Result<String>) -> Result<Self> {
+        let mut config = Self { modules: Vec::new(), sources: BTreeMap::new() };
+        let mut parsed: HashMap<String, Arc<Module>> = HashMap::new();
+        let mut pending = vec![(ModulePath::default(), ".".to_owned(), None)];
+        let mut blocks = 0;
+        while let Some((path, folder, caller)) = pending.pop() {
+            if !parsed.contains_key(&folder) {
+                let text = if path.is_root() { read(&folder) } else { read(&folder).at(&path) }?;
+                parsed.insert(folder.clone(), Arc::new(parse_module(&text).at(file_in(&folder))?));
+                config.sources.insert(folder.clone(), text);
+            }
+            let (id, body) = (config.modules.len(), Arc::clone(&parsed[&folder]));
+            blocks += body.block_count();
+            if blocks > limits::BLOCKS {
+                fail!("the configuration and its modules have more than the limit of {} blocks", limits::BLOCKS);
+            }
+            if path.0.len() > limits::MODULE_DEPTH {
+                fail!(
+                    "{path}: modules nest more than the limit of {} deep; does one call itself?",
+                    limits::MODULE_DEPTH
+                );
+            }
+            if !path.is_root() && !body.imports.is_empty() {
+                fail!("{}: `import` is allowed only in the root module", file_in(&folder));
+            }
+            for (position, call) in body.calls.iter().enumerate().rev() {
+                let mut inner = path.clone();
+                inner.0.push(ModuleStep { name: call.name.clone(), key: None });
+                pending.push((inner, join_folders(&folder, &call.source), Some((id, position))));
+            }
+            if let (Some((parent, _)), Some(step)) = (caller, path.0.last()) {
+                config.modules[parent].children.insert(step.name.clone(), id);
+            }
+            config.modules.push(CalledModule { body, path, folder, caller, children: HashMap::new() });
+        }
+        Ok(config)
+    }
+
+    pub fn root(&self) -> &Module {
+        &self.modules[ROOT].body
+    }
+
+    /// The call that made a module, and the module that holds the call.
+    pub fn call_of(&self, module: ModuleId) -> Option<(ModuleId, &Call)> {
+        let (parent, position) = self.modules[module].caller?;
+        Some((parent, &self.modules[parent].body.calls[position]))
+    }
+
+    /// Keys in `path` are ignored.
+    pub fn module_at(&self, path: &ModulePath) -> Option<ModuleId> {
+        path.names().try_fold(ROOT, |module, name| self.modules[module].children.get(name).copied())
+    }
+
+    /// The block that declares `address`, whatever its keys.
+    pub fn resource_at(&self, address: &Address) -> Option<&Resource> {
+        let body = &self.modules[self.module_at(&address.module)?].body;
+        body.resources.get(body.position_of(address)?)
+    }
+}
+
+fn file_in(folder: &str) -> String {
+    if folder == "." { FILE_NAME.to_owned() } else { format!("{folder}/{FILE_NAME}") }
+}
+
+fn join_folders(base: &str, relative: &str) -> String {
+    let mut steps = Vec::new();
+    for step in base.split('/').chain(relative.split(['/', '\\'])) {
+        match step {
+            "" | "." => {}
+            ".." if steps.last().is_some_and(|last| *last != "..") => drop(steps.pop()),
+            _ => steps.push(step),
+        }
+    }
+    if steps.is_empty() { ".".to_owned() } else { steps.join("/") }
+}
+
+impl Serialize for Config {
+    fn serialize<S: Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+        self.sources.serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Config {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
+        let mut sources = BTreeMap::<String, String>::deserialize(input)?;
+        Self::assemble(|folder| sources.remove(folder).ok_or_else(|| error!("a module is missing")))
+            .map_err(serde::de::Error::custom)
+    }
+}

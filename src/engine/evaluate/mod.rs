@@ -1,0 +1,262 @@
+//! Gives the blocks their values, one node at a time in the graph's order. Planning and applying share it.
+
+mod checks;
+mod expansion;
+mod files;
+mod scope;
+mod variables;
+
+use std::collections::{HashMap, HashSet};
+
+pub use checks::{Check, Status};
+use expansion::{Each, Shape};
+pub use files::{Files, FilesRead};
+use scope::InstanceScope;
+pub use variables::{Assignment, resolve_variables};
+
+use super::config::{Config, ModuleId, ROOT, Resource};
+use super::error::{At, Result, error, fail};
+use super::expr::{Expr, Symbol};
+use super::graph::{Node, qualified};
+use super::limits;
+use super::provider::{ResourceType, Role};
+use super::value::{Entries, Mark, Type, Value};
+use crate::address::{Address, Key, ModulePath, ModuleStep};
+
+/// A position in [`Evaluator::instances`].
+type InstanceId = usize;
+
+#[derive(Default)]
+struct ModuleInstance {
+    module: ModuleId,
+    path: ModulePath,
+    parent: InstanceId,
+    each: Each,
+    values: HashMap<Symbol, Value>,
+    outputs: Entries,
+    /// The instances of each module that this one calls.
+    calls: HashMap<ModuleId, (Shape, Vec<InstanceId>)>,
+    /// Each called module with just one of its outputs, so that a reference need not wait for the others.
+    called_outputs: HashMap<(ModuleId, String), Value>,
+}
+
+/// One instance of a resource block.
+pub struct Instance {
+    pub address: Address,
+    module: InstanceId,
+    each: Each,
+}
+
+/// The instances of one resource block, in every instance of its module.
+pub struct Expanded {
+    pub instances: Vec<Instance>,
+    /// For each module instance, how its resource instances are keyed and how many there are.
+    groups: Vec<(InstanceId, Shape, usize)>,
+}
+
+pub struct Evaluator<'a> {
+    config: &'a Config,
+    variables: &'a Entries,
+    pub files: Files,
+    pub checks: Vec<Check>,
+    /// Lets an unknown `count` or `for_each` stand for one instance with the key `[*]`, where nothing will be built.
+    allows_unknown_keys: bool,
+    instances: Vec<ModuleInstance>,
+    instances_of: Vec<Vec<InstanceId>>,
+    expanded_so_far: usize,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(config: &'a Config, variables: &'a Entries, files: Files, allows_unknown_keys: bool) -> Self {
+        let mut instances_of = vec![Vec::new(); config.modules.len()];
+        instances_of[ROOT].push(0);
+        let instances = vec![ModuleInstance::default()];
+        Self {
+            config,
+            variables,
+            files,
+            checks: Vec::new(),
+            allows_unknown_keys,
+            instances,
+            instances_of,
+            expanded_so_far: 0,
+        }
+    }
+
+    /// Evaluates any node but a resource, in every instance of its module.
+    pub fn evaluate(&mut self, node: &Node) -> Result<()> {
+        let config = self.config;
+        match *node {
+            Node::Open(module) => self.open(module),
+            Node::Close(module) => self.share_outputs(module, None),
+            Node::Variable(module, at) => self.in_every(module, |this, id| this.variable(id, at)),
+            Node::Local(module, at) => self.in_every(module, |this, id| {
+                let local = &config.modules[module].body.locals[at];
+                let symbol = Symbol::Local(local.name.clone());
+                let value = local.value.evaluate(&this.scope(id)).at(this.label(id, &symbol))?;
+                this.instances[id].values.insert(symbol, value);
+                Ok(())
+            }),
+            Node::Output(module, at) => {
+                self.in_every(module, |this, id| this.output(id, at))?;
+                self.share_outputs(module, Some(&config.modules[module].body.outputs[at].name))
+            }
+            Node::Resource(..) | Node::Orphan(_) => Ok(()),
+        }
+    }
+
+    /// The root outputs evaluated so far.
+    pub fn outputs(&self) -> &Entries {
+        &self.instances[0].outputs
+    }
+
+    /// The instances that the configuration has of a module.
+    pub fn module_paths(&self, module: ModuleId) -> HashSet<ModulePath> {
+        self.instances_of[module].iter().map(|id| self.instances[*id].path.clone()).collect()
+    }
+
+    fn in_every(&mut self, module: ModuleId, mut run: impl FnMut(&mut Self, InstanceId) -> Result<()>) -> Result<()> {
+        self.instances_of[module].clone().into_iter().try_for_each(|id| run(self, id))
+    }
+
+    fn scope(&self, module: InstanceId) -> InstanceScope<'_> {
+        InstanceScope { evaluator: self, module, each: None, own: None }
+    }
+
+    fn label(&self, module: InstanceId, name: &impl ToString) -> String {
+        qualified(&self.instances[module].path, &name.to_string())
+    }
+
+    fn count_instances(&mut self, more: usize) -> Result<()> {
+        self.expanded_so_far += more;
+        if self.expanded_so_far > limits::INSTANCES {
+            fail!("there are more than the limit of {} resource and module instances", limits::INSTANCES);
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, module: ModuleId) -> Result<()> {
+        let Some((caller, call)) = self.config.call_of(module) else { return Ok(()) };
+        self.in_every(caller, |this, parent| {
+            let label = this.label(parent, &Symbol::Module(call.name.clone()));
+            let (shape, all) =
+                expansion::expand(&call.repetition, &this.scope(parent), this.allows_unknown_keys).at(&label)?;
+            this.count_instances(all.len()).at(label)?;
+            let first = this.instances.len();
+            for each in all {
+                let mut path = this.instances[parent].path.clone();
+                path.0.push(ModuleStep { name: call.name.clone(), key: each.key.clone() });
+                this.instances.push(ModuleInstance { module, path, parent, each, ..ModuleInstance::default() });
+            }
+            let made = first..this.instances.len();
+            this.instances_of[module].extend(made.clone());
+            this.instances[parent].calls.insert(module, (shape, made.collect()));
+            Ok(())
+        })
+    }
+
+    /// Gives the callers of `module` its value, with one output or with all.
+    fn share_outputs(&mut self, module: ModuleId, only: Option<&String>) -> Result<()> {
+        let Some((caller, call)) = self.config.call_of(module) else { return Ok(()) };
+        self.in_every(caller, |this, parent| {
+            let Some((shape, children)) = this.instances[parent].calls.get(&module) else { return Ok(()) };
+            let value = shape.gather(children.iter().map(|child| {
+                let ModuleInstance { each, outputs, .. } = &this.instances[*child];
+                let one = |name| outputs.get_key_value(name).map(|(name, value)| (name.clone(), value.clone()));
+                (each, Value::map(only.map_or_else(|| outputs.clone(), |name| one(name).into_iter().collect())))
+            }));
+            match only {
+                Some(name) => this.instances[parent].called_outputs.insert((module, name.clone()), value),
+                None => this.instances[parent].values.insert(Symbol::Module(call.name.clone()), value),
+            };
+            Ok(())
+        })
+    }
+
+    fn variable(&mut self, id: InstanceId, at: usize) -> Result<()> {
+        let (config, instance) = (self.config, &self.instances[id]);
+        let variable = &config.modules[instance.module].body.variables[at];
+        let symbol = Symbol::Variable(variable.name.clone());
+        let given = match config.call_of(instance.module) {
+            None => Ok(self.variables.get(&variable.name).cloned()),
+            Some((_, call)) => {
+                let scope = InstanceScope { each: Some(&instance.each), ..self.scope(instance.parent) };
+                call.inputs.get(&variable.name).map(|input| input.evaluate(&scope)).transpose()
+            }
+        };
+        let value = given.and_then(|given| variables::finish(variable, given)).at(self.label(id, &symbol))?;
+        self.instances[id].values.insert(symbol.clone(), value);
+        self.check_named(id, "var", &variable.name, &variable.validations).at(self.label(id, &symbol))
+    }
+
+    fn output(&mut self, id: InstanceId, at: usize) -> Result<()> {
+        let output = &self.config.modules[self.instances[id].module].body.outputs[at];
+        let label = self.label(id, &format_args!("output.{}", output.name));
+        self.check_named(id, "output", &output.name, &output.preconditions).at(&label)?;
+        let value = output.value.evaluate(&self.scope(id)).at(&label)?;
+        if id == 0 && !output.sensitive && value.deep_mark() == Mark::Sensitive {
+            fail!("{label}: it holds a sensitive value; confirm that with \"sensitive\": true");
+        }
+        let mark = if output.sensitive { Mark::Sensitive } else { Mark::Plain };
+        self.instances[id].outputs.insert(output.name.clone(), value.marked(mark));
+        Ok(())
+    }
+
+    pub fn expand(&mut self, module: ModuleId, resource: &Resource) -> Result<Expanded> {
+        let mut expanded = Expanded { instances: Vec::new(), groups: Vec::new() };
+        self.in_every(module, |this, module| {
+            let path = this.instances[module].path.clone();
+            let at_block = |cause| error!("{}: {cause}", resource.address(path.clone(), None));
+            let (shape, all) = expansion::expand(&resource.repetition, &this.scope(module), this.allows_unknown_keys)
+                .map_err(at_block)?;
+            this.count_instances(all.len()).map_err(at_block)?;
+            expanded.groups.push((module, shape, all.len()));
+            let instance =
+                |each: Each| Instance { address: resource.address(path.clone(), each.key.clone()), module, each };
+            expanded.instances.extend(all.into_iter().map(instance));
+            Ok(())
+        })?;
+        Ok(expanded)
+    }
+
+    /// Makes a resource's value available to what refers to it. `values` are in the order of its instances.
+    pub fn publish(&mut self, resource: &Resource, expanded: &Expanded, values: Vec<Value>) {
+        let mut all = expanded.instances.iter().map(|instance| &instance.each).zip(values);
+        for (module, shape, count) in &expanded.groups {
+            let mut group = all.by_ref().take(*count);
+            self.instances[*module].values.insert(resource.symbol(), shape.gather(&mut group));
+            group.for_each(drop);
+        }
+    }
+
+    pub fn value(&self, expr: &Expr, instance: &Instance) -> Result<Value> {
+        expr.evaluate(&InstanceScope { each: Some(&instance.each), ..self.scope(instance.module) })
+    }
+
+    pub fn root_value(&self, expr: &Expr) -> Result<Value> {
+        expr.evaluate(&self.scope(0))
+    }
+
+    /// The instance's arguments as an object with every attribute of its type, checked by its provider.
+    pub fn arguments(&self, resource: &Resource, instance: &Instance, kind: ResourceType<'_>) -> Result<Value> {
+        let mut entries = Entries::new();
+        for attribute in kind.schema.attributes {
+            let given = resource.argument(attribute.name).map(|expr| self.value(expr, instance)).transpose();
+            let wanted = if attribute.is_text { Type::String } else { Type::Any };
+            let value = given.and_then(|given| wanted.convert(&given.unwrap_or_default())).at(attribute.name)?;
+            if attribute.role == Role::Required && value.is_null() {
+                fail!("`{}` is required and must not be null", attribute.name);
+            }
+            entries.insert(attribute.name.to_owned(), value);
+        }
+        let arguments = Value::map(entries).within_limits()?;
+        kind.provider.validate(kind.schema, &arguments).map(|()| arguments)
+    }
+}
+
+impl Instance {
+    /// Whether this only stands in for instances that are not known.
+    pub fn is_placeholder(&self) -> bool {
+        self.address.module.0.iter().map(|step| &step.key).chain([&self.address.key]).any(|key| *key == Some(Key::Any))
+    }
+}

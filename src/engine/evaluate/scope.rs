@@ -1,0 +1,48 @@
+//! What the names in an expression mean inside one instance of a module.
+
+use std::sync::Arc;
+
+use super::{Each, Evaluator, InstanceId};
+use crate::address::Key;
+use crate::engine::error::{Result, error, fail};
+use crate::engine::expr::{Reference, Scope, Symbol};
+use crate::engine::value::Value;
+
+pub struct InstanceScope<'a> {
+    pub evaluator: &'a Evaluator<'a>,
+    pub module: InstanceId,
+    pub each: Option<&'a Each>,
+    /// `self`, in a postcondition.
+    pub own: Option<&'a Value>,
+}
+
+impl Scope for InstanceScope<'_> {
+    fn lookup(&self, reference: Reference<'_>) -> Result<Value> {
+        let (config, instance) = (self.evaluator.config, &self.evaluator.instances[self.module]);
+        let (module, symbol) = (&config.modules[instance.module], reference.symbol);
+        let found = match (symbol, self.each.and_then(|each| Some((each.key.as_ref()?, &each.value)))) {
+            (Symbol::CountIndex | Symbol::EachKey | Symbol::EachValue, Some((Key::Any, unknown))) => Some(unknown),
+            (Symbol::CountIndex, Some((Key::Index(index), _))) => return Ok((*index as usize).into()),
+            (Symbol::EachKey, Some((Key::Name(name), _))) => return Ok(name.as_str().into()),
+            (Symbol::EachValue, Some((Key::Name(_), value))) => Some(value),
+            (Symbol::CountIndex, _) => fail!("count.index can be used only in a block with `count`"),
+            (Symbol::EachKey | Symbol::EachValue, _) => fail!("{symbol} can be used only in a block with `for_each`"),
+            (Symbol::ModuleFolder, _) => return Ok(module.folder.as_str().into()),
+            (Symbol::SelfObject, _) => {
+                return self.own.cloned().ok_or_else(|| error!("`self` can be used only in a postcondition"));
+            }
+            (Symbol::Module(name), _) => {
+                let one_output = module.children.get(name).and_then(|child| {
+                    Some((*child, reference.member(config.call_of(*child)?.1.repetition.is_repeated())?))
+                });
+                one_output.map_or_else(|| instance.values.get(symbol), |key| instance.called_outputs.get(&key))
+            }
+            _ => instance.values.get(symbol),
+        };
+        found.cloned().ok_or_else(|| error!("{symbol} has no value here"))
+    }
+
+    fn read_file(&self, path: &str) -> Result<Option<Arc<str>>> {
+        self.evaluator.files.read(path)
+    }
+}

@@ -1,0 +1,207 @@
+//! The graph of blocks, built in small steps: configuration, state orphans, references, containment, targets.
+
+mod dag;
+mod draw;
+mod references;
+mod targets;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+pub use dag::{Dag, NodeId, Schedule, reachable};
+pub use draw::Notation;
+pub use targets::Selection;
+
+use super::config::{Config, ModuleId, Resource};
+use super::error::{Result, error};
+use super::expr::Symbol;
+use super::provider::{Place, schema_of};
+use super::state::State;
+use crate::address::{Address, Mode};
+
+/// A block, given by its module and its position there.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// Expands a module call; everything in the module comes after it.
+    Open(ModuleId),
+    /// Comes after everything in the module.
+    Close(ModuleId),
+    Variable(ModuleId, usize),
+    Local(ModuleId, usize),
+    Resource(ModuleId, usize),
+    Output(ModuleId, usize),
+    /// A resource block that is in the state and no longer in the configuration.
+    Orphan(Box<Address>),
+}
+
+pub struct Graph<'a> {
+    pub config: &'a Config,
+    pub dag: Dag<Node>,
+    /// Each node after those that it depends on.
+    pub sorted: Vec<NodeId>,
+    ids: HashMap<Node, NodeId>,
+    /// The node of each resource block, orphans too, by its address without keys.
+    blocks: HashMap<Address, NodeId>,
+    /// For each node, the resources that it depends on with no other resource between.
+    nearest: Vec<Arc<[NodeId]>>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn build(config: &'a Config, state: &State) -> Result<Self> {
+        let (ids, blocks) = Default::default();
+        let mut graph = Self { config, dag: Dag::default(), sorted: Vec::new(), ids, blocks, nearest: Vec::new() };
+        graph.add_configuration();
+        graph.add_orphans(state);
+        graph.add_references()?;
+        graph.add_containment();
+        graph.sorted = graph.dag.sorted().map_err(|cycle| {
+            let names: Vec<String> = cycle.iter().chain(cycle.first()).map(|id| graph.name(*id)).collect();
+            error!("a dependency cycle: {}; remove one of these references", names.join(" -> "))
+        })?;
+        graph.find_nearest_resources();
+        Ok(graph)
+    }
+
+    fn add(&mut self, node: Node) -> NodeId {
+        let id = self.dag.add(node.clone());
+        self.ids.insert(node, id);
+        if let Some(address) = self.address(id) {
+            self.blocks.insert(address, id);
+        }
+        id
+    }
+
+    fn add_configuration(&mut self) {
+        for (id, module) in self.config.modules.iter().enumerate() {
+            let (open, close, body) = (self.add(Node::Open(id)), self.add(Node::Close(id)), &module.body);
+            self.dag.order(open, close);
+            let members = ((0..body.variables.len()).map(|at| Node::Variable(id, at)))
+                .chain((0..body.locals.len()).map(|at| Node::Local(id, at)))
+                .chain((0..body.resources.len()).map(|at| Node::Resource(id, at)))
+                .chain((0..body.outputs.len()).map(|at| Node::Output(id, at)));
+            for member in members {
+                let member = self.add(member);
+                self.dag.order(open, member);
+                self.dag.order(member, close);
+            }
+            if let Some((parent, _)) = module.caller {
+                self.dag.order(self.ids[&Node::Open(parent)], open);
+                self.dag.order(close, self.ids[&Node::Close(parent)]);
+            }
+        }
+    }
+
+    fn add_orphans(&mut self, state: &State) {
+        for slot in state.objects.keys() {
+            if self.node_of(&slot.address).is_none() {
+                self.add(Node::Orphan(Box::new(slot.address.block())));
+            }
+        }
+    }
+
+    /// Makes a path that is written inside a managed directory depend on it. The applier orders computed paths.
+    fn add_containment(&mut self) {
+        let (mut directories, mut contents) = (HashMap::new(), Vec::new());
+        for id in 0..self.dag.len() {
+            let Some((resource, schema)) = self.resource(id).zip(self.address(id).as_ref().and_then(schema_of)) else {
+                continue;
+            };
+            let written = schema.occupies.and_then(|name| resource.argument(name)?.leading_text());
+            let Some((text, whole)) = written else { continue };
+            // A name stands in for the computed rest, so that only the folders before it count.
+            let Some(place) =
+                Place::from_relative(Path::new(&if whole { text.to_owned() } else { format!("{text}_") }))
+            else {
+                continue;
+            };
+            if whole && schema.is_container && !resource.repetition.is_repeated() {
+                directories.insert(place.clone(), id);
+            }
+            contents.push((place, id));
+        }
+        let inside = |(place, id): &(Place, NodeId)| Some((*place.parents().find_map(|it| directories.get(&it))?, *id));
+        self.dag.order_where_possible(&contents.iter().filter_map(inside).collect::<Vec<_>>());
+    }
+
+    fn find_nearest_resources(&mut self) {
+        self.nearest = vec![Arc::default(); self.dag.len()];
+        for &id in &self.sorted {
+            let (direct, through): (Vec<_>, Vec<_>) = self.dag.before(id).partition(|it| self.resource(*it).is_some());
+            let mut inherited: Vec<_> =
+                through.iter().map(|it| &self.nearest[*it]).filter(|it| !it.is_empty()).collect();
+            inherited.sort_by_key(|list| list.as_ptr());
+            inherited.dedup_by_key(|list| list.as_ptr());
+            self.nearest[id] = match inherited.as_slice() {
+                [only] if direct.is_empty() => Arc::clone(only),
+                _ => BTreeSet::from_iter(inherited.iter().flat_map(|it| it.iter()).chain(&direct))
+                    .into_iter()
+                    .copied()
+                    .collect(),
+            };
+        }
+    }
+
+    /// The node of the block that `address` is an instance of.
+    pub fn node_of(&self, address: &Address) -> Option<NodeId> {
+        self.blocks.get(&address.block()).copied()
+    }
+
+    pub fn resource(&self, id: NodeId) -> Option<&'a Resource> {
+        match *self.dag.node(id) {
+            Node::Resource(module, at) => Some(&self.config.modules[module].body.resources[at]),
+            _ => None,
+        }
+    }
+
+    /// The address of a resource block or an orphan.
+    pub fn address(&self, id: NodeId) -> Option<Address> {
+        match self.dag.node(id) {
+            Node::Resource(module, _) => Some(self.config.modules[*module].address_of(self.resource(id)?)),
+            Node::Orphan(address) => Some((**address).clone()),
+            _ => None,
+        }
+    }
+
+    pub fn nearest_resources(&self, id: NodeId) -> &[NodeId] {
+        &self.nearest[id]
+    }
+
+    /// What an object of this block records as its dependencies.
+    pub fn dependencies(&self, id: NodeId) -> Arc<[Address]> {
+        BTreeSet::from_iter(self.nearest[id].iter().filter_map(|it| self.address(*it))).into_iter().collect()
+    }
+
+    /// For each node, whether it has `create_before_destroy`: its own, or forced on it by a selected dependant.
+    pub fn create_before_destroy(&self, selection: &Selection) -> Vec<bool> {
+        let mut flags = vec![false; self.dag.len()];
+        for &id in self.sorted.iter().rev().filter(|id| selection.includes(**id)) {
+            let own =
+                self.resource(id).is_some_and(|it| it.mode == Mode::Managed && it.lifecycle.create_before_destroy);
+            flags[id] = own || self.dag.after(id).any(|dependant| flags[dependant]);
+        }
+        flags
+    }
+
+    /// The node as a user would write it.
+    pub fn name(&self, id: NodeId) -> String {
+        let body = |module: &ModuleId| &self.config.modules[*module].body;
+        let (module, name) = match self.dag.node(id) {
+            Node::Open(module) | Node::Close(module) => return self.config.modules[*module].path.to_string(),
+            Node::Resource(..) | Node::Orphan(_) => {
+                return self.address(id).map(|it| it.to_string()).unwrap_or_default();
+            }
+            Node::Variable(module, at) => {
+                (module, Symbol::Variable(body(module).variables[*at].name.clone()).to_string())
+            }
+            Node::Local(module, at) => (module, Symbol::Local(body(module).locals[*at].name.clone()).to_string()),
+            Node::Output(module, at) => (module, format!("output.{}", body(module).outputs[*at].name)),
+        };
+        qualified(&self.config.modules[*module].path, &name)
+    }
+}
+
+/// `name` with the module that it is in before it.
+pub fn qualified(module: &crate::address::ModulePath, name: &str) -> String {
+    if module.is_root() { name.to_owned() } else { format!("{module}.{name}") }
+}

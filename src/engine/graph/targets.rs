@@ -1,0 +1,84 @@
+//! `-target`: which nodes, and which of their instances, a run covers.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Graph, Node, NodeId, reachable};
+use crate::address::{Address, PatternSet};
+use crate::engine::config::ROOT;
+use crate::engine::error::Result;
+use crate::engine::state::State;
+use crate::engine::target::Target;
+
+pub struct Selection {
+    /// `None` when there are no targets and everything is covered.
+    targets: Option<PatternSet>,
+    /// Nodes that a target names, of which only the instances that it names are covered.
+    named: HashSet<NodeId>,
+    /// Nodes that are covered whole, because a target needs them.
+    needed: HashSet<NodeId>,
+}
+
+impl Selection {
+    pub fn everything() -> Self {
+        Self { targets: None, named: HashSet::new(), needed: HashSet::new() }
+    }
+
+    pub fn includes(&self, id: NodeId) -> bool {
+        self.targets.is_none() || self.named.contains(&id) || self.needed.contains(&id)
+    }
+
+    /// `id` is the node of the block of `address`.
+    pub fn covers(&self, id: NodeId, address: &Address) -> bool {
+        self.targets.as_ref().is_none_or(|targets| self.needed.contains(&id) || targets.covers(address))
+    }
+}
+
+impl Graph<'_> {
+    /// The targets and what they depend on.
+    pub fn select(&self, targets: &[Target]) -> Result<Selection> {
+        if targets.is_empty() {
+            return Ok(Selection::everything());
+        }
+        let blocks = Target::set(targets.iter().map(Target::without_keys))?;
+        let named: Vec<NodeId> =
+            self.blocks.iter().filter(|(block, _)| blocks.covers(block)).map(|(_, id)| *id).collect();
+        let needed = reachable(&named, |id| self.dag.before(id));
+        Ok(self.with_outputs(Target::set(targets.iter().cloned())?, named, needed))
+    }
+
+    /// The targets and what depends on them, by the configuration or by the state.
+    pub fn select_to_destroy(&self, targets: &[Target], state: &State) -> Result<Selection> {
+        if targets.is_empty() {
+            return Ok(Selection::everything());
+        }
+        let targets = Target::set(targets.iter().cloned())?;
+        let (mut named, mut dependants) = (Vec::new(), HashMap::<NodeId, HashSet<NodeId>>::new());
+        for (slot, object) in &state.objects {
+            let id = self.node_of(&slot.address);
+            named.extend(id.filter(|_| targets.covers(&slot.address)));
+            for dependency in object.dependencies.iter().filter_map(|address| self.node_of(address)) {
+                dependants.entry(dependency).or_default().extend(id);
+            }
+        }
+        named.sort_unstable();
+        named.dedup();
+        let mut needed =
+            reachable(&named, |id| self.dag.after(id).chain(dependants.get(&id).into_iter().flatten().copied()));
+        needed.retain(|id| self.address(*id).is_some());
+        Ok(self.with_outputs(targets, named, needed))
+    }
+
+    /// Adds the root outputs all of whose resources are selected, and the values that they are computed through.
+    fn with_outputs(&self, targets: PatternSet, named: Vec<NodeId>, needed: HashSet<NodeId>) -> Selection {
+        let mut selection = Selection { targets: Some(targets), named: named.into_iter().collect(), needed };
+        let is_decided = |id: &NodeId| {
+            let resources = self.nearest_resources(*id);
+            !resources.is_empty() && resources.iter().all(|it| selection.includes(*it))
+        };
+        let outputs = (0..self.config.root().outputs.len()).map(|at| self.ids[&Node::Output(ROOT, at)]);
+        let outputs: Vec<NodeId> = outputs.filter(is_decided).collect();
+        let values = reachable(&outputs, |id| self.dag.before(id).filter(|it| self.resource(*it).is_none()));
+        selection.needed.extend(outputs.into_iter().chain(values));
+        selection
+    }
+}

@@ -1,0 +1,181 @@
+//! Plans, states and outputs for people, in Terraform's layout. No secret and no control character gets through.
+
+mod diff;
+
+use diff::{Label, Lines};
+
+use super::plan::{Action, Change, Drift, Goal, Plan, Reason, Tally};
+use super::state::{Object, Slot, State};
+use super::value::{Mark, Value};
+use crate::address::{Address, Mode, quote};
+
+pub fn plan_text(plan: &Plan) -> String {
+    let mut lines = Lines::default();
+    if !plan.drift.is_empty() {
+        lines.plain("Objects have changed outside of plangate:\n");
+        plan.drift.iter().for_each(|drift| lines.drift(plan, drift));
+    }
+    if plan.changes.iter().any(Change::does_something) {
+        let opening = if plan.errors.is_empty() { "will perform" } else { "met an error after planning" };
+        lines.plain(format!("plangate {opening} the following actions:\n"));
+        plan.changes.iter().filter(|change| change.does_something()).for_each(|change| lines.planned(plan, change));
+        lines.plain(summary(plan.tally()));
+    }
+    let mut outputs = plan.outputs.iter().filter(|(_, change)| change.action != Action::NoOp).peekable();
+    if outputs.peek().is_some() {
+        lines.plain(if lines.0.is_empty() || lines.0.ends_with("\n\n") {
+            "Changes to Outputs:"
+        } else {
+            "\nChanges to Outputs:"
+        });
+    }
+    for (name, change) in outputs {
+        let [before, after] = [plan.output_before(name), &change.after].map(|it| Some(it).filter(|it| !it.is_null()));
+        lines.change(1, Label { before: &format!("{name} = "), remark: "" }, before, after);
+    }
+    match plan.goal {
+        _ if !plan.errors.is_empty() => {}
+        Goal::RefreshOnly if plan.has_changes() => {
+            lines.plain("This plan only refreshes: applying it updates the state and no object.")
+        }
+        _ if plan.has_changes() => {}
+        Goal::Normal => lines.plain("No changes. Your infrastructure matches the configuration."),
+        Goal::Destroy => lines.plain("No changes. No objects need to be destroyed."),
+        Goal::RefreshOnly => lines.plain("No changes. Your infrastructure still matches the state."),
+    }
+    lines.0
+}
+
+fn summary(Tally { imported, added, changed, destroyed, forgotten }: Tally) -> String {
+    let imports = if imported > 0 { format!("{imported} to import, ") } else { String::new() };
+    let forgets = if forgotten > 0 { format!(", {forgotten} to forget") } else { String::new() };
+    format!("Plan: {imports}{added} to add, {changed} to change, {destroyed} to destroy{forgets}.")
+}
+
+pub fn objects_text<'a>(objects: impl Iterator<Item = (&'a Slot, &'a Object)>) -> String {
+    let mut lines = Lines::default();
+    for (slot, object) in objects {
+        if !lines.0.is_empty() {
+            lines.plain("");
+        }
+        lines.signed(0, "", &format!("# {slot}:{}", if object.tainted { " (tainted)" } else { "" }));
+        lines.signed(0, "", &opening(&slot.address));
+        lines.attributes(1, &object.attrs);
+        lines.plain("}");
+    }
+    lines.0
+}
+
+pub fn outputs_text(state: &State) -> String {
+    let mut lines = Lines::default();
+    for (name, output) in &state.outputs {
+        lines.whole(0, "", Label { before: &format!("{name} = "), remark: "" }, &output.value, "");
+    }
+    lines.0
+}
+
+/// For `output NAME`: asking for one output by name is how a user says that they want to see it.
+pub fn revealed_text(value: &Value) -> String {
+    let mut lines = Lines::default();
+    lines.whole(0, "", Label { before: "", remark: "" }, &value.unmarked(), "");
+    lines.0
+}
+
+fn opening(address: &Address) -> String {
+    let keyword = if address.mode == Mode::Data { "data" } else { "resource" };
+    format!("{keyword} \"{}\" \"{}\" {{", address.type_name, address.name)
+}
+
+impl Lines {
+    fn remark(&mut self, text: &str) {
+        self.signed(1, "#", text);
+    }
+
+    fn attributes(&mut self, depth: usize, attrs: &Value) {
+        let shown = || attrs.entries().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        let width = shown().map(|(name, _)| name.len().min(60)).max().unwrap_or(0);
+        for (name, value) in shown() {
+            self.whole(depth, "", Label { before: &format!("{name:width$} = "), remark: "" }, value, "");
+        }
+    }
+
+    fn resource(&mut self, sign: &str, address: &Address, sides: [&Value; 2], forced_by: &[String]) {
+        self.signed(1, sign, &opening(address));
+        self.entries(2, sides[0], sides[1], Some(forced_by));
+        self.plain("    }\n");
+    }
+
+    fn drift(&mut self, plan: &Plan, drift: &Drift) {
+        let address = &drift.address;
+        let (sign, what) = match drift.action {
+            Action::Delete => ("-", "has been deleted"),
+            Action::NoOp => ("", "has a new address"),
+            _ => ("~", "has changed"),
+        };
+        self.remark(&format!("{address} {what}"));
+        drift.moved_from.iter().for_each(|old| self.remark(&format!("(moved from {})", old.0)));
+        // What the plan is about to make sensitive is hidden here too.
+        let key = |change: &Change| (change.slot.address.module.0.len(), change.slot.clone());
+        let planned = plan.changes.binary_search_by_key(&(address.module.0.len(), address.clone().into()), key);
+        let planned = planned.ok().map(|at| plan.after(&plan.changes[at]));
+        let [stored, found] = [&drift.stored, plan.found(drift)].map(|side| match (side.entries(), planned) {
+            (Some(entries), Some(planned)) if planned.deep_mark() != Mark::Plain => {
+                let hide = |name: &str| planned.get(name).deep_mark().min(Mark::Derived);
+                side.with(entries.iter().map(|(name, value)| (name.as_str(), value.clone().marked(hide(name)))))
+            }
+            _ => side.clone(),
+        });
+        self.resource(sign, address, [&stored, &found], &[]);
+    }
+
+    fn planned(&mut self, plan: &Plan, change: &Change) {
+        let slot = &change.slot;
+        let (sign, what) = match (change.action, change.reason) {
+            (Action::NoOp, _) if change.import_id.is_some() => ("", "will be imported"),
+            (Action::NoOp, _) => ("", ""),
+            (Action::Create, _) => ("+", "will be created"),
+            (Action::Read, _) => ("<=", "will be read during apply"),
+            (Action::Update, _) => ("~", "will be updated in-place"),
+            (Action::Delete, _) => ("-", "will be destroyed"),
+            (Action::Forget, _) => (".", "will no longer be managed, but will not be destroyed"),
+            (Action::DeleteThenCreate, reason) => ("-/+", why_replaced(reason)),
+            (Action::CreateThenDelete, reason) => ("+/-", why_replaced(reason)),
+        };
+        match &change.moved_from {
+            Some(old) if change.action == Action::NoOp => self.remark(&format!("{} has moved to {slot}", old.0)),
+            old => {
+                self.remark(&format!("{slot} {what}"));
+                old.iter().for_each(|old| self.remark(&format!("(moved from {})", old.0)));
+            }
+        }
+        if let Some(cause) = change.reason.and_then(cause).filter(|_| change.action != Action::Forget) {
+            self.remark(&format!("({cause})"));
+        }
+        change.import_id.iter().for_each(|id| self.remark(&format!("(imported from {})", quote(id))));
+        let after = if change.action == Action::Forget { plan.before(change) } else { plan.after(change) };
+        self.resource(sign, &slot.address, [plan.before(change), after], &change.forced_by);
+    }
+}
+
+fn why_replaced(reason: Option<Reason>) -> &'static str {
+    match reason {
+        Some(Reason::ReplaceBecauseTainted) => "is tainted, so must be replaced",
+        Some(Reason::ReplaceByRequest) => "will be replaced, as requested",
+        Some(Reason::ReplaceByTriggers) => "will be replaced due to changes in replace_triggered_by",
+        _ => "must be replaced",
+    }
+}
+
+fn cause(reason: Reason) -> Option<&'static str> {
+    Some(match reason {
+        Reason::DeleteBecauseNoResourceConfig => "because it is not in the configuration",
+        Reason::DeleteBecauseNoModule => "because its module instance is not in the configuration",
+        Reason::DeleteBecauseCountIndex => "because its index is out of range for count",
+        Reason::DeleteBecauseEachKey => "because its key is not in the for_each map",
+        Reason::DeleteBecauseWrongRepetition => "because its key does not fit the block's use of count or for_each",
+        Reason::DeleteBecauseNoMoveTarget => "because it was moved to an address that is not in the configuration",
+        Reason::ReadBecauseConfigUnknown => "its arguments refer to values not yet known",
+        Reason::ReadBecauseDependencyPending => "it depends on a resource or a module with changes pending",
+        _ => return None,
+    })
+}

@@ -1,0 +1,118 @@
+//! The JSON plan's `configuration`: each expression as its constant value or its references.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+
+use super::values::mode_name;
+use crate::address::{Key, ModulePath};
+use crate::engine::config::{Config, ModuleId, ROOT, Repetition, Resource, Variable};
+use crate::engine::expr::{Access, Expr, NoScope, Reference, constant_path};
+use crate::engine::provider::schema_of;
+use crate::engine::value::Mark;
+
+/// An object without the fields that are null, false or empty, as Terraform leaves them out.
+pub fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Json)>) -> Json {
+    let says_something = |value: &Json| match value {
+        Json::Null | Json::Bool(false) => false,
+        Json::Array(items) => !items.is_empty(),
+        Json::Object(entries) => !entries.is_empty(),
+        _ => true,
+    };
+    fields.into_iter().filter(|(_, value)| says_something(value)).collect()
+}
+
+pub fn configuration(config: &Config) -> Json {
+    let resources =
+        config.modules.iter().flat_map(|module| module.body.resources.iter().map(|it| module.address_of(it)));
+    let providers: BTreeMap<_, _> =
+        resources.filter_map(|it| schema_of(&it)).map(|it| (it.provider_key(), it.provider)).collect();
+    let providers = providers.into_iter().map(|(key, name)| (key, json!({"name": key, "full_name": name})));
+    let mut configuration = object([("provider_config", providers.collect())]);
+    configuration["root_module"] = module(config, ROOT);
+    configuration
+}
+
+fn module(config: &Config, id: ModuleId) -> Json {
+    let called = &config.modules[id];
+    let outputs = called.body.outputs.iter().map(|output| {
+        let mut entry = object([
+            ("sensitive", output.sensitive.into()),
+            ("description", json!(output.description)),
+            ("depends_on", depends_on(&output.depends_on)),
+        ]);
+        entry["expression"] = expression(&output.value);
+        (&output.name, entry)
+    });
+    let calls = called.body.calls.iter().map(|call| {
+        let inputs = call.inputs.iter().map(|(name, input)| (name, expression(input)));
+        let fields = [
+            ("source", json!(call.source)),
+            ("expressions", inputs.collect()),
+            ("depends_on", depends_on(&call.depends_on)),
+        ];
+        let mut entry = object(fields.into_iter().chain(repetition(&call.repetition)));
+        entry["module"] = module(config, called.children[&call.name]);
+        (&call.name, entry)
+    });
+    object([
+        ("outputs", outputs.collect()),
+        ("resources", called.body.resources.iter().map(resource).collect()),
+        ("module_calls", calls.collect()),
+        ("variables", called.body.variables.iter().map(|it| (&it.name, variable(it))).collect()),
+    ])
+}
+
+fn variable(variable: &Variable) -> Json {
+    let mut entry = object([("description", json!(variable.description)), ("sensitive", variable.sensitive.into())]);
+    if let Some(default) = &variable.default {
+        entry["default"] = json!(default);
+    }
+    entry
+}
+
+fn resource(resource: &Resource) -> Json {
+    let address = resource.address(ModulePath::default(), None);
+    let schema = schema_of(&address);
+    let fields = [
+        ("address", json!(address.to_string())),
+        ("mode", json!(mode_name(resource.mode))),
+        ("type", json!(resource.type_name)),
+        ("name", json!(resource.name)),
+        ("provider_config_key", json!(schema.map(|it| it.provider_key()))),
+        ("expressions", resource.arguments.iter().map(|(name, expr)| (name, expression(expr))).collect()),
+        ("schema_version", json!(schema.map(|it| it.version))),
+        ("depends_on", depends_on(&resource.depends_on)),
+    ];
+    object(fields.into_iter().chain(repetition(&resource.repetition)))
+}
+
+fn repetition(repetition: &Repetition) -> Option<(&'static str, Json)> {
+    let name = if matches!(repetition, Repetition::Count(_)) { "count_expression" } else { "for_each_expression" };
+    Some((name, expression(repetition.expr()?)))
+}
+
+fn depends_on(all: &[Expr]) -> Json {
+    all.iter().filter_map(|expr| spellings(expr.as_reference()?).into_iter().next()).collect()
+}
+
+fn expression(expr: &Expr) -> Json {
+    let references: Vec<String> = expr.references().into_iter().flat_map(spellings).collect();
+    match references.is_empty().then(|| expr.evaluate(&NoScope)) {
+        None => json!({"references": references}),
+        // A value that sensitive() marks is left out, since no mask covers this part of the plan.
+        Some(Ok(constant)) if constant.deep_mark() == Mark::Plain => json!({"constant_value": constant}),
+        Some(_) => json!({}),
+    }
+}
+
+/// A reference and then each shorter prefix of it.
+fn spellings(reference: Reference<'_>) -> Vec<String> {
+    let mut all = vec![reference.symbol.to_string()];
+    for (depth, (step, access)) in constant_path(reference.accesses).into_iter().zip(reference.accesses).enumerate() {
+        let written = if let Access::Name(name) = access { format!(".{name}") } else { Key::from(step).to_string() };
+        all.push(format!("{}{written}", all[depth]));
+    }
+    all.reverse();
+    all
+}

@@ -1,0 +1,67 @@
+//! Objects that exist and are no longer asked for: deleted, or forgotten where `removed` says so.
+
+use std::collections::HashSet;
+
+use super::Planner;
+use super::lifecycle::refuse_if_protected;
+use crate::address::{Address, Key, Mode, PatternSet};
+use crate::engine::config::{Config, Repetition};
+use crate::engine::error::{At, Result};
+use crate::engine::graph::{Node, NodeId};
+use crate::engine::plan::{Action, Change, Goal, Reason};
+use crate::engine::target::Target;
+
+pub fn forgotten(config: &Config) -> Result<PatternSet> {
+    Target::set(config.modules.iter().flat_map(|module| {
+        module.body.removed.iter().filter(|removed| !removed.destroy).map(|removed| removed.from.within(&module.path))
+    }))
+}
+
+impl Planner<'_> {
+    /// Plans the end of every object of the block `id` that is deposed or not `wanted`.
+    pub(super) fn plan_leftovers(&mut self, id: NodeId, wanted: &HashSet<&Address>) {
+        let mut slots = self.stored.remove(&id).unwrap_or_default();
+        slots.retain(|slot| {
+            (slot.deposed.is_some() || !wanted.contains(&slot.address)) && self.prior.objects.contains_key(slot)
+        });
+        if slots.is_empty() || self.options.goal == Goal::RefreshOnly {
+            return;
+        }
+        let modules = match self.graph.dag.node(id) {
+            Node::Resource(module, _) => self.evaluator.module_paths(*module),
+            _ => HashSet::new(),
+        };
+        for slot in slots {
+            if slot.address.mode == Mode::Data {
+                self.prior.objects.remove(&slot);
+                continue;
+            }
+            let action = if self.forgets(&slot.address) { Action::Forget } else { Action::Delete };
+            if action == Action::Delete && self.forgotten.covers(&slot.address) {
+                self.warnings.push(format!("{slot} is under `removed` but is destroyed too; to keep it, apply first"));
+            }
+            if let Some(resource) = self.graph.resource(id).filter(|_| slot.deposed.is_none()) {
+                refuse_if_protected(resource, action).at(&slot).unwrap_or_else(|error| self.report(error));
+            }
+            let explained = slot.deposed.is_none() && self.options.goal == Goal::Normal;
+            let reason = explained.then(|| self.reason(id, &slot.address, modules.contains(&slot.address.module)));
+            self.record(id, Change { reason, ..Change::new(slot, action) });
+        }
+    }
+
+    /// As in Terraform, `removed` does not spare an object from a destroy.
+    fn forgets(&self, address: &Address) -> bool {
+        self.options.goal != Goal::Destroy && self.forgotten.covers(address)
+    }
+
+    fn reason(&self, id: NodeId, address: &Address, module_exists: bool) -> Reason {
+        match (self.graph.resource(id).map(|resource| &resource.repetition), &address.key) {
+            (None, _) if self.moved_from.contains_key(address) => Reason::DeleteBecauseNoMoveTarget,
+            (None, _) => Reason::DeleteBecauseNoResourceConfig,
+            _ if !module_exists => Reason::DeleteBecauseNoModule,
+            (Some(Repetition::Count(_)), Some(Key::Index(_))) => Reason::DeleteBecauseCountIndex,
+            (Some(Repetition::ForEach(_)), Some(Key::Name(_))) => Reason::DeleteBecauseEachKey,
+            _ => Reason::DeleteBecauseWrongRepetition,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! `ignore_changes`, `replace_triggered_by` and `prevent_destroy`.
+
+use super::{Block, Planner};
+use crate::address::{Address, Key};
+use crate::engine::config::Resource;
+use crate::engine::error::{Result, fail};
+use crate::engine::evaluate::Instance;
+use crate::engine::expr::{Access, Expr, Reference, Symbol};
+use crate::engine::plan::Action;
+use crate::engine::provider::{Role, Schema};
+use crate::engine::value::{Data, Mark, NULL, PathStep, Value};
+
+pub fn refuse_if_protected(resource: &Resource, action: Action) -> Result<()> {
+    if resource.lifecycle.prevent_destroy && action.deletes() {
+        fail!(
+            "the plan destroys it, but it has lifecycle.prevent_destroy; remove that, or narrow the plan with -target"
+        );
+    }
+    Ok(())
+}
+
+/// `arguments` with the prior value at each ignored path.
+pub fn ignore_changes(paths: &[Vec<PathStep>], schema: &Schema, prior: &Value, arguments: &Value) -> Value {
+    if paths.is_empty() {
+        return arguments.clone();
+    }
+    let kept = paths.iter().fold(arguments.clone(), |wanted, path| keep(path, prior, &wanted));
+    schema.object(|attribute| if attribute.role == Role::Computed { &NULL } else { kept.get(attribute.name) }.clone())
+}
+
+fn keep(path: &[PathStep], prior: &Value, wanted: &Value) -> Value {
+    let Some((step, rest)) = path.split_first() else { return prior.clone().marked(wanted.mark) };
+    let old = prior.child(step).map(|old| old.clone().marked(prior.mark));
+    match (&wanted.data, step) {
+        (Data::Map(entries), PathStep::Name(name)) => {
+            let mut entries = (***entries).clone();
+            match (old, entries.get(name)) {
+                (Some(old), Some(new)) => entries.insert(name.clone(), keep(rest, &old, new)),
+                (Some(old), None) if rest.is_empty() => entries.insert(name.clone(), old),
+                (None, _) if rest.is_empty() && prior.entries().is_some() => entries.remove(name),
+                _ => None,
+            };
+            Value::map(entries).marked(wanted.mark)
+        }
+        (Data::List(items), PathStep::Index(index)) => {
+            let mut items = items.to_vec();
+            if let Some((old, new)) = old.zip(items.get_mut(*index)) {
+                *new = keep(rest, &old, new);
+            }
+            Value::list(items).marked(wanted.mark)
+        }
+        _ => wanted.clone(),
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn is_triggered(&self, block: &Block<'_>, instance: &Instance) -> Result<bool> {
+        let triggers = block.resource.lifecycle.replace_triggered_by.iter().filter_map(Expr::as_reference);
+        triggers.into_iter().try_fold(false, |any, trigger| Ok(self.fires(trigger, instance)? || any))
+    }
+
+    /// A resource fires when any instance is updated or replaced; an attribute, when that changes it.
+    fn fires(&self, trigger: Reference<'_>, instance: &Instance) -> Result<bool> {
+        let Symbol::Resource(mode, type_name, name) = trigger.symbol.clone() else { return Ok(false) };
+        let mut address = Address { module: instance.address.module.clone(), mode, type_name, name, key: None };
+        let mut path = trigger.accesses.iter().map(|access| self.step(access, instance)).collect::<Result<Vec<_>>>()?;
+        if path.is_empty() {
+            return Ok(self.updating.contains(&address));
+        }
+        if self.graph.config.resource_at(&address).is_some_and(|resource| resource.repetition.is_repeated()) {
+            address.key = Some(Key::from(path.remove(0)));
+        }
+        if let Some(PathStep::Name(attribute)) = path.first() {
+            self.providers.type_of(&address)?.schema.attribute(attribute)?;
+        }
+        let Some(change) = self.changes.get(&address.clone().into()) else { fail!("there is no instance {address}") };
+        let at = |value| path.iter().try_fold(value, Value::child).unwrap_or(&NULL);
+        let before = self.prior.live(&address).map_or(&NULL, |object| &object.attrs);
+        let rewritten = change.action == Action::Update || change.action.replaces();
+        Ok(rewritten && (path.is_empty() || !at(before).same(at(&change.planned))))
+    }
+
+    fn step(&self, access: &Access, instance: &Instance) -> Result<PathStep> {
+        let key = match access {
+            Access::Name(name) => name.as_str().into(),
+            Access::Member(key) => self.evaluator.value(key, instance)?,
+            Access::Splat | Access::NameSplat(_) => fail!("[*] cannot be used here"),
+        };
+        if key.mark != Mark::Plain {
+            fail!("a key must not be sensitive");
+        }
+        key.as_str().map_or_else(|| key.to_index().map(PathStep::Index), |name| Ok(PathStep::Name(name.to_owned())))
+    }
+}

@@ -1,0 +1,193 @@
+//! `state.journal`: one JSON line for each thing that an apply does, so that a killed apply loses nothing.
+//!
+//! A step that touches the world is announced, and the announcement synced, before it starts. If its outcome is
+//! missing, recovery looks at the world to find it. Outcomes reach the operating system at once, and the disk with
+//! the next announcement.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Object, Slot, State};
+use crate::engine::disk;
+use crate::engine::error::{At, Result, error, fail};
+use crate::engine::provider::{Place, Providers, Root};
+
+pub const FILE_NAME: &str = "state.journal";
+const VERSION: u64 = 1;
+
+/// The first line: the state that the apply is making.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Header {
+    version: u64,
+    pub lineage: String,
+    pub serial: u64,
+    pub plan: String,
+}
+
+/// An object to put in a slot.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Write {
+    pub slot: Slot,
+    pub object: Object,
+    /// The key under which the slot's present object is kept, to be deleted later.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deposes: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    /// The plan's refreshed, moved and imported state, where that is not the stored one.
+    Start(Box<State>),
+    /// Directories that the next write will make.
+    Directories(Vec<Place>),
+    WillWrite(Write),
+    WillDelete(Slot),
+    Wrote(Write),
+    Deleted(Slot),
+    Failed(Slot),
+}
+
+impl Record {
+    /// Makes the change to `state` that this record stands for.
+    pub fn play(self, state: &mut State) {
+        match self {
+            Self::Start(start) => *state = *start,
+            Self::Directories(places) => state.made_directories.extend(places),
+            Self::Wrote(Write { slot, object, deposes }) => {
+                let aside = deposes.map(|key| Slot { address: slot.address.clone(), deposed: Some(key) });
+                let replaced = state.objects.insert(slot, object);
+                state.objects.extend(aside.zip(replaced));
+            }
+            Self::Deleted(slot) => drop(state.objects.remove(&slot)),
+            Self::WillWrite(_) | Self::WillDelete(_) | Self::Failed(_) => {}
+        }
+    }
+}
+
+/// The file is made when the first record comes, so an apply with nothing to do writes nothing.
+pub struct Journal {
+    path: PathBuf,
+    pub(super) header: Header,
+    file: Option<File>,
+    folder_synced: bool,
+    /// After a failed write the last line may be torn, and only the last line may be.
+    broken: bool,
+}
+
+impl Journal {
+    pub(super) fn new(dir: &Path, lineage: String, serial: u64, plan: String) -> Self {
+        let header = Header { version: VERSION, lineage, serial, plan };
+        Self { path: dir.join(FILE_NAME), header, file: None, folder_synced: false, broken: false }
+    }
+
+    pub fn serial(&self) -> u64 {
+        self.header.serial
+    }
+
+    pub fn append(&mut self, record: &Record) -> Result<()> {
+        if self.broken {
+            fail!("{FILE_NAME} can no longer be written");
+        }
+        let written = self.write(record);
+        self.broken = written.is_err();
+        written.at(format_args!("cannot write {FILE_NAME}"))
+    }
+
+    fn write(&mut self, record: &Record) -> std::io::Result<()> {
+        let mut lines = Vec::with_capacity(1024);
+        let file = match &mut self.file {
+            Some(file) => file,
+            unopened => {
+                serde_json::to_writer(&mut lines, &self.header)?;
+                lines.push(b'\n');
+                unopened.insert(disk::private_file().create_new(true).open(&self.path)?)
+            }
+        };
+        serde_json::to_writer(&mut lines, record)?;
+        lines.push(b'\n');
+        file.write_all(&lines)
+    }
+
+    /// Returns once everything appended is on the disk.
+    pub fn sync(&mut self) -> Result<()> {
+        self.file.as_ref().map_or(Ok(()), File::sync_data).at(format_args!("cannot sync {FILE_NAME}"))?;
+        if !std::mem::replace(&mut self.folder_synced, true) {
+            disk::sync_folder_of(&self.path).at(format_args!("cannot sync {FILE_NAME}"))?;
+        }
+        Ok(())
+    }
+}
+
+/// What an unfinished apply had done.
+pub struct Recovered {
+    pub state: State,
+    /// Half-written files that it may have left.
+    pub drafts: Vec<PathBuf>,
+}
+
+/// Plays the journal's `bytes` over the `stored` state; `None` if that state already includes them. Writes nothing.
+pub fn recover(dir: &Path, bytes: &[u8], stored: &State) -> Result<Option<Recovered>> {
+    let damaged =
+        |line: usize| error!("{FILE_NAME} is damaged at line {line}; repair it, or remove it and import what it lists");
+    // A last line without its newline was cut short, so the step that it announces never started.
+    let mut lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
+    let Some(first) = lines.next() else { return Ok(None) };
+    let header: Header = serde_json::from_slice(first).map_err(|_| damaged(1))?;
+    if header.version != VERSION {
+        fail!("{FILE_NAME} has version {} and this plangate reads version {VERSION}; upgrade plangate", header.version);
+    }
+    if header.lineage == stored.lineage && header.serial <= stored.serial {
+        return Ok(None);
+    }
+    if Some(header.serial) != stored.serial.checked_add(1)
+        || !(stored.lineage.is_empty() || stored.lineage == header.lineage)
+    {
+        fail!("{FILE_NAME} is from an unfinished apply on another state; put that state back, or remove the journal");
+    }
+    let (mut state, mut unfinished) = (stored.clone(), BTreeMap::new());
+    for (index, line) in lines.enumerate() {
+        match serde_json::from_slice(line).map_err(|_| damaged(index + 2))? {
+            Record::WillWrite(write) => drop(unfinished.insert(write.slot.clone(), Some(write))),
+            Record::WillDelete(slot) => drop(unfinished.insert(slot, None)),
+            outcome => {
+                if let Record::Wrote(Write { slot, .. }) | Record::Deleted(slot) | Record::Failed(slot) = &outcome {
+                    unfinished.remove(slot);
+                }
+                outcome.play(&mut state);
+            }
+        }
+    }
+    let drafts = settle(dir, &mut state, unfinished).at("cannot find out what the interrupted apply did")?;
+    state.succeed(header.serial, &header.lineage, Some(&header.plan));
+    Ok(Some(Recovered { state, drafts }))
+}
+
+/// Asks the providers whether each announced step happened: a write if it is `Some`, else a delete.
+fn settle(dir: &Path, state: &mut State, unfinished: BTreeMap<Slot, Option<Write>>) -> Result<Vec<PathBuf>> {
+    let providers = Providers::built_in(Root::new(dir, state.root.as_deref())?);
+    let mut drafts = Vec::new();
+    for (slot, write) in unfinished {
+        let kind = providers.type_of(&slot.address)?;
+        if let Some(mut write) = write {
+            let planned = &write.object.attrs;
+            let place = providers.place_of(&slot.address, planned);
+            drafts
+                .extend(place.and_then(|place| providers.root.resolve(&place).ok()).map(|path| disk::draft_of(&path)));
+            // Something else at that path is not ours to adopt.
+            if let Some(found) = kind.read(planned).at(&slot)?.filter(|found| planned.allows(found)) {
+                write.object.attrs = found;
+                Record::Wrote(write).play(state);
+            }
+        } else if let Some(object) = state.objects.get(&slot)
+            && kind.read(&object.attrs).at(&slot)?.is_none()
+        {
+            state.objects.remove(&slot);
+        }
+    }
+    Ok(drafts)
+}

@@ -1,0 +1,105 @@
+//! The state: which real objects the engine owns, and how that knowledge survives crashes and other runs.
+
+mod edit;
+mod file;
+mod journal;
+mod lock;
+mod store;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use journal::{Journal, Record, Write};
+pub use lock::force_unlock;
+use serde::{Deserialize, Serialize};
+pub use store::{OWN_FILES, Store, exists, read};
+
+use super::provider::Place;
+use super::target::as_text;
+use super::value::{Value, annotated};
+use crate::address::Address;
+
+/// How many applied plans are remembered, to tell a second use from a stale plan.
+const PLANS_REMEMBERED: usize = 16;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct State {
+    /// Names one history of states. Empty until the engine first writes the file.
+    pub lineage: String,
+    pub serial: u64,
+    /// `--root` as it was given, when the objects are not under the configuration's folder.
+    pub root: Option<PathBuf>,
+    pub objects: BTreeMap<Slot, Object>,
+    pub outputs: BTreeMap<String, OutputValue>,
+    /// Directories that no resource declares, made to hold a managed path and removed with the last one.
+    pub made_directories: BTreeSet<Place>,
+    /// The digests of the latest plans that changed this state.
+    pub applied_plans: Vec<String>,
+}
+
+/// Where an object is in the state.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Slot {
+    #[serde(with = "as_text")]
+    pub address: Address,
+    /// The key of an old object that `create_before_destroy` has replaced and not yet deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deposed: Option<String>,
+}
+
+impl From<Address> for Slot {
+    fn from(address: Address) -> Self {
+        Self { address, deposed: None }
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.address.fmt(f)?;
+        self.deposed.iter().try_for_each(|key| write!(f, " (deposed object {key})"))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Object {
+    pub attrs: Value,
+    pub schema_version: u64,
+    /// The nearest resource blocks that it depends on, for ordering its delete once its own block is gone.
+    pub dependencies: Arc<[Address]>,
+    pub create_before_destroy: bool,
+    /// Its creation went wrong, so the next plan replaces it.
+    pub tainted: bool,
+    pub applied: Option<Arc<Stamp>>,
+}
+
+/// The apply that last wrote an object.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub serial: u64,
+    pub time: String,
+    /// The plan's SHA-256 digest.
+    pub plan: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OutputValue {
+    #[serde(with = "annotated")]
+    pub value: Value,
+    pub sensitive: bool,
+}
+
+impl State {
+    pub fn live(&self, address: &Address) -> Option<&Object> {
+        self.objects.get(&address.clone().into())
+    }
+
+    /// Makes this the next state of a lineage, changed by the plan with this digest if there is one.
+    fn succeed(&mut self, serial: u64, lineage: &str, plan: Option<&str>) {
+        self.serial = serial;
+        lineage.clone_into(&mut self.lineage);
+        self.applied_plans.extend(plan.map(str::to_owned));
+        self.applied_plans.drain(..self.applied_plans.len().saturating_sub(PLANS_REMEMBERED));
+    }
+}
