@@ -1,0 +1,114 @@
+//! Times `plangate check`, with every default rule on and a Markdown report, beside other gates and at two sizes.
+//!
+//! `cargo bench --bench gate -- [peers] [scaling] [many] [huge]` needs GNU `time`, and for `peers` also `jq`, `opa`
+//! and `conftest`. It fails when a target is missed.
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::print_stdout,
+    reason = "a benchmark prints, and stops on errors"
+)]
+
+mod measure;
+mod plans;
+
+use std::fs;
+use std::path::Path;
+use std::process::ExitCode;
+
+use measure::{Cost, measure};
+
+const PLANGATE: &str = env!("CARGO_BIN_EXE_plangate");
+const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/gate/peers");
+const MIB: f64 = 1024.0 * 1024.0;
+
+fn main() -> ExitCode {
+    let sections: [(&str, fn(&Path) -> bool); 4] =
+        [("peers", peers), ("scaling", scaling), ("many", many), ("huge", huge)];
+    let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let mut met = true;
+    for (name, run) in
+        sections.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|one| one == name))
+    {
+        println!("\n## {name}\n");
+        met &= run(tempfile::tempdir().unwrap().path());
+    }
+    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn gate(dir: &Path, runs: usize, more: &[&str]) -> Cost {
+    measure(dir, runs, &[0, 3], &[&[PLANGATE, "check", "--format", "markdown"], more].concat())
+}
+
+fn target(about: std::fmt::Arguments<'_>, met: bool) -> bool {
+    println!("{}: {about}", if met { "met" } else { "MISSED" });
+    met
+}
+
+fn peers(dir: &Path) -> bool {
+    let (jq, rego) = (format!("{PEERS}/gate.jq"), format!("{PEERS}/gate.rego"));
+    let compare = |copies: usize, runs: usize| {
+        let plan = plans::mixed(copies);
+        fs::write(dir.join("plan.json"), &plan).unwrap();
+        let opa = ["opa", "eval", "-d", &rego, "-i", "plan.json", "data.main.deny"];
+        let costs = [
+            ("plangate", gate(dir, runs * 3, &["plan.json"])),
+            ("jq", measure(dir, runs, &[0, 1], &["jq", "-re", "-f", &jq, "plan.json"])),
+            ("opa", measure(dir, runs, &[0], &opa)),
+            ("conftest", measure(dir, runs.div_ceil(3), &[0, 1], &["conftest", "test", "-p", &rego, "plan.json"])),
+        ];
+        println!("A plan of {:.2} MB:", plan.len() as f64 / 1e6);
+        for (name, cost) in &costs {
+            println!("  {name:9} {cost}  {:6.1} times plangate's time", cost.seconds / costs[0].1.seconds);
+        }
+        (costs[1].1.seconds / costs[0].1.seconds, costs[0].1.mib * MIB / plan.len() as f64)
+    };
+    let ((faster, memory), (faster_when_small, _)) = (compare(625, 3), compare(1, 21));
+    target(format_args!("{faster:.1} times faster than jq (at least 7)"), faster >= 7.0)
+        & target(format_args!("{memory:.2} times the file's size in memory (at most 1.5)"), memory <= 1.5)
+        & target(
+            format_args!("{faster_when_small:.2} times jq's speed on a small plan (at least 1)"),
+            faster_when_small >= 1.0,
+        )
+}
+
+fn scaling(dir: &Path) -> bool {
+    let mut met = true;
+    for (name, small, write) in plans::SHAPES {
+        let [small, large] = [small, small * 10].map(|size| {
+            let dir = dir.join(format!("{name}-{size}"));
+            fs::create_dir(&dir).unwrap();
+            write(&dir, size);
+            let scope: &[_] = if dir.join("scope.txt").exists() { &["--scope-from", "scope.txt"] } else { &[] };
+            let cost = gate(&dir, 5, &[&["plan.json"], scope].concat());
+            fs::remove_dir_all(dir).unwrap();
+            cost
+        });
+        let (time, memory) = (large.seconds / small.seconds, large.mib / small.mib);
+        met &= target(
+            format_args!("{name:14} {small}, ten times the input {large}: time x{time:.1}, memory x{memory:.1}"),
+            time <= 12.0 && memory <= 12.0,
+        );
+    }
+    met
+}
+
+fn many(dir: &Path) -> bool {
+    let plan = plans::mixed(10);
+    fs::create_dir(dir.join("plans")).unwrap();
+    (0..500).for_each(|number| fs::write(dir.join(format!("plans/{number}.json")), &plan).unwrap());
+    let (cost, cores) =
+        (gate(dir, 3, &["plans", "--expect", "500"]), std::thread::available_parallelism().unwrap().get());
+    let total = plan.len() as f64 * 500.0 / MIB;
+    println!("500 plans, {total:.0} MiB in all: {cost}");
+    target(format_args!("{:.2} of {cores} cores busy", cost.cores_busy), cost.cores_busy >= 0.8 * cores as f64)
+        & target(format_args!("memory is {:.0}% of the plans' size", 100.0 * cost.mib / total), cost.mib < total / 10.0)
+}
+
+fn huge(dir: &Path) -> bool {
+    let plan = plans::mixed(6500);
+    let size = plan.len() as f64;
+    fs::write(dir.join("plan.json"), plan).unwrap();
+    let cost = gate(dir, 1, &["plan.json"]);
+    target(format_args!("a plan of {:.2} GB: {cost}", size / 1e9), cost.mib * MIB <= 1.5 * size)
+}
