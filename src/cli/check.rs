@@ -7,9 +7,12 @@ use super::inputs::InputArgs;
 use super::output::OutputArgs;
 use super::policy_source::PolicyArgs;
 use super::scope::ScopeArgs;
+use super::verify::{Identity, ReceiptWriter};
 use super::{Exit, Failure};
+use crate::receipt::Recorded;
 use crate::render::render;
-use crate::review::{Reviewed, conclude, review_plan};
+use crate::review::{Reviewed, conclude, review_in};
+use crate::rules::Context;
 
 /// Review plans: pass, review or block, with the reason and the fix
 #[derive(clap::Args)]
@@ -29,6 +32,9 @@ pub struct Args {
     /// Show the attribute diff of each change
     #[arg(long)]
     details: bool,
+    /// Write a receipt of this review for `verify` and `apply`; PLANGATE_RECEIPT_KEY signs it
+    #[arg(long, value_name = "FILE")]
+    receipt: Option<PathBuf>,
     #[command(flatten)]
     scope: ScopeArgs,
     #[command(flatten)]
@@ -42,12 +48,24 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let policy = args.policy.load()?;
     let declared = args.scope.declared(args.input.chdir.as_deref())?;
-    let outcomes = args.input.each_plan(&args.plans, |found| {
-        Ok(review_plan(found.name, found.plan, &policy, &declared.intent(found)?, args.details))
+    let receipt = args.receipt.as_deref().map(|path| ReceiptWriter::new(path, &args.plans)).transpose()?;
+    let outcomes = args.input.each_file(&args.plans, |file| {
+        let recording = receipt.as_ref().map(|receipt| (receipt, Identity::of(&file)));
+        args.input.plans_in(file, |found| {
+            let intent = declared.intent(found)?;
+            let cx = Context::new(found.plan, &policy, &intent);
+            let recorded = recording.as_ref().map(|(receipt, identity)| receipt.record(&cx, identity)).transpose()?;
+            Ok((review_in(&cx, found.name, args.details), recorded.unwrap_or_default()))
+        })
     });
-    let reviewed =
-        outcomes.into_iter().map(|(name, outcome)| outcome.unwrap_or_else(|error| Reviewed::failed(&name, error)));
-    let report = conclude(reviewed.collect(), &policy, &declared.targets, today());
+    let (reviewed, recorded) = (outcomes.into_iter())
+        .map(|(name, outcome)| outcome.unwrap_or_else(|error| (Reviewed::failed(&name, error), Recorded::default())))
+        .unzip();
+    let report = conclude(reviewed, &policy, &declared.targets, today());
+    // Both are written, even if the other cannot be.
+    let written =
+        receipt.map(|receipt| receipt.write(recorded, &report, &policy, args.fail_on, args.input.chdir.as_deref()));
     args.output.write(|format, options| Ok(render(&report, format, options)))?;
+    written.transpose()?;
     Ok(args.fail_on.exit(&report, args.detailed_exitcode))
 }

@@ -1,1 +1,23 @@
-//! Receipts: proof of what was reviewed.
+//! Receipts: a record of what was reviewed, and whether another plan is, or means, the same. No I/O and no clock.
+//!
+//! Two promises shape it. A receipt can be published, so it holds digests and no values, and a secret's digest only
+//! under a key. And any change to what the apply does is noticed, while order, timestamps and refresh noise are not.
+
+mod attributes;
+mod changes;
+mod compare;
+mod difference;
+mod file_digest;
+mod format;
+mod key;
+mod record;
+mod spot;
+mod tree;
+mod verify;
+
+pub use difference::{Difference, Kind};
+pub use file_digest::{FileDigest, FileHash};
+pub use format::{Receipt, StateMark, Stored, Threshold};
+pub use key::{KEY_VARIABLE, Key};
+pub use record::{PlanFacts, Recorded, Review};
+pub use verify::{Candidate, Outcome, Refusal, Remark, Verifier};

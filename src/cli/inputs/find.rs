@@ -16,6 +16,8 @@ pub enum Place {
 
 pub struct Input {
     pub name: String,
+    /// Whether the name says which root this is: it is a folder within a directory of plans, or `--name`.
+    pub names_root: bool,
     pub place: Place,
     /// The position of the argument that it came from.
     pub argument: usize,
@@ -34,16 +36,17 @@ pub fn find(arguments: &[PathBuf], chdir: Option<&Path>) -> Vec<Input> {
         let path = chdir.map(|dir| dir.join(given)).filter(|inside| !given.exists() && inside.exists());
         let path = path.unwrap_or_else(|| given.clone());
         if given.as_os_str() == "-" {
-            inputs.push(Input { name: "stdin".into(), place: Place::StandardInput, argument });
+            inputs.push(Input { name: "stdin".into(), names_root: false, place: Place::StandardInput, argument });
         } else if path.is_dir() {
             // Two trees may hold the same folders, so with several arguments a name says which.
-            inputs.extend(walk(&path, arguments.len() > 1).into_iter().map(|(name, place)| Input {
+            inputs.extend(walk(&path, arguments.len() > 1).into_iter().map(|(name, names_root, place)| Input {
                 name,
+                names_root,
                 place,
                 argument,
             }));
         } else {
-            inputs.push(Input { name: name_of(given), place: Place::File(path), argument });
+            inputs.push(Input { name: name_of(given), names_root: false, place: Place::File(path), argument });
         }
     }
     inputs
@@ -55,7 +58,7 @@ pub fn name_of(path: &Path) -> String {
     Some(name.trim_start_matches("./").trim_end_matches('/')).filter(|name| !name.is_empty()).unwrap_or(".").to_owned()
 }
 
-fn walk(root: &Path, keep_root: bool) -> Vec<(String, Place)> {
+fn walk(root: &Path, keep_root: bool) -> Vec<(String, bool, Place)> {
     let is_hidden =
         |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
     let (mut files, mut found) = (Vec::new(), Vec::new());
@@ -65,7 +68,7 @@ fn walk(root: &Path, keep_root: bool) -> Vec<(String, Place)> {
         match entry {
             Ok(entry) if entry.file_type().is_file() && may_be_plan(entry.path()) => files.push(entry.into_path()),
             Ok(_) => {}
-            Err(error) => found.push((name_of(error.path().unwrap_or(root)), Place::Missing(error.to_string()))),
+            Err(error) => found.push((name_of(error.path().unwrap_or(root)), false, Place::Missing(error.to_string()))),
         }
     }
     let says_plan =
@@ -83,7 +86,7 @@ fn walk(root: &Path, keep_root: bool) -> Vec<(String, Place)> {
         };
         let inside = named.strip_prefix(root).ok().filter(|inside| !keep_root && !inside.as_os_str().is_empty());
         let place = if says_plan(file) { Place::File(file.clone()) } else { Place::Candidate(file.clone()) };
-        found.push((name_of(inside.unwrap_or(&named)), place));
+        found.push((name_of(inside.unwrap_or(&named)), folder != root, place));
     }
     found
 }

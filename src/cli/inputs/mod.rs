@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Failure, terminal};
+use crate::engine::saved_plan;
 use crate::external::show;
 use crate::files::{self, MIB};
 use crate::plan::{Plan, PlanError, read_plans};
@@ -41,6 +42,18 @@ pub struct Found<'f, 'a> {
     pub path: Option<&'f Path>,
 }
 
+/// A file that should hold a plan, read but not yet parsed.
+pub struct PlanFile<'f> {
+    pub name: &'f str,
+    /// Whether the name says which root this is, and is not just the file's.
+    pub names_root: bool,
+    /// `None` for standard input.
+    pub path: Option<&'f Path>,
+    /// Found in a directory under a name that does not say "plan".
+    pub may_be_other_json: bool,
+    pub bytes: Vec<u8>,
+}
+
 /// What became of one plan, under its name.
 pub type Outcome<T> = (String, Result<T, Failure>);
 
@@ -54,15 +67,35 @@ impl InputArgs {
         arguments: &[PathBuf],
         work: impl Fn(&Found<'_, '_>) -> Result<T, Failure> + Sync,
     ) -> Vec<Outcome<T>> {
+        self.each_file(arguments, |file| self.plans_in(file, &work))
+    }
+
+    /// As [`Self::each_plan`], for callers that need a file's bytes. They go on with [`Self::plans_in`].
+    pub fn each_file<T: Send>(
+        &self,
+        arguments: &[PathBuf],
+        work: impl Fn(PlanFile<'_>) -> Vec<Outcome<T>> + Sync,
+    ) -> Vec<Outcome<T>> {
         let mut inputs = find::find(arguments, self.chdir.as_deref());
         if let Some(name) = &self.name {
             let alone = inputs.len() == 1;
-            inputs
-                .iter_mut()
-                .for_each(|input| input.name = if alone { name.clone() } else { format!("{name}/{}", input.name) });
+            for input in &mut inputs {
+                input.name = if alone { name.clone() } else { format!("{name}/{}", input.name) };
+                input.names_root = true;
+            }
         }
+        let read = |input: &Input| match bytes_of(input) {
+            Ok(bytes) => work(PlanFile {
+                name: &input.name,
+                names_root: input.names_root,
+                path: input.path(),
+                may_be_other_json: matches!(input.place, Place::Candidate(_)),
+                bytes,
+            }),
+            Err(failure) => vec![(input.name.clone(), Err(failure))],
+        };
         let mut by_argument: Vec<Vec<Outcome<T>>> = arguments.iter().map(|_| Vec::new()).collect();
-        for (input, outcomes) in inputs.iter().zip(in_parallel(&inputs, |input| self.read(input, &work))) {
+        for (input, outcomes) in inputs.iter().zip(in_parallel(&inputs, read)) {
             by_argument[input.argument].extend(outcomes);
         }
         for (given, outcomes) in arguments.iter().zip(&mut by_argument).filter(|(_, outcomes)| outcomes.is_empty()) {
@@ -87,23 +120,27 @@ impl InputArgs {
         outcomes
     }
 
-    fn read<T>(&self, input: &Input, work: &impl Fn(&Found<'_, '_>) -> Result<T, Failure>) -> Vec<Outcome<T>> {
-        let text = match bytes_of(input).and_then(|bytes| self.json_text(bytes, input.path())) {
+    /// Calls `work` on each plan in one file.
+    pub fn plans_in<T>(
+        &self,
+        file: PlanFile<'_>,
+        work: impl Fn(&Found<'_, '_>) -> Result<T, Failure>,
+    ) -> Vec<Outcome<T>> {
+        let text = match self.json_text(file.bytes, file.path) {
             Ok(text) => text,
-            Err(failure) => return vec![(input.name.clone(), Err(failure))],
+            Err(failure) => return vec![(file.name.to_owned(), Err(failure))],
         };
         let plans = read_plans(&text);
         let is_other_file = matches!(plans.as_slice(), [Err(error)] if error.is_another_kind_of_file());
-        if is_other_file && matches!(input.place, Place::Candidate(_)) && text.trim() != "{}" {
-            terminal::note(format_args!("note: {} is not a plan, and was skipped", input.name));
+        if is_other_file && file.may_be_other_json && text.trim() != "{}" {
+            terminal::note(format_args!("note: {} is not a plan, and was skipped", file.name));
             return Vec::new();
         }
         let several = plans.len() > 1;
         let outcome = |(position, plan): (usize, Result<Plan<'_>, PlanError>)| {
-            let name = if several { format!("{}#{}", input.name, position + 1) } else { input.name.clone() };
-            let result = plan
-                .map_err(Failure::from)
-                .and_then(|plan| work(&Found { name: &name, plan: &plan, path: input.path() }));
+            let name = if several { format!("{}#{}", file.name, position + 1) } else { file.name.to_owned() };
+            let result =
+                plan.map_err(Failure::from).and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path }));
             (name, result)
         };
         plans.into_iter().enumerate().map(outcome).collect()
@@ -111,6 +148,9 @@ impl InputArgs {
 
     /// The JSON text of a plan file, whichever kind it is.
     pub fn json_text(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<String, Failure> {
+        if saved_plan::is_saved_plan(&bytes) {
+            return Ok(saved_plan::export(&bytes)?.json);
+        }
         let json = match show::is_saved_plan(&bytes) {
             true => show::show_json(&bytes, self.engine.as_deref(), self.engine_dir(path))?.json,
             false => bytes,

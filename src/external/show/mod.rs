@@ -1,8 +1,13 @@
 //! Turns a binary saved plan into JSON with the engine's own `show -json`.
 
-use std::io::Write;
+pub mod apply;
+pub mod archive;
+
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use tempfile::NamedTempFile;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ShowError {
@@ -18,12 +23,14 @@ pub enum ShowError {
          `--engine` and `--chdir`, or give plangate the output of `terraform show -json tfplan`"
     )]
     Refused(String),
+    #[error(transparent)]
+    Archive(#[from] archive::ArchiveError),
 }
 
 /// Whether these bytes are a zip, or OpenTofu's encrypted envelope around one.
 pub fn is_saved_plan(bytes: &[u8]) -> bool {
     let start = &bytes[..bytes.len().min(4096)];
-    start.starts_with(b"PK\x03\x04")
+    archive::is_zip(start)
         || (start.starts_with(b"{\"meta\"") && memchr::memmem::find(start, b"\"encrypted_data\"").is_some())
 }
 
@@ -35,19 +42,13 @@ pub struct Shown {
 
 /// Asks `engine`, or else each engine on PATH in turn, in the folder `dir`.
 pub fn show_json(saved_plan: &[u8], engine: Option<&Path>, dir: &Path) -> Result<Shown, ShowError> {
-    let not_run =
-        |engine: &Path, error: &dyn ToString| ShowError::NotRun(engine.display().to_string(), error.to_string());
-    let engines: Vec<PathBuf> = match engine {
-        Some(engine) => vec![which::which(engine).map_err(|error| not_run(engine, &error))?],
-        None => ["terraform", "tofu"].into_iter().filter_map(|name| which::which(name).ok()).collect(),
-    };
+    archive::check_limits(saved_plan)?;
+    let engines = engines(engine)?;
     let first = engines.first().ok_or(ShowError::NoEngine)?;
-    // A private copy, so that the engine reads the very bytes that we did, wherever they came from.
-    let copy = tempfile::NamedTempFile::new().and_then(|mut copy| copy.write_all(saved_plan).map(|()| copy));
-    let copy = copy.map_err(|error| not_run(first, &error))?;
+    let copy = private_copy(saved_plan).map_err(|error| not_run(first, &error))?;
     let mut refusals = Vec::new();
     for engine in engines {
-        let mut command = Command::new(std::path::absolute(&engine).map_err(|error| not_run(&engine, &error))?);
+        let mut command = Command::new(&engine);
         command.args(["show", "-json", "-no-color"]).arg(copy.path()).current_dir(dir).stdin(Stdio::null());
         let output = command.output().map_err(|error| not_run(&engine, &error))?;
         if output.status.success() {
@@ -58,4 +59,32 @@ pub fn show_json(saved_plan: &[u8], engine: Option<&Path>, dir: &Path) -> Result
         refusals.push(format!("`{name} show -json` failed: {}.", said.trim().trim_end_matches('.')));
     }
     Err(ShowError::Refused(refusals.join(" ")))
+}
+
+/// The engine for this saved plan. Only if there is a choice are they asked which can read it.
+pub fn engine_for(saved_plan: &[u8], engine: Option<&Path>, dir: &Path) -> Result<PathBuf, ShowError> {
+    match engines(engine)?.as_slice() {
+        [only] => Ok(only.clone()),
+        _ => Ok(show_json(saved_plan, engine, dir)?.engine),
+    }
+}
+
+/// As absolute paths, because they run in another folder.
+fn engines(chosen: Option<&Path>) -> Result<Vec<PathBuf>, ShowError> {
+    let found = match chosen {
+        Some(engine) => vec![which::which(engine).map_err(|error| not_run(engine, &error))?],
+        None => ["terraform", "tofu"].into_iter().filter_map(|name| which::which(name).ok()).collect(),
+    };
+    found.iter().map(|engine| std::path::absolute(engine).map_err(|error| not_run(engine, &error))).collect()
+}
+
+/// A file that only this user can read, so that the engine gets the very bytes that we did, wherever they came from.
+fn private_copy(saved_plan: &[u8]) -> io::Result<NamedTempFile> {
+    let mut copy = NamedTempFile::new()?;
+    copy.write_all(saved_plan)?;
+    Ok(copy)
+}
+
+fn not_run(engine: &Path, error: &dyn ToString) -> ShowError {
+    ShowError::NotRun(engine.display().to_string(), error.to_string())
 }

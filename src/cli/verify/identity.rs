@@ -1,0 +1,48 @@
+//! What a plan file's bytes say that its JSON does not: its digest, and the state that it was made from.
+
+use crate::cli::Failure;
+use crate::cli::inputs::PlanFile;
+use crate::engine::saved_plan;
+use crate::external::show::archive;
+use crate::receipt::{FileHash, PlanFacts, StateMark};
+use crate::value::Text;
+
+pub struct Identity {
+    hash: FileHash,
+    /// `None` for a JSON plan, and for one that OpenTofu has encrypted.
+    state: Option<Result<StateMark, String>>,
+    names_root: bool,
+}
+
+impl Identity {
+    pub fn of(file: &PlanFile<'_>) -> Self {
+        Self { hash: FileHash::of(&file.bytes), state: state_of(&file.bytes), names_root: file.names_root }
+    }
+
+    pub fn is_saved_plan(&self) -> bool {
+        self.state.is_some()
+    }
+
+    /// For a saved plan that will be trusted, and so must say where it comes from.
+    pub fn facts(&self) -> Result<PlanFacts<'_>, Failure> {
+        match &self.state {
+            Some(Err(why)) => Err(Failure::new(why)),
+            _ => Ok(self.known_facts()),
+        }
+    }
+
+    pub fn known_facts(&self) -> PlanFacts<'_> {
+        let state = self.state.as_ref().and_then(|state| state.as_ref().ok());
+        PlanFacts { hash: &self.hash, state, names_root: self.names_root }
+    }
+}
+
+fn state_of(bytes: &[u8]) -> Option<Result<StateMark, String>> {
+    let mark = |lineage: String, serial| StateMark { lineage: Text::plain(lineage), serial };
+    if saved_plan::is_saved_plan(bytes) {
+        let export = saved_plan::export(bytes);
+        return Some(export.map(|export| mark(export.lineage, export.serial)).map_err(|error| error.to_string()));
+    }
+    let header = archive::is_zip(bytes).then(|| archive::state_header(bytes))?;
+    Some(header.map(|state| mark(state.lineage, state.serial)).map_err(|error| error.to_string()))
+}

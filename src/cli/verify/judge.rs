@@ -1,0 +1,122 @@
+//! Holds plan files against a receipt, and prints the outcome.
+
+use std::path::PathBuf;
+
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+
+use super::Identity;
+use super::key::{self, Setting};
+use super::table::{self, Verified};
+use crate::cli::gate::today;
+use crate::cli::inputs::{InputArgs, Outcome as Named, PlanFile};
+use crate::cli::output::for_terminal;
+use crate::cli::scope::{Declared, ScopeArgs};
+use crate::cli::{Exit, Failure, terminal};
+use crate::files::{self, MIB};
+use crate::policy::Policy;
+use crate::receipt::{Candidate, KEY_VARIABLE, Key, Outcome, Receipt, Stored, Verifier};
+use crate::rules::Context;
+
+const LARGEST_RECEIPT: u64 = 512 * MIB;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Receipt")]
+pub struct ReceiptArgs {
+    /// The receipt that `check --receipt` wrote
+    #[arg(long, value_name = "FILE")]
+    pub receipt: Option<PathBuf>,
+    /// Accept a fresh plan that means the same as the reviewed one, and passes the policy
+    #[arg(long, requires = "receipt")]
+    pub replanned: bool,
+    /// Accept a fresh plan with fewer changes, as after a partial apply
+    #[arg(long, requires = "replanned")]
+    allow_subset: bool,
+    /// Refuse a plan or a review older than this, such as 90m, 24h or 7d
+    #[arg(long, value_name = "TIME", requires = "receipt", value_parser = age)]
+    max_age: Option<SignedDuration>,
+}
+
+fn age(text: &str) -> Result<SignedDuration, &'static str> {
+    let duration = text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    duration.ok().filter(|age| !age.is_negative()).ok_or("write a time with its unit, such as 90m, 24h or 7d")
+}
+
+pub struct Judge<'j> {
+    args: &'j ReceiptArgs,
+    input: &'j InputArgs,
+    stored: Stored,
+    key: Option<Key>,
+    /// Only a fresh plan goes through the gate again.
+    gate: Option<(Policy, Declared)>,
+}
+
+impl<'j> Judge<'j> {
+    pub fn new(
+        args: &'j ReceiptArgs,
+        input: &'j InputArgs,
+        policy: impl FnOnce() -> Result<Policy, Failure>,
+    ) -> Result<Self, Failure> {
+        let key = match key::from_environment() {
+            Setting::Set(key) => Some(*key),
+            Setting::Unset => None,
+            Setting::Empty => {
+                return Err(Failure::new(format!(
+                    "{KEY_VARIABLE} is set but empty, as when a job lacks the secret; give it the key, or unset it to \
+                     accept unsigned receipts"
+                )));
+            }
+        };
+        let given = args.receipt.as_ref().ok_or_else(|| Failure::new("name the receipt with --receipt FILE"))?;
+        let inside =
+            input.chdir.as_ref().map(|dir| dir.join(given)).filter(|inside| !given.exists() && inside.exists());
+        let cannot = |error: &dyn ToString| {
+            Failure::new(format!("cannot read the receipt {}: {}", given.display(), error.to_string()))
+        };
+        let text =
+            files::read_text(inside.as_ref().unwrap_or(given), LARGEST_RECEIPT).map_err(|error| cannot(&error))?;
+        let stored = Receipt::parse(&text).map_err(|error| cannot(&error))?;
+        let gate = match args.replanned {
+            true => Some((policy()?, ScopeArgs::default().declared(input.chdir.as_deref())?)),
+            false => None,
+        };
+        Ok(Self { args, input, stored, key, gate })
+    }
+
+    /// Prints what `judge_plans` finds, unless the receipt is refused by itself.
+    pub fn conclude(&self, judge_plans: impl FnOnce(&Verifier<'_>) -> Vec<Named<Outcome>>) -> Result<Exit, Failure> {
+        let (plans, remark) = match Verifier::new(&self.stored, self.key.as_ref(), self.args.max_age, Timestamp::now())
+        {
+            Ok(verifier) => (judge_plans(&verifier), verifier.remark()),
+            Err(refusal) => (vec![("the receipt".to_owned(), Ok(refusal.into()))], None),
+        };
+        let exit_of = |outcome: &Result<Outcome, Failure>| match outcome {
+            Ok(outcome) if outcome.is_verified() => Exit::Fine,
+            Ok(_) => Exit::Refused,
+            Err(_) => Exit::Failed,
+        };
+        let exit = plans.iter().map(|(_, outcome)| exit_of(outcome)).max().unwrap_or(Exit::Failed);
+        let plans = plans.into_iter().map(|(name, outcome)| (name, outcome.ok())).collect();
+        let verified = Verified { receipt: &self.stored.receipt, replanned: self.args.replanned, plans, remark };
+        terminal::print(&table::render(&verified, for_terminal()))?;
+        Ok(exit)
+    }
+
+    /// `identity` is that of the file as it was given; `file` may hold its JSON by now.
+    pub fn file(&self, verifier: &Verifier<'_>, identity: &Identity, file: PlanFile<'_>) -> Vec<Named<Outcome>> {
+        let (name_is_given, is_saved, name) = (self.input.name.is_some(), identity.is_saved_plan(), file.name);
+        let Some((policy, declared)) = &self.gate else {
+            // The very file needs no parsing and no engine, except to tell whether a stray JSON file is a plan at all.
+            if file.may_be_other_json && self.input.plans_in(file, |_| Ok(())).is_empty() {
+                return Vec::new();
+            }
+            let candidate = Candidate { name, name_is_given, is_saved, facts: identity.known_facts() };
+            return vec![(name.to_owned(), Ok(verifier.same_file(&candidate)))];
+        };
+        self.input.plans_in(file, |found| {
+            let candidate = Candidate { name: found.name, name_is_given, is_saved, facts: identity.facts()? };
+            let intent = declared.intent(found)?;
+            let cx = Context::new(found.plan, policy, &intent);
+            Ok(verifier.same_meaning(&candidate, &cx, self.args.allow_subset, today()))
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! What `verify` prints: the answer, the reasons, and a table of what differs. It shows no values.
+
+use crate::receipt::{Difference, KEY_VARIABLE, Kind, Outcome, Receipt, Remark};
+use crate::render::table::page::{DIM, GREEN, Page, RED};
+use crate::render::{Options, defuse_log_commands};
+use crate::value::{Text, counted};
+
+pub struct Verified<'v> {
+    pub receipt: &'v Receipt,
+    pub replanned: bool,
+    /// By name; `None` for a plan that could not be read.
+    pub plans: Vec<(String, Option<Outcome>)>,
+    pub remark: Option<Remark>,
+}
+
+pub fn render(verified: &Verified<'_>, options: Options) -> String {
+    let mut page = Page::new(options);
+    for (name, outcome) in &verified.plans {
+        let name = Text::plain(name);
+        match outcome {
+            None => page.paragraph(0, format_args!("{}  {name} could not be read", page.paint(RED, "ERROR"))),
+            Some(outcome) => plan(&mut page, &name, outcome, verified.replanned),
+        }
+        page.gap();
+    }
+    if verified.plans.iter().any(|(_, outcome)| outcome.as_ref().is_some_and(Outcome::is_verified)) {
+        let Receipt { reviewed_at, commit, verdict, .. } = verified.receipt;
+        let commit = commit.as_ref().map(|commit| format!(" on commit {commit:.12}")).unwrap_or_default();
+        page.paragraph(
+            0,
+            page.paint(DIM, format_args!("Reviewed at {reviewed_at}{commit}; the verdict was {}.", verdict.name())),
+        );
+        verified.remark.iter().for_each(|remark| page.paragraph(0, remark));
+    }
+    defuse_log_commands(page.finish())
+}
+
+fn plan(page: &mut Page, name: &Text, outcome: &Outcome, replanned: bool) {
+    let uncompared = outcome.differences.iter().filter(|found| found.kind == Kind::NotCompared).count();
+    let headline = match (outcome.is_verified(), replanned, uncompared) {
+        (false, ..) => format!("{}  {name}", page.paint(RED, "REFUSED")),
+        (true, false, _) => format!("{}  {name} is the file that was reviewed", page.paint(GREEN, "VERIFIED")),
+        (true, true, 0) => format!("{}  {name} means what was reviewed", page.paint(GREEN, "VERIFIED")),
+        (true, true, count) => format!(
+            "{}  {name} means what was reviewed, but {} could not be compared",
+            page.paint(GREEN, "VERIFIED"),
+            counted(count, "sensitive value")
+        ),
+    };
+    page.paragraph(0, headline);
+    outcome.refusals.iter().for_each(|refusal| page.paragraph(0, refusal));
+
+    let (accepted, refused): (Vec<_>, Vec<_>) = outcome.differences.iter().partition(|found| found.kind.is_accepted());
+    differences(page, "Not reviewed", refused);
+    let objections = outcome.objections.iter().map(|finding| {
+        let address = finding.address.as_deref().unwrap_or("(whole plan)").to_owned();
+        [address, format!("{} ({})", finding.rule, finding.level.name()), finding.message.to_string()]
+    });
+    page.gap();
+    page.table(["Address", "Rule", "Finding"], objections.collect());
+    differences(page, "Accepted", accepted);
+    page.gap();
+    outcome.remarks.iter().for_each(|remark| page.paragraph(0, remark));
+    if uncompared > 0 {
+        page.paragraph(
+            0,
+            format_args!("Set {KEY_VARIABLE} for both `check` and `verify` to compare sensitive values."),
+        );
+    }
+}
+
+fn differences(page: &mut Page, heading: &str, mut differences: Vec<&Difference>) {
+    differences.sort_by_key(|found| &found.address);
+    let row = |found: &Difference| [found.address.to_string(), found.path.to_string(), found.kind.to_string()];
+    page.gap();
+    page.table(["Address", "Attribute", heading], differences.into_iter().map(row).collect());
+}

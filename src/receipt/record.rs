@@ -1,0 +1,174 @@
+//! Writes the receipt of a review.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::Timestamp;
+use sha2::{Digest as _, Sha256};
+
+use super::attributes::{Describer, conceals};
+use super::changes::{Planned, has_secret_key, masked, planned};
+use super::file_digest::FileHash;
+use super::format::{
+    ChangeRecord, FORMAT_VERSION, FindingRecord, PlanRecord, Receipt, StateMark, Threshold, WaiverRecord,
+};
+use super::key::{Key, Purpose};
+use super::spot::Spot;
+use super::tree::{Content, Digest, Leaf, Node, delimited};
+use crate::policy::{Level, Policy};
+use crate::review::report::{Finding, PlanReport, Report};
+use crate::rules::Context;
+use crate::value::{AttrPath, Text, Value};
+
+/// What is known about a plan from outside its JSON.
+pub struct PlanFacts<'f> {
+    pub hash: &'f FileHash,
+    pub state: Option<&'f StateMark>,
+    pub names_root: bool,
+}
+
+/// One plan's record, waiting for its verdict. The default stands for a plan that could not be read.
+#[derive(Default)]
+pub struct Recorded {
+    record: PlanRecord,
+    addresses: SafeAddresses,
+}
+
+/// What is known about the review as a whole.
+pub struct Review<'r> {
+    pub report: &'r Report,
+    pub policy: &'r Policy,
+    pub fail_on: Threshold,
+    pub accepted: bool,
+    pub commit: Option<String>,
+    pub now: Timestamp,
+}
+
+/// From addresses in a report to those in a receipt: a report leaves in a secret so short that it may be chance.
+#[derive(Default)]
+pub struct SafeAddresses(HashMap<Text, Text>);
+
+impl SafeAddresses {
+    pub fn new(cx: &Context<'_, '_>) -> Self {
+        let addresses = cx.plan.changes.iter().chain(&cx.plan.drift).flat_map(|change| change.addresses());
+        let secret = addresses.filter(|address| has_secret_key(address, &cx.redactor));
+        Self(secret.map(|address| (cx.redactor.text(address), masked(address))).collect())
+    }
+
+    pub fn of(&self, finding: &Finding) -> Option<Text> {
+        finding.address.as_ref().map(|address| self.0.get(address).unwrap_or(address).clone())
+    }
+}
+
+impl Recorded {
+    pub fn new(cx: &Context<'_, '_>, facts: &PlanFacts<'_>, key: Option<&Key>) -> Self {
+        let changes: Vec<_> = planned(cx.plan, &cx.redactor).map(|change| record(cx, &change, key)).collect();
+        let record = PlanRecord {
+            names_root: facts.names_root,
+            file_digest: Some(facts.hash.publish(holds_secrets(cx, &changes), key)),
+            lineage: facts.state.map(|state| state.lineage.clone()),
+            serial: facts.state.map(|state| state.serial),
+            planned_at: cx.plan.timestamp.as_ref().and_then(|time| time.parse().ok()),
+            changes,
+            ..PlanRecord::default()
+        };
+        Self { record, addresses: SafeAddresses::new(cx) }
+    }
+
+    fn conclude(self, report: &PlanReport) -> PlanRecord {
+        let Self { record, addresses } = self;
+        let open = report.findings.iter().filter(|finding| needs_a_reader(finding));
+        let findings = open.map(|found| FindingRecord {
+            rule: found.rule.clone(),
+            level: found.level,
+            address: addresses.of(found),
+        });
+        let waivers = report.findings.iter().filter(|finding| finding.waived).map(|found| WaiverRecord {
+            rule: found.rule.clone(),
+            address: addresses.of(found),
+            reason: found.waiver_reason.clone().unwrap_or_default(),
+        });
+        let (name, verdict) = (report.name.clone(), report.verdict);
+        PlanRecord { name, verdict, findings: findings.collect(), waivers: waivers.collect(), ..record }
+    }
+}
+
+pub fn needs_a_reader(finding: &Finding) -> bool {
+    !finding.waived && finding.level >= Level::Review
+}
+
+impl Receipt {
+    /// `plans` are in the report's order.
+    pub fn new(review: Review<'_>, plans: Vec<Recorded>) -> Self {
+        Self {
+            format_version: Text::plain(FORMAT_VERSION),
+            reviewed_at: review.now,
+            commit: review.commit.map(Text::plain),
+            policy_digest: Text::plain(&review.policy.digest),
+            fail_on: review.fail_on,
+            verdict: review.report.verdict,
+            accepted: review.accepted,
+            plans: plans.into_iter().zip(&review.report.plans).map(|(plan, report)| plan.conclude(report)).collect(),
+            signature: None,
+        }
+    }
+}
+
+fn record(cx: &Context<'_, '_>, change: &Planned<'_>, key: Option<&Key>) -> ChangeRecord {
+    let address = change.shown_address();
+    let describer =
+        Describer { redactor: &cx.redactor, key, address, type_name: change.type_name, volatile: &cx.policy.volatile };
+    let strict = Describer { volatile: &[], ..describer };
+    let context =
+        change.context.iter().map(|(name, value)| ((*name).to_owned(), strict.describe(&context_spot(name, value))));
+    let references = (change.references.iter())
+        .filter(|(name, value)| !value.is_null() && !describer.is_volatile(&AttrPath::attribute(name)))
+        .map(|(name, value)| ((*name).to_owned(), strict.describe(&reference_spot(value))));
+    let (context, references): (BTreeMap<_, _>, BTreeMap<_, _>) = (context.collect(), references.collect());
+    let attributes = change.values().map(|values| describer.describe(&values));
+    let address_digest = key.filter(|_| change.has_secret_address).map(|key| address_digest(&change.address, key));
+
+    let mut hash = Sha256::new();
+    for part in [&**address, change.deposed.as_deref().unwrap_or_default(), &change.action] {
+        delimited(&mut hash, part);
+    }
+    let counts = |leaf: &Leaf| (!leaf.kept && !leaf.volatile).then_some(leaf.content);
+    let named = context.iter().chain(&references).map(|(name, node)| (name.as_str(), node.summary(&counts)));
+    for (name, digest) in
+        named.chain([("", address_digest), ("", attributes.as_ref().and_then(|node| node.summary(&counts)))])
+    {
+        delimited(&mut hash, name);
+        delimited(&mut hash, digest.as_ref().map_or(&[][..], Digest::as_ref));
+    }
+    ChangeRecord {
+        address: address.clone(),
+        address_digest,
+        deposed: change.deposed.clone(),
+        action: change.action.clone(),
+        fingerprint: Digest::finish(hash),
+        context,
+        references,
+        attributes,
+    }
+}
+
+pub fn context_spot<'v>(name: &str, value: &'v Value<'v>) -> Spot<'v> {
+    Spot::new(AttrPath::attribute(name), None, value)
+}
+
+/// Not under the attribute's name: what a password is computed from is no secret.
+pub fn reference_spot<'v>(value: &'v Value<'v>) -> Spot<'v> {
+    context_spot("references", value)
+}
+
+pub fn address_digest(address: &str, key: &Key) -> Digest {
+    Digest::shorten(key.tag(Purpose::Address, address.as_bytes()))
+}
+
+/// Whether anything in the plan file counts as secret, in objects that do not change too.
+fn holds_secrets(cx: &Context<'_, '_>, changes: &[ChangeRecord]) -> bool {
+    let is_secret = |node: &Node| node.any_leaf(&|leaf| matches!(leaf.content, Content::Secret(_)));
+    let in_value = |value: &Value<'_>| conceals(&cx.redactor, &Spot::new(AttrPath::default(), None, value));
+    cx.redactor.knows_secrets()
+        || changes.iter().flat_map(|change| change.context.values().chain(&change.attributes)).any(is_secret)
+        || cx.plan.state.iter().any(|object| in_value(&object.values()))
+}

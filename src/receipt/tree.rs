@@ -1,0 +1,192 @@
+//! The shape of a planned value with a digest in place of each leaf, which is all that a receipt keeps of it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize, Serializer};
+use sha2::{Digest as _, Sha256};
+
+/// The first 160 bits of a SHA-256 or an HMAC-SHA256.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Digest([u8; 20]);
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Node {
+    Leaf(Leaf),
+    List(Vec<Node>),
+    Map(BTreeMap<String, Node>),
+}
+
+/// Stored as words, such as `kept secret 1f0c…`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Leaf {
+    pub content: Content,
+    /// The object has this value already, so the apply leaves it alone.
+    pub kept: bool,
+    /// The policy of the review lets it differ.
+    pub volatile: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Unknown,
+    Public(Digest),
+    /// It has a digest only under a key.
+    Secret(Option<Digest>),
+}
+
+impl Digest {
+    pub fn shorten(full: [u8; 32]) -> Self {
+        Self(std::array::from_fn(|position| full[position]))
+    }
+
+    pub fn finish(hash: Sha256) -> Self {
+        Self::shorten(hash.finalize().into())
+    }
+}
+
+/// Feeds `part` to a hash so that it cannot run into the next one.
+pub fn delimited(hash: &mut Sha256, part: impl AsRef<[u8]>) {
+    hash.update((part.as_ref().len() as u64).to_le_bytes());
+    hash.update(part);
+}
+
+impl AsRef<[u8]> for Digest {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Node {
+    pub fn any_leaf(&self, test: &impl Fn(&Leaf) -> bool) -> bool {
+        match self {
+            Self::Leaf(leaf) => test(leaf),
+            Self::List(items) => items.iter().any(|item| item.any_leaf(test)),
+            Self::Map(entries) => entries.values().any(|entry| entry.any_leaf(test)),
+        }
+    }
+
+    pub fn count_leaves(&self, test: &impl Fn(&Leaf) -> bool) -> usize {
+        match self {
+            Self::Leaf(leaf) => usize::from(test(leaf)),
+            Self::List(items) => items.iter().map(|item| item.count_leaves(test)).sum(),
+            Self::Map(entries) => entries.values().map(|entry| entry.count_leaves(test)).sum(),
+        }
+    }
+
+    pub fn is_kept(&self) -> bool {
+        !self.any_leaf(&|leaf| !leaf.kept)
+    }
+
+    /// One digest over what `view` makes of each leaf, whatever the order of lists. `None` if it drops them all.
+    pub fn summary(&self, view: &impl Fn(&Leaf) -> Option<Content>) -> Option<Digest> {
+        let mut hash = Sha256::new();
+        let mut members: Vec<(&str, Digest)> = match self {
+            Self::Leaf(leaf) => return Some(Digest::finish(hash.chain_update(view(leaf)?.to_string()))),
+            Self::List(items) => items.iter().filter_map(|item| Some(("", item.summary(view)?))).collect(),
+            Self::Map(entries) => {
+                entries.iter().filter_map(|(key, node)| Some((&**key, node.summary(view)?))).collect()
+            }
+        };
+        members.sort_unstable();
+        hash.update(if matches!(self, Self::List(_)) { "[" } else { "{" });
+        for (key, member) in &members {
+            delimited(&mut hash, key);
+            hash.update(member);
+        }
+        (!members.is_empty()).then(|| Digest::finish(hash))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("not a digest")]
+pub struct Malformed;
+
+impl FromStr for Digest {
+    type Err = Malformed;
+
+    fn from_str(text: &str) -> Result<Self, Malformed> {
+        hex::FromHex::from_hex(text).map(Self).map_err(|_| Malformed)
+    }
+}
+
+impl TryFrom<String> for Digest {
+    type Error = Malformed;
+
+    fn try_from(text: String) -> Result<Self, Malformed> {
+        text.parse()
+    }
+}
+
+impl From<Digest> for String {
+    fn from(digest: Digest) -> Self {
+        hex::encode(digest.0)
+    }
+}
+
+impl fmt::Display for Content {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Unknown => f.write_str("unknown"),
+            Self::Public(digest) => f.write_str(&String::from(digest)),
+            Self::Secret(None) => f.write_str("secret"),
+            Self::Secret(Some(digest)) => write!(f, "secret {}", String::from(digest)),
+        }
+    }
+}
+
+impl Serialize for Leaf {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (kept, volatile) = (if self.kept { "kept " } else { "" }, if self.volatile { "volatile " } else { "" });
+        serializer.collect_str(&format_args!("{kept}{volatile}{}", self.content))
+    }
+}
+
+impl FromStr for Leaf {
+    type Err = Malformed;
+
+    fn from_str(mut text: &str) -> Result<Self, Malformed> {
+        let mut take = |word| text.strip_prefix(word).map(|rest| text = rest).is_some();
+        let (kept, volatile, secret) = (take("kept "), take("volatile "), take("secret "));
+        let content = match text {
+            _ if secret => Content::Secret(Some(text.parse()?)),
+            "unknown" => Content::Unknown,
+            "secret" => Content::Secret(None),
+            _ => Content::Public(text.parse()?),
+        };
+        Ok(Self { content, kept, volatile })
+    }
+}
+
+// By hand: serde's untagged enums read each level again for every level above it.
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct AnyNode;
+
+        impl<'de> Visitor<'de> for AnyNode {
+            type Value = Node;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a digest, or a list or map of them")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Node, E> {
+                text.parse().map(Node::Leaf).map_err(E::custom)
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Node, A::Error> {
+                Deserialize::deserialize(de::value::SeqAccessDeserializer::new(items)).map(Node::List)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Node, A::Error> {
+                Deserialize::deserialize(de::value::MapAccessDeserializer::new(entries)).map(Node::Map)
+            }
+        }
+
+        deserializer.deserialize_any(AnyNode)
+    }
+}

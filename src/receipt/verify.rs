@@ -1,0 +1,258 @@
+//! Decides whether a plan is the one that a receipt covers, or means the same.
+
+use std::collections::HashMap;
+
+use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
+
+use super::compare::{Terms, compare};
+use super::difference::Difference;
+use super::format::{PlanRecord, Receipt, Stored};
+use super::key::{KEY_VARIABLE, Key};
+use super::record::{PlanFacts, SafeAddresses, needs_a_reader};
+use crate::address::PatternSet;
+use crate::policy::{Level, RuleId};
+use crate::review::report::{Finding, Verdict};
+use crate::review::{conclude, review_in};
+use crate::rules::Context;
+use crate::value::{Text, code, listed};
+
+/// Why a plan is not covered.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("The receipt is unsigned, and {KEY_VARIABLE} is set. Set it for `check --receipt` too, and review again.")]
+    Unsigned,
+    #[error("The receipt's signature does not match: it was altered, or made with another {KEY_VARIABLE}.")]
+    Altered,
+    #[error("The review could not read every plan, so its receipt accepts none. Fix that, and review again.")]
+    Unread,
+    #[error("The review was not accepted: its verdict was {}. Fix or waive the findings, and review again.", .0.name())]
+    NotAccepted(Verdict),
+    #[error("The receipt is for another root: it covers {reviewed}, not {}. Check `--name` and `--receipt`.", code(.given))]
+    OtherRoot { given: Text, reviewed: String },
+    #[error("The receipt covers several roots ({0}). Say which this is with `--name`.")]
+    WhichRoot(String),
+    #[error("The receipt is for another root: this plan was made from a state of another lineage.")]
+    OtherLineage,
+    #[error("The {what} is {age:#} old, which is older than `--max-age` allows. Plan and review again.")]
+    TooOld { what: &'static str, age: SignedDuration },
+    #[error("This is not the file that was reviewed: its digest differs. For a fresh plan, pass `--replanned`.")]
+    OtherFile,
+    #[error(
+        "This is not the file that was reviewed: a saved plan and its JSON are two files. Give `check` and `verify` \
+         the same one, or pass `--replanned`."
+    )]
+    OtherForm,
+    #[error(
+        "The file could not be compared: it holds sensitive values, so the receipt has its digest only under the \
+         key. Set {KEY_VARIABLE}."
+    )]
+    NeedsKey,
+    #[error("This plan does not mean what the reviewed one did. Review it again.")]
+    Differs,
+    #[error("The gate has findings on this plan that the review did not accept. Review it again.")]
+    GateObjects,
+    #[error("This plan could not be reviewed: {0}")]
+    Unreviewable(Text),
+}
+
+/// What a reader should know, although it refuses nothing.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Remark {
+    #[error("The receipt is unsigned and could have been written by anyone. Set {KEY_VARIABLE} to authenticate it.")]
+    Unsigned,
+    #[error("The receipt's signature was not checked, because {KEY_VARIABLE} is not set.")]
+    SignatureUnchecked,
+    #[error("The receipt is for {}; pass `--name` to have that checked.", code(.0))]
+    RootUnchecked(Text),
+    #[error("The policy has changed since the review. Only what was volatile then is volatile now.")]
+    OtherPolicy,
+}
+
+/// The plan that is to be applied.
+pub struct Candidate<'c> {
+    pub name: &'c str,
+    /// Whether the name was given with `--name`, which a receipt must then bear.
+    pub name_is_given: bool,
+    pub is_saved: bool,
+    pub facts: PlanFacts<'c>,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub refusals: Vec<Refusal>,
+    pub differences: Vec<Difference>,
+    /// The findings that the review did not accept.
+    pub objections: Vec<Finding>,
+    pub remarks: Vec<Remark>,
+}
+
+impl Outcome {
+    pub fn is_verified(&self) -> bool {
+        self.refusals.is_empty()
+    }
+}
+
+impl From<Refusal> for Outcome {
+    fn from(refusal: Refusal) -> Self {
+        Self { refusals: vec![refusal], ..Self::default() }
+    }
+}
+
+/// A receipt that was accepted, and is authentic as far as can be told.
+pub struct Verifier<'v> {
+    receipt: &'v Receipt,
+    key: Option<&'v Key>,
+    max_age: Option<SignedDuration>,
+    now: Timestamp,
+}
+
+impl<'v> Verifier<'v> {
+    pub fn new(
+        stored: &'v Stored,
+        key: Option<&'v Key>,
+        max_age: Option<SignedDuration>,
+        now: Timestamp,
+    ) -> Result<Self, Refusal> {
+        let receipt = &stored.receipt;
+        let is_unread = |plan: &PlanRecord| plan.verdict == Verdict::Error || plan.file_digest.is_none();
+        match key {
+            Some(_) if receipt.signature.is_none() => Err(Refusal::Unsigned),
+            Some(key) if !stored.is_signed_with(key) => Err(Refusal::Altered),
+            _ if receipt.plans.is_empty() || receipt.plans.iter().any(is_unread) => Err(Refusal::Unread),
+            _ if !receipt.accepted => Err(Refusal::NotAccepted(receipt.verdict)),
+            _ => Ok(Self { receipt, key, max_age, now }),
+        }
+    }
+
+    /// What cannot be told about the receipt itself.
+    pub fn remark(&self) -> Option<Remark> {
+        let remark = if self.receipt.signature.is_some() { Remark::SignatureUnchecked } else { Remark::Unsigned };
+        self.key.is_none().then_some(remark)
+    }
+
+    /// Is this the very file that was reviewed?
+    pub fn same_file(&self, candidate: &Candidate<'_>) -> Outcome {
+        let records = match self.records_for(candidate) {
+            Ok(records) => records,
+            Err(refusal) => return refusal.into(),
+        };
+        let matches = |record: &PlanRecord| candidate.facts.hash.matches(record.file_digest.as_ref()?, self.key);
+        if let Some(record) = records.iter().find(|record| matches(record) == Some(true)) {
+            return Outcome { refusals: self.too_old(record, None).into_iter().collect(), ..Outcome::default() };
+        }
+        Outcome::from(if records.iter().all(|record| record.serial.is_some() != candidate.is_saved) {
+            Refusal::OtherForm
+        } else if records.iter().any(|record| matches(record).is_none()) {
+            Refusal::NeedsKey
+        } else if records.iter().all(|record| has_other_lineage(record, candidate)) {
+            Refusal::OtherLineage
+        } else {
+            Refusal::OtherFile
+        })
+    }
+
+    /// Does this fresh plan mean what the reviewed one did, and pass the gate as well?
+    pub fn same_meaning(
+        &self,
+        candidate: &Candidate<'_>,
+        cx: &Context<'_, '_>,
+        allow_subset: bool,
+        today: Date,
+    ) -> Outcome {
+        let record = match self.record_for(candidate) {
+            Ok(record) => record,
+            Err(refusal) => return refusal.into(),
+        };
+        let same_policy = *self.receipt.policy_digest == cx.policy.digest;
+        let differences = compare(&record.changes, cx, &Terms { key: self.key, allow_subset, same_policy });
+        let objections = match objections(record, cx, allow_subset, today) {
+            Ok(objections) => objections,
+            Err(refusal) => return refusal.into(),
+        };
+        let refusals = [
+            self.too_old(record, cx.plan.timestamp.as_ref().and_then(|time| time.parse().ok())),
+            differences.iter().any(|found| !found.kind.is_accepted()).then_some(Refusal::Differs),
+            (!objections.is_empty()).then_some(Refusal::GateObjects),
+        ];
+        let same_lineage = candidate.facts.state.is_some() && record.lineage.as_ref().is_some_and(|id| !id.is_empty());
+        let root_unchecked = record.names_root && *record.name != *Text::plain(candidate.name) && !same_lineage;
+        let remarks = [
+            root_unchecked.then(|| Remark::RootUnchecked(record.name.clone())),
+            (!same_policy).then_some(Remark::OtherPolicy),
+        ];
+        let (refusals, remarks) = (refusals.into_iter().flatten().collect(), remarks.into_iter().flatten().collect());
+        Outcome { refusals, differences, objections, remarks }
+    }
+
+    /// The plans of the receipt that the candidate's name leaves possible.
+    fn records_for(&self, candidate: &Candidate<'_>) -> Result<Vec<&'v PlanRecord>, Refusal> {
+        let (given, plans) = (Text::plain(candidate.name), &self.receipt.plans);
+        // The plans of one file are called `name#1`, `name#2` and so on.
+        let is_namesake = |record: &&PlanRecord| {
+            record.name == given
+                || record.name.rsplit_once('#').is_some_and(|(file, n)| *file == *given && n.parse::<usize>().is_ok())
+        };
+        let mut records: Vec<_> = plans.iter().filter(is_namesake).collect();
+        if records.is_empty() && !candidate.name_is_given {
+            records = plans.iter().filter(|record| !(record.names_root && candidate.facts.names_root)).collect();
+        }
+        if records.is_empty() { Err(Refusal::OtherRoot { given, reviewed: names(plans.iter()) }) } else { Ok(records) }
+    }
+
+    fn record_for(&self, candidate: &Candidate<'_>) -> Result<&'v PlanRecord, Refusal> {
+        let mut records = self.records_for(candidate)?;
+        records.retain(|record| !has_other_lineage(record, candidate));
+        match records.as_slice() {
+            [] => Err(Refusal::OtherLineage),
+            [record] => Ok(record),
+            several => Err(Refusal::WhichRoot(names(several.iter().copied()))),
+        }
+    }
+
+    fn too_old(&self, record: &PlanRecord, fresh_at: Option<Timestamp>) -> Option<Refusal> {
+        let times =
+            [("review", Some(self.receipt.reviewed_at)), ("reviewed plan", record.planned_at), ("plan", fresh_at)];
+        let ages = times.into_iter().filter_map(|(what, time)| Some((what, self.now.duration_since(time?))));
+        let (what, age) = ages.max_by_key(|(_, age)| *age)?;
+        (age > self.max_age?).then_some(Refusal::TooOld { what, age: SignedDuration::from_secs(age.as_secs()) })
+    }
+}
+
+fn names<'r>(records: impl Iterator<Item = &'r PlanRecord>) -> String {
+    listed(records.map(|record| code(&record.name)))
+}
+
+/// A plan that was made before there was a state has no lineage, and fits the one that the first apply began.
+fn has_other_lineage(record: &PlanRecord, candidate: &Candidate<'_>) -> bool {
+    let reviewed = record.lineage.as_ref().filter(|lineage| !lineage.is_empty());
+    reviewed.zip(candidate.facts.state).is_some_and(|(reviewed, state)| *reviewed != state.lineage)
+}
+
+/// The findings on the fresh plan that need a reader and had none. Nobody is looking now, whatever `--fail-on` was.
+fn objections(
+    record: &PlanRecord,
+    cx: &Context<'_, '_>,
+    allow_subset: bool,
+    today: Date,
+) -> Result<Vec<Finding>, Refusal> {
+    let accepted: HashMap<_, Level> =
+        record.findings.iter().map(|found| ((found.rule.clone(), found.address.clone()), found.level)).collect();
+    let addresses = SafeAddresses::new(cx);
+    let is_accepted = |finding: &Finding| {
+        let rule = RuleId::from_name(&finding.rule);
+        let was_read =
+            accepted.get(&(finding.rule.clone(), addresses.of(finding))).is_some_and(|level| finding.level <= *level);
+        let is_subset = allow_subset && rule == Some(RuleId::PartialPlan) && finding.level == Level::Review;
+        (was_read || is_subset) && !rule.is_some_and(RuleId::is_absolute)
+    };
+    // Under the reviewed name, which is the one that waivers know.
+    let report = conclude(vec![review_in(cx, &record.name, false)], cx.policy, &PatternSet::default(), today);
+    if let Some(error) = report.plans.iter().find_map(|plan| plan.error.clone()) {
+        return Err(Refusal::Unreviewable(error));
+    }
+    // A waiver that matches nothing here may be for another plan of the same review.
+    let is_about_run = |finding: &Finding| RuleId::from_name(&finding.rule) == Some(RuleId::StaleWaiver);
+    let findings = report.plans.into_iter().flat_map(|plan| plan.findings);
+    Ok(findings.filter(|finding| needs_a_reader(finding) && !is_about_run(finding) && !is_accepted(finding)).collect())
+}
