@@ -3,7 +3,7 @@
 use super::output::for_terminal;
 use super::policy_source::PolicyArgs;
 use super::{Exit, Failure, terminal};
-use crate::policy::{RuleId, suggestion};
+use crate::policy::suggestion;
 use crate::render::rule_reference;
 
 /// List the rules with their levels, or explain one
@@ -24,9 +24,8 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let text = match args.id.as_deref() {
         None if args.markdown => rule_reference::markdown(&policy),
         None => rule_reference::list(&policy, for_terminal()),
-        Some(id) => rule_reference::explain(id, &policy, for_terminal()).ok_or_else(|| {
-            Failure::new(format!("there is no rule `{id}`; {}", suggestion(id, RuleId::ALL.iter().map(|id| id.name()))))
-        })?,
+        Some(id) => rule_reference::explain(id, &policy, for_terminal())
+            .ok_or_else(|| Failure::new(format!("there is no rule `{id}`; {}", suggestion(id, policy.rule_ids()))))?,
     };
     terminal::print(&text)?;
     Ok(Exit::Fine)

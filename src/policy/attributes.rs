@@ -14,7 +14,7 @@ use crate::value::AttrPath;
 pub struct TypeAttributes {
     /// Globs over resource types. Every type when left out.
     #[serde(default)]
-    #[schemars(with = "Vec<super::file::GlobText>")]
+    #[schemars(with = "Vec<super::file::TypeText>", length(min = 1))]
     types: Vec<NameGlob>,
     /// Dotted paths such as `tags.LastScanned` or `tags["a.b"]`. Each name may hold a glob.
     #[schemars(with = "Vec<super::file::AttributeText>", length(min = 1))]

@@ -4,7 +4,18 @@ use std::fmt;
 
 /// Every mistake found in a policy and the files it extends.
 #[derive(Debug, Clone)]
-pub struct PolicyError(pub(super) Vec<Mistake>);
+pub struct PolicyError {
+    subject: &'static str,
+    mistakes: Vec<Mistake>,
+}
+
+impl PolicyError {
+    pub(super) fn about(subject: &'static str, mut mistakes: Vec<Mistake>) -> Self {
+        mistakes.sort();
+        mistakes.dedup();
+        Self { subject, mistakes }
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mistake {
@@ -21,8 +32,8 @@ impl Mistake {
 
 impl fmt::Display for PolicyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the policy has {}", crate::value::counted(self.0.len(), "mistake"))?;
-        for Mistake { file, line, message } in &self.0 {
+        write!(f, "{} has {}", self.subject, crate::value::counted(self.mistakes.len(), "mistake"))?;
+        for Mistake { file, line, message } in &self.mistakes {
             write!(f, "\n  {file}{}: {message}", line.map(|line| format!(":{line}")).unwrap_or_default())?;
         }
         Ok(())

@@ -27,7 +27,7 @@ pub struct PolicyFile {
     _extends: Vec<String>,
     /// Address patterns that may never be replaced, deleted or forgotten.
     #[serde(default)]
-    #[schemars(with = "Vec<PatternText>")]
+    #[schemars(with = "Vec<ProtectedText>")]
     pub protect: Vec<Pattern>,
     /// Corrections to the catalogue of types that hold data.
     #[serde(default)]
@@ -55,11 +55,11 @@ pub struct PolicyFile {
 pub struct Stateful {
     /// Globs over types that hold data.
     #[serde(default)]
-    #[schemars(with = "Vec<GlobText>")]
+    #[schemars(with = "Vec<TypeText>")]
     pub add: Vec<NameGlob>,
     /// Globs over types that may be destroyed freely.
     #[serde(default)]
-    #[schemars(with = "Vec<GlobText>")]
+    #[schemars(with = "Vec<TypeText>")]
     pub remove: Vec<NameGlob>,
 }
 
@@ -138,7 +138,11 @@ macro_rules! formatted_text {
 
 formatted_text! {
     PatternText = "address-pattern",
+    ProtectedText = "protected-pattern",
     GlobText = "glob",
+    TypeText = "type-glob",
+    RuleIdText = "rule-id",
+    SentenceText = "sentence",
     AttributeText = "attribute-path",
     DateText = "date",
     ReasonText = "reason",

@@ -33,11 +33,9 @@ pub fn load(paths: &[PathBuf], read: ReadFile<'_>) -> Result<Policy, PolicyError
     let Loader { documents, mut mistakes, .. } = loader;
     mistakes.extend(validate::across_files(&documents.iter().collect::<Vec<_>>()));
     if mistakes.is_empty() {
-        return merge(&documents).map_err(|mistake| PolicyError(vec![mistake]));
+        return merge(&documents).map_err(|mistake| PolicyError::about("the policy", vec![mistake]));
     }
-    mistakes.sort();
-    mistakes.dedup();
-    Err(PolicyError(mistakes))
+    Err(PolicyError::about("the policy", mistakes))
 }
 
 struct Loader<'r> {
@@ -84,6 +82,7 @@ impl Loader<'_> {
         // Tests validate the presets; doing it here would add the schema's compilation to every start.
         if !is_preset {
             self.mistakes.extend(validate::against_schema(&document));
+            self.mistakes.extend(validate::conditions(&document));
         }
         let beside = path.parent().map(Path::to_owned).unwrap_or_default();
         self.open.push(path);
@@ -127,9 +126,13 @@ fn merge(documents: &[Document]) -> Result<Policy, Mistake> {
                 policy.required_tags.extend(tags);
             }
         }
-        policy.custom.extend(file.custom);
+        let origin = |list, position| format!("{}:{}", document.name, document.line(&format!("/{list}/{position}")));
+        for (position, mut rule) in file.custom.into_iter().enumerate() {
+            rule.origin = origin("custom", position);
+            policy.custom.push(rule);
+        }
         for (position, mut waiver) in file.waivers.into_iter().enumerate() {
-            waiver.origin = format!("{}:{}", document.name, document.line(&format!("/waivers/{position}")));
+            waiver.origin = origin("waivers", position);
             waivers.push(waiver);
         }
         policy.drift_ignore.extend(file.drift.ignore);

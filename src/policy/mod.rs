@@ -2,13 +2,16 @@
 
 mod attributes;
 pub mod catalogue;
+pub mod condition;
 pub mod custom;
 mod document;
 mod error;
+pub mod expectation;
 mod file;
 mod level;
 mod load;
 mod rule_id;
+mod spelling;
 mod validate;
 mod waiver;
 
@@ -63,6 +66,18 @@ impl Policy {
         load(&paths, &|path| files::read_text(path, LARGEST_FILE))
     }
 
+    /// Lays one policy, given as TOML or JSON text, over the default policy. It reads no file.
+    ///
+    /// # Errors
+    /// Lists every mistake in the text. Extending anything but a preset is one.
+    pub fn from_text(text: &str) -> Result<Self, PolicyError> {
+        let read = |path: &Path| match path == Path::new(FILE_NAME) {
+            true => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+            false => Err(std::io::Error::other("a policy given as text can extend only the presets")),
+        };
+        load(&[FILE_NAME.into()], &read)
+    }
+
     fn empty() -> Self {
         Self {
             levels: BTreeMap::new(),
@@ -76,6 +91,11 @@ impl Policy {
             files: Vec::new(),
             digest: String::new(),
         }
+    }
+
+    /// The ids of the built-in rules, then those of the custom ones.
+    pub(crate) fn rule_ids(&self) -> impl Iterator<Item = &str> {
+        RuleId::ALL.iter().map(|id| id.name()).chain(self.custom.iter().map(|rule| rule.id.as_str()))
     }
 
     pub(crate) fn level(&self, rule: RuleId) -> Level {

@@ -8,13 +8,15 @@ use jsonschema::{ValidationError, Validator};
 use serde_json::Value as Json;
 
 use super::attributes::AttributePattern;
+use super::condition::Condition;
 use super::document::{Document, child_pointer};
 use super::error::{Mistake, suggestion};
 use super::file::{
-    AttributeText, ConditionText, DateText, FingerprintText, GlobText, PatternText, PolicyFile, ReasonText,
+    AttributeText, ConditionText, DateText, FingerprintText, GlobText, PatternText, PolicyFile, ProtectedText,
+    ReasonText, RuleIdText, SentenceText, TypeText,
 };
-use super::{RuleId, custom};
-use crate::address::{NameGlob, Pattern};
+use super::{RuleId, spelling};
+use crate::address::NameGlob;
 
 /// The JSON Schema of the policy file.
 pub fn schema() -> Json {
@@ -45,11 +47,20 @@ fn simplify(schema: &mut Json) {
 type Syntax = fn(&str) -> Result<(), String>;
 
 /// The syntax behind each `format` in the schema.
-const FORMATS: [(&str, Syntax); 7] = [
-    (PatternText::FORMAT, parses::<Pattern>),
+const FORMATS: [(&str, Syntax); 11] = [
+    (PatternText::FORMAT, spelling::check_pattern),
+    (ProtectedText::FORMAT, spelling::check_protected),
+    (TypeText::FORMAT, spelling::check_type),
     (GlobText::FORMAT, parses::<NameGlob>),
     (AttributeText::FORMAT, parses::<AttributePattern>),
-    (ConditionText::FORMAT, custom::check_condition),
+    // Left to `conditions`, because one condition can hold several mistakes.
+    (ConditionText::FORMAT, |_| Ok(())),
+    (RuleIdText::FORMAT, |text| {
+        let is_name = text.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
+        require(is_name, "an id is a name such as no-huge-instances: letters, digits, `-`, `_` and `.`")
+    }),
+    (SentenceText::FORMAT, |text| require(!text.trim().is_empty(), "it must not be empty")),
     (DateText::FORMAT, |text| require(text.parse::<jiff::civil::Date>().is_ok(), "a date is written 2027-01-31")),
     (ReasonText::FORMAT, |text| require(!text.trim().is_empty(), "say why this finding is acceptable")),
     (FingerprintText::FORMAT, |text| {
@@ -81,6 +92,16 @@ pub(super) fn against_schema(document: &Document) -> Vec<Mistake> {
         Ok(validator) => validator.iter_errors(&document.tree).flat_map(|error| explain(document, &error)).collect(),
         Err(error) => vec![document.mistake("", format!("the built-in schema is broken: {error}"))],
     }
+}
+
+pub(super) fn conditions(document: &Document) -> Vec<Mistake> {
+    let mut mistakes = Vec::new();
+    for (pointer, rule) in document.members("/custom") {
+        let found = rule["when"].as_str().and_then(|text| Condition::parse(text).err()).unwrap_or_default();
+        let mistake = |why| document.mistake(&format!("{pointer}/when"), format!("`when` is not valid: {why}"));
+        mistakes.extend(found.iter().map(mistake));
+    }
+    mistakes
 }
 
 fn explain(document: &Document, error: &ValidationError<'_>) -> Vec<Mistake> {

@@ -1,28 +1,56 @@
 //! The rules' own documentation, for `plangate rules` and for `docs/rules.md`.
 
-use super::Options;
 use super::table::page::{BOLD, Page};
+use super::{Options, defuse_log_commands};
+use crate::policy::custom::CustomRule;
 use crate::policy::{Policy, RuleId};
-use crate::rules::rule;
+use crate::rules::{Rule, rule};
+use crate::value::Text;
 
 pub fn list(policy: &Policy, options: Options) -> String {
     let row = |&id: &RuleId| [id.name().to_owned(), policy.level(id).name().to_owned(), rule(id).summary.to_owned()];
+    let custom_row = |rule: &CustomRule| [rule.id.clone(), rule.level.name().to_owned(), inert(&rule.message)];
     let mut page = Page::new(options);
     page.table(["Rule", "Level", "Raised when the plan"], RuleId::ALL.iter().map(row).collect());
-    page.finish()
+    page.gap();
+    page.table(["Custom rule", "Level", "Message"], policy.custom.iter().map(custom_row).collect());
+    defuse_log_commands(page.finish())
 }
 
 pub fn explain(id: &str, policy: &Policy, options: Options) -> Option<String> {
-    let id = RuleId::from_name(id)?;
-    let rule = rule(id);
+    let (level, paragraphs) = match RuleId::from_name(id) {
+        Some(id) => {
+            let Rule { summary, detail, remedy, .. } = rule(id);
+            let paragraphs =
+                vec![format!("Raised when the plan {summary}."), (*detail).to_owned(), format!("Fix: {remedy}")];
+            (policy.level(id), paragraphs)
+        }
+        None => policy.custom.iter().find(|rule| rule.id == id).map(|rule| (rule.level, describe(rule)))?,
+    };
     let mut page = Page::new(Options { width: options.width.or(Some(100)), ..options });
-    page.paragraph(0, format_args!("{} ({})", page.paint(BOLD, id.name()), policy.level(id).name()));
-    for paragraph in [&format!("Raised when the plan {}.", rule.summary), rule.detail, &format!("Fix: {}", rule.remedy)]
-    {
+    page.paragraph(0, format_args!("{} ({})", page.paint(BOLD, id), level.name()));
+    for paragraph in paragraphs {
         page.gap();
-        page.paragraph(2, paragraph);
+        page.paragraph(2, inert(&paragraph));
     }
-    Some(page.finish())
+    Some(defuse_log_commands(page.finish()))
+}
+
+fn describe(rule: &CustomRule) -> Vec<String> {
+    let types = Some(Vec::from_iter(rule.types()).join(", ")).filter(|types| !types.is_empty());
+    let (types, actions) = (types.unwrap_or("every type".into()), Vec::from_iter(rule.actions()).join(", "));
+    let paragraphs = [
+        rule.message.clone(),
+        format!("A custom rule at {}, for {types} on {actions}.", rule.origin),
+        format!("Raised when: {}", rule.when.text()),
+        format!("Level when that depends on a value known only after apply: {}.", rule.level_when_undecided().name()),
+    ];
+    paragraphs.into_iter().chain(rule.fix.iter().map(|fix| format!("Fix: {fix}"))).collect()
+}
+
+/// A policy's own words, on one line and without control characters.
+fn inert(text: &str) -> String {
+    Text::plain(Vec::from_iter(text.lines().map(str::trim)).join(" ").trim()).to_string()
 }
 
 pub fn markdown(policy: &Policy) -> String {

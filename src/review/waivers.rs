@@ -38,11 +38,16 @@ fn suggestion(finding: &Finding, address: Option<String>, plan: &str) -> Vec<Tex
         Some("[[waivers]]".to_owned()),
         Some(format!("rule = {}", toml_string(&finding.rule))),
         address.map(|address| format!("address = {}", toml_string(&address))),
-        Some(format!("plans = [{}]", toml_string(&globset::escape(plan).replace('\\', "[\\]")))),
+        Some(format!("plans = [{}]", toml_string(&literal_glob(plan)))),
         Some(format!("fingerprint = \"{}\"", finding.fingerprint)),
         Some("reason = \"\" # say why this is safe".to_owned()),
     ];
     lines.into_iter().flatten().map(Text::plain).collect()
+}
+
+/// A glob that matches this name alone; `escape` leaves backslashes as they are.
+fn literal_glob(name: &str) -> String {
+    globset::escape(name).replace('\\', "[\\]")
 }
 
 /// A basic string, in which the escapes that keep a report inert mean what they replace.

@@ -1,4 +1,6 @@
-//! `plangate policy`: writing and checking a policy.
+//! `plangate policy`: writing, checking and testing a policy.
+
+mod test;
 
 use std::fs::File;
 use std::io::{ErrorKind, Write};
@@ -23,6 +25,20 @@ pub enum Command {
         #[command(flatten)]
         source: PolicyArgs,
     },
+    /// Review a folder of plans and compare the findings with those expected
+    #[command(after_help = "Example:
+  plangate policy test policy-tests/
+
+A test is NAME/plan.json with NAME/expect.json, or NAME.json with NAME.expect.json:
+  {\"version\": 1, \"verdict\": \"block\", \"findings\": [{\"rule\": \"my-rule\", \"address\": \"aws_instance.web\"}]}
+
+Exit codes: 0 all passed, 1 a test could not run or there is none, 3 a test failed.")]
+    Test {
+        /// The folder of tests
+        dir: PathBuf,
+        #[command(flatten)]
+        source: PolicyArgs,
+    },
     /// Print the policy file's JSON Schema
     #[command(after_help = "Example:\n  plangate policy schema > plangate.schema.json")]
     Schema,
@@ -35,6 +51,7 @@ pub fn run(command: Command) -> Result<Exit, Failure> {
             source.policies.extend(files);
             validate(&source)?;
         }
+        Command::Test { dir, source } => return test::run(&dir, &source.load()?),
         Command::Schema => terminal::print(&format!("{:#}\n", policy::schema()))?,
     }
     Ok(Exit::Fine)

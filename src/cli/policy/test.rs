@@ -1,0 +1,160 @@
+//! `plangate policy test`: reviews a folder of plans and compares the findings with those expected.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::WalkDir;
+
+use crate::address::PatternSet;
+use crate::cli::gate::today;
+use crate::cli::inputs::LARGEST_PLAN;
+use crate::cli::{Exit, Failure, terminal};
+use crate::files;
+use crate::plan::read_plans;
+use crate::policy::expectation::{Expectation, ExpectedFinding};
+use crate::policy::{LARGEST_FILE, Level, Policy};
+use crate::render::defuse_log_commands;
+use crate::review::report::{Finding, PlanReport};
+use crate::review::{conclude, review_plan};
+use crate::rules::analysis::scope::Intent;
+use crate::value::{Text, counted};
+
+/// `NAME/plan.json` with `NAME/expect.json`, or `NAME.json` with `NAME.expect.json`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Case {
+    name: String,
+    plan: PathBuf,
+    expectation: PathBuf,
+}
+
+pub fn run(folder: &Path, policy: &Policy) -> Result<Exit, Failure> {
+    let (mut exits, mut lines) = (Vec::new(), Vec::new());
+    for case in find_cases(folder)? {
+        let (exit, word, details) = match case.differences(policy) {
+            Ok(differences) if differences.is_empty() => (Exit::Fine, "ok", differences),
+            Ok(differences) => (Exit::Refused, "FAIL", differences),
+            Err(failure) => (Exit::Failed, "ERROR", failure.to_string().lines().map(str::to_owned).collect()),
+        };
+        exits.push(exit);
+        lines.push(format!("{word:6}{}", case.name));
+        lines.extend(details.iter().map(|detail| format!("      {detail}")));
+    }
+    let [passed, failed, broken] =
+        [Exit::Fine, Exit::Refused, Exit::Failed].map(|kind| exits.iter().filter(|exit| **exit == kind).count());
+    let broken = if broken > 0 { format!(", {broken} could not run") } else { String::new() };
+    lines.extend([
+        String::new(),
+        format!("{}: {passed} passed, {failed} failed{broken}.", counted(exits.len(), "test")),
+    ]);
+    terminal::print(&defuse_log_commands(lines.iter().map(|line| format!("{}\n", Text::plain(line))).collect()))?;
+    Ok(exits.into_iter().max().unwrap_or(Exit::Failed))
+}
+
+/// Either half of a pair makes a case, so that a missing half is an error and not a test that never runs.
+fn find_cases(folder: &Path) -> Result<BTreeSet<Case>, Failure> {
+    let is_shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let mut cases = BTreeSet::new();
+    for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_shown) {
+        let path = entry.map_err(|error| Failure::new(format!("cannot read the tests: {error}")))?.into_path();
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        let (named, plan, expectation) = match file.strip_suffix(".expect.json").or(file.strip_suffix(".json")) {
+            Some("plan" | "expect") if !path.with_file_name("plan.expect.json").exists() => {
+                (path.with_file_name(""), "plan.json".into(), "expect.json".into())
+            }
+            Some(stem) if file.ends_with(".expect.json") || is_plan(&path) => {
+                (path.with_file_name(stem), format!("{stem}.json"), format!("{stem}.expect.json"))
+            }
+            _ => continue,
+        };
+        let inside = named.strip_prefix(folder).ok().filter(|inside| !inside.as_os_str().is_empty());
+        let name = inside.or(named.file_name().map(Path::new)).unwrap_or(Path::new(".")).to_string_lossy();
+        cases.insert(Case {
+            name: name.replace(std::path::MAIN_SEPARATOR, "/"),
+            plan: path.with_file_name(plan),
+            expectation: path.with_file_name(expectation),
+        });
+    }
+    if cases.is_empty() {
+        return Err(Failure::new(format!(
+            "{} holds no tests; a test is NAME/plan.json with NAME/expect.json beside it, such as \
+             {{\"version\": 1, \"verdict\": \"pass\", \"findings\": []}}",
+            folder.display()
+        )));
+    }
+    Ok(cases)
+}
+
+fn is_plan(path: &Path) -> bool {
+    files::read_text(path, LARGEST_PLAN).is_ok_and(|text| read_plans(&text).iter().any(Result::is_ok))
+}
+
+fn read(path: &Path, limit: u64) -> Result<String, Failure> {
+    files::read_text(path, limit).map_err(|error| Failure::new(format!("cannot read {}: {error}", path.display())))
+}
+
+impl Case {
+    fn differences(&self, policy: &Policy) -> Result<Vec<String>, Failure> {
+        let text = read(&self.expectation, LARGEST_FILE)?;
+        let expected = Expectation::parse(&self.expectation.to_string_lossy(), &text, policy)?;
+        let text = read(&self.plan, LARGEST_PLAN)?;
+        let Ok([plan]) = <[_; 1]>::try_from(read_plans(&text)) else {
+            return Err(Failure::new(format!("{} must hold exactly one plan", self.plan.display())));
+        };
+        let mut intent = Intent::default();
+        intent.targets = Arc::new(PatternSet::new(expected.targets.clone()));
+        let reviewed = review_plan(expected.name.as_ref().unwrap_or(&self.name), &plan?, policy, &intent, false);
+        let report = conclude(vec![reviewed], policy, &intent.targets, today()).plans.pop().unwrap_or_default();
+        report.error.as_ref().map_or_else(|| Ok(compare(&expected, &report)), |error| Err(Failure::new(&**error)))
+    }
+}
+
+fn compare(expected: &Expectation, report: &PlanReport) -> Vec<String> {
+    let mut by_subject: HashMap<_, Vec<usize>> = HashMap::new();
+    for (position, found) in report.findings.iter().enumerate() {
+        by_subject.entry((&*found.rule, found.address.as_deref())).or_default().push(position);
+    }
+    let matching = |wanted: &ExpectedFinding| -> Vec<usize> {
+        let fits =
+            |found: &Finding| found.waived == wanted.waived && wanted.level.is_none_or(|level| level == found.level);
+        let same_subject = by_subject.get(&(wanted.rule.as_str(), wanted.address.as_deref())).into_iter().flatten();
+        same_subject.copied().filter(|&position| fits(&report.findings[position])).collect()
+    };
+    let required = || expected.findings.iter().flatten();
+    let listed: BTreeSet<_> = required().flat_map(matching).collect();
+    let optional: BTreeSet<_> = expected.may.iter().flat_map(matching).collect();
+    let mut differences = Vec::new();
+
+    let counts = |(position, found): &(usize, &Finding)| {
+        !found.waived && found.level >= Level::Review && (listed.contains(position) || !optional.contains(position))
+    };
+    let counting = || report.findings.iter().enumerate().filter(counts);
+    let actual = verdict(report.findings.iter().filter(|found| !found.waived));
+    let least = verdict(counting().map(|(_, found)| found));
+    if let Some(wanted) = expected.verdict.as_deref().filter(|wanted| ![actual, least].contains(wanted)) {
+        differences.push(format!("verdict: expected {wanted}, got {actual}"));
+    }
+    for wanted in required().filter(|wanted| matching(wanted).is_empty()) {
+        let level = wanted.level.map(|level| format!("{} ", level.name())).unwrap_or_default();
+        let waived = if wanted.waived { "waived " } else { "" };
+        differences.push(format!("missing: {waived}{level}{}", subject(&wanted.rule, wanted.address.as_deref())));
+    }
+    // Where only the verdict is expected, the findings explain a wrong one.
+    if expected.findings.is_some() || !differences.is_empty() {
+        let label = if expected.findings.is_some() { "unexpected" } else { "found" };
+        differences.extend(counting().filter(|(position, _)| !listed.contains(position)).map(|(_, found)| {
+            let subject = subject(&found.rule, found.address.as_deref());
+            format!("{label}: {} {subject}: {}", found.level.name(), found.message)
+        }));
+    }
+    differences
+}
+
+fn verdict<'f>(open: impl Iterator<Item = &'f Finding>) -> &'static str {
+    open.map(|found| found.level).max().filter(|worst| *worst >= Level::Review).map_or("pass", Level::name)
+}
+
+fn subject(rule: &str, address: Option<&str>) -> String {
+    format!("{rule} on {}", address.unwrap_or("the whole plan"))
+}
