@@ -1,0 +1,46 @@
+//! The policy as its authors use it: mistakes, merging, waivers, custom rules and `policy test`.
+#![allow(clippy::unwrap_used, reason = "a failed step fails the test")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod conditions;
+mod custom_rules;
+mod formats;
+mod git_ref;
+mod layers;
+mod mistakes;
+mod policy_test;
+mod waivers;
+
+use serde_json::{Value, json};
+use support::{Folder, delete, plan};
+
+fn with_policy(policy: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("plangate.toml", policy);
+    folder
+}
+
+/// A plan that the default policy blocks with `stateful-delete` on `aws_db_instance.main`.
+fn database_deleted() -> Value {
+    plan(&[delete("aws_db_instance.main", json!({"id": "db-1"}))])
+}
+
+/// A policy that gives `stateful-delete` this level.
+fn deletes_are(level: &str) -> String {
+    format!("[rules]\nstateful-delete = \"{level}\"\n")
+}
+
+/// The verdict on [`database_deleted`] when `check` runs in `dir`.
+#[track_caller]
+fn verdict_in(folder: &Folder, dir: &str, arguments: &[&str]) -> String {
+    check_in(folder, dir, arguments).json()["verdict"].as_str().unwrap().to_owned()
+}
+
+fn check_in(folder: &Folder, dir: &str, arguments: &[&str]) -> support::Run {
+    folder.write(&format!("{dir}/plan.json"), database_deleted().to_string());
+    let mut command = folder.plangate();
+    command.current_dir(folder.path().join(dir)).args(["check", "plan.json", "--format", "json"]).args(arguments);
+    support::Run::of(&command.output().unwrap())
+}
