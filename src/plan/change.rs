@@ -96,6 +96,26 @@ impl<'a> Change<'a> {
         self.before().paired_entries(self.after()).filter(|(_, old, new)| !old.means_same(new, Order::Matters))
     }
 
+    /// The text of a plan that consists of these entries, with which the rules can judge drift as they do changes.
+    pub fn plan_of<'c>(entries: impl Iterator<Item = &'c Self>) -> String
+    where
+        'a: 'c,
+    {
+        let entry = |change: &Self| {
+            let wire::Sides { before, after, before_sensitive, after_sensitive, .. } = change.raw;
+            let [before, after, before_sensitive, after_sensitive] =
+                [before, after, before_sensitive, after_sensitive].map(|part| part.map_or("null", |raw| raw.get()));
+            let (address, action) = (serde_json::Value::from(change.address.to_string()), change.action.name());
+            let values = format!(r#""before":{before},"after":{after}"#);
+            let masks = format!(r#""before_sensitive":{before_sensitive},"after_sensitive":{after_sensitive}"#);
+            format!(r#"{{"address":{address},"change":{{"actions":["{action}"],{values},{masks}}}}}"#)
+        };
+        format!(
+            r#"{{"format_version":"1.2","resource_changes":[{}]}}"#,
+            entries.map(entry).collect::<Vec<_>>().join(",")
+        )
+    }
+
     /// The current address, and the previous one after a move.
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
         std::iter::once(&self.address).chain(self.previous_address.as_deref())

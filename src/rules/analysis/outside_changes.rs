@@ -1,9 +1,12 @@
 //! What was really changed outside the engine, once the noise of a refresh is taken out of `resource_drift`.
 
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use crate::address::{Address, Mode};
 use crate::plan::{Action, Change, Plan};
 use crate::policy::Policy;
-use crate::value::{Difference, Order, Redactor, Value};
+use crate::value::{AttrPath, Difference, Order, Redactor, Value};
 
 /// Sorted by address.
 pub struct OutsideChanges<'r, 'a>(pub Vec<OutsideChange<'r, 'a>>);
@@ -31,15 +34,8 @@ impl<'r, 'a> OutsideChanges<'r, 'a> {
             let edits = match drifted.action {
                 Action::Delete => return Some(OutsideChange { drifted, planned, edits: Vec::new() }),
                 Action::NoOp => return None,
-                _ => redactor.diff(drifted.before(), drifted.after()),
+                _ => real_edits(drifted, planned, policy, redactor),
             };
-            let is_real = |edit: &Difference<'_>| {
-                // A refresh fills in `false` and `0` for arguments that were never given.
-                !(edit.before.is_zero() && edit.after.is_zero()) && !policy.is_noise(drifted.type_name(), &edit.path)
-            };
-            let edits: Vec<_> = (edits.into_iter().filter(is_real))
-                .map(|difference| OutsideEdit { reverted: is_reverted(&difference, drifted, planned), difference })
-                .collect();
             (!edits.is_empty()).then_some(OutsideChange { drifted, planned, edits })
         });
         Self(found.collect())
@@ -63,32 +59,86 @@ impl OutsideChange<'_, '_> {
     }
 }
 
+fn real_edits<'a>(
+    drifted: &Change<'a>,
+    planned: Option<&Change<'a>>,
+    policy: &Policy,
+    redactor: &Redactor,
+) -> Vec<OutsideEdit<'a>> {
+    let mut differences = redactor.diff(drifted.before(), drifted.after());
+    differences.retain(|difference| !policy.is_noise(drifted.type_name(), &difference.path));
+    let edited: HashSet<_> = differences.iter().filter_map(|difference| difference.path.root()).collect();
+    let rewritten = planned.filter(|planned| planned.action == Action::Update || planned.action.replaces());
+    let contents =
+        rewritten.map(|planned| (Contents::of(drifted.after(), &edited), Contents::of(planned.after(), &edited)));
+    let edits = differences.into_iter().map(|difference| OutsideEdit {
+        reverted: contents.as_ref().is_some_and(|(found, planned)| is_reverted(&difference, found, planned)),
+        difference,
+    });
+    edits.filter(|edit| !is_filled_in_default(edit, drifted)).collect()
+}
+
+/// Providers swap null for `false` or `0` in arguments that were never given. It is an edit all the same when the
+/// plan puts back a value that was removed, or takes one out of a JSON document, where absent need not mean false.
+fn is_filled_in_default(OutsideEdit { difference, reverted }: &OutsideEdit<'_>, drifted: &Change<'_>) -> bool {
+    let was_removed = difference.after.is_empty();
+    let is_inside_document = || drifted.after().at(&difference.path).is_null();
+    difference.before.is_zero() && difference.after.is_zero() && !(*reverted && (was_removed || is_inside_document()))
+}
+
 /// An edit survives if the planned object still has what the refresh found.
-fn is_reverted(edit: &Difference<'_>, drifted: &Change<'_>, planned: Option<&Change<'_>>) -> bool {
-    let Some(planned) = planned.filter(|planned| planned.action == Action::Update || planned.action.replaces()) else {
-        return false;
-    };
-    let keys: Vec<_> = edit.path.keys().collect();
-    let count = |object: &Value<'_>, wanted: &Value<'_>| occurrences(object, &keys, wanted);
-    // Positions in a set shift, so look for the values themselves under the same names.
-    match (count(planned.after(), &edit.after), count(planned.after(), &edit.before)) {
-        (None, _) | (_, None) => false,
-        (_, Some(restored)) if edit.after.is_empty() => Some(restored) > count(drifted.after(), &edit.before),
-        (Some(kept), _) => Some(kept) < count(drifted.after(), &edit.after),
+fn is_reverted(edit: &Difference<'_>, found: &Contents, planned: &Contents) -> bool {
+    let count = |contents: &Contents, value| contents.count(&edit.path, value);
+    match count(planned, &edit.after) {
+        None => false,
+        Some(_) if edit.after.is_empty() => count(planned, &edit.before) > count(found, &edit.before),
+        kept => kept < count(found, &edit.after),
     }
 }
 
-/// How often `wanted` stands under these names, looking through lists and JSON strings. `None` if that is unknown.
-fn occurrences(value: &Value<'_>, keys: &[&str], wanted: &Value<'_>) -> Option<usize> {
-    if value.is_unknown() {
-        return None;
+/// How often each value stands under each sequence of names. Positions play no part, since those of a set shift.
+#[derive(Default)]
+struct Contents {
+    counts: HashMap<(Names, u64), usize>,
+    unknown: HashSet<Names>,
+}
+
+/// A hash of the names along a path.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Names(u64);
+
+impl Names {
+    fn then(self, name: &str) -> Self {
+        let mut hasher = DefaultHasher::new();
+        (self.0, name).hash(&mut hasher);
+        Self(hasher.finish())
     }
-    if keys.is_empty() && value.means_same(wanted, Order::Ignored) {
-        return Some(1);
+}
+
+impl Contents {
+    fn of(object: &Value<'_>, attributes: &HashSet<&str>) -> Self {
+        let mut contents = Self::default();
+        attributes.iter().for_each(|name| contents.add(Names::default().then(name), object.get(name), true));
+        contents
     }
-    match (keys.split_first(), value.embedded_json()) {
-        (_, Some(inner)) => occurrences(&inner, keys, wanted),
-        (Some((key, rest)), _) if value.items().is_empty() => occurrences(value.get(key), rest, wanted),
-        _ => value.items().iter().map(|item| occurrences(item, keys, wanted)).sum(),
+
+    /// JSON is opened one string deep, as in the diff.
+    fn add(&mut self, names: Names, value: &Value<'_>, open_strings: bool) {
+        if open_strings && let Some(document) = value.embedded_json() {
+            return self.add(names, &document, false);
+        }
+        if value.is_unknown() {
+            self.unknown.insert(names);
+        }
+        *self.counts.entry((names, value.meaning(Order::Ignored))).or_default() += 1;
+        value.items().iter().for_each(|item| self.add(names, item, open_strings));
+        value.entries().for_each(|(name, entry)| self.add(names.then(name), entry, open_strings));
+    }
+
+    /// `None` if that is unknown until apply.
+    fn count(&self, path: &AttrPath, value: &Value<'_>) -> Option<usize> {
+        let known = |names: Names, name| Some(names.then(name)).filter(|names| !self.unknown.contains(names));
+        let names = path.keys().try_fold(Names::default(), known)?;
+        Some(self.counts.get(&(names, value.meaning(Order::Ignored))).copied().unwrap_or(0))
     }
 }

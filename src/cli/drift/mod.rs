@@ -1,0 +1,82 @@
+//! `plangate drift`: the scheduled job.
+
+mod run;
+mod select;
+
+use std::path::{Path, PathBuf};
+
+use super::gate::today;
+use super::inputs::{InputArgs, LARGEST_PLAN};
+use super::output::OutputArgs;
+use super::policy_source::PolicyArgs;
+use super::{Exit, Failure};
+use crate::drift::report::{RootReport, Verdict};
+use crate::drift::{self, Baseline, DriftReport};
+use crate::files;
+use crate::render::drift::{check_format, render};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Drift(Box<Args>),
+}
+
+/// Find outside changes, unapplied code and objects with two owners
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  terraform show -json tfplan | plangate drift -
+  plangate drift --run envs --jobs 8 --baseline last.json --output json=next.json
+
+Formats: table, markdown, json and junit.
+Exit codes: 0 clean, 2 drift (with --baseline, new drift), 1 a root failed.")]
+pub struct Args {
+    /// A plan as for `check`; with --run, a folder to search for root modules
+    #[arg(required = true, value_name = "PLAN|DIR")]
+    paths: Vec<PathBuf>,
+    /// The last run's JSON report: mark items new, known or resolved, and exit 2 only for new ones
+    #[arg(long, value_name = "REPORT")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    run: run::RunArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub fn run(Command::Drift(args): Command) -> Result<Exit, Failure> {
+    args.output.outputs.iter().map(|(format, _)| *format).chain([args.output.format]).try_for_each(check_format)?;
+    let policy = args.policy.load()?;
+    let baseline = args.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
+    let today = today();
+    let report = if args.run.run {
+        let selection = args.run.selection.find(&args.paths, &args.input)?;
+        let roots = args.run.plan_all(selection.roots, args.input.engine.as_deref(), &policy, today)?;
+        drift::conclude(roots, selection.shard, selection.errors, &baseline, today)
+    } else {
+        let examine = |name: &str, plan: &crate::plan::Plan<'_>| drift::examine(name, plan, None, &policy, today);
+        let outcomes = args.input.each_plan(&args.paths, |found| Ok(examine(found.name, found.plan)));
+        let roots =
+            outcomes.into_iter().map(|(name, root)| root.unwrap_or_else(|error| RootReport::failed(&name, error)));
+        drift::conclude(roots.collect(), None, Vec::new(), &baseline, today)
+    };
+    args.output.write(|format, options| Ok(render(&report, format, options)?))?;
+    Ok(exit(&report))
+}
+
+/// The exit code of a run, or of merged reports.
+pub fn exit(report: &DriftReport) -> Exit {
+    match report.verdict {
+        Verdict::Error => Exit::Failed,
+        _ if report.has_new_drift() => Exit::Changes,
+        _ => Exit::Fine,
+    }
+}
+
+fn read_baseline(path: &Path) -> Result<Baseline, Failure> {
+    let failure = |why: String| Failure::new(format!("--baseline {}: {why}", path.display()));
+    let text = files::read_text(path, LARGEST_PLAN)
+        .map_err(|error| failure(format!("cannot read it: {error}; on the first run, leave `--baseline` out")))?;
+    drift::read(&text).map(Baseline::after).map_err(|error| failure(error.to_string()))
+}

@@ -1,0 +1,159 @@
+//! `drift --run`: plans many roots at once, and shows how far it is.
+
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use jiff::SignedDuration;
+use jiff::civil::Date;
+
+use super::select::{Root, SelectionArgs};
+use crate::cli::inputs::LARGEST_PLAN;
+use crate::cli::{Failure, terminal};
+use crate::drift::{self, report::RootReport};
+use crate::external::engines::Engines;
+use crate::external::planner::{Job, Planner, Settings};
+use crate::external::process::Cancellation;
+use crate::policy::Policy;
+use crate::value::Text;
+
+/// That of the main thread, on which `check` reviews a plan.
+const STACK_BYTES: usize = 8 << 20;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running the engine")]
+pub struct RunArgs {
+    /// Find the root modules under each DIR and plan them; --engine may be terraform, tofu, terragrunt or builtin
+    #[arg(long)]
+    pub run: bool,
+    #[command(flatten)]
+    pub selection: SelectionArgs,
+    /// How many roots to plan at once [default: the number of cores]
+    #[arg(long, short, value_name = "N", requires = "run")]
+    jobs: Option<NonZero<usize>>,
+    /// The time that each root gets, such as 90s or 1h
+    #[arg(long, value_name = "TIME", default_value = "30m", requires = "run", value_parser = timeout)]
+    timeout: Duration,
+    /// Compare only the state with the real objects, so that every outside change counts
+    #[arg(long, requires = "run")]
+    refresh_only: bool,
+    /// The workspace to plan, which must exist in every root
+    #[arg(long, value_name = "NAME", requires = "run")]
+    workspace: Option<String>,
+    /// More arguments for the engine's `plan`, such as -var-file=prod.tfvars
+    #[arg(last = true, value_name = "ARGUMENT", requires = "run")]
+    arguments: Vec<OsString>,
+}
+
+fn timeout(text: &str) -> Result<Duration, &'static str> {
+    let with_unit = || text.parse::<SignedDuration>().ok()?.try_into().ok();
+    let time = text.parse().ok().map(Duration::from_secs).or_else(with_unit);
+    time.filter(|time| !time.is_zero()).ok_or("write a time above zero, such as 90s, 10m or 1h")
+}
+
+impl RunArgs {
+    /// A report on every root, in the given order, whatever becomes of the others.
+    pub fn plan_all(
+        &self,
+        roots: Vec<Root>,
+        engine: Option<&Path>,
+        policy: &Policy,
+        today: Date,
+    ) -> Result<Vec<RootReport>, Failure> {
+        let (engines, settings) = (Engines::new(engine)?, self.settings()?);
+        let planner = Planner::new(settings, Cancellation::on_signals()?);
+        let progress = Progress::new(roots.len());
+        let prepare = |root: &Root| -> Result<Job<'_>, Failure> {
+            let language = root.language.as_ref().map_err(|error| Failure::new(format!("cannot read it: {error}")))?;
+            let mut job = planner.job(root.folder.clone(), engines.choose(&root.folder, *language)?);
+            if job.must_init_alone() {
+                progress.start("init", &root.name);
+                job.init()?;
+            }
+            Ok(job)
+        };
+        let jobs: Vec<_> = roots.iter().map(|root| (root, prepare(root))).collect();
+        let finish = |(root, job): (&Root, Result<Job<'_>, Failure>)| {
+            progress.start("plan", &root.name);
+            let report = job.and_then(|job| {
+                Ok(job.plan(|plan| drift::examine(&root.name, plan, Some(&root.folder), policy, today))?)
+            });
+            let report = report.unwrap_or_else(|error| RootReport::failed(&root.name, error));
+            progress.done(&report);
+            report
+        };
+        let workers = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        let reports = on_workers(workers, jobs, finish);
+        progress.0.finish_and_clear();
+        Ok(reports?)
+    }
+
+    fn settings(&self) -> Result<Settings, Failure> {
+        for argument in self.arguments.iter().filter_map(|argument| argument.to_str()?.strip_prefix('-')) {
+            let (flag, value) =
+                argument.trim_start_matches('-').split_once('=').unwrap_or((argument.trim_start_matches('-'), "true"));
+            let why = match flag {
+                "out" | "generate-config-out" => "`drift` leaves no files behind",
+                "refresh" if value != "true" => "without a refresh no drift can be seen",
+                "destroy" => "a destroy plan says nothing about drift",
+                _ => continue,
+            };
+            return Err(Failure::new(format!("leave `-{flag}` out of the engine's arguments: {why}")));
+        }
+        Ok(Settings {
+            refresh_only: self.refresh_only,
+            workspace: self.workspace.clone(),
+            arguments: self.arguments.clone(),
+            timeout: self.timeout,
+            largest_plan: LARGEST_PLAN,
+        })
+    }
+}
+
+/// Maps on plain threads, which mostly wait for a program. Results keep the given order.
+fn on_workers<I: Send, T: Send>(count: usize, items: Vec<I>, work: impl Fn(I) -> T + Sync) -> std::io::Result<Vec<T>> {
+    let count = count.min(items.len());
+    let waiting = Mutex::new(items.into_iter().enumerate());
+    let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let worker = || std::iter::from_fn(next).map(|(position, item)| (position, work(item))).collect::<Vec<_>>();
+    let mut done: Vec<_> = std::thread::scope(|scope| {
+        let start = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+        let workers = (0..count).map(start).collect::<std::io::Result<Vec<_>>>()?.into_iter();
+        std::io::Result::Ok(
+            workers.flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect(),
+        )
+    })?;
+    done.sort_by_key(|(position, _)| *position);
+    Ok(done.into_iter().map(|(_, result)| result).collect())
+}
+
+/// A bar on a terminal, and in a log one line for each root.
+struct Progress(ProgressBar);
+
+impl Progress {
+    fn new(roots: usize) -> Self {
+        let style = ProgressStyle::with_template("{bar:24} {pos}/{len} roots {elapsed} {wide_msg}");
+        let bar = ProgressBar::new(roots as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(250));
+        }
+        Self(bar)
+    }
+
+    fn start(&self, step: &str, name: &str) {
+        self.0.set_message(format!("{step} {}", Text::plain(name)));
+    }
+
+    fn done(&self, root: &RootReport) {
+        static COUNTING: Mutex<()> = Mutex::new(());
+        let _in_turn = COUNTING.lock();
+        self.0.inc(1);
+        if self.0.is_hidden() {
+            let (done, all) = (self.0.position(), self.0.length().unwrap_or(0));
+            terminal::note(format_args!("[{done}/{all}] {}: {}", root.name, root.verdict.name()));
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Real objects that more than one state manages. A lock protects a state, not the cloud.
+
+use std::collections::HashMap;
+
+use jiff::civil::Date;
+
+use super::hash;
+use super::report::{Conflict, Owned, Place, RootReport, Seen};
+use crate::address::Address;
+use crate::value::Text;
+
+pub fn find(roots: &[RootReport], today: Date) -> Vec<Conflict> {
+    let mut owners: HashMap<&Text, Vec<(&Text, &Owned)>> = HashMap::new();
+    for root in roots {
+        root.objects.iter().for_each(|(identity, owned)| owners.entry(identity).or_default().push((&root.name, owned)));
+    }
+    let mut conflicts: Vec<_> = owners.into_values().filter_map(|owners| conflict(owners, today)).collect();
+    conflicts.sort_by(|a, b| a.owners.cmp(&b.owners));
+    conflicts
+}
+
+fn conflict(mut owners: Vec<(&Text, &Owned)>, today: Date) -> Option<Conflict> {
+    owners.sort_by_key(|(plan, _)| *plan);
+    owners.dedup_by_key(|(plan, _)| *plan);
+    let [(_, first), _, ..] = owners.as_slice() else { return None };
+    let type_name = first.address.parse().map(|address: Address| address.type_name).unwrap_or_default();
+    let place = |(plan, owned): &(&Text, &Owned)| Place { plan: (*plan).clone(), address: owned.address.clone() };
+    Some(Conflict {
+        type_name: Text::plain(type_name),
+        id: first.id.clone(),
+        seen: Seen::new(hash::of(owners.iter().flat_map(|(plan, owned)| [&***plan, &*owned.address])), today),
+        owners: owners.iter().map(place).collect(),
+    })
+}

@@ -1,0 +1,152 @@
+//! Tells code that nobody applied from changes that the plan makes only because of drift.
+
+use std::collections::HashSet;
+
+use jiff::civil::Date;
+
+use super::hash;
+use super::report::{Seen, Unapplied};
+use crate::plan::{Action, Change, ChangeId, OutputChange};
+use crate::review::report::ActionKind;
+use crate::rules::Context;
+use crate::value::{AttrPath, Difference, Order, Text, Value, diff};
+
+/// Why a plan holds a change.
+pub enum Origin {
+    /// The code is ahead of the state.
+    Code,
+    /// It only undoes the outside change to this entry's object, or follows from undoing it.
+    Drift(ChangeId),
+    /// A move, a data read, or a difference that is muted or means nothing.
+    Noise,
+}
+
+pub fn origin<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Origin {
+    let undoes_drift = |change: &Change<'_>| cx.outside.of(&change.address).is_some_and(|found| found.is_reverted());
+    match change.action {
+        _ if change.is_import() || change.deposed.is_some() => return Origin::Code,
+        Action::NoOp | Action::Read => return Origin::Noise,
+        Action::Create if undoes_drift(change) => return Origin::Drift(change.id),
+        Action::Update | Action::Replace(_) => {}
+        _ => return Origin::Code,
+    }
+    let Some(differences) = Differences::of(cx, change) else { return Origin::Code };
+    let root = cx.causes.of(change).map(|cause| cx.plan.change(cause.root)).filter(|root| root.id != change.id);
+    let only_undoes = |root: &&Change<'a>| {
+        undoes_drift(root) && (root.action == Action::Create || Differences::of(cx, root).is_some())
+    };
+    match (differences, root.filter(only_undoes)) {
+        (Differences { restored: true, .. }, _) if undoes_drift(change) => Origin::Drift(change.id),
+        (Differences { unknown: true, .. }, Some(root)) => Origin::Drift(root.id),
+        // A replacement is never noise, whatever is muted.
+        _ if change.action.replaces() => Origin::Code,
+        (Differences { restored: false, unknown: true }, None) => Origin::Code,
+        // With equal sides the update is one of sensitivity, which only code brings about.
+        _ if change.before() == change.after() => Origin::Code,
+        _ => Origin::Noise,
+    }
+}
+
+/// The differences of an update or a replacement in which no new value comes from the code.
+#[derive(Default)]
+struct Differences {
+    /// Some attribute goes back to its value in the stored state.
+    restored: bool,
+    /// Some attribute is known only after apply.
+    unknown: bool,
+}
+
+impl Differences {
+    /// `None` if the code asks for a value that the stored state does not have.
+    fn of<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Option<Self> {
+        let drift = &cx.plan.drift;
+        let drifted = drift.binary_search_by(|drifted| drifted.address.cmp(&change.address)).ok();
+        let stored = drifted.and_then(|position| drift.get(position)).map_or(change.before(), Change::before);
+        // In a new object every computed attribute differs, so only what forces the replacement tells why.
+        let forcing: HashSet<_> = change.forced_by.iter().filter_map(AttrPath::root).collect();
+        let telling =
+            change.changed_attributes().filter(|(name, ..)| !change.action.replaces() || forcing.contains(name));
+        let mut found = Self::default();
+        for (name, real, planned) in telling {
+            let stored = stored.get(name);
+            if planned.means_same(stored, Order::Matters) {
+                found.restored = true;
+                continue;
+            }
+            let (from_real, from_stored) = (differences(real, planned), differences(stored, planned));
+            // Only the order of a list differs, and the refresh did not bring that about.
+            if from_real.is_empty() {
+                return None;
+            }
+            let edited: HashSet<Vec<_>> = from_stored.iter().map(|edit| edit.path.keys().collect()).collect();
+            let around_edits: HashSet<_> = edited.iter().flat_map(|names| beginnings(names)).collect();
+            for difference in &from_real {
+                let names: Vec<_> = difference.path.keys().collect();
+                if difference.after.is_unknown() {
+                    found.unknown = true;
+                } else if around_edits.contains(&*names) || beginnings(&names).any(|start| edited.contains(start)) {
+                    return None;
+                } else {
+                    found.restored = true;
+                }
+            }
+        }
+        (found.restored || found.unknown || !change.action.replaces()).then_some(found)
+    }
+}
+
+fn differences<'a>(before: &Value<'a>, after: &Value<'a>) -> Vec<Difference<'a>> {
+    diff(before, after, &|_, _| false)
+}
+
+fn beginnings<'n, 's>(names: &'n [&'s str]) -> impl Iterator<Item = &'n [&'s str]> {
+    (0..=names.len()).filter_map(|length| names.get(..length))
+}
+
+/// The outputs that the code adds, removes or edits, and the changes that the engine put off.
+pub fn besides_changes(cx: &Context<'_, '_>, today: Date) -> Vec<Unapplied> {
+    let item = |address: Text, action: Action, reason: Option<&str>| Unapplied {
+        seen: Seen::new(hash::of(["unapplied", &address, action.name()]), today),
+        address,
+        action: ActionKind::of(action),
+        reason: reason.map(Text::plain),
+        risks: Vec::new(),
+    };
+    let deferred = cx.plan.deferred.iter().map(|deferred| &deferred.change);
+    let mut items: Vec<_> = (deferred.filter(|change| !matches!(change.action, Action::NoOp | Action::Read)))
+        .map(|change| item(cx.redactor.text(&change.address), change.action, Some("put off to a later plan")))
+        .collect();
+    // Terraform before 0.14 lists every output as new.
+    let lists_all = cx.plan.engine_version.as_ref().is_some_and(|v| v.starts_with("0.12.") || v.starts_with("0.13."));
+    if !lists_all && !cx.plan.is_refresh_only() && cx.plan.outputs.iter().any(|output| output.action != Action::NoOp) {
+        let refreshed = refreshed_values(cx);
+        let edited = cx.plan.outputs.iter().filter(|output| is_edited(cx, output, &refreshed));
+        items.extend(
+            edited.map(|output| item(cx.redactor.text(format!("output.{}", output.name)), output.action, None)),
+        );
+    }
+    items
+}
+
+/// The meanings of the values that the refresh brought in, noise included.
+fn refreshed_values(cx: &Context<'_, '_>) -> HashSet<u64> {
+    let edits = cx.plan.drift.iter().flat_map(|drifted| differences(drifted.before(), drifted.after()));
+    edits.map(|edit| edit.after.meaning(Order::Ignored)).collect()
+}
+
+/// A new value may come from an object or a data source instead of from the code, and then does not count.
+fn is_edited(cx: &Context<'_, '_>, output: &OutputChange<'_>, refreshed: &HashSet<u64>) -> bool {
+    let is_from_code =
+        |edit: &Difference<'_>| !edit.after.has_unknown() && !refreshed.contains(&edit.after.meaning(Order::Ignored));
+    let reads_data = || {
+        let block = cx.plan.configuration.root_module.outputs.get(&output.name);
+        block.and_then(|block| block.expression.json()).is_some_and(|expression| expression.contains("\"data."))
+    };
+    match output.action {
+        Action::Create | Action::Delete => true,
+        Action::Update if cx.outside.0.is_empty() && !reads_data() => {
+            differences(&output.before, &output.after).iter().any(is_from_code)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,99 @@
+//! Boils an engine's log down to its errors, without the parts in which secrets travel.
+//!
+//! An engine hides only what is marked sensitive. It quotes source lines and the values of expressions as they are,
+//! and a provider may repeat anything that it was given.
+
+use std::ffi::OsString;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::value::{AttrPath, Kind, Redactor, Secrets, Value, is_secret_name};
+
+const HIDDEN: &str = "(sensitive)";
+const MOST_CHARS: usize = 1500;
+/// Of a log in which nothing is labelled as an error.
+const LAST_LINES: usize = 10;
+/// Shorter variable values are mostly stages and regions, without which an error is hard to read.
+const SHORTEST_HIDDEN_VARIABLE: usize = 12;
+
+struct Patterns {
+    /// Colours, the frame of a diagnostic, and the time and level that Terragrunt puts before each line.
+    decoration: Regex,
+    /// A quoted line of source, or the value of an expression.
+    quotation: Regex,
+    /// A name with the value that follows it.
+    assignment: Regex,
+    /// Tokens that can be told by their form.
+    token: Regex,
+}
+
+static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
+    let pattern = |text| Regex::new(text).ok();
+    Some(Patterns {
+        decoration: pattern(r"\x1b\[[0-9;]*m|^[│╷╵]|^[0-9:.]{12} [A-Z]+ +((tofu|terraform): )?")?,
+        quotation: pattern(r"^ *([0-9]+:( |$)|[│├])")?,
+        assignment: pattern(r#"([A-Za-z_][A-Za-z0-9_.-]*)("?(?: *= *|: *"|: +(?:Bearer|Basic|token) +)"?)([^"&\s]+)"#)?,
+        token: pattern(
+            r"(A[KS]IA[A-Z0-9]{16}|(gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hvs\.|eyJ)[A-Za-z0-9_.-]{16,}|-----BEGIN .*)",
+        )?,
+    })
+});
+
+/// Knows the secrets in our environment and in the engine's arguments.
+pub fn redactor_for(arguments: &[OsString]) -> Redactor {
+    let environment =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let assigned = arguments.iter().filter_map(|argument| {
+        let text = argument.to_str()?;
+        let (name, value) = text.trim_start_matches('-').strip_prefix("var=").unwrap_or(text).split_once('=')?;
+        (!name.starts_with('-')).then(|| (format!("TF_VAR_{name}"), value.to_owned()))
+    });
+    let mut secrets = Secrets::default();
+    for (name, value) in environment.chain(assigned) {
+        let is_variable = name.starts_with("TF_VAR_") && value.len() >= SHORTEST_HIDDEN_VARIABLE;
+        secrets.add_named(if is_variable { "secret" } else { &name }, &Kind::String(value.into()).into());
+    }
+    Redactor::new(secrets)
+}
+
+/// The errors in `log` on one line; empty if it says nothing.
+pub fn summary(log: &str, redactors: &[&Redactor]) -> String {
+    let Some(patterns) = PATTERNS.as_ref() else { return String::new() };
+    let undecorated = |line| {
+        let once = patterns.decoration.replace_all(line, "");
+        patterns.decoration.replace_all(&once, "").into_owned()
+    };
+    let mut lines: Vec<_> = log.lines().map(undecorated).collect();
+    lines.retain(|line| !line.trim().is_empty() && !patterns.quotation.is_match(line) && !line.starts_with("::"));
+    let first_error = lines.iter().position(|line| line.trim_start().starts_with("Error: "));
+    let told = lines.iter().skip(first_error.unwrap_or(lines.len().saturating_sub(LAST_LINES)));
+    // Terragrunt repeats the engine's errors after this line.
+    let told = told.enumerate().take_while(|(position, line)| {
+        first_error.is_none()
+            || *position == 0
+            || !(line.contains(" invocation failed in ") || line.contains(" occurred:"))
+    });
+    // Joined first, since the engine wraps its lines in the middle of a secret too.
+    let mut text = told.flat_map(|(_, line)| line.split_whitespace()).collect::<Vec<_>>().join(" ");
+    for redactor in redactors {
+        text = without_secrets(&text, redactor);
+    }
+    let text = patterns.assignment.replace_all(&text, |found: &regex::Captures<'_>| {
+        let is_secret =
+            is_secret_name(&found[1]) || found[1].to_lowercase().ends_with("signature") || &found[1] == "sig";
+        [&found[1], &found[2], if is_secret { HIDDEN } else { &found[3] }].concat()
+    });
+    let mut text = patterns.token.replace_all(&text, HIDDEN).into_owned();
+    if let Some((cut, _)) = text.char_indices().nth(MOST_CHARS) {
+        text.replace_range(cut.., "…");
+    }
+    text
+}
+
+/// Word by word as well, which catches short secrets and URLs with a password.
+fn without_secrets(text: &str, redactor: &Redactor) -> String {
+    let is_secret = |word: &str| redactor.hides(&AttrPath::default(), &Value::from(Kind::String(word.into())));
+    let text = redactor.text(text);
+    text.split(' ').map(|word| if is_secret(word) { HIDDEN } else { word }).collect::<Vec<_>>().join(" ")
+}

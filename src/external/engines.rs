@@ -1,0 +1,100 @@
+//! Chooses the program that plans a root.
+
+use std::path::{Path, PathBuf};
+
+use super::roots::Language;
+
+/// What plans one root.
+pub enum Engine {
+    BuiltIn,
+    /// Terraform, OpenTofu, or a wrapper that takes their arguments.
+    Direct(PathBuf),
+    /// With the engine for it to run, if one was asked for.
+    Terragrunt(PathBuf, Option<PathBuf>),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    #[error("cannot find the engine `{0}`; give terraform, tofu, terragrunt, builtin or the path of a program")]
+    NotFound(String),
+    #[error("this root needs {0}, which is not on PATH; install it, or pass `--engine PATH`")]
+    NotInstalled(&'static str),
+    #[error(
+        "the built-in engine reads only main.json, and this root has none; leave `--engine` out, or `--exclude` it"
+    )]
+    NotBuiltIn,
+}
+
+/// The programs that were asked for or found.
+pub struct Engines {
+    only_built_in: bool,
+    given: Option<PathBuf>,
+    terraform: Option<PathBuf>,
+    tofu: Option<PathBuf>,
+    terragrunt: Option<PathBuf>,
+}
+
+impl Engines {
+    /// `asked` is the value of `--engine`.
+    pub fn new(asked: Option<&Path>) -> Result<Self, EngineError> {
+        let mut engines = Self {
+            only_built_in: false,
+            given: None,
+            terraform: locate("terraform"),
+            tofu: locate("tofu"),
+            terragrunt: locate("terragrunt"),
+        };
+        let Some(asked) = asked else { return Ok(engines) };
+        let found = |program| locate(program).ok_or_else(|| EngineError::NotFound(asked.display().to_string()));
+        match asked.to_str() {
+            Some("builtin" | "built-in") => engines.only_built_in = true,
+            Some("opentofu") => engines.given = Some(found(Path::new("tofu"))?),
+            _ if asked.file_name().is_some_and(|name| name.to_string_lossy().contains("terragrunt")) => {
+                engines.terragrunt = Some(found(asked)?);
+            }
+            _ => engines.given = Some(found(asked)?),
+        }
+        Ok(engines)
+    }
+
+    pub fn choose(&self, folder: &Path, language: Language) -> Result<Engine, EngineError> {
+        let direct = |choices: &[&Option<PathBuf>], needed| {
+            let found = self.given.iter().chain(choices.iter().copied().flatten()).next();
+            found.cloned().map(Engine::Direct).ok_or(EngineError::NotInstalled(needed))
+        };
+        match language {
+            Language::BuiltIn => Ok(Engine::BuiltIn),
+            _ if self.only_built_in && folder.join("main.json").is_file() => Ok(Engine::BuiltIn),
+            _ if self.only_built_in => Err(EngineError::NotBuiltIn),
+            Language::Terragrunt => (self.terragrunt.clone().ok_or(EngineError::NotInstalled("`terragrunt`")))
+                .map(|terragrunt| Engine::Terragrunt(terragrunt, self.given.clone())),
+            Language::OpenTofu => direct(&[&self.tofu], "`tofu`"),
+            Language::Terraform if prefers_tofu(folder) => direct(&[&self.tofu, &self.terraform], "`tofu`"),
+            Language::Terraform => direct(&[&self.terraform, &self.tofu], "`terraform` or `tofu`"),
+        }
+    }
+}
+
+impl Engine {
+    /// The name to use in messages.
+    pub fn name(&self) -> String {
+        match self {
+            Self::BuiltIn => "plangate".into(),
+            Self::Direct(program) | Self::Terragrunt(program, _) => {
+                program.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            }
+        }
+    }
+}
+
+/// Absolute, since it runs in another folder. Links stay: a version manager goes by the name that it is called by.
+fn locate(program: impl AsRef<Path>) -> Option<PathBuf> {
+    std::path::absolute(which::which(program.as_ref()).ok()?).ok()
+}
+
+fn prefers_tofu(folder: &Path) -> bool {
+    match crate::files::read_text(&folder.join(".terraform.lock.hcl"), crate::files::MIB) {
+        Ok(lock) => lock.contains("registry.opentofu.org") || lock.contains("tofu init"),
+        Err(_) => folder.ancestors().any(|above| above.join(".opentofu-version").is_file()),
+    }
+}

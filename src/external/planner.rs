@@ -1,0 +1,281 @@
+//! Gets the JSON plan of a root from its engine: init when needed, then plan, then show. It never applies.
+//!
+//! Wrappers rewrite exit statuses, so success is a readable plan that is not errored, and nothing else.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{PoisonError, RwLock};
+use std::time::Duration;
+
+use super::diagnostics;
+use super::engines::Engine;
+use super::process::{Allowance, Cancellation, Finished, Stopped};
+use crate::encoding;
+use crate::files::{self, MIB};
+use crate::plan::{Plan, read_plans};
+use crate::value::Redactor;
+
+const QUIET: [&str; 2] = ["-input=false", "-no-color"];
+/// Nothing may ask a question, and Terragrunt, which then answers yes by itself, may not touch the state's bucket.
+const ENVIRONMENT: [(&str, &str); 11] = [
+    ("TF_INPUT", "0"),
+    ("TF_IN_AUTOMATION", "1"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("TG_NON_INTERACTIVE", "true"),
+    ("TG_NO_COLOR", "true"),
+    ("TG_TF_FORWARD_STDOUT", "true"),
+    ("TG_BACKEND_BOOTSTRAP", "false"),
+    ("TG_BACKEND_REQUIRE_BOOTSTRAP", "true"),
+    ("TG_DISABLE_BUCKET_UPDATE", "true"),
+    ("TG_ALL", "false"),
+    ("TG_GRAPH", "false"),
+];
+
+/// What is asked of every root.
+pub struct Settings {
+    pub refresh_only: bool,
+    pub workspace: Option<String>,
+    /// For `plan`, after ours, so that they win.
+    pub arguments: Vec<OsString>,
+    pub timeout: Duration,
+    pub largest_plan: u64,
+}
+
+pub struct Planner {
+    settings: Settings,
+    cancellation: Cancellation,
+    shares_plugin_cache: bool,
+    /// An init rewrites files in a shared plugin cache, which other inits write too and other plans are running.
+    plugin_cache: RwLock<()>,
+    known_secrets: Redactor,
+}
+
+/// Why a root has no plan. No message holds a secret that could be recognised.
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("`{0}` timed out after {1:#} and was stopped; if it only needs longer, raise `--timeout`")]
+    TimedOut(String, jiff::SignedDuration),
+    #[error("the run was cancelled before this root was checked")]
+    Cancelled,
+    #[error("cannot run `{0}`: {1}")]
+    NotRun(String, std::io::Error),
+    #[error("`{0}` failed: {1}")]
+    Failed(String, String),
+    #[error("this root has no workspace `{0}`; check `--workspace`, or `--exclude` the root")]
+    NoWorkspace(String),
+    #[error("the built-in engine takes neither `--workspace` nor arguments after `--`; `--exclude` this root")]
+    NotForBuiltIn,
+}
+
+/// One root on its way to a plan.
+pub struct Job<'p> {
+    planner: &'p Planner,
+    folder: PathBuf,
+    engine: Engine,
+    time: Allowance<'p>,
+    ran_init: bool,
+}
+
+impl Planner {
+    pub fn new(settings: Settings, cancellation: Cancellation) -> Self {
+        let known_secrets = diagnostics::redactor_for(&settings.arguments);
+        Self {
+            settings,
+            cancellation,
+            shares_plugin_cache: has_plugin_cache(),
+            plugin_cache: RwLock::new(()),
+            known_secrets,
+        }
+    }
+
+    pub fn job(&self, folder: PathBuf, engine: Engine) -> Job<'_> {
+        let time = Allowance { left: self.settings.timeout, cancellation: &self.cancellation };
+        Job { planner: self, folder, engine, time, ran_init: false }
+    }
+}
+
+impl Job<'_> {
+    /// Whether [`Self::init`] should be called before any root is planned, one root at a time.
+    ///
+    /// A Terragrunt unit also works in the folders of the units that it depends on.
+    pub fn must_init_alone(&self) -> bool {
+        self.needs_init() && (self.planner.shares_plugin_cache || matches!(self.engine, Engine::Terragrunt(..)))
+    }
+
+    fn needs_init(&self) -> bool {
+        let has = |name: &OsStr| self.folder.join(name).is_dir();
+        let data_dir = env::var_os("TF_DATA_DIR").filter(|dir| !dir.is_empty()).unwrap_or(".terraform".into());
+        match self.engine {
+            Engine::BuiltIn => false,
+            _ if self.ran_init => false,
+            Engine::Direct(_) => !has(&data_dir),
+            Engine::Terragrunt(..) => !has(&data_dir) && !has(".terragrunt-cache".as_ref()),
+        }
+    }
+
+    pub fn init(&mut self) -> Result<(), RunError> {
+        let planner = self.planner;
+        let _alone =
+            planner.shares_plugin_cache.then(|| planner.plugin_cache.write().unwrap_or_else(PoisonError::into_inner));
+        self.ran_init = true;
+        let init = self.run("init", QUIET)?;
+        if init.succeeded { Ok(()) } else { Err(self.failure("init", &init, None)) }
+    }
+
+    /// Plans the root and hands the plan to `work`. The saved plan is removed whatever happens.
+    pub fn plan<T>(mut self, work: impl Fn(&Plan<'_>) -> T) -> Result<T, RunError> {
+        if matches!(self.engine, Engine::BuiltIn) {
+            return self.plan_built_in(work);
+        }
+        if self.needs_init() {
+            self.init()?;
+        }
+        match self.plan_once(&work) {
+            // The folder was initialised for other providers, modules or another backend.
+            Err(RunError::Failed(_, why)) if !self.ran_init && asks_for_init(&why) => {
+                self.init()?;
+                self.plan_once(&work)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn plan_once<T>(&mut self, work: &impl Fn(&Plan<'_>) -> T) -> Result<T, RunError> {
+        let Planner { settings, plugin_cache, .. } = self.planner;
+        let _shared = plugin_cache.read().unwrap_or_else(PoisonError::into_inner);
+        self.check_workspace()?;
+        let scratch = private_folder().map_err(|error| RunError::NotRun(self.step("plan"), error))?;
+        let saved = scratch.path().join("tfplan");
+        let mut out = OsString::from("-out=");
+        out.push(&saved);
+        // `-refresh=true` overrules TF_CLI_ARGS: a plan without a refresh would always look clean.
+        let ours = QUIET
+            .into_iter()
+            .chain(["-lock=false", "-refresh=true"])
+            .chain(settings.refresh_only.then_some("-refresh-only"));
+        let planned =
+            self.run("plan", ours.map(OsString::from).chain(settings.arguments.iter().cloned()).chain([out]))?;
+        if !saved.exists() {
+            return Err(self.failure("plan", &planned, None));
+        }
+        let shown = self.run("show", ["-json".as_ref(), "-no-color".as_ref(), saved.as_os_str()])?;
+        let json = shown
+            .output(settings.largest_plan)
+            .and_then(|bytes| encoding::decode(bytes).map_err(std::io::Error::other));
+        let json =
+            json.map_err(|error| RunError::Failed(self.step("show"), format!("its output is unusable: {error}")))?;
+        match read_plans(&json).into_iter().next() {
+            Some(Ok(plan)) if plan.errored => Err(self.failure("plan", &planned, Some(&plan.redactor()))),
+            Some(Ok(plan)) => Ok(work(&plan)),
+            _ if !planned.succeeded && planned.log().contains("Error") => Err(self.failure("plan", &planned, None)),
+            Some(Err(error)) if shown.succeeded => Err(RunError::Failed(self.step("show"), error.to_string())),
+            _ => Err(self.failure("show", &shown, None)),
+        }
+    }
+
+    fn plan_built_in<T>(mut self, work: impl Fn(&Plan<'_>) -> T) -> Result<T, RunError> {
+        let settings = &self.planner.settings;
+        if settings.workspace.as_ref().is_some_and(|name| name != "default") || !settings.arguments.is_empty() {
+            return Err(RunError::NotForBuiltIn);
+        }
+        let (folder, refresh_only) = (self.folder.clone(), settings.refresh_only);
+        let planned = self
+            .time
+            .call(move || crate::engine::plan_folder(&folder, refresh_only).map_err(|error| error.to_string()));
+        let failed = |why| RunError::Failed(self.step("plan"), why);
+        let json = planned.map_err(|stopped| self.stopped("plan", stopped))?.map_err(failed)?;
+        let plan = read_plans(&json).into_iter().next().ok_or_else(|| failed("it gave no plan".into()))?;
+        plan.map(|plan| work(&plan)).map_err(|error| failed(error.to_string()))
+    }
+
+    /// Given a workspace that does not exist, an engine plans against an empty state, and may create it.
+    fn check_workspace(&mut self) -> Result<(), RunError> {
+        let Some(wanted) = &self.planner.settings.workspace else { return Ok(()) };
+        let listed = self.run("workspace", ["list", "-no-color"])?;
+        let names = listed.output(16 * MIB).unwrap_or_default();
+        match String::from_utf8_lossy(&names).lines().any(|line| line.trim_start_matches('*').trim() == wanted) {
+            true => Ok(()),
+            false if listed.succeeded => Err(RunError::NoWorkspace(wanted.clone())),
+            false => Err(self.failure("workspace", &listed, None)),
+        }
+    }
+
+    fn run(
+        &mut self,
+        step: &str,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Result<Finished, RunError> {
+        let (Engine::Direct(program) | Engine::Terragrunt(program, _)) = &self.engine else {
+            return Err(RunError::NotForBuiltIn);
+        };
+        let mut command = Command::new(program);
+        if let Engine::Terragrunt(_, inner) = &self.engine {
+            command.args(["run", "--"]).envs(inner.iter().map(|engine| ("TG_TF_PATH", engine)));
+        }
+        command.arg(step).args(arguments).current_dir(&self.folder).envs(ENVIRONMENT);
+        command.envs(self.planner.settings.workspace.iter().map(|name| ("TF_WORKSPACE", name)));
+        // A debug log holds every request in the clear, and would end up in the report.
+        if env::var_os("TF_LOG_PATH").is_none() {
+            command.env_remove("TF_LOG").env_remove("TF_LOG_CORE").env_remove("TF_LOG_PROVIDER");
+        }
+        self.time.run(command).map_err(|stopped| self.stopped(step, stopped))
+    }
+
+    fn step(&self, step: &str) -> String {
+        format!("{} {step}", self.engine.name())
+    }
+
+    fn stopped(&self, step: &str, stopped: Stopped) -> RunError {
+        match stopped {
+            Stopped::TimedOut => {
+                RunError::TimedOut(self.step(step), self.planner.settings.timeout.try_into().unwrap_or_default())
+            }
+            Stopped::Cancelled => RunError::Cancelled,
+            Stopped::Broken(error) => RunError::NotRun(self.step(step), error),
+        }
+    }
+
+    fn failure(&self, step: &str, finished: &Finished, of_plan: Option<&Redactor>) -> RunError {
+        let redactors: Vec<_> = of_plan.into_iter().chain([&self.planner.known_secrets]).collect();
+        let said = Some(diagnostics::summary(&finished.log(), &redactors)).filter(|said| !said.is_empty());
+        RunError::Failed(
+            self.step(step),
+            said.unwrap_or_else(|| "it gave no reason; run it in this folder to see more".into()),
+        )
+    }
+}
+
+fn asks_for_init(error: &str) -> bool {
+    ["terraform init", "tofu init", "initialization required", "plugins are not installed"]
+        .iter()
+        .any(|hint| error.contains(hint))
+}
+
+/// A saved plan holds secrets in the clear.
+fn private_folder() -> std::io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("plangate-").tempdir_in(std::path::absolute(env::temp_dir())?)
+}
+
+/// Whether the environment or a CLI configuration file names a plugin cache.
+fn has_plugin_cache() -> bool {
+    let path = |variable| env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let inside = |variable, name| path(variable).map(|folder| folder.join(name));
+    let named = [
+        path("TF_CLI_CONFIG_FILE"),
+        inside("HOME", ".terraformrc"),
+        inside("HOME", ".tofurc"),
+        inside("XDG_CONFIG_HOME", "opentofu/tofurc"),
+        inside("APPDATA", "terraform.rc"),
+        inside("APPDATA", "tofu.rc"),
+    ];
+    let fragments = inside("HOME", ".terraform.d").and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
+    let fragments =
+        fragments.filter_map(|entry| Some(entry.ok()?.path())).filter(|file| file.extension() == Some("tfrc".as_ref()));
+    let names_cache = |file: &Path| files::read_text(file, MIB).is_ok_and(|text| text.contains("plugin_cache_dir"));
+    path("TF_PLUGIN_CACHE_DIR").is_some() || named.into_iter().flatten().chain(fragments).any(|file| names_cache(&file))
+}

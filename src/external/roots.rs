@@ -1,0 +1,182 @@
+//! Finds the root modules under a folder: those that have a state of their own, and are not only called by others.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use walkdir::WalkDir;
+
+use crate::files::{self, MIB};
+use crate::source::{BlockId, Dialect, Files, Module, is_module_file, module_of_unit, normalize};
+
+const LARGEST_SOURCE: u64 = 64 * MIB;
+const UNIT_FILES: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
+const BUILT_IN_FILE: &str = "main.json";
+const STATE_FILES: [&str; 2] = ["terraform.tfstate", "state.json"];
+
+/// What a root is written in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Terraform,
+    /// It has files that only OpenTofu reads.
+    OpenTofu,
+    Terragrunt,
+    BuiltIn,
+}
+
+#[derive(Default)]
+pub struct Search {
+    /// By absolute path. A folder that cannot be read may hide roots, so it is listed with its error.
+    pub roots: BTreeMap<PathBuf, io::Result<Language>>,
+    /// The folders with sources that were taken for child modules or shared configuration.
+    pub skipped: Vec<PathBuf>,
+}
+
+/// `tops` are absolute and without links. They are searched together, since one may hold another's modules.
+pub fn find(tops: &[PathBuf]) -> Search {
+    let mut search = Search::default();
+    let mut folders: BTreeMap<PathBuf, Folder> = BTreeMap::new();
+    for top in tops {
+        for entry in WalkDir::new(top).into_iter().filter_entry(is_searched) {
+            match entry {
+                Ok(entry) => note_file(&mut folders, top, entry.path()),
+                Err(error) => drop(search.roots.insert(error.path().unwrap_or(top).to_owned(), Err(error.into()))),
+            }
+        }
+    }
+    let folders: Vec<_> =
+        folders.into_iter().filter_map(|(path, folder)| Some((folder.language(&path)?, path, folder))).collect();
+    let called: HashSet<_> = (folders.iter())
+        .flat_map(|(language, path, _)| calls(*language, path).into_iter().filter(move |child| child != path))
+        .collect();
+    for (position, (language, path, folder)) in folders.iter().enumerate() {
+        let is_root = if *language == Language::Terragrunt {
+            let mut below = folders.iter().skip(position + 1).take_while(|(_, other, _)| other.starts_with(path));
+            !below.any(|(language, ..)| *language == Language::Terragrunt) || folder.deploys_something(path)
+        } else if called.contains(path) {
+            folder.has_state_file() || folder.says(path, &BACKEND)
+        } else {
+            !folder.is_in_library || folder.has_state_file() || folder.says(path, &BACKEND_OR_PROVIDER)
+        };
+        match is_root {
+            true => drop(search.roots.insert(path.clone(), Ok(*language))),
+            false => search.skipped.push(path.clone()),
+        }
+    }
+    search
+}
+
+fn is_searched(entry: &walkdir::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    entry.depth() == 0 || name == ".terragrunt-stack" || !(name.starts_with('.') || name == "node_modules")
+}
+
+/// The files of one folder that tell what it is.
+struct Folder {
+    names: Vec<String>,
+    /// It lies in a folder called `modules`, where people keep what other repositories call.
+    is_in_library: bool,
+}
+
+fn note_file(folders: &mut BTreeMap<PathBuf, Folder>, top: &Path, file: &Path) {
+    let (Some(folder), Some(name)) = (file.parent(), file.file_name().and_then(|name| name.to_str())) else { return };
+    let tells =
+        is_module_file(name) || UNIT_FILES.contains(&name) || STATE_FILES.contains(&name) || name == BUILT_IN_FILE;
+    if let Some(inside) = folder.strip_prefix(top).ok().filter(|_| tells && file.is_file()) {
+        let fresh = || Folder { names: Vec::new(), is_in_library: inside.iter().any(|part| part == "modules") };
+        folders.entry(folder.to_owned()).or_insert_with(fresh).names.push(name.to_owned());
+    }
+}
+
+type Pattern = LazyLock<Option<Regex>>;
+
+/// An empty `backend "s3" {}` is left out: that is how a module makes room for Terragrunt's.
+static BACKEND: Pattern =
+    LazyLock::new(|| Regex::new(r#"(?m)^\s*(backend\s+"?\w+"?|cloud)\s*\{\s*[^\s}]|"backend"\s*:"#).ok());
+static BACKEND_OR_PROVIDER: Pattern = LazyLock::new(|| {
+    Regex::new(r#"(?m)^\s*((backend|provider)\s+"?[\w-]+"?|cloud)\s*\{\s*[^\s}]|"(backend|provider)"\s*:"#).ok()
+});
+static SOURCE_OR_INCLUDE: Pattern = LazyLock::new(|| Regex::new(r#"(?m)^\s*include\b|\bsource"?\s*[=:]"#).ok());
+
+impl Folder {
+    fn has(&self, name: &str) -> bool {
+        self.names.iter().any(|found| found == name)
+    }
+
+    fn has_state_file(&self) -> bool {
+        STATE_FILES.iter().any(|name| self.has(name))
+    }
+
+    fn language(&self, path: &Path) -> Option<Language> {
+        if UNIT_FILES.iter().any(|name| self.has(name)) {
+            Some(Language::Terragrunt)
+        } else if self.names.iter().any(|name| name.ends_with(".tofu") || name.ends_with(".tofu.json")) {
+            Some(Language::OpenTofu)
+        } else if self.names.iter().any(|name| is_module_file(name)) {
+            Some(Language::Terraform)
+        } else {
+            // Other tools have a `main.json` too; that of an Azure template also lists resources.
+            let is_ours = |text: String| text.contains("\"resources\"") && !text.contains("\"contentVersion\"");
+            (self.has(BUILT_IN_FILE) && (self.has_state_file() || is_ours(text_of(&path.join(BUILT_IN_FILE)))))
+                .then_some(Language::BuiltIn)
+        }
+    }
+
+    /// Whether any of the sources matches.
+    fn says(&self, path: &Path, pattern: &Pattern) -> bool {
+        let mut sources = self.names.iter().filter(|name| !STATE_FILES.contains(&name.as_str()));
+        pattern.as_ref().is_none_or(|pattern| sources.any(|name| pattern.is_match(&text_of(&path.join(name)))))
+    }
+
+    /// A `terragrunt.hcl` above other units that does not is the configuration that they include.
+    fn deploys_something(&self, path: &Path) -> bool {
+        self.names.iter().any(|name| is_module_file(name)) || self.says(path, &SOURCE_OR_INCLUDE)
+    }
+}
+
+/// Empty if it cannot be read; the engine will say why.
+fn text_of(file: &Path) -> String {
+    files::read_text(file, LARGEST_SOURCE).unwrap_or_default()
+}
+
+/// The folders that this one uses as modules. One that does not parse calls nothing, and fails when it is planned.
+fn calls(language: Language, folder: &Path) -> Vec<PathBuf> {
+    let local = |source: &str| normalize(&folder.join(source.replace('\\', "/")));
+    match language {
+        Language::Terraform | Language::OpenTofu => {
+            let module = Module::load(&Disk, folder, Dialect::OpenTofu).unwrap_or_default();
+            let calls = module.blocks().filter(|block| matches!(block, BlockId::Call(_)));
+            let sources = calls.filter_map(|call| module.argument(call, "source")?.as_text());
+            sources.filter(|source| source.starts_with('.')).map(local).collect()
+        }
+        Language::Terragrunt => {
+            // A relative answer starts at the top of the repository.
+            let repository = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
+            module_of_unit(&Disk, folder).ok().flatten().map(|module| repository.join(module)).into_iter().collect()
+        }
+        Language::BuiltIn => {
+            let config: serde_json::Value =
+                serde_json::from_str(&text_of(&folder.join(BUILT_IN_FILE))).unwrap_or_default();
+            let calls = config.get("modules").and_then(|calls| calls.as_array()).into_iter().flatten();
+            calls.filter_map(|call| call.get("source")?.as_str()).map(local).collect()
+        }
+    }
+}
+
+/// Takes absolute paths.
+struct Disk;
+
+impl Files for Disk {
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let names = folder.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+        let mut names = names.collect::<io::Result<Vec<_>>>()?;
+        names.sort();
+        Ok(names)
+    }
+
+    fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
+        files::read(file, LARGEST_SOURCE)
+    }
+}

@@ -1,0 +1,68 @@
+//! The `table` format: the counts, then the roots worst first.
+
+use anstyle::Style;
+
+use super::outline::{self, Item, Root};
+use crate::drift::report::{DriftReport, Verdict};
+use crate::policy::Level;
+use crate::render::Options;
+use crate::render::table::page::{BOLD, CYAN, DIM, GREEN, Page, RED, YELLOW};
+
+pub fn render(report: &DriftReport, options: Options) -> String {
+    let mut page = Page::new(options);
+    page.paragraph(0, format_args!("{} {}", verdict(&page, report.verdict), outline::counts(report)));
+    for error in &report.errors {
+        page.paragraph(2, format_args!("{} {error}", page.paint(RED, "error:")));
+    }
+    let roots = outline::worst_first(report);
+    let (urgent, others): (Vec<_>, Vec<_>) = roots.iter().partition(|root| root.level() == Some(Level::Block));
+    urgent.into_iter().for_each(|found| root(&mut page, found));
+    if !report.conflicts.is_empty() {
+        page.gap();
+        page.paragraph(0, format_args!("{} more than one owner", page.paint(RED, "CONFLICT")));
+        report.conflicts.iter().for_each(|conflict| page.paragraph(2, outline::conflict(conflict)));
+        page.paragraph(2, outline::CONFLICT_FIX);
+    }
+    others.into_iter().for_each(|found| root(&mut page, found));
+    if !report.resolved.is_empty() {
+        page.gap();
+        page.paragraph(0, format_args!("{} since the baseline", page.paint(GREEN, "RESOLVED")));
+        report.resolved.iter().for_each(|past| page.paragraph(2, outline::resolved(past)));
+    }
+    page.finish()
+}
+
+fn verdict(page: &Page, verdict: Verdict) -> String {
+    let style = match verdict {
+        Verdict::Clean => GREEN,
+        Verdict::Drift => YELLOW,
+        Verdict::Error => RED,
+    };
+    page.paint(style, verdict.name().to_uppercase())
+}
+
+fn root(page: &mut Page, root: &Root<'_>) {
+    let report = root.report;
+    page.gap();
+    let name = page.paint(BOLD, &report.name);
+    page.paragraph(0, format_args!("{} {name}: {}", verdict(page, report.verdict), root.counts()));
+    report.error.iter().for_each(|error| page.paragraph(2, error));
+    for warning in &report.warnings {
+        page.paragraph(2, format_args!("{} {warning}", page.paint(YELLOW, "warning:")));
+    }
+    for item in &root.items {
+        let note = if item.note.is_empty() { String::new() } else { format!(": {}", item.note) };
+        let (label, address) = (page.paint(style(item), item.label), page.paint(BOLD, item.address));
+        page.paragraph(2, format_args!("{label} {address}{note}"));
+        outline::details(item).into_iter().for_each(|line| page.paragraph(4, line));
+    }
+}
+
+fn style(item: &Item<'_>) -> Style {
+    match item.level() {
+        Some(Level::Block) => RED,
+        Some(_) => YELLOW,
+        None if item.is_tolerated => DIM,
+        None => CYAN,
+    }
+}
