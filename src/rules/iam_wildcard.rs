@@ -1,5 +1,109 @@
-//! `iam-wildcard`.
+//! `iam-wildcard`: the plan newly grants everything on everything.
 
-use super::Rule;
+use std::cell::LazyCell;
+use std::collections::HashSet;
 
-pub static RULE: Rule = Rule { summary: "", detail: "", remedy: "", check: None };
+use super::exposure::grants::{Grant, Source, newly_granted, of_setting};
+use super::exposure::statements::{Statement, each_policy};
+use super::exposure::{catalogued, path, vocabulary};
+use super::{Context, Rule, Violation};
+use crate::plan::Change;
+use crate::policy::catalogue::exposure::{Governs, PolicyAttribute, Setting, Vocabulary};
+use crate::value::Value;
+
+pub static RULE: Rule = Rule {
+    summary: "newly grants everything on everything",
+    detail: "This covers policies that allow `*`, or all but a `NotAction` list, on every resource; custom roles with \
+             `*`; `AdministratorAccess` and any such policy of the plan when it is attached; and the owner and editor \
+             roles on a whole project, subscription or more. The right to edit every permission counts too, since it \
+             leads to all the others. A wildcard within one other service, on named resources or in a Deny is no \
+             finding, nor is a grant that its holder had already.",
+    remedy: "List the actions and resources that are needed, or use a narrower role or scope.",
+    check: Some(check),
+};
+
+#[derive(Clone, Copy)]
+enum Entry {
+    Setting(&'static Setting),
+    Policy(&'static PolicyAttribute),
+}
+
+/// How much a statement allows, from the least to the most.
+#[derive(Clone, Copy)]
+enum Breadth {
+    Permissions,
+    AllButSome,
+    All,
+}
+
+fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
+    let settings = catalogued(cx.plan.managed(), |exposure| &exposure.admin).into_iter();
+    let mut policies = catalogued(cx.plan.managed(), |exposure| &exposure.policies);
+    policies.retain(|(_, policy)| policy.governs == Governs::Identity);
+    let attachable = LazyCell::new(|| standing_wildcards(cx, &policies));
+    let sources: Vec<_> = (policies.iter())
+        .map(|&(change, policy)| Source { change, subject: &policy.subject, entry: Entry::Policy(policy) })
+        .chain(settings.map(|(change, one)| Source { change, subject: &one.subject, entry: Entry::Setting(one) }))
+        .collect();
+    newly_granted(cx, &sources, |change, entry, object| match entry {
+        Entry::Setting(setting) => of_setting(cx, change, setting, object, &|name| attachable.contains(name)),
+        Entry::Policy(policy) => wildcard_grants(cx, change, policy, object),
+    })
+}
+
+/// The names of the policies that allow everything and did so before. One that starts to is a finding itself.
+fn standing_wildcards(cx: &Context<'_, '_>, policies: &[(&Change<'_>, &'static PolicyAttribute)]) -> HashSet<String> {
+    let name = |&(change, policy): &(&Change<'_>, &'static PolicyAttribute)| {
+        let name = change.before().get(policy.attached_by.as_ref()?).as_str()?;
+        let allows_all = |side| !wildcard_grants(cx, change, policy, side).is_empty();
+        (allows_all(change.before()) && allows_all(change.after())).then(|| name.to_owned())
+    };
+    policies.iter().filter_map(name).collect()
+}
+
+fn wildcard_grants(
+    cx: &Context<'_, '_>,
+    change: &Change<'_>,
+    policy: &'static PolicyAttribute,
+    object: &Value<'_>,
+) -> Vec<Grant> {
+    let mut grants = Vec::new();
+    let Some(words) = vocabulary(change) else { return grants };
+    each_policy(cx, change, object, &policy.path, |statements| {
+        for (statement, breadth) in statements.iter().filter_map(|one| Some((one, breadth(one, words)?))) {
+            let actions = statement.actions.shown(cx, &policy.path);
+            let (what, note) = match breadth {
+                Breadth::All => ("every action".into(), ""),
+                Breadth::AllButSome => (format!("every action but {actions}"), ""),
+                Breadth::Permissions => (actions, ", with which its holder can grant itself anything"),
+            };
+            let but = statement
+                .resources
+                .is_inverted
+                .then(|| format!(" but {}", statement.resources.shown(cx, &policy.path)));
+            let name = cx.name(&path(&policy.path));
+            let sentence = format!("{name} allows {what} on every resource{}{note}.", but.unwrap_or_default());
+            grants.push(Grant { rank: breadth as usize, ..Grant::new("policy", &policy.path, sentence) });
+        }
+    });
+    grants
+}
+
+fn breadth(statement: &Statement<'_>, words: &Vocabulary) -> Option<Breadth> {
+    let is_everything = |pattern: &str| {
+        let rest = pattern.strip_prefix("arn:").map_or(pattern, |arn| arn.strip_prefix("aws:").unwrap_or(arn));
+        rest.contains('*') && rest.chars().all(|c| matches!(c, '*' | ':' | '/'))
+    };
+    let (actions, resources) = (&statement.actions, &statement.resources);
+    let on_everything = resources.texts().any(is_everything) != resources.is_inverted;
+    if !statement.allows || !on_everything || statement.conditions.iter().any(|one| one.narrows_resources(words)) {
+        return None;
+    }
+    let is_admin = |pattern: &str| words.admin_actions.iter().any(|admin| admin.eq_ignore_ascii_case(pattern));
+    match (actions.texts().any(is_everything), actions.is_inverted) {
+        (true, true) => None,
+        (true, false) => Some(Breadth::All),
+        (false, true) => Some(Breadth::AllButSome),
+        (false, false) => actions.texts().any(is_admin).then_some(Breadth::Permissions),
+    }
+}

@@ -1,5 +1,214 @@
 //! The catalogue's facts about access: what opens a network, makes data public or grants rights.
+//!
+//! Paths are dotted and look through lists. Where an entry has `within`, its other paths start at each block there.
+//! `computed` marks what the provider fills in when nobody sets it, so that unknown does not prove that it was set.
 
-#[derive(Default, serde::Deserialize)]
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::address::NameGlob;
+use crate::policy::Level;
+
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Exposure {}
+pub struct Exposure {
+    pub firewalls: Vec<Firewall>,
+    pub policies: Vec<PolicyAttribute>,
+    /// Settings that let anyone in.
+    pub public: Vec<Setting>,
+    /// Settings that grant everything.
+    pub admin: Vec<Setting>,
+    pub guards: Vec<Guard>,
+    pub watched: Vec<Watched>,
+    pub tags: Vec<Tagging>,
+    pub vocabulary: Vocabulary,
+}
+
+/// An entry that is about some resource types.
+pub trait ForTypes: 'static {
+    fn types(&self) -> &[NameGlob];
+}
+
+macro_rules! for_types {
+    ($($entry:ty),*) => {
+        $(impl ForTypes for $entry {
+            fn types(&self) -> &[NameGlob] {
+                &self.types
+            }
+        })*
+    };
+}
+for_types!(Firewall, PolicyAttribute, Setting, Guard, Watched, Tagging);
+
+/// Paths, each with patterns for its value. Case plays no part, `*` and `?` are wildcards, `"?*"` stands for
+/// anything that is set, and what follows a leading `=` is taken literally.
+pub type Tests = BTreeMap<String, Vec<String>>;
+
+/// What an object applies to. Objects with one subject are judged together, so a rule may move between them.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Subject {
+    /// Shared by all the types that apply to one kind of thing.
+    pub kind: String,
+    /// The attributes that name it. `"*"` is every text attribute outside [`Vocabulary::grant_attributes`].
+    pub named_by: Vec<String>,
+    /// The object is the subject, rather than something attached to it.
+    pub itself: bool,
+}
+
+/// Where a type keeps rules for inbound traffic.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Firewall {
+    types: Vec<NameGlob>,
+    pub subject: Subject,
+    pub within: Option<String>,
+    /// A rule that passes any of these is outbound or switched off.
+    pub unless: Tests,
+    /// A rule that passes any of these refuses traffic.
+    pub deny: Tests,
+    /// The lowest number is applied first.
+    pub priority: Option<String>,
+    pub sources: Vec<String>,
+    /// The first and the last address.
+    pub source_range: Option<[String; 2]>,
+    /// Sources that are not addresses, such as tags.
+    pub other_sources: Vec<String>,
+    pub without_sources: WithoutSources,
+    pub computed: bool,
+    /// The blocks that hold `protocol` and the ports; the rule itself if there are none.
+    pub services: Vec<String>,
+    pub protocol: Option<String>,
+    /// Ports written `22`, `20-23` or `*`.
+    pub ports: Vec<String>,
+    pub port_range: Option<[String; 2]>,
+    /// Finishes "Opens ...", for a firewall that has no ports.
+    pub opens: Option<String>,
+    /// What narrows a rule to some of the subject's machines.
+    pub targets: Vec<String>,
+}
+
+/// Whom a rule that names no source lets in.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WithoutSources {
+    #[default]
+    Nobody,
+    Everyone,
+    /// Everyone, and that is how the object comes when nothing is said.
+    EveryoneByDefault,
+}
+
+/// An attribute that holds a JSON policy made of statements.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PolicyAttribute {
+    types: Vec<NameGlob>,
+    pub subject: Subject,
+    pub path: String,
+    pub governs: Governs,
+    pub unless: Tests,
+    pub computed: bool,
+    pub at_most: Option<Level>,
+    /// The attribute by which other objects attach this policy.
+    pub attached_by: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Governs {
+    /// Who may use the object.
+    #[default]
+    Resource,
+    /// What an identity may do.
+    Identity,
+}
+
+/// An attribute that grants access when it has one of some values.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Setting {
+    types: Vec<NameGlob>,
+    pub subject: Subject,
+    /// May lead into a string of JSON.
+    pub within: Option<String>,
+    /// Stands for `within` in a data source that will produce that JSON during the apply.
+    pub within_source: Option<String>,
+    pub path: String,
+    /// Patterns as in [`Tests`], from the least access to the most.
+    pub is: Vec<String>,
+    /// The value may also name a policy of the plan; see [`PolicyAttribute::attached_by`].
+    pub attaches: bool,
+    /// Each value here is a grant of its own: a role given to everyone, or a member given everything.
+    pub each: Vec<String>,
+    pub when: Tests,
+    pub unless: Tests,
+    pub computed: bool,
+    /// Finishes "`path` is `value`, which ...". Settings that say the same are spellings of one grant.
+    pub says: String,
+}
+
+/// Switches that keep the public out, and so matter when they are turned off.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Guard {
+    types: Vec<NameGlob>,
+    pub subject: Subject,
+    pub paths: Vec<String>,
+    /// Patterns as in [`Tests`] for a switch that is on.
+    pub on: Vec<String>,
+    /// The type of the subject, and the attribute that holds its name.
+    pub protects: Option<[String; 2]>,
+    /// Deleting the object turns the switches off, unless it passes one of `outlives`.
+    pub lifted_by_delete: bool,
+    pub outlives: Tests,
+    /// The cloud has the switches on until an object says otherwise.
+    pub on_by_default: bool,
+    pub at_most: Option<Level>,
+    /// A sentence on what follows.
+    pub says: String,
+}
+
+/// An attribute that no other entry judges, but that a reviewer needs to see.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Watched {
+    types: Vec<NameGlob>,
+    pub path: String,
+    pub when: Tests,
+    /// It holds a whole policy rather than one name.
+    pub policy: bool,
+}
+
+/// Where types keep their tags. The first entry that matches a type is its own.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tagging {
+    types: Vec<NameGlob>,
+    /// Maps, or blocks with `key` and `value`. A type that has none of these takes no tags.
+    pub paths: Vec<String>,
+    /// Where the provider merges in its default tags.
+    pub merged: Vec<String>,
+    /// The path of the default tags in the provider's configuration.
+    pub defaults: Option<String>,
+    pub ignore_case: bool,
+}
+
+/// The words of a provider's policy language. Keys and types may hold wildcards.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Vocabulary {
+    /// Condition keys that tie a statement to known callers or networks.
+    pub caller_keys: Vec<String>,
+    /// Condition keys that tie a statement to some resources.
+    pub resource_keys: Vec<String>,
+    /// Actions with which their holder can give itself all the others.
+    pub admin_actions: Vec<String>,
+    /// Identity providers that issue a token to anyone who signs up.
+    pub open_issuers: Vec<String>,
+    /// Types, besides the provider's own resources, that can only give the name of one identity.
+    pub identity_sources: Vec<String>,
+    /// Attributes that say what is granted, not what it is granted on.
+    pub grant_attributes: Vec<String>,
+}

@@ -1,0 +1,143 @@
+//! Reads an object's inbound rules, however its type spells them.
+
+use super::addresses::{Reach, Span};
+use super::matching::{passes_any, text};
+use super::origins::{Written, written};
+use super::ports::{EVERYTHING, Ports, Stretch, stretches};
+use super::{blocks, joined, leaves, path};
+use crate::plan::Change;
+use crate::policy::catalogue::exposure::{Firewall, WithoutSources};
+use crate::rules::Context;
+use crate::value::Value;
+
+/// Targets that narrow nothing.
+const EVERY_TARGET: [&str; 5] = ["*", "any", "0.0.0.0/0", "::/0", "virtualnetwork"];
+
+/// One inbound rule whose sources are a sizeable part of the internet.
+pub struct WideRule {
+    pub denies: bool,
+    pub priority: i64,
+    pub reach: Reach,
+    /// The sources, redacted and set as code. Empty if the rule names none and so lets everyone in.
+    pub sources: Vec<String>,
+    pub stretches: Vec<Stretch>,
+    pub ports: PortsAre,
+    /// Empty if the rule applies to the whole subject.
+    pub targets: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PortsAre {
+    Known,
+    Sensitive,
+    /// Taken to be every port.
+    Unknown,
+}
+
+/// The blocks of `object` that are inbound rules and switched on. An unknown block is among them.
+pub fn inbound<'v, 'a>(firewall: &Firewall, object: &'v Value<'a>) -> Vec<&'v Value<'a>> {
+    let mut rules = blocks(object, firewall.within.as_deref());
+    rules.retain(|rule| rule.is_unknown() || !passes_any(&firewall.unless, rule));
+    rules
+}
+
+pub fn denies(firewall: &Firewall, rule: &Value<'_>) -> bool {
+    !rule.is_unknown() && passes_any(&firewall.deny, rule)
+}
+
+pub fn wide_rules(cx: &Context<'_, '_>, change: &Change<'_>, firewall: &Firewall, object: &Value<'_>) -> Vec<WideRule> {
+    let known = inbound(firewall, object).into_iter().filter(|rule| !rule.is_unknown());
+    known.filter_map(|rule| wide_rule(cx, change, firewall, rule)).collect()
+}
+
+fn wide_rule(cx: &Context<'_, '_>, change: &Change<'_>, firewall: &Firewall, rule: &Value<'_>) -> Option<WideRule> {
+    let (reach, sources) = if names_no_source(cx, change, firewall, rule) {
+        (Reach::of([Span::EVERY_V4]), Vec::new())
+    } else {
+        sources(cx, firewall, rule)?
+    };
+    let denies = denies(firewall, rule);
+    let (stretches, ports) = services(cx, firewall, rule);
+    // What is not known about a rule is taken at its worst.
+    let priority = firewall.priority.as_ref().and_then(|name| rule.get(name).as_i64());
+    let priority = priority.unwrap_or(if denies { i64::MAX } else { i64::MIN });
+    let targets = firewall.targets.iter().flat_map(|dotted| leaves(rule, dotted));
+    let mut targets: Vec<_> = targets.map(|target| target.as_str().unwrap_or("?").to_ascii_lowercase()).collect();
+    if targets.iter().any(|target| EVERY_TARGET.contains(&target.as_str())) {
+        targets.clear();
+    }
+    let rule = WideRule { denies, priority, reach, sources, stretches, ports, targets };
+    (!denies || ports != PortsAre::Unknown).then_some(rule)
+}
+
+fn names_no_source(cx: &Context<'_, '_>, change: &Change<'_>, firewall: &Firewall, rule: &Value<'_>) -> bool {
+    let is_left_out = |dotted: &String| {
+        let is_unset = || written(cx, change, &joined(firewall.within.as_deref(), dotted)) == Written::Unset;
+        leaves(rule, dotted).all(|value| {
+            value.is_unknown()
+                && firewall.computed
+                && firewall.without_sources == WithoutSources::Everyone
+                && is_unset()
+        })
+    };
+    firewall.without_sources != WithoutSources::Nobody
+        && firewall.sources.iter().chain(&firewall.other_sources).all(is_left_out)
+}
+
+fn sources(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> Option<(Reach, Vec<String>)> {
+    if let Some([first, last]) = &firewall.source_range {
+        let reach = Reach::of(Span::between(rule.get(first).as_str()?, rule.get(last).as_str()?));
+        let show = |name: &str| cx.show(&path(name), rule.get(name));
+        return (!reach.is_empty()).then(|| (reach, vec![format!("{} to {}", show(first), show(last))]));
+    }
+    let values = firewall.sources.iter().flat_map(|dotted| leaves(rule, dotted).map(move |value| (dotted, value)));
+    let mut read: Vec<_> =
+        values.map(|(dotted, value)| (dotted, value, Span::read(value.as_str().unwrap_or("")))).collect();
+    let reach = Reach::of(read.iter().flat_map(|(_, _, spans)| spans).copied());
+    if reach.is_empty() {
+        return None;
+    }
+    let is_wide = |spans: &[Span]| !Reach::of(spans.iter().copied()).is_empty();
+    if read.iter().any(|(_, _, spans)| is_wide(spans)) {
+        read.retain(|(_, _, spans)| is_wide(spans));
+    }
+    Some((reach, read.iter().map(|(dotted, value, _)| cx.show(&path(dotted), value)).collect()))
+}
+
+fn services(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> (Vec<Stretch>, PortsAre) {
+    let Some(protocol) = &firewall.protocol else { return (vec![EVERYTHING], PortsAre::Known) };
+    let mut services: Vec<_> = firewall.services.iter().flat_map(|dotted| leaves(rule, dotted)).collect();
+    if firewall.services.is_empty() {
+        services.push(rule);
+    }
+    let (mut covered, mut state) = (Vec::new(), PortsAre::Known);
+    for service in services {
+        let names = firewall.ports.iter().chain(firewall.port_range.iter().flatten()).chain([protocol]);
+        for (name, value) in names.flat_map(|name| leaves(service, name).map(move |value| (name, value))) {
+            if value.is_unknown() {
+                state = PortsAre::Unknown;
+            } else if cx.redactor.hides(&path(name), value) {
+                state = state.max(PortsAre::Sensitive);
+            }
+        }
+        let mut protocols: Vec<_> = leaves(service, protocol).map(|value| text(value).unwrap_or("*")).collect();
+        if protocols.is_empty() {
+            protocols.push("*");
+        }
+        protocols.sort_unstable();
+        protocols.dedup();
+        let ports = ports(firewall, service);
+        covered.extend(protocols.iter().flat_map(|name| ports.iter().flat_map(|ports| stretches(name, *ports))));
+    }
+    (covered, state)
+}
+
+fn ports(firewall: &Firewall, service: &Value<'_>) -> Vec<Ports> {
+    if let Some([first, last]) = &firewall.port_range {
+        let number = |name: &str| service.get(name).as_text().unwrap_or_default();
+        return vec![Ports::between(number(first), number(last))];
+    }
+    let written = firewall.ports.iter().flat_map(|dotted| leaves(service, dotted));
+    let ports: Vec<_> = written.flat_map(|value| value.as_text().unwrap_or("*").split(',')).map(Ports::read).collect();
+    if ports.is_empty() { vec![Ports::ALL] } else { ports }
+}

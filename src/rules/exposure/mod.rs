@@ -1,0 +1,78 @@
+//! What the access rules share: reading firewalls, policies and settings, and telling what is new in them.
+
+pub mod addresses;
+pub mod conditions;
+pub mod firewall;
+pub mod grants;
+pub mod matching;
+pub mod origins;
+pub mod ports;
+pub mod statements;
+pub mod subject;
+
+use std::collections::HashMap;
+
+use super::Context;
+use crate::address::NameGlob;
+use crate::plan::{Action, Change};
+use crate::policy::catalogue::exposure::{Exposure, ForTypes, Vocabulary};
+use crate::policy::catalogue::provider_of;
+use crate::value::{AttrPath, Step, Value};
+
+/// Each change with every entry of one list of the catalogue that is about its type. No value is opened.
+pub fn catalogued<'r, 'a: 'r, T: ForTypes>(
+    changes: impl Iterator<Item = &'r Change<'a>>,
+    list: fn(&'static Exposure) -> &'static [T],
+) -> Vec<(&'r Change<'a>, &'static T)> {
+    let mut by_type: HashMap<&str, Vec<&T>> = HashMap::new();
+    let mut pairs = Vec::new();
+    for change in changes {
+        let entries = by_type.entry(change.type_name()).or_insert_with_key(|name| {
+            let listed = provider_of(name).into_iter().flat_map(|provider| list(&provider.exposure));
+            listed.filter(|entry| NameGlob::any_matches(entry.types(), name)).collect()
+        });
+        pairs.extend(entries.iter().map(|entry| (change, *entry)));
+    }
+    pairs
+}
+
+pub fn vocabulary(change: &Change<'_>) -> Option<&'static Vocabulary> {
+    provider_of(change.type_name()).map(|provider| &provider.exposure.vocabulary)
+}
+
+/// Whether the apply writes the object's planned values.
+pub fn is_written(change: &Change<'_>) -> bool {
+    change.action.creates() || change.action == Action::Update
+}
+
+/// The entry whose `before` is this object as it stands today: its own, or under a rename the deleted twin's.
+pub fn predecessor<'r, 'a>(cx: &Context<'r, 'a>, change: &'r Change<'a>) -> Option<&'r Change<'a>> {
+    match change.action {
+        Action::Create => cx.renames.old_self(change).map(|id| cx.plan.change(id)),
+        _ => Some(change),
+    }
+}
+
+/// The values at a dotted path, with lists taken apart and empty values left out.
+pub fn leaves<'v, 'a>(object: &'v Value<'a>, dotted: &str) -> impl Iterator<Item = &'v Value<'a>> + use<'v, 'a> {
+    object.select(dotted).into_iter().flat_map(Value::one_or_many).filter(|value| !value.is_empty())
+}
+
+/// The blocks at `within`, or the object itself.
+pub fn blocks<'v, 'a>(object: &'v Value<'a>, within: Option<&str>) -> Vec<&'v Value<'a>> {
+    within.map_or_else(|| object.one_or_many().iter().collect(), |path| leaves(object, path).collect())
+}
+
+/// A dotted path from the object's top.
+pub fn joined(within: Option<&str>, dotted: &str) -> String {
+    within.map_or_else(|| dotted.to_owned(), |block| format!("{block}.{dotted}"))
+}
+
+/// The top-level attribute that a dotted path starts at.
+pub fn root(dotted: &str) -> &str {
+    dotted.split_once('.').map_or(dotted, |(first, _)| first)
+}
+
+pub fn path(dotted: &str) -> AttrPath {
+    AttrPath(dotted.split('.').map(|name| Step::Key(name.to_owned())).collect())
+}

@@ -1,5 +1,0 @@
-//! `public-access`.
-
-use super::Rule;
-
-pub static RULE: Rule = Rule { summary: "", detail: "", remedy: "", check: None };

@@ -1,0 +1,102 @@
+//! Switches that kept the public out and that the plan turns off or deletes.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::plan::{Action, Change};
+use crate::policy::Level;
+use crate::policy::catalogue::exposure::Guard;
+use crate::rules::exposure::matching::{passes_any, rank};
+use crate::rules::exposure::origins::{Written, written};
+use crate::rules::exposure::subject::Name;
+use crate::rules::exposure::{catalogued, is_written, leaves, path, predecessor, root};
+use crate::rules::{Context, Violation};
+use crate::value::{AttrPath, Value, listed};
+
+type Guarded<'r, 'a> = (&'r Change<'a>, &'static Guard);
+
+pub fn lifted(cx: &Context<'_, '_>) -> Vec<Violation> {
+    let guards = catalogued(cx.plan.changed().filter(|change| change.deposed.is_none()), |exposure| &exposure.guards);
+    let named = |&(change, guard): &Guarded<'_, '_>, object| Name::of(&guard.subject, change, object);
+    let (deleted, kept): (Vec<_>, Vec<_>) = guards.into_iter().partition(|(change, _)| change.action == Action::Delete);
+    let written: Vec<_> = kept.into_iter().filter(|(change, _)| is_written(change)).collect();
+    let former: HashMap<_, _> = deleted.iter().filter_map(|one| Some((named(one, one.0.before())?, one.0))).collect();
+    let created = written.iter().filter(|(change, _)| change.action == Action::Create);
+    let mut taken_care_of: HashSet<_> = created.filter_map(|one| named(one, one.0.after())).collect();
+    let closed =
+        written.iter().filter(|(change, guard)| switches_on(guard, change.after()).count() == guard.paths.len());
+    let closed: HashSet<_> = closed.filter_map(|one| named(one, one.0.after())).collect();
+    taken_care_of.extend(destroyed_subjects(cx, &deleted));
+
+    let mut violations = Vec::new();
+    for one @ &(change, guard) in &written {
+        let name = named(one, change.after());
+        let twin = name.as_ref().and_then(|name| former.get(name).copied());
+        let found = match predecessor(cx, change).or(twin) {
+            // Another object has taken the switches over.
+            Some(_) if name.as_ref().is_some_and(|name| closed.contains(name)) => None,
+            Some(old) => turned_off(cx, change, guard, old.before()),
+            None => created_off(cx, change, guard, name.is_some()),
+        };
+        violations.extend(found);
+    }
+    for one @ &(change, guard) in &deleted {
+        let is_lifted = guard.lifted_by_delete
+            && !passes_any(&guard.outlives, change.before())
+            && switches_on(guard, change.before()).next().is_some()
+            && cx.renames.new_self(change).is_none()
+            && !named(one, change.before()).is_some_and(|name| taken_care_of.contains(&name) || closed.contains(&name));
+        if is_lifted {
+            let message = format!("Deleted while what it protects stays. {}", guard.says);
+            let fix = "Restore the block, or keep the setting with a `removed` block and `destroy = false`.";
+            violations.push(Violation::on(change, message).fix(fix).at_most(guard.at_most.unwrap_or(Level::Block)));
+        }
+    }
+    violations
+}
+
+/// The subjects of the deleted guards' kinds that the plan destroys too.
+fn destroyed_subjects(cx: &Context<'_, '_>, deleted: &[Guarded<'_, '_>]) -> Vec<Name> {
+    let protected = deleted.iter().filter_map(|(_, guard)| Some((guard.protects.as_ref()?, &guard.subject.kind)));
+    let protected: HashMap<_, _> = protected.map(|([type_name, by], kind)| (type_name.as_str(), (kind, by))).collect();
+    let name = |change: &Change<'_>| {
+        let (kind, attribute) = protected.get(change.type_name())?;
+        Name::new(kind, [change.before().get(attribute)])
+    };
+    cx.plan.changed().filter(|change| change.action.destroys()).filter_map(name).collect()
+}
+
+fn switches_on<'g>(guard: &'g Guard, object: &Value<'_>) -> impl Iterator<Item = &'g String> {
+    guard.paths.iter().filter(|dotted| leaves(object, dotted).any(|value| rank(&guard.on, value).is_some()))
+}
+
+fn is_off(guard: &Guard, object: &Value<'_>, dotted: &str) -> bool {
+    leaves(object, dotted).all(|value| !value.is_unknown() && rank(&guard.on, value).is_none())
+}
+
+fn turned_off(cx: &Context<'_, '_>, change: &Change<'_>, guard: &Guard, before: &Value<'_>) -> Option<Violation> {
+    let off: Vec<_> = switches_on(guard, before).filter(|dotted| is_off(guard, change.after(), dotted)).collect();
+    let unset = Value::default();
+    let transition = |dotted: &&String| {
+        let [old, new] = [before, change.after()].map(|side| leaves(side, dotted).next().unwrap_or(&unset));
+        cx.transition(&path(dotted), old, new)
+    };
+    let attribute = AttrPath::attribute(root(off.first()?));
+    let message = format!("Changes {}. {}", listed(off.iter().map(transition)), guard.says);
+    let violation = Violation::on(change, message).at(attribute).at_most(guard.at_most.unwrap_or(Level::Block));
+    Some(violation.fix("Undo the change. If it is meant to be public, add a waiver that says why."))
+}
+
+fn created_off(cx: &Context<'_, '_>, change: &Change<'_>, guard: &Guard, subject_exists: bool) -> Option<Violation> {
+    let mut off: Vec<_> =
+        guard.paths.iter().filter(|one| guard.on_by_default && is_off(guard, change.after(), one)).collect();
+    let level = match off.len() == guard.paths.len() {
+        true => Level::Block,
+        false if subject_exists => Level::Review,
+        false => Level::Notice,
+    };
+    off.retain(|dotted| written(cx, change, dotted) != Written::Unset);
+    let attribute = AttrPath::attribute(root(off.first()?));
+    let names = listed(off.iter().map(|dotted| cx.name(&path(dotted))));
+    let message = format!("Turns off {names}, which the cloud has on by default. {}", guard.says);
+    Some(Violation::on(change, message).at(attribute).at_most(level))
+}

@@ -1,0 +1,75 @@
+//! The statements of a resource or trust policy that let anyone in.
+
+use crate::plan::Change;
+use crate::policy::Level;
+use crate::policy::catalogue::exposure::{PolicyAttribute, Vocabulary};
+use crate::rules::Context;
+use crate::rules::exposure::conditions::is_particular;
+use crate::rules::exposure::grants::Grant;
+use crate::rules::exposure::matching::passes_any;
+use crate::rules::exposure::statements::{Statement, each_policy};
+use crate::rules::exposure::{path, vocabulary};
+use crate::value::{Value, code};
+
+pub fn public_grants(
+    cx: &Context<'_, '_>,
+    change: &Change<'_>,
+    policy: &'static PolicyAttribute,
+    object: &Value<'_>,
+) -> Vec<Grant> {
+    let mut grants = Vec::new();
+    let Some(words) = vocabulary(change).filter(|_| !passes_any(&policy.unless, object)) else { return grants };
+    each_policy(cx, change, object, &policy.path, |statements| {
+        let fences: Vec<_> = statements.iter().filter(|one| is_fence(one, words)).map(Statement::rights).collect();
+        let fences: Vec<_> = fences.iter().collect();
+        for statement in statements.iter().filter(|statement| statement.allows) {
+            let Some((who, rank)) = audience(statement, words) else { continue };
+            let rights = statement.rights();
+            if rights.are_within(&fences) {
+                continue;
+            }
+            let actions = statement.actions.shown(cx, &policy.path);
+            let what = if statement.actions.is_inverted { format!("every action but {actions}") } else { actions };
+            let caveat =
+                if statement.conditions.is_empty() { "" } else { ", and its conditions do not limit who calls" };
+            let sentence = format!("{} allows {what} to {who}{caveat}.", cx.name(&path(&policy.path)));
+            let level = policy.at_most.unwrap_or(Level::Block);
+            grants.push(Grant { rights, rank, level, ..Grant::new("policy", &policy.path, sentence) });
+        }
+    });
+    grants
+}
+
+fn names_everyone(statement: &Statement<'_>) -> bool {
+    let mut names = statement.principals.iter().filter(|(kind, _)| *kind != "Service").filter_map(|(_, n)| n.as_str());
+    names.any(|name| name == "*" || name.starts_with("arn:") && !is_particular(name))
+}
+
+/// Whom an Allow lets in and how wide that is, unless they are a known few.
+fn audience(statement: &Statement<'_>, words: &Vocabulary) -> Option<(String, usize)> {
+    if statement.conditions.iter().any(|condition| condition.admits_few(words)) {
+        return None;
+    }
+    if names_everyone(statement) {
+        return Some(("anyone".into(), 1));
+    }
+    if statement.has_not_principal {
+        return Some(("anyone but those under `NotPrincipal`".into(), 1));
+    }
+    let federated =
+        || statement.principals.iter().filter(|(kind, _)| *kind == "Federated").filter_map(|(_, n)| n.as_str());
+    let mut issuers =
+        words.open_issuers.iter().filter(|issuer| federated().any(|name| name.rsplit('/').next() == Some(issuer)));
+    let issuer =
+        issuers.find(|issuer| !statement.conditions.iter().any(|condition| condition.pins_claim_of(issuer)))?;
+    Some((format!("anyone with a token from {}", code(issuer)), 0))
+}
+
+/// Whether a statement denies its actions to all but a known few, which makes an open Allow beside it private.
+fn is_fence(statement: &Statement<'_>, words: &Vocabulary) -> bool {
+    !statement.allows
+        && (names_everyone(statement) || statement.has_not_principal)
+        && !statement.actions.is_inverted
+        && !statement.resources.is_inverted
+        && statement.conditions.iter().all(|condition| condition.spares_few(words))
+}

@@ -1,0 +1,137 @@
+//! Gathers the wide rules of each security group, network or server, from all the objects that hold them.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use crate::plan::{Action, Change, ChangeId};
+use crate::policy::catalogue::exposure::Firewall;
+use crate::rules::Context;
+use crate::rules::exposure::firewall::{WideRule, wide_rules};
+use crate::rules::exposure::origins::origins;
+use crate::rules::exposure::subject::Name;
+use crate::rules::exposure::{catalogued, is_written, predecessor};
+
+/// A rule with the object that holds it.
+pub struct Member<'r, 'a> {
+    pub change: &'r Change<'a>,
+    pub firewall: &'static Firewall,
+    pub rule: WideRule,
+}
+
+#[derive(Default)]
+pub struct Group<'r, 'a> {
+    pub before: Vec<Member<'r, 'a>>,
+    pub after: Vec<Member<'r, 'a>>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Key {
+    /// An object of this plan, whatever becomes of its name.
+    Object(ChangeId),
+    Named(Name),
+}
+
+/// The groups in which a change allows something wide, or had denied it.
+pub fn at_risk<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Group<'r, 'a>> {
+    let may_open = |(change, firewall): &(&Change<'_>, &Firewall)| {
+        wide_rules(cx, change, firewall, change.after()).iter().any(|rule| !rule.denies)
+            || !firewall.deny.is_empty() && wide_rules(cx, change, firewall, change.before()).iter().any(|r| r.denies)
+    };
+    let changed = catalogued(cx.plan.changed(), |exposure| &exposure.firewalls);
+    let mut kinds = HashSet::new();
+    for pair in &changed {
+        if !kinds.contains(&pair.1.subject.kind) && may_open(pair) {
+            kinds.insert(&pair.1.subject.kind);
+        }
+    }
+    if kinds.is_empty() {
+        return Vec::new();
+    }
+    let mut holders = catalogued(cx.plan.managed(), |exposure| &exposure.firewalls);
+    holders.retain(|(change, firewall)| change.deposed.is_none() && kinds.contains(&firewall.subject.kind));
+    let keys = Keys::new(cx, &holders);
+    let mut groups: BTreeMap<_, Group<'_, '_>> = BTreeMap::new();
+    for (change, firewall) in holders {
+        let members = |object| -> Vec<_> {
+            wide_rules(cx, change, firewall, object).into_iter().map(|rule| Member { change, firewall, rule }).collect()
+        };
+        let before = members(change.before());
+        if !before.is_empty() {
+            groups.entry(keys.before(change, firewall)).or_default().before.extend(before);
+        }
+        let after = members(if change.action == Action::Forget { change.before() } else { change.after() });
+        if !after.is_empty() {
+            groups.entry(keys.after(change, firewall)).or_default().after.extend(after);
+        }
+    }
+    groups.into_values().map(Group::without_stale_copies).collect()
+}
+
+impl Group<'_, '_> {
+    /// A group's inline list repeats its separate rules as they were at the refresh, so it still holds a deny that
+    /// the plan takes away.
+    fn without_stale_copies(mut self) -> Self {
+        let priorities = |inline: bool| -> HashSet<_> {
+            let denies = self.before.iter().filter(|old| old.rule.denies && old.firewall.subject.itself == inline);
+            denies.filter(|old| inline || old.change.action != Action::NoOp).map(|old| old.rule.priority).collect()
+        };
+        let stale = &priorities(true) & &priorities(false);
+        self.after
+            .retain(|new| !(new.rule.denies && new.firewall.subject.itself && stale.contains(&new.rule.priority)));
+        self
+    }
+}
+
+struct Keys<'c, 'r, 'a> {
+    cx: &'c Context<'r, 'a>,
+    /// The old and new names of the groups that the plan itself manages.
+    objects: HashMap<Name, ChangeId>,
+    managed: HashSet<ChangeId>,
+}
+
+impl<'c, 'r, 'a> Keys<'c, 'r, 'a> {
+    fn new(cx: &'c Context<'r, 'a>, holders: &[(&Change<'_>, &Firewall)]) -> Self {
+        let mut keys = Self { cx, objects: HashMap::new(), managed: HashSet::new() };
+        for (change, firewall) in holders.iter().filter(|(_, firewall)| firewall.subject.itself) {
+            let names = [change.before(), change.after()].map(|side| Name::of(&firewall.subject, change, side));
+            let id = keys.identity(change);
+            keys.objects.extend(names.into_iter().flatten().map(|name| (name, id)));
+            keys.managed.insert(change.id);
+        }
+        keys
+    }
+
+    fn identity(&self, change: &Change<'_>) -> ChangeId {
+        self.cx.renames.new_self(change).unwrap_or(change.id)
+    }
+
+    fn named(&self, name: Name) -> Key {
+        self.objects.get(&name).map_or(Key::Named(name), |id| Key::Object(*id))
+    }
+
+    fn before(&self, change: &Change<'_>, firewall: &Firewall) -> Key {
+        let name = Name::of(&firewall.subject, change, change.before());
+        name.map_or_else(|| Key::Object(self.identity(change)), |name| self.named(name))
+    }
+
+    fn after(&self, change: &'r Change<'a>, firewall: &Firewall) -> Key {
+        if !is_written(change) {
+            return self.before(change, firewall);
+        }
+        if let Some(name) = Name::of(&firewall.subject, change, change.after()) {
+            return self.named(name);
+        }
+        if firewall.subject.itself {
+            return Key::Object(change.id);
+        }
+        let unknown = firewall.subject.named_by.iter().find(|name| change.after().get(name).is_unknown());
+        let origin = match unknown.map(|name| origins(self.cx, change, name)).as_deref() {
+            Some([only]) => Some(only.id),
+            _ => None,
+        };
+        match (origin, predecessor(self.cx, change)) {
+            (Some(group), _) if self.managed.contains(&group) => Key::Object(group),
+            (_, Some(old)) => self.before(old, firewall),
+            (origin, None) => Key::Object(origin.unwrap_or(change.id)),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! `public-ingress`: the plan newly opens inbound traffic to the world.
+
+mod groups;
+mod openings;
+
+use std::collections::BTreeMap;
+
+use super::exposure::firewall::PortsAre;
+use super::exposure::{ports, predecessor, root};
+use super::{Context, Rule, Violation};
+use crate::policy::Level;
+use crate::policy::catalogue::exposure::WithoutSources;
+use crate::value::{AttrPath, listed};
+use openings::Opening;
+
+pub static RULE: Rule = Rule {
+    summary: "newly opens inbound traffic to the world",
+    detail: "All the rules of one security group, network or server are judged together, before and after, with their \
+             priorities and targets. So ranges that add up count, as does removing a rule that denied the traffic, \
+             while a port that was open already does not, even if its rule is replaced, renamed or moved between inline \
+             and separate. The world is `*`, `Internet`, or ranges that cover at least 32 public /8 blocks of IPv4 or \
+             an eighth of global IPv6. Ports 80 and 443 alone are a notice, as is the ICMP message for path MTU \
+             discovery. Network ACLs are not judged: they allow everything by default and open nothing that a security \
+             group keeps closed. Prefix lists and address groups are not looked into.",
+    remedy: "Narrow the source to the ranges that need access, or put a load balancer, bastion or VPN in front.",
+    check: Some(check),
+};
+
+fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
+    let groups = groups::at_risk(cx);
+    let mut by_change: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for opening in groups.iter().flat_map(openings::of_group) {
+        by_change.entry(opening.cause.change.id).or_default().push(opening);
+    }
+    by_change.values().filter_map(|openings| violation(cx, openings)).collect()
+}
+
+fn violation<'a>(cx: &Context<'_, 'a>, openings: &[Opening<'_, '_, 'a>]) -> Option<Violation> {
+    let (change, firewall) = openings.first().map(|opening| (opening.cause.change, opening.cause.firewall))?;
+    let mut opened: Vec<_> = openings.iter().flat_map(|opening| opening.stretches.iter().cloned()).collect();
+    ports::merge(&mut opened);
+    let rules = || openings.iter().map(|opening| &opening.cause.rule);
+    let state = rules().map(|rule| rule.ports).max()?;
+    let what = match (&firewall.opens, state) {
+        (Some(service), _) => service.clone(),
+        (None, PortsAre::Known) => ports::in_words(&opened),
+        (None, PortsAre::Sensitive) => "ports that are marked sensitive".into(),
+        (None, PortsAre::Unknown) => "ports that are unknown until apply".into(),
+    };
+    let mut sources: Vec<_> = rules().flat_map(|rule| &rule.sources).collect();
+    sources.sort_unstable();
+    sources.dedup();
+    let is_new_and_default =
+        firewall.without_sources == WithoutSources::EveryoneByDefault && predecessor(cx, change).is_none();
+    let message = if rules().all(|rule| rule.denies) {
+        format!("No longer denies {what}, which another rule allows from the whole internet.")
+    } else if sources.is_empty() && is_new_and_default {
+        return None;
+    } else if sources.is_empty() {
+        format!("Opens {what} to the internet: it names no source, which lets every address in.")
+    } else if rules().all(|rule| rule.reach.world().is_empty()) {
+        format!("Opens {what} to {}, which with the ranges of other rules adds up to the internet.", listed(sources))
+    } else {
+        format!("Opens {what} to the internet ({}).", listed(sources))
+    };
+    let level = if opened.iter().all(ports::is_web) {
+        Level::Notice
+    } else if is_new_and_default {
+        Level::Review
+    } else {
+        Level::Block
+    };
+    let attribute = firewall.within.iter().chain(&firewall.sources).chain(firewall.source_range.iter().flatten());
+    let attribute = attribute.map(|dotted| root(dotted)).find(|name| !change.after().get(name).is_empty());
+    Some(Violation { attribute: attribute.map(AttrPath::attribute), ..Violation::on(change, message).at_most(level) })
+}
