@@ -8,6 +8,7 @@ pub mod custom;
 mod data_loss_in_place;
 mod disruptive_destroy;
 mod drift_reverted;
+mod exposure;
 mod failed_check;
 mod forget;
 mod iam_wildcard;
