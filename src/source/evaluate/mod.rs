@@ -212,7 +212,8 @@ impl<'s> Evaluator<'s> {
         loop {
             self.budget = LOOP_BUDGET;
             let term = compute(self);
-            let mut waiting = std::mem::take(&mut self.postponed);
+            // The deepest was postponed first, and is taken first.
+            let mut waiting: Vec<_> = self.postponed.drain(..).rev().collect();
             if waiting.is_empty() {
                 return term;
             }
@@ -228,7 +229,7 @@ impl<'s> Evaluator<'s> {
                     self.known.insert(symbol, term);
                 } else {
                     waiting.push(symbol);
-                    waiting.append(&mut self.postponed);
+                    waiting.extend(self.postponed.drain(..).rev());
                 }
             }
         }
