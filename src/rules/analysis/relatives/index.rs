@@ -1,0 +1,183 @@
+//! Looks objects up by a name that they carry. Only the types that are asked for are opened, once each.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+
+use crate::address::{Address, Mode, NameGlob};
+use crate::plan::{Action, Change, Plan, StateObject};
+use crate::value::{Order, Value};
+
+/// Attributes that tell apart two objects of one name.
+const SCOPES: [&str; 7] = ["project", "location", "region", "zone", "dataset_id", "instance", "resource_group_name"];
+/// Where an object keeps the names that others call it by.
+const OWN_NAMES: [&str; 8] = ["id", "arn", "name", "url", "email", "number", "node_id", "identifier"];
+/// Bounds the cost of one look-up, so that many objects of one name stay linear.
+const MOST_FOUND: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Among {
+    /// Created or replaced, as planned.
+    Created,
+    /// Deleted or replaced, as they were.
+    Destroyed,
+    /// There before the apply and after it, data sources included, as they were.
+    Lasting,
+}
+
+#[derive(Clone, Copy, Hash)]
+pub struct Query<'q> {
+    pub among: Among,
+    /// A glob.
+    pub types: &'q str,
+    pub attribute: &'q str,
+    /// Also look at the attributes in which an object keeps its own names.
+    pub own_names: bool,
+    /// Attributes that must equal the asker's.
+    pub per: &'q [String],
+}
+
+#[derive(Clone)]
+pub enum Object<'r, 'a> {
+    Planned(&'r Change<'a>, &'r Value<'a>),
+    /// A data source, or an object that a targeted plan leaves out.
+    Stored(Rc<(Address, Value<'a>)>),
+}
+
+impl<'r, 'a> Object<'r, 'a> {
+    pub fn values(&self) -> &Value<'a> {
+        match self {
+            Self::Planned(_, values) => values,
+            Self::Stored(stored) => &stored.1,
+        }
+    }
+
+    pub fn address(&self) -> &Address {
+        match self {
+            Self::Planned(change, _) => &change.address,
+            Self::Stored(stored) => &stored.0,
+        }
+    }
+
+    pub fn change(&self) -> Option<&'r Change<'a>> {
+        if let Self::Planned(change, _) = self { Some(change) } else { None }
+    }
+
+    pub fn is_managed(&self) -> bool {
+        self.address().mode == Mode::Managed
+    }
+}
+
+type ByName<'r, 'a> = HashMap<u64, Vec<Object<'r, 'a>>>;
+type ByType<'r, 'a> = HashMap<&'r str, (Vec<&'r Change<'a>>, Vec<&'r StateObject<'a>>)>;
+
+pub struct Index<'r, 'a> {
+    plan: &'r Plan<'a>,
+    by_type: OnceCell<ByType<'r, 'a>>,
+    by_query: RefCell<HashMap<u64, ByName<'r, 'a>>>,
+}
+
+impl<'r, 'a> Index<'r, 'a> {
+    pub fn new(plan: &'r Plan<'a>) -> Self {
+        Self { plan, by_type: OnceCell::new(), by_query: RefCell::default() }
+    }
+
+    /// The objects that carry `name` and lie in the same project, region and so on as `asker`.
+    pub fn find(&self, query: Query<'_>, name: &str, asker: &Value<'_>) -> Vec<Object<'r, 'a>> {
+        let mut by_query = self.by_query.borrow_mut();
+        let by_name = by_query.entry(digest(query)).or_insert_with(|| self.build(query));
+        let key = key(query, name, asker);
+        let mut found = by_name.get(&key).map_or(&[][..], Vec::as_slice);
+        if found.len() > MOST_FOUND {
+            let narrowed = scopes(asker).filter_map(|scope| by_name.get(&digest((key, scope))));
+            found = narrowed.min_by_key(|objects| objects.len()).map_or(found, Vec::as_slice);
+        }
+        let is_near = |object: &&Object<'_, '_>| {
+            let other = |scope| object.values().get(scope).as_str().filter(|text| !text.is_empty());
+            scopes(asker).all(|(scope, value)| other(scope).is_none_or(|other| plain(other) == value))
+        };
+        found.iter().take(MOST_FOUND).filter(is_near).cloned().collect()
+    }
+
+    fn build(&self, query: Query<'_>) -> ByName<'r, 'a> {
+        let with_id = format!("{}_id", query.attribute);
+        let mut attributes = vec![query.attribute];
+        if query.own_names {
+            attributes.extend(OWN_NAMES);
+            attributes.push(&with_id);
+        }
+        let mut by_name = ByName::new();
+        for object in self.objects(query) {
+            let values = object.values();
+            let names = attributes.iter().flat_map(|attribute| values.get(attribute).one_or_many());
+            let mut keys: Vec<_> = names.filter_map(Value::as_text).map(|name| key(query, name, values)).collect();
+            keys.sort_unstable();
+            keys.dedup();
+            for key in keys {
+                for key in scopes(values).map(|scope| digest((key, scope))).chain([key]) {
+                    by_name.entry(key).or_default().push(object.clone());
+                }
+            }
+        }
+        by_name
+    }
+
+    fn objects(&self, query: Query<'_>) -> Vec<Object<'r, 'a>> {
+        let Ok(glob) = query.types.parse::<NameGlob>() else { return Vec::new() };
+        let mut types: Vec<_> = self.by_type().iter().filter(|(name, _)| glob.matches(name)).collect();
+        types.sort_by_key(|(name, _)| **name);
+        let mut objects = Vec::new();
+        for (_, (changes, stored)) in types {
+            objects.extend(changes.iter().filter_map(|&change| match query.among {
+                Among::Created if change.action.creates() => Some(Object::Planned(change, change.after())),
+                Among::Destroyed if change.action.destroys() => Some(Object::Planned(change, change.before())),
+                Among::Lasting if !change.action.destroys() && change.action != Action::Create => {
+                    Some(Object::Planned(change, change.before()))
+                }
+                _ => None,
+            }));
+            for object in stored.iter().filter(|_| query.among == Among::Lasting) {
+                let address = object.address().filter(|at| !object.is_managed() || self.plan.find(at).is_none());
+                objects.extend(address.map(|address| Object::Stored(Rc::new((address, object.values())))));
+            }
+        }
+        objects
+    }
+
+    fn by_type(&self) -> &ByType<'r, 'a> {
+        self.by_type.get_or_init(|| {
+            let mut by_type = ByType::new();
+            for change in self.plan.managed().filter(|change| change.deposed.is_none()) {
+                by_type.entry(change.type_name()).or_default().0.push(change);
+            }
+            for object in self.plan.state.iter().filter(|object| object.deposed_key.is_none()) {
+                by_type.entry(&object.type_name).or_default().1.push(object);
+            }
+            by_type
+        })
+    }
+}
+
+/// One spelling for a name. Google takes a path or its last part; Azure's ids and ARNs are only ever whole.
+pub fn plain(name: &str) -> String {
+    let is_whole = name.starts_with("arn:") || name.starts_with('/');
+    let last = name.rsplit('/').next().filter(|last| !is_whole && !last.is_empty());
+    last.unwrap_or(name).to_ascii_lowercase()
+}
+
+fn scopes(object: &Value<'_>) -> impl Iterator<Item = (&'static str, String)> {
+    let known = |scope| Some((scope, plain(object.get(scope).as_str().filter(|text| !text.is_empty())?)));
+    SCOPES.into_iter().filter_map(known)
+}
+
+fn key(query: Query<'_>, name: &str, object: &Value<'_>) -> u64 {
+    let per: Vec<_> = query.per.iter().map(|attribute| object.get(attribute).meaning(Order::Ignored)).collect();
+    digest((plain(name), per))
+}
+
+fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

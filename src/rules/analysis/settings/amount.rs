@@ -1,0 +1,61 @@
+//! Numbers, durations and dates as providers write them, made comparable.
+
+/// A number as it is; a duration (`90s`, `1h30m`, `7d`, `P1Y`, `PT12H`) in seconds; a date as `YYYYMMDD`.
+pub fn amount(text: &str) -> Option<f64> {
+    let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+    number.or_else(|| date(text)).or_else(|| seconds(text))
+}
+
+fn date(text: &str) -> Option<f64> {
+    let day: jiff::civil::Date = text.get(..10)?.parse().ok()?;
+    Some(f64::from(day.year()) * 10_000.0 + f64::from(day.month()) * 100.0 + f64::from(day.day()))
+}
+
+fn seconds(text: &str) -> Option<f64> {
+    const DAY: f64 = 86_400.0;
+    // In ISO 8601 an `M` before the `T` is a month.
+    let (mut rest, mut m_is_month) = text.strip_prefix('P').map_or((text, false), |rest| (rest, true));
+    let mut total = None;
+    while !rest.is_empty() {
+        if let Some(time) = rest.strip_prefix('T') {
+            (rest, m_is_month) = (time, false);
+        }
+        let (digits, tail) = rest.split_at_checked(rest.find(|c: char| c.is_ascii_alphabetic())?)?;
+        let (unit, tail) = tail.split_at_checked(if tail.starts_with("ms") { 2 } else { 1 })?;
+        let length = match unit {
+            "ms" => 0.001,
+            "s" | "S" => 1.0,
+            "M" if m_is_month => 30.0 * DAY,
+            "m" | "M" => 60.0,
+            "h" | "H" => 3600.0,
+            "d" | "D" => DAY,
+            "w" | "W" => 7.0 * DAY,
+            "y" | "Y" => 365.0 * DAY,
+            _ => return None,
+        };
+        *total.get_or_insert(0.0) += digits.parse::<f64>().ok()? * length;
+        rest = tail;
+    }
+    total
+}
+
+#[cfg(test)]
+mod tests {
+    use super::amount;
+
+    #[test]
+    fn spellings_of_one_length_are_equal() {
+        for text in ["604800", "604800s", "168h0m0s", "7d", "P7D", "P1W", "P6DT23H60M", "604800000ms"] {
+            assert_eq!(amount(text), Some(604_800.0), "{text}");
+        }
+        assert!(amount("P1M") > amount("PT1M"));
+        assert!(amount("2027-01-01T00:00:00Z") > amount("2026-12-31"));
+    }
+
+    #[test]
+    fn other_text_is_no_amount() {
+        for text in ["", "P", "PT", "NaN", "inf", "soon", "7 days", "5é", "é5s", "1h30"] {
+            assert_eq!(amount(text), None, "{text}");
+        }
+    }
+}

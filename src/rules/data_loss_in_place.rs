@@ -1,5 +1,0 @@
-//! `data-loss-in-place`.
-
-use super::Rule;
-
-pub static RULE: Rule = Rule { summary: "", detail: "", remedy: "", check: None };

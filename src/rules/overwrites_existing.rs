@@ -1,5 +1,0 @@
-//! `overwrites-existing`.
-
-use super::Rule;
-
-pub static RULE: Rule = Rule { summary: "", detail: "", remedy: "", check: None };
