@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::config::{CalledModule, Config, Resource};
+use super::config::{Call, CalledModule, Config, Resource};
 use super::error::{At, Result, combined, fail, suggestion};
 use super::evaluate::{Evaluator, Files};
 use super::expr::Symbol;
@@ -84,7 +84,7 @@ fn check_resource(module: &CalledModule, resource: &Resource, providers: &Provid
     Ok(())
 }
 
-fn check_inputs(module: &CalledModule, call: &super::config::Call) -> Result<()> {
+fn check_inputs(module: &CalledModule, call: &Call) -> Result<()> {
     let variables = &module.body.variables;
     if let Some(name) =
         call.inputs.keys().find(|name| !module.body.positions.contains_key(&Symbol::Variable((*name).clone())))

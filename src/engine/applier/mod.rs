@@ -6,25 +6,25 @@ mod ownership;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod walk;
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub use hook::{Hook, Operation};
-use order::Step;
 use ownership::Ownership;
-use steps::{Entered, Task};
+use steps::Entered;
 
-use super::error::{Error, Result, error};
+use super::disk;
+use super::error::{Error, Result};
 use super::evaluate::{Evaluator, Files};
-use super::graph::{Dag, Graph, NodeId, Schedule, Selection};
+use super::graph::{Graph, NodeId, Selection};
 use super::plan::{Action, Goal, Plan, Tally};
-use super::provider::{Place, Providers, Root};
+use super::provider::{Providers, Root};
 use super::saved_plan::SavedPlan;
 use super::state::{Journal, OutputValue, Record, Stamp, State, Store};
 use super::value::{Mark, Value};
-use super::{disk, worker_pool};
 
 pub struct ApplyOptions<'a> {
     pub parallelism: usize,
@@ -120,68 +120,6 @@ struct Applier<'a> {
 impl<'a> Applier<'a> {
     fn report(&mut self, error: Error) {
         self.outcome.errors.push(error.0);
-    }
-
-    /// Each round announces every step that can start, syncs the journal once for them all, and then starts them.
-    fn walk(&mut self, steps: &Dag<Step>, options: &ApplyOptions<'_>) -> Result<()> {
-        let (mut schedule, mut pool) = (Schedule::new(steps), None);
-        let (sender, receiver) = mpsc::channel();
-        let mut running: HashMap<NodeId, Option<Place>> = HashMap::new();
-        let mut postponed = Vec::new();
-        let threads = options.parallelism.min(self.outcome.not_started);
-        if self.plan.changes.iter().any(|it| it.action != Action::NoOp && !self.is_state_only(it)) {
-            pool = Some(worker_pool(threads)?);
-        }
-        let mut rounds = |spawn: &dyn Fn(NodeId, Task<'a>)| loop {
-            let mut batch = Vec::new();
-            while running.len() < options.parallelism && !options.interrupted.load(Ordering::Relaxed) {
-                let Some(id) = schedule.take() else { break };
-                let outcome = match self.prepare(*steps.node(id)) {
-                    Ok(Some(task)) if task.clashes_with(running.values().flatten()) => {
-                        postponed.push(id);
-                        break;
-                    }
-                    Ok(Some(task)) => match self.begin(task) {
-                        Ok(task) if task.touches_the_world() => {
-                            running.insert(id, task.place.clone());
-                            batch.push((id, task));
-                            continue;
-                        }
-                        begun => begun.and_then(|task| self.finish(task.run(), task)),
-                    },
-                    other => other.map(drop),
-                };
-                outcome.map_or_else(|error| self.report(error), |()| schedule.complete(id));
-            }
-            let synced = if batch.is_empty() { Ok(()) } else { self.journal.sync() };
-            for (id, task) in batch {
-                match &synced {
-                    Ok(()) => spawn(id, task),
-                    Err(error) => drop(sender.send((id, Err(error.clone()), task))),
-                }
-            }
-            if running.is_empty() {
-                break;
-            }
-            for (id, result, task) in receiver.recv().into_iter().chain(receiver.try_iter()) {
-                running.remove(&id);
-                self.finish(result, task).map_or_else(|error| self.report(error), |()| schedule.complete(id));
-            }
-            postponed.drain(..).for_each(|id| schedule.put_back(id));
-        };
-        let run = |id, task: Task<'a>| {
-            let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| task.run()));
-            let _ = sender.send((id, result.unwrap_or_else(|_| Err(error!("the provider crashed"))), task));
-        };
-        match &pool {
-            Some(pool) => pool.in_place_scope(|scope| rounds(&|id, task| scope.spawn(move |_| run(id, task)))),
-            None => rounds(&run),
-        }
-        Ok(())
-    }
-
-    fn is_state_only(&self, change: &super::plan::Change) -> bool {
-        self.providers.type_of(&change.slot.address).is_ok_and(|kind| kind.schema.state_only)
     }
 
     /// An output that a failed or untargeted step would have decided keeps its old value.

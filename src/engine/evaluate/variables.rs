@@ -86,7 +86,8 @@ fn from_file(path: &Path) -> Result<Entries> {
     if path.extension().is_some_and(|extension| extension == "json") || text.trim_start().starts_with('{') {
         return parse_json(&text)?.to_entries().cloned();
     }
-    expr::parse_assignments(&text)
+    // A heredoc must not change with the line endings that git or an editor chose.
+    expr::parse_assignments(&text.replace("\r\n", "\n"))
 }
 
 /// The value that a variable takes when it is `given` this: its default, its type and its mark applied.

@@ -95,7 +95,10 @@ impl<'a> Graph<'a> {
     fn add_orphans(&mut self, state: &State) {
         for slot in state.objects.keys() {
             if self.node_of(&slot.address).is_none() {
-                self.add(Node::Orphan(Box::new(slot.address.block())));
+                let orphan = self.add(Node::Orphan(Box::new(slot.address.block())));
+                if let Some(module) = self.config.module_at(&slot.address.module) {
+                    self.dag.order(orphan, self.ids[&Node::Close(module)]);
+                }
             }
         }
     }

@@ -27,9 +27,14 @@ impl Selection {
         self.targets.is_none() || self.named.contains(&id) || self.needed.contains(&id)
     }
 
+    /// Whether a target itself covers `address`, rather than needing it.
+    pub fn names(&self, address: &Address) -> bool {
+        self.targets.as_ref().is_none_or(|targets| targets.covers(address))
+    }
+
     /// `id` is the node of the block of `address`.
     pub fn covers(&self, id: NodeId, address: &Address) -> bool {
-        self.targets.as_ref().is_none_or(|targets| self.needed.contains(&id) || targets.covers(address))
+        self.names(address) || self.needed.contains(&id)
     }
 }
 
@@ -46,7 +51,7 @@ impl Graph<'_> {
         Ok(self.with_outputs(Target::set(targets.iter().cloned())?, named, needed))
     }
 
-    /// The targets and what depends on them, by the configuration or by the state.
+    /// The targets and the objects that were built on them. The outputs stay, as in Terraform.
     pub fn select_to_destroy(&self, targets: &[Target], state: &State) -> Result<Selection> {
         if targets.is_empty() {
             return Ok(Selection::everything());
@@ -62,10 +67,12 @@ impl Graph<'_> {
         }
         named.sort_unstable();
         named.dedup();
+        // The configuration is asked only about a state that the engine did not write, which has no dependencies.
+        let configured = |id: NodeId| self.dag.after(id).filter(move |_| state.lineage.is_empty());
         let mut needed =
-            reachable(&named, |id| self.dag.after(id).chain(dependants.get(&id).into_iter().flatten().copied()));
+            reachable(&named, |id| configured(id).chain(dependants.get(&id).into_iter().flatten().copied()));
         needed.retain(|id| self.address(*id).is_some());
-        Ok(self.with_outputs(targets, named, needed))
+        Ok(Selection { targets: Some(targets), named: named.into_iter().collect(), needed })
     }
 
     /// Adds the root outputs all of whose resources are selected, and the values that they are computed through.
@@ -77,7 +84,7 @@ impl Graph<'_> {
         };
         let outputs = (0..self.config.root().outputs.len()).map(|at| self.ids[&Node::Output(ROOT, at)]);
         let outputs: Vec<NodeId> = outputs.filter(is_decided).collect();
-        let values = reachable(&outputs, |id| self.dag.before(id).filter(|it| self.resource(*it).is_none()));
+        let values = reachable(&outputs, |id| self.dag.before(id).filter(|it| self.address(*it).is_none()));
         selection.needed.extend(outputs.into_iter().chain(values));
         selection
     }

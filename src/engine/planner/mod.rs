@@ -15,13 +15,13 @@ use std::sync::Arc;
 
 pub use instance::plan_object;
 
-use super::config::{Config, Import, ModuleId, Resource};
+use super::config::{Config, Import, ModuleId, ROOT, Resource};
 use super::disk;
 use super::error::{At, Error, Result, fail};
 use super::evaluate::{Assignment, Evaluator, Files, Instance, resolve_variables};
 use super::graph::{Graph, Node, NodeId, Schedule, Selection};
 use super::moves::Moves;
-use super::plan::{Change, Goal, Plan};
+use super::plan::{Action, Change, Goal, Plan};
 use super::provider::{Providers, ResourceType, Root};
 use super::state::{Slot, State};
 use super::target::{AsText, Target};
@@ -184,8 +184,13 @@ impl<'a> Planner<'a> {
     }
 
     fn check_moves_are_covered(&self) -> Result<()> {
-        match self.moved_from.iter().filter(|(new, _)| !self.covers(new)).min() {
-            Some((new, old)) => fail!("{old} has moved to {new}, which the targets leave out; add -target='{new}'"),
+        match self.moved_from.iter().filter(|(new, old)| !self.selection.names(new) || !self.selection.names(old)).min()
+        {
+            Some((new, old)) => fail!(
+                "{old} has moved to {new}, and the targets leave that out; add -target='{}' -target='{}'",
+                old.resource(),
+                new.resource()
+            ),
             None => Ok(()),
         }
     }
@@ -213,7 +218,7 @@ impl<'a> Planner<'a> {
         let (graph, goal) = (self.graph, self.options.goal);
         match (graph.dag.node(id), graph.resource(id), graph.address(id)) {
             (_, _, Some(_)) if goal == Goal::Destroy => self.plan_leftovers(id, &HashSet::new()),
-            (Node::Variable(super::config::ROOT, _), ..) => self.evaluator.evaluate(graph.dag.node(id))?,
+            (Node::Variable(ROOT, _), ..) => self.evaluator.evaluate(graph.dag.node(id))?,
             _ if goal == Goal::Destroy => {}
             (Node::Resource(module, _), Some(resource), Some(address)) => {
                 let (kind, dependencies) = (self.providers.type_of(&address)?, graph.dependencies(id));
@@ -271,7 +276,6 @@ impl<'a> Planner<'a> {
     }
 
     fn record(&mut self, id: NodeId, mut change: Change) {
-        use super::plan::Action;
         if change.action != Action::Create {
             change.moved_from = self.moved_from.get(&change.slot.address).cloned().map(|old| Box::new(AsText(old)));
         }

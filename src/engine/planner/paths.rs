@@ -59,8 +59,8 @@ impl Planner<'_> {
             }
         }
         for (address, place, _) in &wanted {
-            let is_file = |other: &&&&crate::address::Address| schema_of(other).is_some_and(|it| !it.is_container);
-            if let Some(file) = place.parents().find_map(|parent| holders.get(&parent).filter(is_file)) {
+            let mut around = place.parents().filter_map(|parent| holders.get(&parent));
+            if let Some(file) = around.find(|other| schema_of(other).is_some_and(|it| !it.is_container)) {
                 self.errors.push(format!("{address} has a path inside that of {file}, which is a file"));
             }
         }

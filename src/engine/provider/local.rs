@@ -104,11 +104,11 @@ impl Provider for Local {
     }
 
     fn plan(&self, schema: &Schema, prior: Option<&Value>, proposed: &Value) -> Result<Planned> {
-        let digest = proposed.get("content").as_str().map(|content| sha256(content.as_bytes()));
+        let keeps_content = prior.is_some_and(|prior| prior.get("content").same(proposed.get("content")));
         let attrs = schema.object(|attribute| match (attribute.name, proposed.get(attribute.name)) {
             ("id", _) if prior.is_none() => Value::unknown(),
             ("mode", mode) if prior.is_none() && mode.is_null() => DEFAULT_MODE.into(),
-            ("sha256", known) if digest.is_none() || known.as_str() != digest.as_deref() => Value::unknown(),
+            ("sha256", _) if !keeps_content => Value::unknown(),
             (_, value) => value.clone(),
         });
         Ok(Planned { attrs, requires_replace: schema.requires_replace(prior, proposed) })
@@ -166,12 +166,16 @@ fn write_file(path: &Path, planned: &Value) -> Result<Value> {
         (None, Some(kept)) => kept,
         (mode, _) => parse_mode(mode.unwrap_or(DEFAULT_MODE))?,
     };
+    // When only the mode changes the bytes stay as they are, for they may not be text.
+    let kept = (!planned.get("sha256").is_unknown()).then(|| files::read(path, limits::FILE_BYTES).ok()).flatten();
     if found.is_some_and(|found| found.is_dir()) {
         remove_empty_tree(path).at("a directory is in the way")?;
     }
     let parent = path.parent().map_or(Ok(()), fs::create_dir_all);
-    parent.and_then(|()| disk::replace(path, content.as_bytes(), mode)).at("cannot write it")?;
-    Ok(planned.with([("sha256", sha256(content.as_bytes()).into())]))
+    let bytes = kept.as_deref().unwrap_or(content.as_bytes());
+    parent.and_then(|()| disk::replace(path, bytes, mode)).at("cannot write it")?;
+    let digest = planned.get("sha256").is_unknown().then(|| ("sha256", sha256(bytes).into()));
+    Ok(planned.with(digest))
 }
 
 /// Removes a directory that holds nothing but directories, and otherwise nothing at all.
