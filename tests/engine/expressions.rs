@@ -1,0 +1,92 @@
+//! Expressions. `expressions.txt` holds `EXPRESSION => JSON`, which a real engine must agree with too.
+
+use serde_json::{Value, json};
+
+use crate::project::{Project, data};
+use crate::support::Folder;
+
+fn table() -> impl Iterator<Item = (String, &'static str, Value)> {
+    include_str!("expressions.txt").lines().enumerate().map(|(number, line)| {
+        let (expression, expected) = line.rsplit_once(" => ").unwrap();
+        (format!("line{}", number + 1), expression, serde_json::from_str(expected).unwrap())
+    })
+}
+
+fn outputs() -> Value {
+    table().map(|(name, expression, _)| (name, json!({"value": format!("${{{expression}}}")}))).collect()
+}
+
+fn check_outputs(found: &Value) {
+    table().for_each(|(name, expression, expected)| assert_eq!(found[name]["value"], expected, "{expression}"));
+}
+
+#[test]
+fn the_table_holds() {
+    let project = Project::new(json!({"resources": [], "outputs": outputs()}));
+    project.write("page.tpl", "Hi ${name}");
+    project.apply().exits(0);
+    check_outputs(&project.run(&["output", "-json"]).json());
+    project.is_settled();
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn the_table_holds_for_opentofu() {
+    let folder = Folder::new();
+    folder.write("main.tf.json", json!({"output": outputs()}).to_string()).write("page.tpl", "Hi ${name}");
+    folder.tool("tofu", &["apply", "-auto-approve"]);
+    check_outputs(&folder.tool("tofu", &["output", "-json"]).json());
+}
+
+#[test]
+fn only_what_depends_on_an_unknown_is_unknown() {
+    let input = json!({
+        "template": "a-${terraform_data.a.id}", "sum": "${length(terraform_data.a.id) + 1}",
+        "choice": "${terraform_data.a.id == \"\" ? 1 : 2}", "list": ["${terraform_data.a.id}", "k"],
+        "length": "${length([terraform_data.a.id])}", "decided": "${false && terraform_data.a.id == \"\"}",
+        "other_key": "${merge({a = terraform_data.a.id}, {b = 1}).b}",
+    });
+    let project = Project::new(json!([data("a", json!({})), data("b", json!({"input": input}))]));
+    let change = &project.plan(&[])["resource_changes"][1]["change"];
+    assert_eq!(change["after"]["input"], json!({"list": [null, "k"], "length": 1, "decided": false, "other_key": 1}));
+    assert_eq!(
+        change["after_unknown"]["input"],
+        json!({"template": true, "sum": true, "choice": true, "list": [true, false]})
+    );
+    project.run(&["apply", "saved.plan"]).exits(0);
+    assert_eq!(project.state()["resources"]["terraform_data.b"]["attrs"]["output"]["sum"], 37);
+}
+
+#[test]
+fn sets_and_awkward_fractions_come_back_from_the_state_unchanged() {
+    let input = "${[toset([\"b\", \"a\"]), [for n in range(1, 200) : n / 7 / 1013]]}";
+    Project::applied(json!([data("a", json!({"input": input}))])).is_settled();
+}
+
+#[test]
+fn a_bad_expression_is_named_with_its_cause() {
+    let range = "range(1000)";
+    let cubic = format!("${{[for a in {range} : [for b in {range} : format(\"%999999s\", b)]]}}");
+    for (expression, message) in [
+        ("${1 / 0}", "divide by zero"),
+        ("${9223372036854775807 + 1}", "64 bits"),
+        ("${uper(\"a\")}", "did you mean `upper`"),
+        ("${upper()}", "takes 1 argument"),
+        ("${var.nope}", "var.nope is not declared"),
+        ("${HOME}", "$${"),
+        ("${[1][2]}", "no index 2"),
+        ("a${null}", "not null"),
+        ("${count.index}", "only in a block with `count`"),
+        ("${1 +", "at line 1"),
+        ("${file(\"..\")}", "outside the configuration's folder"),
+        (&format!("${{{}1{}}}", "(".repeat(500), ")".repeat(500)), "64 nested"),
+        (&format!("${{1}}{}", " ".repeat(1 << 20)), "limit of 1 MiB"),
+        (&cubic, "limit of 256 MiB"),
+    ] {
+        Project::new(json!([data("a", json!({"input": expression}))]))
+            .run(&["validate"])
+            .exits(1)
+            .says("terraform_data.a")
+            .says(message);
+    }
+}

@@ -1,0 +1,20 @@
+//! The built-in engine, driven through the real binary.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod configuration;
+mod crashes;
+mod expressions;
+mod files;
+mod formats;
+mod histories;
+mod lifecycle;
+mod modules;
+mod project;
+mod properties;
+mod saved_plans;
+mod secrets;
+mod site;
+mod state;
