@@ -21,7 +21,7 @@ pub struct PolicyFile {
     /// The version of this format. Absent means 1.
     #[serde(default, rename = "version")]
     #[schemars(schema_with = "version_schema")]
-    _version: u32,
+    _version: serde::de::IgnoredAny,
     /// Policies to start from: "default", "strict", or a path relative to this file.
     #[serde(default, rename = "extends")]
     _extends: Vec<String>,

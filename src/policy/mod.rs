@@ -118,3 +118,16 @@ impl Policy {
         built_in.chain(&self.drift_ignore).any(|noise| noise.covers(type_name, path))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_policy_given_as_text_extends_presets_and_reads_no_file() {
+        let strict = Policy::from_text(r#"{"extends": ["strict"]}"#).unwrap();
+        assert_eq!(strict.level(RuleId::Forget), Level::Block);
+        let error = Policy::from_text("extends = ['policies/strict.toml']").unwrap_err();
+        assert!(error.to_string().contains("only the presets"), "{error}");
+    }
+}

@@ -127,6 +127,9 @@ fn explain(document: &Document, error: &ValidationError<'_>) -> Vec<Mistake> {
             let valid = options.as_array().into_iter().flatten().filter_map(Json::as_str);
             format!("{value} is not valid for `{key}`; {}", suggestion(text, valid))
         }
+        Kind::Constant { .. } if key == "version" && !value.is_number() => {
+            "`version` is a number, without quotes".into()
+        }
         Kind::Constant { .. } if key == "version" => {
             format!("`version` is {value}, and this plangate reads version 1; write `version = 1` or upgrade plangate")
         }

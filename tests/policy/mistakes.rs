@@ -117,6 +117,12 @@ fn a_condition_is_checked_before_any_plan_reaches_it() {
 }
 
 #[test]
+fn the_version_is_the_number_one() {
+    with_policy("version = 1.0").run(&["policy", "validate"]).exits(0);
+    with_policy("version = '1'").run(&["policy", "validate"]).exits(1).says("without quotes");
+}
+
+#[test]
 fn types_that_are_only_unlisted_are_accepted() {
     let types = "['mycloud_database', 'aws_brand_new_store', 'awx_*', 'kubernetes_secret_v2', '{aws_instances}']";
     with_policy(&format!("[stateful]\nadd = {types}")).run(&["policy", "validate"]).exits(0);

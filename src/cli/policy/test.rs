@@ -102,8 +102,7 @@ impl Case {
         let Ok([plan]) = <[_; 1]>::try_from(read_plans(&text)) else {
             return Err(Failure::new(format!("{} must hold exactly one plan", self.plan.display())));
         };
-        let mut intent = Intent::default();
-        intent.targets = Arc::new(PatternSet::new(expected.targets.clone()));
+        let intent = Intent { targets: Arc::new(PatternSet::new(expected.targets.clone())), ..Intent::default() };
         let reviewed = review_plan(expected.name.as_ref().unwrap_or(&self.name), &plan?, policy, &intent, false);
         let report = conclude(vec![reviewed], policy, &intent.targets, today()).plans.pop().unwrap_or_default();
         report.error.as_ref().map_or_else(|| Ok(compare(&expected, &report)), |error| Err(Failure::new(&**error)))
