@@ -36,6 +36,16 @@ pub fn parse_expression(text: &str) -> Option<Expr> {
     Some(expression(&parser::parse_expr(text).ok()?))
 }
 
+/// Reads a reference as a plan records it. Most are plain names, which need no parser.
+pub fn parse_reference(text: &str) -> Option<Expr> {
+    if text.contains('[') {
+        return parse_expression(text);
+    }
+    let (start, rest) = text.split_once('.')?;
+    let accessors = rest.split('.').map(|name| Accessor::Attribute(name.to_owned()));
+    Some(Expr::Access(Box::new(Expr::Name(start.to_owned())), accessors.collect()))
+}
+
 fn line_of(name: &Decorated<Ident>, lines: &Lines) -> usize {
     lines.at(name.span().map_or(0, |span| span.start))
 }

@@ -22,7 +22,7 @@ pub use edits::{Base, Edits};
 pub use evaluate::{Evaluator, Outline};
 pub use expr::{Accessor, Expr, Scalar};
 pub use files::{ChangedFiles, Checkout, Files, SourceError, normalize};
-pub use hcl::parse_expression as parse_reference;
+pub use hcl::parse_reference;
 pub use module::{Dialect, Module, is_module_file};
 pub use term::{Read, Term, TermId, Terms};
 pub use terragrunt::{UNIT_FILE, module_of_unit};

@@ -70,11 +70,13 @@ impl Module {
         self.blocks.get(block)?.argument(name)
     }
 
-    /// The arguments of a block that are plain strings.
+    /// The arguments of a block that are plain strings. Heredocs are left out: their line ends vary with the checkout.
     pub fn strings(&self, block: &BlockId) -> impl Iterator<Item = (&str, &str)> {
         let arguments = self.blocks.get(block).into_iter().flat_map(|declared| &declared.arguments);
         arguments.filter_map(|(name, placed)| match &placed.argument.expr {
-            Expr::Scalar(scalar) if scalar.is_string => Some((name.as_str(), scalar.text.as_str())),
+            Expr::Scalar(scalar) if scalar.is_string && !scalar.text.contains('\n') => {
+                Some((name.as_str(), scalar.text.as_str()))
+            }
             _ => None,
         })
     }
