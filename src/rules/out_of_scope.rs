@@ -53,7 +53,7 @@ fn violation(cx: &Context<'_, '_>, change: &Change<'_>, standing: &Standing) -> 
     let edited = || {
         change
             .changed_attributes()
-            .find(|(_, old, new)| !new.is_unknown() && !(old.is_null() && change.action.creates()))
+            .find(|(_, old, new)| !(new.is_unknown() || old.is_null() && change.action.creates()))
     };
     match found.attribute.is_none().then(edited).flatten() {
         Some((name, ..)) => found.at(AttrPath::attribute(name)),

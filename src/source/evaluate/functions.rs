@@ -60,7 +60,7 @@ impl Terms {
                 matches!(self.get(*first), Term::Scalar(_) | Term::Map(_) | Term::List(_)).then_some(*first)
             }
             ("merge", maps) => self.merge(maps),
-            ("merge...", [maps]) => self.merge(&self.items(*maps)?.to_vec()),
+            ("merge...", [maps]) => self.items(*maps).map(Vec::from).and_then(|maps| self.merge(&maps)),
             ("concat", lists) => self.concat(lists),
             ("flatten", [list]) => self.flatten(*list),
             _ => None,
