@@ -132,7 +132,7 @@ impl<'r, 'a> List<'_, '_, 'r, 'a> {
         entries
     }
 
-    /// " on the existing `bucket`", where the name is known.
+    /// " of `name`", where the name is known.
     fn place(&self) -> String {
         let link = self.link.filter(|link| link.name().as_text().is_some());
         let name = link.map(|link| self.relatives.cx.show(&AttrPath::attribute(link.by), link.name()));

@@ -74,7 +74,9 @@ impl<'c, 'r, 'a> Relatives<'c, 'r, 'a> {
 
     pub fn parents(&self, link: Link<'r, 'a>, name: &str, among: Among) -> Vec<Object<'r, 'a>> {
         let find = |types: &String| {
-            let query = Query { among, types: &link.expand(types), attribute: link.by, own_names: true, per: &[] };
+            // Among all types, others that carry the same attribute are siblings: two locks with one `scope`.
+            let attribute = if types.ends_with('*') { "id" } else { link.by };
+            let query = Query { among, types: &link.expand(types), attribute, own_names: true, per: &[] };
             self.index.find(query, name, link.side)
         };
         link.parent.of.iter().flat_map(find).collect()

@@ -1,0 +1,95 @@
+//! Creates and updates that destroy: `protection-weakened`, `data-loss-in-place` and `overwrites-existing`.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod data_loss;
+mod expiry;
+mod overwrites;
+mod protection;
+#[path = "../support/mod.rs"]
+mod support;
+
+use serde_json::{Value, json};
+use support::{Folder, plan, update};
+
+/// One of the three rules, asked about small plans.
+struct Rule(&'static str);
+
+impl Rule {
+    /// The rule's findings, each as "level address: message".
+    #[track_caller]
+    fn findings(&self, plan: &Value) -> Vec<String> {
+        let run = Folder::new().check(plan, &[]);
+        let report = run.json();
+        assert_ne!(report["verdict"], "error", "{}", run.all());
+        let own = report["plans"][0]["findings"].as_array().unwrap().iter().filter(|found| found["rule"] == self.0);
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        own.map(|f| format!("{} {}: {}", text(&f["level"]), text(&f["address"]), text(&f["message"]))).collect()
+    }
+
+    /// Asserts that there is one finding, a review, and that it holds `text`.
+    #[track_caller]
+    fn says(&self, entries: &[Value], text: &str) -> String {
+        self.says_of(&plan(entries), text)
+    }
+
+    #[track_caller]
+    fn says_of(&self, plan: &Value, text: &str) -> String {
+        match self.findings(plan).as_slice() {
+            [found] if found.starts_with("review") && found.contains(text) => found.clone(),
+            other => panic!("expected one review with {text:?}, got {other:#?}"),
+        }
+    }
+
+    #[track_caller]
+    fn is_quiet(&self, entries: &[Value]) {
+        self.is_quiet_on(&plan(entries));
+    }
+
+    #[track_caller]
+    fn is_quiet_on(&self, plan: &Value) {
+        assert_eq!(self.findings(plan), [""; 0]);
+    }
+
+    /// Each row is a type, a path, a safer value and a worse one. Only the way down is a finding.
+    #[track_caller]
+    fn ranks(&self, rows: Value) {
+        let (mut entries, mut expected) = (Vec::new(), Vec::new());
+        for (number, row) in rows.as_array().unwrap().iter().enumerate() {
+            let [safer, worse] = [&row[2], &row[3]].map(|value| nested(row[1].as_str().unwrap(), value));
+            let address = |way| format!("{}.{way}{number}", row[0].as_str().unwrap());
+            entries.push(update(&address("down"), safer.clone(), worse.clone()));
+            entries.push(update(&address("up"), worse, safer));
+            expected.push(format!("review {}", address("down")));
+        }
+        let findings = self.findings(&plan(&entries));
+        let mut found: Vec<_> = findings.iter().map(|found| found.split(':').next().unwrap()).collect();
+        found.sort_unstable();
+        expected.sort_unstable();
+        assert_eq!(found, expected);
+    }
+}
+
+/// `a.b` and `1` give `{"a": [{"b": 1}]}`, as providers write blocks. The empty path is the value itself.
+fn nested(path: &str, value: &Value) -> Value {
+    match path.split_once('.') {
+        Some((block, rest)) => json!({block: [nested(rest, value)]}),
+        None if path.is_empty() => value.clone(),
+        None => json!({path: value}),
+    }
+}
+
+/// A plan whose configuration has these root blocks, each with its expressions.
+fn configured(entries: &[Value], blocks: Value) -> Value {
+    let block = |(address, expressions): (&String, &Value)| {
+        let (type_name, name) = address.split_once('.').unwrap();
+        json!({"address": address, "mode": "managed", "type": type_name, "name": name, "expressions": expressions})
+    };
+    let mut plan = plan(entries);
+    plan["configuration"]["root_module"]["resources"] = blocks.as_object().unwrap().iter().map(block).collect();
+    plan
+}
+
+fn imported(mut entry: Value) -> Value {
+    entry["change"]["importing"] = json!({"id": "x"});
+    entry
+}

@@ -1,0 +1,204 @@
+//! `overwrites-existing`.
+
+use serde_json::{Value, json};
+
+use crate::support::{UNKNOWN, create, delete, plan, replace, unchanged, update};
+use crate::{Rule, configured, imported};
+
+const RULE: Rule = Rule("overwrites-existing");
+
+#[test]
+fn an_authority_counts_on_a_parent_that_exists() {
+    for (type_name, by, parent, named) in [
+        ("google_project_iam_policy", "project", "google_project", "project_id"),
+        ("google_storage_bucket_iam_binding", "bucket", "google_storage_bucket", "name"),
+        ("google_secret_manager_secret_iam_binding", "secret_id", "google_secret_manager_secret", "secret_id"),
+        (
+            "google_artifact_registry_repository_iam_policy",
+            "repository",
+            "google_artifact_registry_repository",
+            "repository_id",
+        ),
+        ("google_iap_web_backend_service_iam_binding", "web_backend_service", "google_compute_backend_service", "name"),
+        ("aws_iam_policy_attachment", "policy_arn", "aws_iam_policy", "arn"),
+        ("aws_default_security_group", "vpc_id", "aws_vpc", "id"),
+        ("aws_iam_role_policies_exclusive", "role_name", "aws_iam_role", "name"),
+        ("aws_route53_records_exclusive", "zone_id", "aws_route53_zone", "zone_id"),
+        ("azurerm_resource_group_template_deployment", "resource_group_name", "azurerm_resource_group", "name"),
+        ("github_repository_collaborators", "repository", "github_repository", "name"),
+    ] {
+        let values = |name| json!({by: name, "deployment_mode": "Complete"});
+        let added = |name| create(&format!("{type_name}.a"), values(name));
+        let made = |name| create(&format!("{parent}.a"), json!({named: name}));
+        RULE.says(&[added("x"), made("other")], r#"of `"x"`"#);
+        RULE.is_quiet(&[added("x"), made("x")]);
+        RULE.is_quiet(&[added(UNKNOWN), made(UNKNOWN)]);
+        RULE.is_quiet(&[added("x"), delete(&format!("{type_name}.old"), values("x"))]);
+    }
+}
+
+#[test]
+fn a_namesake_elsewhere_is_not_the_parent() {
+    let table = |dataset: &str| json!({"dataset_id": dataset, "table_id": "events"});
+    let mut entries = vec![create("google_bigquery_table_iam_policy.a", table("d299"))];
+    entries.extend((0..299).map(|n| create(&format!("google_bigquery_table.a[{n}]"), table(&format!("d{n}")))));
+    RULE.says(&entries, "whole IAM policy");
+    entries.push(create("google_bigquery_table.a[299]", table("d299")));
+    RULE.is_quiet(&entries);
+}
+
+#[test]
+fn a_default_security_group_without_a_vpc_is_that_of_the_default_vpc() {
+    let group = [create("aws_default_security_group.a", json!({"vpc_id": UNKNOWN}))];
+    RULE.says_of(&configured(&group, json!({"aws_default_security_group.a": {}})), "default security group");
+}
+
+fn binding(role: &str, members: &[&str]) -> Value {
+    json!({"project": "p", "role": role, "members": members})
+}
+
+fn member(name: &str, role: &str) -> Value {
+    let values = json!({"project": "p", "role": role, "member": format!("user:{name}")});
+    unchanged(&format!("google_project_iam_member.{name}"), values)
+}
+
+#[test]
+fn what_would_be_lost_is_named() {
+    let added = create("google_project_iam_binding.a", binding("roles/viewer", &["user:kept"]));
+    let others = [member("kept", "roles/viewer"), member("lost", "roles/viewer"), member("owner", "roles/owner")];
+    RULE.says(
+        &[&[added][..], &others].concat(),
+        r#"It removes `"user:lost"` (from `google_project_iam_member.lost`)."#,
+    );
+
+    let exclusive = json!({"role_name": "r", "policy_arns": ["arn:kept"]});
+    let role = unchanged("aws_iam_role.a", json!({"name": "r", "managed_policy_arns": ["arn:kept", "arn:lost"]}));
+    RULE.says(&[create("aws_iam_role_policy_attachments_exclusive.a", exclusive), role], r#"removes `"arn:lost"`."#);
+}
+
+#[test]
+fn an_update_counts_only_if_it_drops_what_others_set() {
+    let [one, two] = [&["user:a"][..], &["user:a", "user:b"]].map(|members| binding("roles/viewer", members));
+    let edit = || update("google_project_iam_binding.a", two.clone(), one.clone());
+    RULE.is_quiet(&[edit()]);
+    RULE.says(&[edit(), member("b", "roles/viewer")], "user:b");
+    RULE.says(&[imported(edit())], "user:b");
+    let mut drifted = plan(&[edit()]);
+    drifted["resource_drift"] = json!([update("google_project_iam_binding.a", one.clone(), two.clone())]);
+    RULE.says_of(&drifted, "user:b");
+}
+
+#[test]
+fn a_binding_is_judged_by_its_role() {
+    let moved = replace("google_project_iam_binding.a", binding("roles/viewer", &[]), binding("roles/owner", &[]));
+    RULE.says(&[moved], "members");
+    let custom = create("google_project_iam_custom_role.a", json!({"role_id": "deployer"}));
+    RULE.is_quiet(&[create("google_project_iam_binding.a", binding("projects/p/roles/deployer", &[])), custom]);
+}
+
+#[test]
+fn deleting_a_policy_empties_it() {
+    let data = json!({"bindings": [{"role": "roles/owner", "members": ["user:a"]}]}).to_string();
+    let deleted = || delete("google_project_iam_policy.a", json!({"project": "p", "policy_data": data}));
+    RULE.says(&[deleted()], "user:a");
+    RULE.is_quiet(&[deleted(), delete("google_project.a", json!({"project_id": "p"}))]);
+}
+
+#[test]
+fn a_deployment_counts_in_complete_mode() {
+    let address = "azurerm_resource_group_template_deployment.a";
+    let deployment = |mode, names: &[&str]| {
+        let template = json!({"resources": names.iter().map(|name| json!({"name": name})).collect::<Vec<_>>()});
+        json!({"resource_group_name": "g", "deployment_mode": mode, "template_content": template.to_string()})
+    };
+    let account = unchanged("azurerm_storage_account.a", json!({"resource_group_name": "g", "name": "files"}));
+    RULE.says(&[update(address, deployment("Incremental", &[]), deployment("Complete", &[])), account], "files");
+    RULE.says(&[update(address, deployment("Complete", &["vm"]), deployment("Complete", &[]))], "vm");
+    RULE.is_quiet(&[create(address, deployment("Incremental", &[]))]);
+}
+
+#[test]
+fn a_one_per_bucket_setting_counts_only_if_the_state_shows_one() {
+    let policy = |sid| json!({"Statement": [{"Sid": sid, "Effect": "Deny"}]}).to_string();
+    let added = || create("aws_s3_bucket_policy.a", json!({"bucket": "b", "policy": policy("New")}));
+    let bucket = |policy| unchanged("aws_s3_bucket.a", json!({"bucket": "b", "policy": policy}));
+    RULE.is_quiet(&[added()]);
+    RULE.is_quiet(&[added(), bucket(String::new())]);
+    RULE.is_quiet(&[added(), bucket(policy("New"))]);
+    RULE.says(&[added(), bucket(policy("OnlyTls"))], "OnlyTls");
+
+    let notifying = |bucket, queue| json!({"bucket": bucket, "queue": [{"queue_arn": queue}]});
+    let added = || create("aws_s3_bucket_notification.new", notifying("b", "arn:new"));
+    RULE.is_quiet(&[added(), unchanged("aws_s3_bucket_notification.old", notifying("c", "arn:old"))]);
+    let mut targeted = plan(&[added()]);
+    let (address, values) = ("aws_s3_bucket_notification.old", notifying("b", "arn:old"));
+    let stored = json!({"address": address, "mode": "managed", "type": "aws_s3_bucket_notification", "values": values});
+    targeted["prior_state"] = json!({"values": {"root_module": {"resources": [stored]}}});
+    RULE.says_of(&targeted, "arn:old");
+}
+
+#[test]
+fn a_separate_rule_beside_inline_ones() {
+    let group =
+        || unchanged("aws_security_group.a", json!({"id": "sg-1", "ingress": [{"to_port": 1}], "egress": [{}]}));
+    let rule = |kind, id| create("aws_security_group_rule.a", json!({"security_group_id": id, "type": kind}));
+    let inline = || json!({"aws_security_group.a": {"ingress": {"constant_value": [{}]}}});
+    RULE.says_of(
+        &configured(&[group(), rule("ingress", "sg-1")], inline()),
+        "`aws_security_group.a` lists its `ingress`",
+    );
+    RULE.is_quiet_on(&configured(&[group(), rule("egress", "sg-1")], inline()));
+    RULE.is_quiet_on(&configured(&[group(), rule("ingress", "sg-2")], inline()));
+    RULE.is_quiet_on(&configured(&[group(), rule("ingress", "sg-1")], json!({"aws_security_group.a": {}})));
+
+    let new_group = create("aws_security_group.a", json!({"id": UNKNOWN, "ingress": [{"to_port": 1}]}));
+    let reads = json!({"aws_security_group_rule.a": {"security_group_id": {"references": ["aws_security_group.a"]}}});
+    let found = RULE.findings(&configured(&[new_group, rule("ingress", UNKNOWN)], reads));
+    assert!(matches!(&found[..], [only] if only.starts_with("notice")), "{found:?}");
+}
+
+#[test]
+fn inline_rules_that_wipe_separate_ones() {
+    for (group, list, separate, by) in [
+        ("aws_security_group.a", "ingress", "aws_vpc_security_group_ingress_rule.a", "security_group_id"),
+        ("aws_route_table.a", "route", "aws_route.a", "route_table_id"),
+        (
+            "azurerm_network_security_group.a",
+            "security_rule",
+            "azurerm_network_security_rule.a",
+            "network_security_group_name",
+        ),
+        ("google_bigquery_dataset.a", "access", "google_bigquery_dataset_access.a", "dataset_id"),
+    ] {
+        let edit =
+            || update(group, json!({"id": "g", list: [{"n": 1}, {"n": 2}]}), json!({"id": "g", list: [{"n": 1}]}));
+        RULE.says(&[edit(), unchanged(separate, json!({by: "g"}))], separate);
+        RULE.is_quiet(&[edit(), unchanged(separate, json!({by: "other"}))]);
+        RULE.is_quiet(&[edit(), delete(separate, json!({by: "g"}))]);
+    }
+}
+
+fn aws_auth(roles: &[&str]) -> Value {
+    let list: String = roles.iter().map(|role| format!("- \"rolearn\": \"arn:aws:iam::1:role/{role}\"\n")).collect();
+    json!({"metadata": [{"name": "aws-auth"}], "data": {"mapRoles": list}, "force": true})
+}
+
+#[test]
+fn identities_lost_from_aws_auth() {
+    let map = "kubernetes_config_map_v1_data.a";
+    let edit = || update(map, aws_auth(&["nodes", "admin"]), aws_auth(&["admin", "ci"]));
+    RULE.says(&[edit()], r#"loses `"arn:aws:iam::1:role/nodes"`,"#);
+    RULE.is_quiet(&[update(map, aws_auth(&["nodes", "admin"]), aws_auth(&["ci", "admin", "nodes"]))]);
+    RULE.is_quiet(&[edit(), create("aws_eks_access_entry.a", json!({"principal_arn": "arn:aws:iam::1:role/nodes"}))]);
+    RULE.says(&[create(map, aws_auth(&["admin"]))], "whatever it does not list");
+    RULE.is_quiet(&[create(map, aws_auth(&["admin"])), create("aws_eks_cluster.a", json!({}))]);
+    RULE.says(&[delete(map, aws_auth(&["admin"]))], "role/admin");
+    RULE.is_quiet(&[delete(map, aws_auth(&["admin"])), delete("aws_eks_cluster.a", json!({}))]);
+}
+
+#[test]
+fn a_sensitive_entry_is_not_named() {
+    let mut edit = update("kubernetes_config_map.a", aws_auth(&["hush"]), aws_auth(&[]));
+    edit["change"]["before_sensitive"] = json!({"data": true});
+    assert!(!RULE.says(&[edit], "loses").contains("hush"));
+}
