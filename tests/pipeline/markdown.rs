@@ -203,3 +203,19 @@ fn tag_updates_fold_into_one_row_and_a_plan_without_changes_is_two_lines() {
     assert!(page.contains("| update | 3 resources | only tags change |") && !page.contains("aws_vpc"), "{page}");
     assert_eq!(check(&[], &[]), "## ✅ Pass: no changes\n\nNothing to apply · `plan.json`\n");
 }
+
+#[test]
+fn a_cascade_too_large_to_draw_is_counted_and_told_in_words() {
+    assert!(!markdown(&full_report("key", 2), 65_536).contains("**Cause:**"));
+    let page = markdown(&full_report("key", 12), 65_536);
+    assert_eq!(page.matches(" --> ").count(), 9);
+    assert!(page.contains("and 3 more\"])") && page.contains("**Cause:**"), "{page}");
+}
+
+#[test]
+fn a_rename_names_the_new_address_and_gives_the_block() {
+    let values = json!({"bucket": "acme-logs", "force_destroy": false});
+    let page = check(&[delete("aws_s3_bucket.old", values.clone()), create("aws_s3_bucket.new", values)], &[]);
+    assert!(page.contains("| a rename to `aws_s3_bucket.new` |") && page.contains("```hcl\nmoved {"), "{page}");
+    assert!(page.contains("1. Is `aws_s3_bucket.old` only being renamed?") && !page.contains("\n2. "), "{page}");
+}

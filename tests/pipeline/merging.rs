@@ -81,3 +81,17 @@ fn a_verdict_is_no_better_than_the_reports_own_contents() {
     (report["verdict"], report["plans"]) = (json!("error"), json!([{"name": "a", "verdict": "pass"}]));
     folder.run_with_input(&["report", "-"], report.to_string()).exits(1);
 }
+
+#[test]
+fn drift_reports_merge_with_each_other_and_have_a_comment_of_their_own() {
+    let folder = reports();
+    folder.write("idle.json", plan(&[]).to_string());
+    folder.run(&["drift", "topic.json", "--output", "json=unapplied"]).exits(2);
+    folder.run(&["drift", "idle.json", "--output", "json=clean"]).exits(0);
+    let at_once = folder.run(&["drift", "topic.json", "idle.json", "--format", "markdown"]).exits(2).stdout;
+    assert_eq!(folder.run(&["report", "unapplied", "clean", "--format", "markdown"]).exits(2).stdout, at_once);
+    folder.run(&["report", "clean"]).exits(0);
+    folder.run(&["report", "clean", "missing"]).exits(1).says("cannot read missing");
+    folder.run(&["report", "clean", "topic"]).exits(1).says("one kind at a time");
+    folder.run(&["comment", "unapplied", "--dry-run"]).exits(0).says("<!-- plangate:drift -->").says("aws_sns_topic");
+}

@@ -8,8 +8,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::cli::gate::FailOn;
 use crate::cli::{Exit, Failure};
+use crate::drift::{self, DriftReport};
 use crate::policy::Level;
-use crate::render::{Format, Options, render};
+use crate::render::{self, Format, Options};
 use crate::review::report::{PlanReport, Report, Verdict};
 use crate::value::{Text, json_error};
 use crate::{encoding, files};
@@ -18,39 +19,71 @@ const MAX_REPORT_BYTES: u64 = 1024 * files::MIB;
 const HOW_TO_MAKE_ONE: &str = "make one with `plangate check PLAN --output json=FILE`";
 
 pub struct Saved {
-    report: Report,
+    merged: AnyReport,
     /// Why each file that could not be read could not. The merged report says so too.
     pub unreadable: Vec<String>,
+}
+
+enum AnyReport {
+    Review(Report),
+    Drift(Box<DriftReport>),
 }
 
 impl Saved {
     /// One unreadable file does not hide the others, but there must be something to show.
     pub fn read(paths: &[PathBuf]) -> Result<Self, Failure> {
-        let (mut plans, mut unreadable) = (Vec::new(), Vec::new());
+        let (mut plans, mut drifts, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
+        let mut has_review = false;
         for path in paths {
             let file = path.display().to_string();
-            let found = read_file(path).map(|report| plans_of(report, &file)).unwrap_or_else(|why| {
-                unreadable.push(format!("cannot read {file}: {why}"));
-                vec![PlanReport::failed(&file, why)]
-            });
-            plans.extend(found.into_iter().map(|plan| (path.as_path(), plan)));
+            match read_file(path) {
+                Ok(AnyReport::Review(report)) => {
+                    has_review = true;
+                    plans.extend(plans_of(report, &file).into_iter().map(|plan| (path.as_path(), plan)));
+                }
+                Ok(AnyReport::Drift(report)) => drifts.push(*report),
+                Err(why) => {
+                    unreadable.push(format!("cannot read {file}: {why}"));
+                    plans.push((path, PlanReport::failed(&file, why)));
+                }
+            }
         }
-        if unreadable.len() == paths.len() {
-            return Err(Failure::new(unreadable.join("\n")));
-        }
-        Ok(Self { report: Report::new(told_apart(plans)), unreadable })
+        let merged = match (has_review, drifts.first_mut()) {
+            (false, None) => return Err(Failure::new(unreadable.join("\n"))),
+            (true, Some(_)) => {
+                return Err(Failure::new(
+                    "reports of `check` and of `drift` cannot be merged; give one kind at a time",
+                ));
+            }
+            (true, None) => AnyReport::Review(Report::new(told_apart(plans))),
+            (false, Some(first)) => {
+                first.errors.extend(unreadable.iter().map(Text::plain));
+                AnyReport::Drift(Box::new(drift::merge(drifts)))
+            }
+        };
+        Ok(Self { merged, unreadable })
     }
 
     pub fn render(&self, format: Format, options: Options) -> Result<String, Failure> {
-        Ok(render(&self.report, format, options))
+        Ok(match &self.merged {
+            AnyReport::Review(report) => render::render(report, format, options),
+            AnyReport::Drift(report) => render::drift::render(report, format, options)?,
+        })
     }
 
     pub fn exit(&self, fail_on: FailOn, detailed: bool) -> Exit {
-        fail_on.exit(&self.report, detailed)
+        match &self.merged {
+            AnyReport::Review(report) => fail_on.exit(report, detailed),
+            AnyReport::Drift(report) => crate::cli::drift::exit(report),
+        }
     }
 
+    /// Keeps a drift comment from replacing the review.
     pub fn default_key(&self) -> &'static str {
-        "review"
+        match self.merged {
+            AnyReport::Review(_) => "review",
+            AnyReport::Drift(_) => "drift",
+        }
     }
 }
 
@@ -63,7 +96,7 @@ struct Header {
     planned_values: Option<IgnoredAny>,
 }
 
-fn read_file(path: &Path) -> Result<Report, String> {
+fn read_file(path: &Path) -> Result<AnyReport, String> {
     let bytes = match path == Path::new("-") {
         true => files::read_stream(std::io::stdin().lock(), 0, MAX_REPORT_BYTES),
         false => files::read(path, MAX_REPORT_BYTES),
@@ -73,7 +106,10 @@ fn read_file(path: &Path) -> Result<Report, String> {
     let header: Header = parse(&text)?;
     match header.format_version.as_deref().and_then(|version| version.split('.').next()) {
         _ if header.planned_values.is_some() => Err(format!("it is a plan, not a report; {HOW_TO_MAKE_ONE}")),
-        Some("1") if header.plans.is_some() => parse(&text),
+        _ if header.kind.as_deref() == Some("drift") => {
+            drift::read(&text).map(|report| AnyReport::Drift(Box::new(report))).map_err(|error| error.to_string())
+        }
+        Some("1") if header.plans.is_some() => parse(&text).map(AnyReport::Review),
         Some("0" | "1") | None => Err(format!("it is not a report; {HOW_TO_MAKE_ONE}")),
         Some(_) => Err("its format is newer than this plangate knows; use the version that wrote it".to_owned()),
     }

@@ -28,16 +28,19 @@ impl Node<'_> {
     }
 }
 
-pub fn graph<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
+/// Returns whether the graph shows every replacement with the whole way to its cause.
+pub fn graph<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) -> bool {
     let follows =
         |changed: &&Changed<'_>| changed.change.action == ActionKind::Replace && changed.change.caused_by.is_some();
     let mut nodes = Vec::new();
     let followers = subject.changes.iter().filter(follows);
     let not_drawn = followers.filter(|follower| !add_with_causes(&mut nodes, subject, follower)).count();
+    let is_whole = nodes.len() < MAX_NODES;
     if nodes.len() > 1 {
         let section = layout.page.section("", "");
         layout.offer_guide(section, Risk::Note, move || mermaid(&nodes, not_drawn));
     }
+    is_whole
 }
 
 /// Adds a change and as much of the way back to its root cause as there is room for. False if it has none itself.

@@ -1,5 +1,7 @@
 //! The table of deletes and replacements, with what forces each and what started it.
 
+use std::collections::HashMap;
+
 use super::Place::Cell;
 use super::layout::{Layout, Risk};
 use super::subject::{Changed, Subject};
@@ -17,6 +19,8 @@ pub fn table<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let destroys: Vec<_> = subject.changes.iter().copied().filter(Changed::is_destroy).collect();
     let with_causes = destroys.iter().any(|changed| outside_cause(changed.change).is_some());
     let columns = ["Action", "Resource", "Forced by"].into_iter().chain(with_causes.then_some("Root cause"));
+    let moves = subject.plans.iter().flat_map(|origin| origin.plan.moves.iter().map(|found| (origin.position, found)));
+    let new_names: HashMap<_, _> = moves.map(|(plan, found)| ((plan, &found.from), &found.to)).collect();
     let head = table_head(&columns.collect::<Vec<_>>());
     let open_rows = if destroys.len() <= SHORT_TABLE { destroys.len() } else { OPEN_ROWS };
     let open = layout.page.section(format!("### Destroys and replacements\n\n{head}"), "");
@@ -24,7 +28,8 @@ pub fn table<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     for (position, changed) in destroys.into_iter().enumerate() {
         let is_open = position < open_rows;
         let risk = Risk::of(changed.level, is_open, Risk::Destroy);
-        layout.offer(if is_open { open } else { more }, risk, move || row(changed, with_causes));
+        let renamed_to = new_names.get(&(changed.origin.position, &changed.change.address)).copied();
+        layout.offer(if is_open { open } else { more }, risk, move || row(changed, renamed_to, with_causes));
     }
 }
 
@@ -33,7 +38,7 @@ pub fn outside_cause(change: &ChangeReport) -> Option<&Text> {
     change.root_cause.as_ref().filter(|root| **root != change.address)
 }
 
-fn row(Changed { origin, change, level }: Changed<'_>, with_causes: bool) -> String {
+fn row(Changed { origin, change, level }: Changed<'_>, renamed_to: Option<&Text>, with_causes: bool) -> String {
     let order = match change.order {
         Some(ReplaceOrder::CreateThenDelete) => " (new one first)",
         Some(ReplaceOrder::CreateThenForget | ReplaceOrder::ForgetThenCreate) => " (old one kept)",
@@ -44,9 +49,10 @@ fn row(Changed { origin, change, level }: Changed<'_>, with_causes: bool) -> Str
     if change.deposed.is_some() {
         resource.push_str(" (deposed)");
     }
-    let forced_by = match change.forced_by.as_slice() {
-        [] => Cell.prose(change.reason.as_deref().unwrap_or_default()),
-        attributes => listed(attributes.iter().map(|attribute| Cell.code(attribute))),
+    let forced_by = match (change.forced_by.as_slice(), renamed_to) {
+        ([], Some(address)) => format!("a rename to {}", Cell.code(address)),
+        ([], None) => Cell.prose(change.reason.as_deref().unwrap_or_default()),
+        (attributes, _) => listed(attributes.iter().map(|attribute| Cell.code(attribute))),
     };
     let cause = with_causes.then(|| outside_cause(change).map_or_else(|| "itself".into(), |root| Cell.code(root)));
     let cells = [action.trim_start().to_owned(), resource, forced_by].into_iter().chain(cause);

@@ -7,6 +7,7 @@ use super::layout::{Layout, Risk};
 use super::subject::{Found, Subject};
 use super::verdict::level_icon;
 use crate::policy::Level;
+use crate::review::report::ActionKind;
 use crate::value::{Text, counted};
 
 const OPEN_FINDINGS: usize = 8;
@@ -15,7 +16,7 @@ const OPEN_BLOCKS: usize = 5;
 const BREAK: &str = "  \n";
 
 /// A finding that says just what an earlier one did is counted on that one's title, and folded away.
-pub fn open<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
+pub fn open<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>, cascades_are_drawn: bool) {
     let gist = |found: &Found<'a>| (&found.finding.rule, found.finding.level, &found.finding.message);
     let mut alike = HashMap::new();
     for found in subject.objections() {
@@ -34,7 +35,8 @@ pub fn open<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
         for (found, alike) in findings {
             let changed = found.finding.address.as_ref().and_then(|address| subject.change_at(found.origin, address));
             let follower = changed.map(|changed| changed.change).filter(|change| change.caused_by.is_some());
-            let chain = follower.and_then(|change| change.chain.as_ref());
+            let undrawn = follower.filter(|change| !cascades_are_drawn || change.action != ActionKind::Replace);
+            let chain = undrawn.and_then(|change| change.chain.as_ref());
             let risk = Risk::of(found.finding.level, is_open, Risk::Note);
             layout.offer(section, risk, move || paragraph(found, alike, chain));
         }
@@ -74,7 +76,7 @@ pub fn suggested_blocks<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
         let opening = format!("To keep the objects, add this to the root module{}:\n\n```hcl\n", origin.suffix(Line));
         let section = match blocks.len() {
             ..=OPEN_BLOCKS => layout.page.section(opening, "```\n"),
-            many => layout.page.folded(&format!("{many} blocks that avoid a destroy"), &opening, "```\n"),
+            many => layout.page.folded(&format!("<b>The fix: {many} blocks to paste</b>"), &opening, "```\n"),
         };
         for (position, block) in blocks.into_iter().enumerate() {
             match position < OPEN_BLOCKS {

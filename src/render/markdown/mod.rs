@@ -27,8 +27,8 @@ pub fn render(report: &Report, max_bytes: usize) -> String {
     verdict::errors(&mut layout, &subject);
     verdict::plans(&mut layout, &subject);
     destroys::table(&mut layout, &subject);
-    cascade::graph(&mut layout, &subject);
-    findings::open(&mut layout, &subject);
+    let cascades_are_drawn = cascade::graph(&mut layout, &subject);
+    findings::open(&mut layout, &subject, cascades_are_drawn);
     findings::suggested_blocks(&mut layout, &subject);
     findings::waived(&mut layout, &subject);
     notes::scope_and_drift(&mut layout, &subject);

@@ -23,7 +23,9 @@ pub fn other_changes<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let head = table_head(&["Action", "Resource", "What"]);
     let rows = changes.len() + beside.len();
     let section = match subject.changes.iter().any(Changed::is_destroy) {
-        false if subject.report.verdict == Verdict::Pass && rows <= OPEN_ROWS => layout.page.section(head, ""),
+        false if subject.report.verdict == Verdict::Pass && rows <= OPEN_ROWS => {
+            layout.page.section(format!("### Changes\n\n{head}"), "")
+        }
         false => layout.page.folded(&counted(rows + tag_updates.len(), "change"), &head, ""),
         true => layout.page.folded(&counted(rows + tag_updates.len(), "other change"), &head, ""),
     };
