@@ -31,6 +31,6 @@ jobs:
           gh run download "${run:?the gate never passed on that pull request}" --name receipt --dir "$RUNNER_TEMP"
       # Sign in to your cloud here.
       - run: terraform init -input=false && terraform plan -input=false -out=tfplan
-      - run: plangate apply tfplan --receipt "$RUNNER_TEMP/receipt.json" --replanned
+      - run: plangate apply tfplan --name production --receipt "$RUNNER_TEMP/receipt.json" --replanned
         env:
           PLANGATE_RECEIPT_KEY: ${{ secrets.PLANGATE_RECEIPT_KEY }}

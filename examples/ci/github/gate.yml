@@ -1,4 +1,5 @@
 # .github/workflows/gate.yml: reviews the plan of every pull request, and keeps a receipt for apply.yml.
+# Set the secret PLANGATE_RECEIPT_KEY to the output of `openssl rand -hex 32`.
 name: Gate
 on: pull_request
 
@@ -27,6 +28,7 @@ jobs:
         with:
           plan: tfplan
           arguments: |
+            --name=production
             --since=${{ github.event.pull_request.base.sha }}
             --receipt=receipt.json
       # The receipt holds no values. The plan does, and stays on the runner.
