@@ -10,5 +10,6 @@ mod gitea;
 mod markdown;
 mod merging;
 mod posting;
+mod recipes;
 mod scripts;
 mod stand_in;

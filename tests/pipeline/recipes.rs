@@ -1,0 +1,109 @@
+//! The shipped workflows, recipes, prompt and skill.
+
+use std::fs;
+
+use crate::scripts::{blocks_under, path_with_plangate, shell_blocks};
+use crate::support::{Folder, Run, repository};
+
+/// The action, the release workflow and every recipe, each with its path.
+fn pipelines() -> Vec<(String, String)> {
+    let walk = |place| walkdir::WalkDir::new(repository(place)).into_iter().map(Result::unwrap);
+    let files = ["action.yml", ".github", "examples/ci"].into_iter().flat_map(walk);
+    let files = files.filter(|file| file.file_type().is_file());
+    files.map(|file| (file.path().display().to_string(), fs::read_to_string(file.path()).unwrap())).collect()
+}
+
+fn scripts(yaml: &str) -> Vec<String> {
+    ["run:", "bash:", "script:", "after_script:"].iter().flat_map(|key| blocks_under(key, yaml)).collect()
+}
+
+#[test]
+fn no_script_has_an_expression_pasted_into_it() {
+    for (path, yaml) in pipelines() {
+        let scripts = scripts(&yaml);
+        assert!(!scripts.is_empty() && scripts.iter().all(|script| !script.contains("${{")), "{path}");
+    }
+}
+
+#[test]
+fn no_recipe_publishes_a_plan() {
+    let published = |yaml: &str| [blocks_under("path:", yaml), blocks_under("artifacts:", yaml)].concat();
+    let published: Vec<String> = pipelines().iter().flat_map(|(_, yaml)| published(yaml)).collect();
+    assert!(published.len() >= 3 && published.iter().all(|paths| !paths.contains("plan")), "{published:?}");
+}
+
+#[test]
+fn every_flag_in_a_recipe_exists() {
+    let folder = Folder::new();
+    let mut lines = Vec::new();
+    for (_, yaml) in pipelines() {
+        lines.extend(scripts(&yaml).concat().replace("\\\n", "").lines().map(str::to_owned));
+        let for_the_action = blocks_under("arguments:", &yaml).concat().replace('\n', " ");
+        lines.push(format!("plangate check {for_the_action}"));
+    }
+    let mut flags_seen = 0;
+    for call in lines.iter().filter_map(|line| line.trim_start_matches("- ").strip_prefix("plangate ")) {
+        let help = folder.run(&[call.split(' ').next().unwrap(), "--help"]).exits(0).stdout;
+        for flag in call.split([' ', '=']).filter(|word| word.starts_with("--")) {
+            assert!(help.split([' ', '\n', ',']).any(|word| word == flag), "{flag} in: plangate {call}");
+            flags_seen += 1;
+        }
+    }
+    assert!(flags_seen > 20);
+}
+
+#[test]
+#[ignore = "needs actionlint"]
+fn the_workflows_pass_actionlint_against_the_actions_own_inputs() {
+    let folder = Folder::new();
+    folder.copy("action.yml", "action.yml").commit();
+    let workflows: Vec<_> = pipelines().into_iter().filter(|(_, yaml)| yaml.contains("\njobs:\n")).collect();
+    assert!(workflows.len() >= 5);
+    for (number, (_, yaml)) in workflows.iter().enumerate() {
+        let published = concat!("OWNER/plangate@v", env!("CARGO_PKG_VERSION"));
+        let local = yaml.replace(published, "./");
+        assert!(!local.contains("OWNER/plangate"), "a recipe names another version");
+        folder.write(&format!(".github/workflows/{number}.yml"), local);
+    }
+    folder.tool("actionlint", &[]);
+}
+
+/// A repository whose `origin/main` has been applied, with `edit` made to it since.
+fn root_module(edit: &str) -> Folder {
+    let folder = Folder::new();
+    let resource = "resource \"terraform_data\" \"db\" {\n  input = \"small\"\n  triggers_replace = \"zone-a\"\n}\n";
+    folder.write("main.tf", resource).write("plangate.toml", "[stateful]\nadd = [\"terraform_data\"]\n").commit();
+    folder.tool("git", &["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    folder.tool("terraform", &["apply", "-auto-approve"]);
+    folder.write("main.tf", resource.replace(edit, "edited"));
+    folder
+}
+
+/// Runs a shipped document's commands in one shell, which stops at the first that fails.
+fn follow(document: &str, folder: &Folder) -> Run {
+    let script = shell_blocks(&fs::read_to_string(repository(document)).unwrap()).concat();
+    let mut bash = folder.program("bash");
+    bash.env("PATH", path_with_plangate()).env("TMPDIR", folder.path());
+    Run::of(&bash.args(["-eo", "pipefail", "-c", &script]).output().unwrap())
+}
+
+#[test]
+#[ignore = "needs terraform and jq"]
+fn the_skills_commands_apply_a_safe_change_and_stop_at_a_destroy() {
+    let safe = root_module("small");
+    follow("outputs/skill-plan-review.md", &safe).exits(0).says("update\tterraform_data.db");
+    assert!(safe.read("terraform.tfstate").contains("edited"));
+
+    let destructive = root_module("zone-a");
+    follow("outputs/skill-plan-review.md", &destructive).exits(3).says("stateful-replace");
+    assert!(!destructive.read("terraform.tfstate").contains("edited"));
+}
+
+#[test]
+#[ignore = "needs terraform"]
+fn the_prompts_commands_make_the_report_to_paste() {
+    let folder = root_module("zone-a");
+    follow("outputs/prompt-review-terraform-plan.md", &folder).exits(0);
+    let report = folder.read("review.md");
+    assert!(report.contains("triggers_replace") && report.contains("zone-a"), "{report}");
+}
