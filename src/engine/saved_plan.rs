@@ -78,9 +78,7 @@ impl SavedPlan {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let damaged = |why: &str| error!("the saved plan is damaged ({why}); make it again with `plangate plan -out`");
         let Some(rest) = bytes.strip_prefix(MAGIC.as_bytes()) else {
-            fail!(
-                "this is not a saved plan of the built-in engine, or it is damaged; make one with `plangate plan -out=FILE`"
-            );
+            fail!("this is not a saved plan of the built-in engine, or it is damaged; make one with `plan -out`");
         };
         let (header, body) = rest.split_at(memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1));
         let header = String::from_utf8_lossy(header);
@@ -88,9 +86,7 @@ impl SavedPlan {
             header.trim_end().split_once(' ').ok_or_else(|| damaged("its first line is cut short"))?;
         if version != VERSION {
             let version: u32 = version.parse().map_err(|_| damaged("it has no version"))?;
-            fail!(
-                "the saved plan has version {version} and this plangate reads version {VERSION}; plan again with this one"
-            );
+            fail!("the saved plan has version {version} and this plangate reads version {VERSION}; plan again");
         }
         if disk::sha256(body) != digest {
             return Err(damaged("its checksum does not match"));

@@ -78,3 +78,16 @@ fn a_call_must_fit_its_module() {
             .says(message);
     }
 }
+
+#[test]
+fn a_target_in_one_instance_of_a_module_leaves_the_others_alone() {
+    let project = Project::new(json!({"resources": [], "modules": [{"name": "m", "source": "./m", "count": 2}]}));
+    let pair = [data("a", json!({})), data("b", json!({"input": "${terraform_data.a.id}"}))];
+    project.write("m/main.json", json!({"resources": pair}).to_string());
+    let both = |action: &str| ["a", "b"].map(|name| format!("{action} module.m[0].terraform_data.{name}"));
+    assert_eq!(project.changes(&["-target=module.m[0]"]), both("create"));
+    project.apply().exits(0);
+    for target in ["-target=module.m[0]", "-target=module.m[0].terraform_data.a"] {
+        assert_eq!(project.changes(&["-destroy", target]), both("delete"));
+    }
+}

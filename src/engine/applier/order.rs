@@ -1,7 +1,7 @@
 //! The steps of an apply and their order.
 //!
 //! Writes follow the configuration's graph. Deletes go against the dependencies: early ones before the writes that
-//! they bear on, and late ones (`create_before_destroy`) after. Edges join blocks, not instances, so that they stay few.
+//! they bear on, and late ones (`create_before_destroy`) after. Edges join blocks, so that they stay few.
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -6,7 +6,7 @@ use super::{Graph, Node, NodeId, reachable};
 use crate::address::{Address, PatternSet};
 use crate::engine::config::ROOT;
 use crate::engine::error::Result;
-use crate::engine::state::State;
+use crate::engine::state::{Slot, State};
 use crate::engine::target::Target;
 
 pub struct Selection {
@@ -47,7 +47,11 @@ impl Graph<'_> {
         let blocks = Target::set(targets.iter().map(Target::without_keys))?;
         let named: Vec<NodeId> =
             self.blocks.iter().filter(|(block, _)| blocks.covers(block)).map(|(_, id)| *id).collect();
-        let needed = reachable(&named, |id| self.dag.before(id));
+        let mut needed = reachable(&named, |id| self.dag.before(id));
+        // Or targeting one instance of a module would reach into the others, through the references inside it.
+        for id in &named {
+            needed.remove(id);
+        }
         Ok(self.with_outputs(Target::set(targets.iter().cloned())?, named, needed))
     }
 
@@ -56,23 +60,34 @@ impl Graph<'_> {
         if targets.is_empty() {
             return Ok(Selection::everything());
         }
-        let targets = Target::set(targets.iter().cloned())?;
-        let (mut named, mut dependants) = (Vec::new(), HashMap::<NodeId, HashSet<NodeId>>::new());
-        for (slot, object) in &state.objects {
-            let id = self.node_of(&slot.address);
-            named.extend(id.filter(|_| targets.covers(&slot.address)));
-            for dependency in object.dependencies.iter().filter_map(|address| self.node_of(address)) {
-                dependants.entry(dependency).or_default().extend(id);
+        let set = Target::set(targets.iter().cloned())?;
+        let covered = state.objects.keys().filter(|slot| set.covers(&slot.address));
+        let mut pending: Vec<Address> = covered.map(|slot| slot.address.resource()).collect();
+        let (mut dependants, mut all, mut named) = (self.dependants(state), targets.to_vec(), HashSet::new());
+        while let Some(resource) = pending.pop() {
+            named.extend(self.node_of(&resource));
+            for dependant in [resource.block(), resource].iter().filter_map(|it| dependants.remove(it)).flatten() {
+                all.push(Target::Resource(dependant.clone()));
+                pending.push(dependant);
             }
         }
-        named.sort_unstable();
-        named.dedup();
-        // The configuration is asked only about a state that the engine did not write, which has no dependencies.
-        let configured = |id: NodeId| self.dag.after(id).filter(move |_| state.lineage.is_empty());
-        let mut needed =
-            reachable(&named, |id| configured(id).chain(dependants.get(&id).into_iter().flatten().copied()));
-        needed.retain(|id| self.address(*id).is_some());
-        Ok(Selection { targets: Some(targets), named: named.into_iter().collect(), needed })
+        Ok(Selection { targets: Some(Target::set(all)?), named, needed: HashSet::new() })
+    }
+
+    /// The resources in `state` by what they depend on: a block, or a resource in their own instance of a module.
+    fn dependants(&self, state: &State) -> HashMap<Address, HashSet<Address>> {
+        let mut dependants: HashMap<Address, HashSet<Address>> = HashMap::new();
+        for (Slot { address, .. }, object) in &state.objects {
+            // A state that the engine did not write records no dependencies.
+            let configured = self.node_of(address).filter(|_| state.lineage.is_empty()).map(|id| self.dependencies(id));
+            for mut dependency in configured.as_ref().unwrap_or(&object.dependencies).iter().cloned() {
+                if dependency.module.names().eq(address.module.names()) {
+                    dependency.module = address.module.clone();
+                }
+                dependants.entry(dependency).or_default().insert(address.resource());
+            }
+        }
+        dependants
     }
 
     /// Adds the root outputs all of whose resources are selected, and the values that they are computed through.

@@ -45,7 +45,8 @@ impl Lines {
         self.plain(format!("{indent}{colour}{sign}{colour:#}{gap}{}", Text::plain(text)).trim_end());
     }
 
-    /// The entries of two maps; unchanged ones are counted, except `id` and `path` of a resource (`forced_by` is `Some`).
+    /// The entries of two maps. Unchanged ones are only counted, except the `id` and `path` of a resource,
+    /// for which `forced_by` is `Some`.
     pub fn entries(&mut self, depth: usize, before: &Value, after: &Value, forced_by: Option<&[String]>) {
         let names: BTreeSet<&String> =
             [before, after].into_iter().filter_map(Value::entries).flat_map(|it| it.keys()).collect();
