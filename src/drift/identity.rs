@@ -16,10 +16,12 @@ use crate::address::{Address, Mode};
 use crate::plan::{Action, Plan};
 use crate::policy::catalogue::kind_of_object;
 use crate::source::normalize;
-use crate::value::{Redactor, Text, Value};
+use crate::value::{AttrPath, Redactor, Text, Value};
 
 /// Providers whose resources exist only in the state.
 const STATE_ONLY: [&str; 8] = ["archive", "cloudinit", "null", "random", "template", "terraform", "time", "tls"];
+const OWN_NAMES: [&str; 4] = ["id", "arn", "filename", "path"];
+const GOOGLE_SCOPE: [&str; 4] = ["project", "region", "zone", "location"];
 /// Attributes that hold an address which is unique everywhere.
 const FULL_NAMES: [&str; 5] = ["self_link", "html_url", "web_url", "urn", "crn"];
 /// Attributes that name the tenant within which an id is unique.
@@ -38,7 +40,8 @@ pub fn objects(plan: &Plan<'_>, redactor: &Redactor, folder: Option<&Path>) -> B
             homes.entry(provider_key(&address)).or_default().note(arn);
         }
         // A forgotten object is being handed over, which is the cure for a conflict.
-        if address.mode == Mode::Managed && !plan.find(&address).is_some_and(|change| change.action.forgets()) {
+        let is_forgotten = plan.find(&address).is_some_and(|change| change.action.forgets());
+        if address.mode == Mode::Managed && !is_forgotten && !has_secret_name(&values, redactor) {
             found.extend(identity(&address.type_name, &values, folder).map(|identity| (address, identity)));
         }
     }
@@ -46,16 +49,18 @@ pub fn objects(plan: &Plan<'_>, redactor: &Redactor, folder: Option<&Path>) -> B
         if needs_aws_home {
             within = homes.get(&provider_key(&address))?.of(&address.type_name, within.pop())?;
         }
-        // Even a hash of a secret lets it be guessed.
-        if within.iter().chain([&id]).any(|part| redactor.holds_secret(part)) {
-            return None;
-        }
+
         let parts = [kind_of_object(&address.type_name), &id].into_iter().chain(within.iter().map(String::as_str));
-        let shown = redactor.free_text(&id).to_string();
-        let owned = Owned { address: redactor.text(&address), id: shown.starts_with('"').then(|| redactor.text(&id)) };
+        let owned = Owned { address: redactor.text(&address), id: Some(redactor.text(&id)) };
         Some((hash::of(parts), owned))
     });
     owned.collect()
+}
+
+/// Even a hash of a secret lets it be guessed.
+fn has_secret_name(values: &Value<'_>, redactor: &Redactor) -> bool {
+    let mut names = OWN_NAMES.iter().chain(&FULL_NAMES).chain(&TENANTS).chain(&GOOGLE_SCOPE);
+    names.any(|name| redactor.hides(&AttrPath::default(), values.get(name)))
 }
 
 /// The live managed objects, and the data source that names the AWS account.
@@ -101,7 +106,7 @@ fn identity(type_name: &str, values: &Value<'_>, folder: Option<&Path>) -> Optio
         ("aws", Some(id)) if is_unique(id) || type_name.starts_with("aws_s3_bucket") => unique(id, Vec::new()),
         ("aws", Some(id)) => Some(Identity { id: id.to_owned(), within: all(&["region"]), needs_aws_home: true }),
         ("google", Some(id)) if id.starts_with("projects/") => unique(id, Vec::new()),
-        ("google", Some(id)) => unique(id, all(&["project", "region", "zone", "location"])),
+        ("google", Some(id)) => unique(id, all(&GOOGLE_SCOPE)),
         // Azure ignores case in ids, and does not always return them as they were written.
         ("azurerm" | "azapi", Some(id)) if is_unique(id) => unique(&id.to_lowercase(), Vec::new()),
         (_, Some(id)) if is_unique(id) => unique(id, Vec::new()),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::civil::Date;
 
-use super::report::{DriftReport, ShardReport};
+use super::report::{DriftReport, ShardReport, Verdict};
 use super::{Baseline, conclude};
 use crate::value::{Text, code, listed};
 
@@ -20,6 +20,7 @@ pub fn merge(mut reports: Vec<DriftReport>) -> DriftReport {
     let was_sharded = reports.iter().any(|report| report.shard.is_some());
     let (mut baseline, mut ids, mut roots) = (Baseline::default(), HashMap::new(), Vec::new());
     for report in &mut reports {
+        distrust(report);
         baseline.add_that_of(report);
         ids.extend(report.conflicts.drain(..).filter_map(|conflict| Some((conflict.owners, conflict.id?))));
         roots.append(&mut report.plans);
@@ -43,6 +44,18 @@ pub fn merge(mut reports: Vec<DriftReport>) -> DriftReport {
         conflict.id = conflict.id.take().or_else(|| ids.remove(&conflict.owners));
     }
     merged
+}
+
+/// A saved report may have been edited, so no verdict stays better than what stands under it.
+fn distrust(report: &mut DriftReport) {
+    for root in &mut report.plans {
+        let drift = root.counted().next().map_or(Verdict::Clean, |_| Verdict::Drift);
+        root.verdict = root.verdict.max(if root.error.is_some() { Verdict::Error } else { drift });
+    }
+    let is_explained = !report.errors.is_empty() || report.plans.iter().any(|root| root.verdict == Verdict::Error);
+    if !is_explained && (report.verdict == Verdict::Error || report.plans.is_empty() && report.shard.is_none()) {
+        report.errors.push(Text::plain("a report is incomplete and does not say why; run `drift` again"));
+    }
 }
 
 /// Runs over different trees may be merged, and each must be whole.

@@ -92,7 +92,18 @@ pub fn read(json: &str) -> Result<DriftReport, ReadError> {
     }
 }
 
-/// The JSON Schema of the `json` format.
-pub fn schema() -> schemars::Schema {
-    schemars::schema_for!(DriftReport)
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_published_schema_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/schemas/drift-report.schema.json");
+        let schema = format!("{:#}\n", schemars::schema_for!(super::DriftReport).to_value());
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, &schema).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(path).unwrap() == schema,
+            "{path} is stale: UPDATE_DOCS=1 cargo test --lib drift"
+        );
+    }
 }

@@ -31,20 +31,33 @@ pub fn origin<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Origin {
         _ => return Origin::Code,
     }
     let Some(differences) = Differences::of(cx, change) else { return Origin::Code };
-    let root = cx.causes.of(change).map(|cause| cx.plan.change(cause.root)).filter(|root| root.id != change.id);
-    let only_undoes = |root: &&Change<'a>| {
-        undoes_drift(root) && (root.action == Action::Create || Differences::of(cx, root).is_some())
-    };
-    match (differences, root.filter(only_undoes)) {
-        (Differences { restored: true, .. }, _) if undoes_drift(change) => Origin::Drift(change.id),
-        (Differences { unknown: true, .. }, Some(root)) => Origin::Drift(root.id),
+    match differences {
+        Differences { restored: true, .. } if undoes_drift(change) => Origin::Drift(change.id),
+        Differences { unknown: true, .. } if let Some(cause) = drift_upstream(cx, change) => Origin::Drift(cause),
         // A replacement is never noise, whatever is muted.
         _ if change.action.replaces() => Origin::Code,
-        (Differences { restored: false, unknown: true }, None) => Origin::Code,
+        Differences { restored: false, unknown: true } => Origin::Code,
         // With equal sides the update is one of sensitivity, which only code brings about.
         _ if change.before() == change.after() => Origin::Code,
         _ => Origin::Noise,
     }
+}
+
+/// The change that undoes drift and so makes this one's arguments unknown, if no change of code does that too.
+fn drift_upstream<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Option<ChangeId> {
+    let roots: Vec<_> = if change.action.replaces() {
+        vec![cx.causes.root_of(change)]
+    } else {
+        let unknown = change.changed_attributes().filter(|(.., planned)| planned.has_unknown());
+        let awaited = unknown.flat_map(|(name, ..)| cx.causes.waits_on(change, name));
+        awaited.filter_map(|address| Some(cx.causes.root_of(cx.plan.find(&address)?))).collect()
+    };
+    let only_undoes = |root: &&Change<'a>| {
+        root.id != change.id
+            && cx.outside.of(&root.address).is_some_and(|found| found.is_reverted())
+            && (root.action == Action::Create || Differences::of(cx, root).is_some())
+    };
+    roots.first().filter(|_| roots.iter().all(only_undoes)).map(|root| root.id)
 }
 
 /// The differences of an update or a replacement in which no new value comes from the code.

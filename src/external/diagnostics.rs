@@ -65,7 +65,12 @@ pub fn summary(log: &str, redactors: &[&Redactor]) -> String {
         patterns.decoration.replace_all(&once, "").into_owned()
     };
     let mut lines: Vec<_> = log.lines().map(undecorated).collect();
-    lines.retain(|line| !line.trim().is_empty() && !patterns.quotation.is_match(line) && !line.starts_with("::"));
+    lines.retain(|line| {
+        !line.trim().is_empty()
+            && !patterns.quotation.is_match(line)
+            && !line.starts_with("::")
+            && !line.starts_with("TIP (")
+    });
     let first_error = lines.iter().position(|line| line.trim_start().starts_with("Error: "));
     let told = lines.iter().skip(first_error.unwrap_or(lines.len().saturating_sub(LAST_LINES)));
     // Terragrunt repeats the engine's errors after this line.

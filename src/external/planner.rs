@@ -76,6 +76,8 @@ pub struct Job<'p> {
     engine: Engine,
     time: Allowance<'p>,
     ran_init: bool,
+    /// The workspace that has been selected so far.
+    workspace: Option<&'p str>,
 }
 
 impl Planner {
@@ -92,7 +94,7 @@ impl Planner {
 
     pub fn job(&self, folder: PathBuf, engine: Engine) -> Job<'_> {
         let time = Allowance { left: self.settings.timeout, cancellation: &self.cancellation };
-        Job { planner: self, folder, engine, time, ran_init: false }
+        Job { planner: self, folder, engine, time, ran_init: false, workspace: None }
     }
 }
 
@@ -120,7 +122,7 @@ impl Job<'_> {
         let _alone =
             planner.shares_plugin_cache.then(|| planner.plugin_cache.write().unwrap_or_else(PoisonError::into_inner));
         self.ran_init = true;
-        let init = self.run("init", QUIET)?;
+        let init = self.run_before_workspace("init", QUIET)?;
         if init.succeeded { Ok(()) } else { Err(self.failure("init", &init, None)) }
     }
 
@@ -145,7 +147,7 @@ impl Job<'_> {
     fn plan_once<T>(&mut self, work: &impl Fn(&Plan<'_>) -> T) -> Result<T, RunError> {
         let Planner { settings, plugin_cache, .. } = self.planner;
         let _shared = plugin_cache.read().unwrap_or_else(PoisonError::into_inner);
-        self.check_workspace()?;
+        self.select_workspace()?;
         let scratch = private_folder().map_err(|error| RunError::NotRun(self.step("plan"), error))?;
         let saved = scratch.path().join("tfplan");
         let mut out = OsString::from("-out=");
@@ -190,10 +192,23 @@ impl Job<'_> {
         plan.map(|plan| work(&plan)).map_err(|error| failed(error.to_string()))
     }
 
-    /// Given a workspace that does not exist, an engine plans against an empty state, and may create it.
-    fn check_workspace(&mut self) -> Result<(), RunError> {
+    /// An engine creates a workspace that does not exist as soon as it is selected, even in `init`. So it is left
+    /// unselected until it has been seen, unless the backend has no default workspace to stand in.
+    fn run_before_workspace(&mut self, step: &str, arguments: [&str; 2]) -> Result<Finished, RunError> {
+        let finished = self.run(step, arguments)?;
+        let wanted = self.planner.settings.workspace.as_deref();
+        if finished.succeeded || self.workspace == wanted || !finished.log().to_lowercase().contains("workspace") {
+            return Ok(finished);
+        }
+        self.workspace = wanted;
+        self.run(step, arguments)
+    }
+
+    /// Selects the workspace. Against one that does not exist, the plan would be to create everything.
+    fn select_workspace(&mut self) -> Result<(), RunError> {
         let Some(wanted) = &self.planner.settings.workspace else { return Ok(()) };
-        let listed = self.run("workspace", ["list", "-no-color"])?;
+        let listed = self.run_before_workspace("workspace", ["list", "-no-color"])?;
+        self.workspace = Some(wanted);
         let names = listed.output(16 * MIB).unwrap_or_default();
         match String::from_utf8_lossy(&names).lines().any(|line| line.trim_start_matches('*').trim() == wanted) {
             true => Ok(()),
@@ -215,7 +230,7 @@ impl Job<'_> {
             command.args(["run", "--"]).envs(inner.iter().map(|engine| ("TG_TF_PATH", engine)));
         }
         command.arg(step).args(arguments).current_dir(&self.folder).envs(ENVIRONMENT);
-        command.envs(self.planner.settings.workspace.iter().map(|name| ("TF_WORKSPACE", name)));
+        command.envs(self.workspace.map(|name| ("TF_WORKSPACE", name)));
         // A debug log holds every request in the clear, and would end up in the report.
         if env::var_os("TF_LOG_PATH").is_none() {
             command.env_remove("TF_LOG").env_remove("TF_LOG_CORE").env_remove("TF_LOG_PROVIDER");

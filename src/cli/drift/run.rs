@@ -63,6 +63,11 @@ impl RunArgs {
         policy: &Policy,
         today: Date,
     ) -> Result<Vec<RootReport>, Failure> {
+        if roots.len() > 1 && std::env::var_os("TF_DATA_DIR").is_some_and(|dir| Path::new(&dir).is_absolute()) {
+            return Err(Failure::new(
+                "TF_DATA_DIR would give all roots one backend; unset it, or make it a relative path",
+            ));
+        }
         let (engines, settings) = (Engines::new(engine)?, self.settings()?);
         let planner = Planner::new(settings, Cancellation::on_signals()?);
         let progress = Progress::new(roots.len());
@@ -87,7 +92,7 @@ impl RunArgs {
         };
         let workers = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
         let reports = on_workers(workers, jobs, finish);
-        progress.0.finish_and_clear();
+        progress.bar.finish_and_clear();
         Ok(reports?)
     }
 
@@ -131,7 +136,11 @@ fn on_workers<I: Send, T: Send>(count: usize, items: Vec<I>, work: impl Fn(I) ->
 }
 
 /// A bar on a terminal, and in a log one line for each root.
-struct Progress(ProgressBar);
+struct Progress {
+    bar: ProgressBar,
+    /// Keeps the lines in the order of their numbers.
+    turn: Mutex<()>,
+}
 
 impl Progress {
     fn new(roots: usize) -> Self {
@@ -140,19 +149,18 @@ impl Progress {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(250));
         }
-        Self(bar)
+        Self { bar, turn: Mutex::new(()) }
     }
 
     fn start(&self, step: &str, name: &str) {
-        self.0.set_message(format!("{step} {}", Text::plain(name)));
+        self.bar.set_message(format!("{step} {}", Text::plain(name)));
     }
 
     fn done(&self, root: &RootReport) {
-        static COUNTING: Mutex<()> = Mutex::new(());
-        let _in_turn = COUNTING.lock();
-        self.0.inc(1);
-        if self.0.is_hidden() {
-            let (done, all) = (self.0.position(), self.0.length().unwrap_or(0));
+        let _turn = self.turn.lock();
+        self.bar.inc(1);
+        if self.bar.is_hidden() {
+            let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
             terminal::note(format_args!("[{done}/{all}] {}: {}", root.name, root.verdict.name()));
         }
     }

@@ -71,8 +71,15 @@ fn real_edits<'a>(
     let rewritten = planned.filter(|planned| planned.action == Action::Update || planned.action.replaces());
     let contents =
         rewritten.map(|planned| (Contents::of(drifted.after(), &edited), Contents::of(planned.after(), &edited)));
+    // Values that were swapped between members are all still there, so counting them would miss this.
+    let is_restored = |name: &&str| {
+        rewritten
+            .is_some_and(|planned| planned.after().get(name).means_same(drifted.before().get(name), Order::Ignored))
+    };
+    let restored: HashSet<_> = edited.into_iter().filter(is_restored).map(str::to_owned).collect();
     let edits = differences.into_iter().map(|difference| OutsideEdit {
-        reverted: contents.as_ref().is_some_and(|(found, planned)| is_reverted(&difference, found, planned)),
+        reverted: difference.path.root().is_some_and(|name| restored.contains(name))
+            || contents.as_ref().is_some_and(|(found, planned)| is_reverted(&difference, found, planned)),
         difference,
     });
     edits.filter(|edit| !is_filled_in_default(edit, drifted)).collect()
