@@ -16,13 +16,13 @@ pub enum Engine {
 #[derive(Debug, thiserror::Error)]
 pub enum EngineError {
     #[error("cannot find the engine `{0}`; give terraform, tofu, terragrunt, builtin or the path of a program")]
-    NotFound(String),
+    Unknown(String),
     #[error("this root needs {0}, which is not on PATH; install it, or pass `--engine PATH`")]
     NotInstalled(&'static str),
     #[error(
         "the built-in engine reads only main.json, and this root has none; leave `--engine` out, or `--exclude` it"
     )]
-    NotBuiltIn,
+    NeedsMainJson,
 }
 
 /// The programs that were asked for or found.
@@ -45,7 +45,7 @@ impl Engines {
             terragrunt: locate("terragrunt"),
         };
         let Some(asked) = asked else { return Ok(engines) };
-        let found = |program| locate(program).ok_or_else(|| EngineError::NotFound(asked.display().to_string()));
+        let found = |program| locate(program).ok_or_else(|| EngineError::Unknown(asked.display().to_string()));
         match asked.to_str() {
             Some("builtin" | "built-in") => engines.only_built_in = true,
             Some("opentofu") => engines.given = Some(found(Path::new("tofu"))?),
@@ -65,7 +65,7 @@ impl Engines {
         match language {
             Language::BuiltIn => Ok(Engine::BuiltIn),
             _ if self.only_built_in && folder.join("main.json").is_file() => Ok(Engine::BuiltIn),
-            _ if self.only_built_in => Err(EngineError::NotBuiltIn),
+            _ if self.only_built_in => Err(EngineError::NeedsMainJson),
             Language::Terragrunt => (self.terragrunt.clone().ok_or(EngineError::NotInstalled("`terragrunt`")))
                 .map(|terragrunt| Engine::Terragrunt(terragrunt, self.given.clone())),
             Language::OpenTofu => direct(&[&self.tofu], "`tofu`"),
