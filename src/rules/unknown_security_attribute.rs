@@ -61,12 +61,14 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         note(change, in_setting(change, setting));
     }
     for (change, guard) in catalogued(changes(), |exposure| &exposure.guards) {
-        guard.paths.iter().for_each(|dotted| note(change, at(change.after(), None, dotted, Holds::Switch, true)));
+        guard
+            .paths
+            .iter()
+            .for_each(|dotted| note(change, at(change.after(), None, dotted, Holds::Switch, guard.computed)));
     }
     for (change, watched) in catalogued(changes(), |exposure| &exposure.watched) {
         if passes_all(&watched.when, change.after()) {
-            let holds = if watched.policy { Holds::Policy } else { Holds::Name };
-            note(change, at(change.after(), None, &watched.path, holds, false));
+            note(change, at(change.after(), None, &watched.path, Holds::Name, false));
         }
     }
     found.into_iter().filter_map(|(id, unknowns)| violation(cx, cx.plan.change(id), unknowns)).collect()
@@ -111,7 +113,9 @@ fn in_setting(change: &Change<'_>, setting: &Setting) -> Vec<Unknown> {
 }
 
 fn matters(cx: &Context<'_, '_>, change: &Change<'_>, unknown: &Unknown) -> bool {
-    if unknown.computed && !is_set(cx, change, &unknown.dotted) {
+    // A block that is unknown as a whole is most often one that the provider fills in.
+    let is_whole_block = unknown.dotted.contains('.') && change.after().get(root(&unknown.dotted)).is_unknown();
+    if (unknown.computed || is_whole_block) && !is_set(cx, change, &unknown.dotted) {
         return false;
     }
     if unknown.holds != Holds::Name {

@@ -158,6 +158,7 @@ pub struct Guard {
     pub paths: Vec<String>,
     /// Patterns as in [`Tests`] for a switch that is on.
     pub on: Vec<String>,
+    pub computed: bool,
     /// The type of the subject, and the attribute that holds its name.
     pub protects: Option<[String; 2]>,
     /// Deleting the object turns the switches off, unless it passes one of `outlives`.
@@ -170,15 +171,13 @@ pub struct Guard {
     pub says: String,
 }
 
-/// An attribute that no other entry judges, but that a reviewer needs to see.
+/// A principal or scope that no other entry judges, but that a reviewer needs to see.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Watched {
     types: Vec<NameGlob>,
     pub path: String,
     pub when: Tests,
-    /// It holds a whole policy rather than one name.
-    pub policy: bool,
 }
 
 /// Where types keep their tags. The first entry that matches a type is its own.

@@ -14,6 +14,8 @@ use crate::value::{AttrPath, Value, listed};
 
 /// Past this many comparisons of patterns, rights are taken not to be covered. No policy that a cloud accepts is near.
 const MOST_COMPARISONS: usize = 1_000_000;
+/// Likewise, rights are compared with this many others at most.
+pub const MOST_COMPARED: usize = 500;
 const MOST_SENTENCES: usize = 3;
 
 /// Every action on every resource. `None` is a pattern that is unknown until apply.
@@ -79,7 +81,7 @@ impl Held {
     }
 
     fn covers(&self, grant: &Grant) -> bool {
-        let like = self.0.get(&(grant.kind, grant.holder.clone())).into_iter().flatten();
+        let like = self.0.get(&(grant.kind, grant.holder.clone())).into_iter().flatten().take(MOST_COMPARED);
         grant.rights.are_within(&like.filter(|old| old.rank >= grant.rank).map(|old| &old.rights).collect::<Vec<_>>())
     }
 }

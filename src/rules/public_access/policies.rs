@@ -5,7 +5,7 @@ use crate::policy::Level;
 use crate::policy::catalogue::exposure::{PolicyAttribute, Vocabulary};
 use crate::rules::Context;
 use crate::rules::exposure::conditions::is_particular;
-use crate::rules::exposure::grants::Grant;
+use crate::rules::exposure::grants::{Grant, MOST_COMPARED};
 use crate::rules::exposure::matching::passes_any;
 use crate::rules::exposure::statements::{Statement, each_policy};
 use crate::rules::exposure::{path, vocabulary};
@@ -21,7 +21,7 @@ pub fn public_grants(
     let Some(words) = vocabulary(change).filter(|_| !passes_any(&policy.unless, object)) else { return grants };
     each_policy(cx, change, object, &policy.path, |statements| {
         let fences: Vec<_> = statements.iter().filter(|one| is_fence(one, words)).map(Statement::rights).collect();
-        let fences: Vec<_> = fences.iter().collect();
+        let fences: Vec<_> = fences.iter().take(MOST_COMPARED).collect();
         for statement in statements.iter().filter(|statement| statement.allows) {
             let Some((who, rank)) = audience(statement, words) else { continue };
             let rights = statement.rights();

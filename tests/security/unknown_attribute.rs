@@ -1,0 +1,81 @@
+//! `unknown-security-attribute`.
+
+use serde_json::json;
+
+use crate::support::{UNKNOWN, create, update};
+use crate::{UNDECIDED, configured, is_quiet, is_quiet_on, raises, raises_on, reference};
+
+#[test]
+fn policies_ranges_principals_and_switches() {
+    for (type_name, after) in [
+        ("aws_iam_policy", json!({"policy": UNKNOWN})),
+        ("aws_iam_role", json!({"inline_policy": [{"policy": UNKNOWN}]})),
+        ("aws_security_group", json!({"ingress": [{"cidr_blocks": UNKNOWN}]})),
+        ("aws_vpc_security_group_ingress_rule", json!({"cidr_ipv4": UNKNOWN})),
+        ("aws_lambda_permission", json!({"principal": UNKNOWN})),
+        ("aws_db_instance", json!({"publicly_accessible": UNKNOWN})),
+        (
+            "aws_s3_bucket_public_access_block",
+            json!({"block_public_acls": true, "block_public_policy": UNKNOWN, "ignore_public_acls": true, "restrict_public_buckets": true}),
+        ),
+        ("google_compute_firewall", json!({"source_ranges": [UNKNOWN], "allow": [{"protocol": "tcp"}]})),
+        ("google_storage_bucket_iam_binding", json!({"members": ["user:a@example.com", UNKNOWN]})),
+        ("google_project_iam_policy", json!({"policy_data": UNKNOWN})),
+        ("azurerm_network_security_rule", json!({"access": "Allow", "source_address_prefix": UNKNOWN})),
+        ("azurerm_mssql_firewall_rule", json!({"start_ip_address": UNKNOWN, "end_ip_address": UNKNOWN})),
+        ("azurerm_role_assignment", json!({"role_definition_name": "Owner", "scope": UNKNOWN})),
+        ("azurerm_storage_container", json!({"container_access_type": UNKNOWN})),
+    ] {
+        raises(&[create(&format!("{type_name}.a"), after)], UNDECIDED);
+    }
+}
+
+#[test]
+fn what_cannot_open_anything_is_no_finding() {
+    is_quiet(&[
+        create(
+            "aws_security_group.a",
+            json!({"ingress": [{"security_groups": UNKNOWN}], "egress": [{"cidr_blocks": UNKNOWN}]}),
+        ),
+        create("aws_security_group_rule.a", json!({"type": "egress", "cidr_blocks": UNKNOWN})),
+        create("aws_db_instance.a", json!({"kms_key_id": UNKNOWN})),
+        create("google_compute_firewall.a", json!({"source_ranges": UNKNOWN, "deny": [{"protocol": "all"}]})),
+        create("azurerm_network_security_rule.a", json!({"access": "Deny", "source_address_prefix": UNKNOWN})),
+    ]);
+}
+
+#[test]
+fn a_computed_attribute_counts_only_when_it_is_set() {
+    is_quiet(&[
+        create("aws_iam_role.a", json!({"inline_policy": UNKNOWN, "managed_policy_arns": UNKNOWN})),
+        create("aws_security_group.a", json!({"ingress": UNKNOWN})),
+        create("aws_s3_bucket.a", json!({"acl": UNKNOWN, "grant": UNKNOWN, "policy": UNKNOWN})),
+        create("google_sql_database_instance.a", json!({"settings": [{"ip_configuration": UNKNOWN}]})),
+        create("google_bigquery_dataset.a", json!({"access": UNKNOWN})),
+        create("azurerm_storage_account.a", json!({"network_rules": UNKNOWN})),
+        create("azurerm_network_security_group.a", json!({"security_rule": UNKNOWN})),
+    ]);
+    let entries =
+        [create("aws_iam_role.a", json!({"arn": UNKNOWN})), create("aws_kms_key.a", json!({"policy": UNKNOWN}))];
+    let key = |expressions| configured(&entries, &json!({"aws_iam_role.a": {}, "aws_kms_key.a": expressions}));
+    raises_on(&key(json!({"policy": reference("aws_iam_role.a.arn")})), UNDECIDED).says("waits on `aws_iam_role.a`");
+    is_quiet_on(&key(json!({})));
+    is_quiet_on(&key(json!({"policy": {"references": ["var.policy_or_null"]}})));
+    raises(&[update("aws_security_group.a", json!({"ingress": []}), json!({"ingress": UNKNOWN}))], UNDECIDED);
+}
+
+#[test]
+fn an_identity_made_in_the_same_plan_is_no_finding() {
+    for (identity, holder, attribute) in [
+        ("aws_iam_policy.a", "aws_iam_role_policy_attachment.a", "policy_arn"),
+        ("google_service_account.a", "google_project_iam_member.a", "member"),
+        ("azuread_group.a", "azurerm_role_assignment.a", "principal_id"),
+    ] {
+        let from = |origin: &str| {
+            let entries = [create(origin, json!({"id": UNKNOWN})), create(holder, json!({attribute: UNKNOWN}))];
+            configured(&entries, &json!({origin: {}, holder: {attribute: reference(&format!("{origin}.id"))}}))
+        };
+        is_quiet_on(&from(identity));
+        raises_on(&from("terraform_data.a"), UNDECIDED).says("waits on `terraform_data.a`");
+    }
+}
