@@ -151,3 +151,15 @@ fn a_targeted_plan_says_that_it_is_partial() {
     assert_eq!(project.changes(&["-destroy", "-target=terraform_data.middle"]), ["delete terraform_data.middle"]);
     assert_eq!(project.changes(&["-destroy", "-target=terraform_data.base"]).len(), 2);
 }
+
+#[test]
+fn a_destroy_deletes_the_outputs_that_a_refresh_can_compute() {
+    let project = Project::applied(json!([data("a", json!({}))]));
+    let outputs = json!({"known": {"value": "${terraform_data.a.id}"}, "not_yet": {"value": "${terraform_data.b.id}"}});
+    project.configure(json!({"resources": [data("a", json!({})), data("b", json!({}))], "outputs": outputs}));
+    let changes = &project.plan(&["-destroy"])["output_changes"];
+    assert_eq!((&changes["known"]["actions"], &changes["not_yet"]), (&json!(["delete"]), &Value::Null));
+    project.run(&["apply", "saved.plan"]).exits(0);
+    assert_eq!(project.state()["outputs"], json!({}));
+    project.run(&["plan", "-destroy", "-detailed-exitcode"]).exits(0);
+}

@@ -109,7 +109,7 @@ impl<'a> Applier<'a> {
         };
         let mut values = Vec::with_capacity(entered.expanded.instances.len());
         for (position, instance) in entered.expanded.instances.iter().enumerate() {
-            let value = self.state.live(&instance.address).map_or_else(Value::unknown, |object| object.attrs.clone());
+            let value = self.state.attrs_or_unknown(&instance.address);
             if !entered.checked.contains(&position) && self.selection.covers(id, &instance.address) {
                 self.evaluator.check_preconditions(resource, instance).at(&instance.address)?;
                 self.evaluator.check_postconditions(resource, instance, &value).at(&instance.address)?;

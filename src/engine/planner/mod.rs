@@ -108,6 +108,9 @@ pub(super) fn plan_with(
     planner.walk();
     planner.check_requests();
     planner.check_paths();
+    if options.goal == Goal::Destroy {
+        planner.refresh_outputs_to_destroy();
+    }
     let outputs = planner.output_changes();
     let relevant = planner.relevant_attributes(&outputs);
     let Planner { evaluator, changes, prior, errors, warnings, .. } = planner;
@@ -252,14 +255,12 @@ impl<'a> Planner<'a> {
     /// Returns the value that references to the instance see.
     fn plan_instance(&mut self, block: &Block<'a>, instance: &Instance) -> Result<Value> {
         self.moves.check_declared(&instance.address)?;
-        let as_stored =
-            |planner: &Self| planner.prior.live(&instance.address).map_or_else(Value::unknown, |it| it.attrs.clone());
         if instance.is_placeholder() || !self.selection.covers(block.id, &instance.address) {
-            return Ok(as_stored(self));
+            return Ok(self.prior.attrs_or_unknown(&instance.address));
         }
         if self.options.goal == Goal::RefreshOnly && block.resource.mode == Mode::Managed {
             // A refresh records what is; a condition that it breaks must not stop that.
-            let value = as_stored(self);
+            let value = self.prior.attrs_or_unknown(&instance.address);
             let checked = (self.evaluator.check_preconditions(block.resource, instance))
                 .and_then(|()| self.evaluator.check_postconditions(block.resource, instance, &value));
             self.warnings.extend(checked.at(&instance.address).err().map(|error| error.0));

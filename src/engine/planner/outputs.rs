@@ -1,32 +1,57 @@
 //! The changes to the root module's outputs.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use super::Planner;
-use crate::engine::config::ROOT;
-use crate::engine::graph::Node;
+
+use crate::engine::graph::{Node, Schedule};
 use crate::engine::plan::{Action, Goal, OutputChange};
+use crate::engine::state::OutputValue;
 use crate::engine::value::{Mark, Value};
 
 impl Planner<'_> {
+    /// Terraform refreshes the outputs before a destroy, so one that is new in the configuration is deleted too.
+    /// One that cannot be evaluated is left as it is stored: that is no reason to refuse a destroy.
+    pub(super) fn refresh_outputs_to_destroy(&mut self) {
+        let (graph, options, checks) = (self.graph, self.options, self.evaluator.checks.len());
+        if !options.refresh || !options.targets.is_empty() || self.prior.objects.is_empty() {
+            return;
+        }
+        let mut schedule = Schedule::new(&graph.dag);
+        while let Some(id) = schedule.take() {
+            let outcome = match (graph.dag.node(id), graph.resource(id)) {
+                (Node::Resource(module, _), Some(resource)) => {
+                    self.evaluator.expand(*module, resource).map(|expanded| {
+                        let values =
+                            expanded.instances.iter().map(|it| self.prior.attrs_or_unknown(&it.address)).collect();
+                        self.evaluator.publish(resource, &expanded, values);
+                    })
+                }
+                (node, _) => self.evaluator.evaluate(node),
+            };
+            if outcome.is_ok() {
+                schedule.complete(id);
+            }
+        }
+        self.evaluator.checks.truncate(checks);
+        for (name, value) in self.evaluator.outputs().iter().filter(|(_, it)| !it.has_unknown() && !it.is_null()) {
+            let output = OutputValue { value: value.clone(), sensitive: value.mark == Mark::Sensitive };
+            self.prior.outputs.insert(name.clone(), output);
+        }
+    }
+
     pub(super) fn output_changes(&self) -> BTreeMap<String, OutputChange> {
         let (root, destroying) = (self.graph.config.root(), self.options.goal == Goal::Destroy);
-        let selected: HashSet<usize> = (0..self.graph.dag.len())
-            .filter(|id| self.selection.includes(*id))
-            .filter_map(|id| if let Node::Output(ROOT, at) = self.graph.dag.node(id) { Some(*at) } else { None })
-            .collect();
         let mut changes = BTreeMap::new();
         for (name, stored) in &self.prior.outputs {
-            let goes = root
-                .output_position(name)
-                .map_or(self.options.targets.is_empty(), |at| destroying && selected.contains(&at));
+            let goes = self.options.targets.is_empty() && (destroying || root.output_position(name).is_none());
             if goes {
                 let change =
                     OutputChange { action: Action::Delete, after: Value::default(), sensitive: stored.sensitive };
                 changes.insert(name.clone(), change);
             }
         }
-        for (name, value) in self.evaluator.outputs() {
+        for (name, value) in self.evaluator.outputs().iter().filter(|_| !destroying) {
             let sensitive = value.mark == Mark::Sensitive;
             let (action, after) = match self.prior.outputs.get(name) {
                 // A refresh cannot say what an object that does not exist will give.

@@ -95,6 +95,11 @@ impl State {
         self.objects.get(&address.clone().into())
     }
 
+    /// What a reference to the instance sees: unknown while it has no object.
+    pub fn attrs_or_unknown(&self, address: &Address) -> Value {
+        self.live(address).map_or_else(Value::unknown, |object| object.attrs.clone())
+    }
+
     /// Makes this the next state of a lineage, changed by the plan with this digest if there is one.
     fn succeed(&mut self, serial: u64, lineage: &str, plan: Option<&str>) {
         self.serial = serial;
