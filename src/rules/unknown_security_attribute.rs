@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::exposure::firewall::{denies, inbound};
-use super::exposure::matching::{is_listed, passes_all, passes_any};
+use super::exposure::matching::{is_listed, passes_all, passes_any, rank};
 use super::exposure::origins::{Written, origins, written};
-use super::exposure::{blocks, catalogued, is_written, joined, leaves, path, root, vocabulary};
+use super::exposure::{blocks, catalogued, is_written, joined, leaves, path, predecessor, root, vocabulary};
 use super::{Context, Rule, Violation};
 use crate::address::Mode;
 use crate::plan::{Action, Change};
@@ -61,10 +61,14 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         note(change, in_setting(change, setting));
     }
     for (change, guard) in catalogued(changes(), |exposure| &exposure.guards) {
-        guard
-            .paths
-            .iter()
-            .for_each(|dotted| note(change, at(change.after(), None, dotted, Holds::Switch, guard.computed)));
+        // A switch that was not on is no finding whichever way it turns out.
+        let was_on = |dotted: &&String| match predecessor(cx, change) {
+            Some(old) => leaves(old.before(), dotted).any(|value| rank(&guard.on, value).is_some()),
+            None => guard.on_by_default,
+        };
+        for dotted in guard.paths.iter().filter(was_on) {
+            note(change, at(change.after(), None, dotted, Holds::Switch, guard.computed));
+        }
     }
     for (change, watched) in catalogued(changes(), |exposure| &exposure.watched) {
         if passes_all(&watched.when, change.after()) {

@@ -79,3 +79,12 @@ fn an_identity_made_in_the_same_plan_is_no_finding() {
         raises_on(&from("terraform_data.a"), UNDECIDED).says("waits on `terraform_data.a`");
     }
 }
+
+#[test]
+fn an_unknown_switch_counts_only_if_it_was_on() {
+    const ACCOUNT: &str = "azurerm_storage_account.a";
+    let public = |value| json!({"allow_nested_items_to_be_public": value});
+    is_quiet(&[create(ACCOUNT, public(json!(UNKNOWN)))]);
+    is_quiet(&[update(ACCOUNT, public(json!(true)), public(json!(UNKNOWN)))]);
+    raises(&[update(ACCOUNT, public(json!(false)), public(json!(UNKNOWN)))], UNDECIDED);
+}
