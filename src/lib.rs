@@ -24,6 +24,8 @@ mod engine;
 mod external;
 mod files;
 mod forge;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod library;
 mod plan;
 mod policy;
