@@ -34,6 +34,14 @@ impl NameGlob {
         if let Self::Exact(exact) = self { Some(exact) } else { None }
     }
 
+    /// The text that every matching name starts with.
+    pub(super) fn literal_start(&self) -> &str {
+        match self {
+            Self::Exact(text) | Self::Prefix(text) => text,
+            Self::Other(other) => other.0.glob().split(['*', '?', '[', '{', '\\']).next().unwrap_or_default(),
+        }
+    }
+
     pub(super) fn matches_all(&self) -> bool {
         matches!(self, Self::Prefix(prefix) if prefix.is_empty())
     }

@@ -139,6 +139,9 @@ mod tests {
             ("data.a.b", "data.a.b", true),
             ("**.aws_db_*.*", "module.m.module.n.aws_db_instance.b", true),
             ("**.aws_db_*.*", r#"a.b["x.aws_db_instance.y"]"#, false),
+            ("module.m*.**.a.b?c[1]", "module.m1.module.n.a.bxc[1]", true),
+            ("module.m*.**.a.b*", "module.n.module.m.a.b", false),
+            ("**.a.b", "a.b[0]", true),
             ("a.{b,c}", "a.c", true),
             ("*", "module.m.a.b", true),
         ] {

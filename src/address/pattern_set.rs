@@ -1,8 +1,8 @@
-//! Many patterns, indexed by their literal beginnings so that thousands of them cost no more than a few.
+//! Many patterns, indexed by the literal start of each name so that thousands of them cost no more than a few.
 
 use std::collections::HashMap;
 
-use super::{Address, Key, Pattern};
+use super::{Address, Key, NameGlob, Pattern};
 
 #[derive(Debug, Clone, Default)]
 pub struct PatternSet {
@@ -14,29 +14,43 @@ pub struct PatternSet {
 #[derive(Debug, Clone, Default)]
 struct Node {
     by_name: HashMap<String, usize>,
+    /// For globs, by the text before the first wildcard.
+    by_start: HashMap<String, usize>,
     by_key: HashMap<Key, usize>,
-    /// The patterns whose literal beginning ends here.
+    /// Where the patterns with `**` here go on.
+    any_depth: Option<usize>,
+    /// The patterns that end here.
     candidates: Vec<usize>,
+}
+
+/// Follows an edge from the node `at`, which `edge` makes lead to a fresh node if it is new.
+fn follow(nodes: &mut Vec<Node>, at: usize, edge: impl FnOnce(&mut Node, usize) -> usize) -> usize {
+    let fresh = nodes.len();
+    let next = edge(&mut nodes[at], fresh);
+    nodes.resize_with(fresh.max(next + 1), Node::default);
+    next
+}
+
+fn add_step(nodes: &mut Vec<Node>, at: usize, name: &NameGlob, key: Option<&Key>) -> usize {
+    let at = follow(nodes, at, |node, fresh| {
+        let edges = if name.exact().is_some() { &mut node.by_name } else { &mut node.by_start };
+        *edges.entry(name.literal_start().to_owned()).or_insert(fresh)
+    });
+    key.map_or(at, |key| follow(nodes, at, |node, fresh| *node.by_key.entry(key.clone()).or_insert(fresh)))
 }
 
 impl PatternSet {
     pub fn new(patterns: Vec<Pattern>) -> Self {
         let mut nodes = vec![Node::default()];
         for (position, pattern) in patterns.iter().enumerate() {
-            let modules = pattern.modules.iter().map(|step| (&step.name, step.key.as_ref()));
-            let resource = pattern.resource.iter().filter(|_| !pattern.any_depth).flat_map(|resource| {
-                [(&resource.type_name, None), (&resource.instance.name, resource.instance.key.as_ref())]
-            });
-            let mut at = 0;
-            for (name, key) in modules.chain(resource).map_while(|(glob, key)| Some((glob.exact()?, key))) {
-                let fresh = nodes.len();
-                at = *nodes[at].by_name.entry(name.to_owned()).or_insert(fresh);
-                nodes.resize_with(fresh.max(at + 1), Node::default);
-                if let Some(key) = key {
-                    let fresh = nodes.len();
-                    at = *nodes[at].by_key.entry(key.clone()).or_insert(fresh);
-                    nodes.resize_with(fresh.max(at + 1), Node::default);
+            let mut at =
+                pattern.modules.iter().fold(0, |at, step| add_step(&mut nodes, at, &step.name, step.key.as_ref()));
+            if let Some(resource) = &pattern.resource {
+                if pattern.any_depth {
+                    at = follow(&mut nodes, at, |node, fresh| *node.any_depth.get_or_insert(fresh));
                 }
+                at = add_step(&mut nodes, at, &resource.type_name, None);
+                at = add_step(&mut nodes, at, &resource.instance.name, resource.instance.key.as_ref());
             }
             nodes[at].candidates.push(position);
         }
@@ -58,20 +72,31 @@ impl PatternSet {
     /// The positions of the patterns that cover `address`, in ascending order.
     pub fn covering(&self, address: &Address) -> Vec<usize> {
         let Some(root) = self.nodes.first().filter(|_| !self.is_empty()) else { return Vec::new() };
-        let modules = address.module.0.iter().map(|step| (&step.name, step.key.as_ref()));
         let mut found = root.candidates.clone();
-        let mut reached = vec![root];
-        for (name, key) in modules.chain([(&address.type_name, None), (&address.name, address.key.as_ref())]) {
-            reached = reached
-                .iter()
-                .filter_map(|node| self.nodes.get(*node.by_name.get(name)?))
-                .flat_map(|node| [Some(node), key.and_then(|key| self.nodes.get(*node.by_key.get(key)?))])
-                .flatten()
-                .collect();
+        let (mut reached, mut waiting) = (vec![root], Vec::from_iter(root.any_depth));
+        for step in &address.module.0 {
+            reached = self.step(&reached, &step.name, step.key.as_ref());
             found.extend(reached.iter().flat_map(|node| &node.candidates));
+            waiting.extend(reached.iter().filter_map(|node| node.any_depth));
         }
+        reached.extend(waiting.into_iter().map(|at| &self.nodes[at]));
+        reached = self.step(&self.step(&reached, &address.type_name, None), &address.name, address.key.as_ref());
+        found.extend(reached.iter().flat_map(|node| &node.candidates));
         found.retain(|&position| self.patterns[position].covers(address));
         found.sort_unstable();
         found
+    }
+
+    fn step(&self, from: &[&Node], name: &str, key: Option<&Key>) -> Vec<&Node> {
+        let mut reached = Vec::new();
+        for node in from {
+            let longest = if node.by_start.is_empty() { 0 } else { name.len() + 1 };
+            let globs = (0..longest).filter_map(|end| node.by_start.get(name.get(..end)?));
+            for next in globs.chain(node.by_name.get(name)).map(|&at| &self.nodes[at]) {
+                reached.push(next);
+                reached.extend(key.and_then(|key| next.by_key.get(key)).map(|&at| &self.nodes[at]));
+            }
+        }
+        reached
     }
 }
