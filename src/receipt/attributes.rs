@@ -45,7 +45,7 @@ impl Describer<'_> {
     fn leaf(&self, spot: &Spot<'_>) -> Leaf {
         let content = match spot.after.is_unknown() {
             true => Content::Unknown,
-            false if conceals(self.redactor, spot) => Content::Secret(self.secret_digest(spot)),
+            false if !spot.is_blank() && conceals(self.redactor, spot) => Content::Secret(self.secret_digest(spot)),
             false => Content::Public(self.public_digest(spot)),
         };
         Leaf { content, kept: spot.is_kept(), volatile: self.is_volatile(&spot.path) }

@@ -8,7 +8,7 @@ use super::tree::delimited;
 use crate::value::{AttrPath, Kind, Step, Value};
 
 /// The plan does not say which arrays are sets. These are known not to be, and neither is any `ordered_*`.
-const ORDERED: [&str; 14] = [
+const ORDERED: [&str; 15] = [
     "args",
     "arguments",
     "cmd",
@@ -21,6 +21,7 @@ const ORDERED: [&str; 14] = [
     "init_container",
     "interpreter",
     "layers",
+    "provisioners",
     "stage",
     "step",
 ];
