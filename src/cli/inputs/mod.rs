@@ -12,6 +12,7 @@ use crate::external::show;
 use crate::files::{self, MIB};
 use crate::plan::{Plan, PlanError, read_plans};
 use crate::{encoding, value::counted};
+pub use find::name_of;
 use find::{Input, Place};
 
 pub const LARGEST_PLAN: u64 = 2048 * MIB;
@@ -101,7 +102,7 @@ impl InputArgs {
         for (given, outcomes) in arguments.iter().zip(&mut by_argument).filter(|(_, outcomes)| outcomes.is_empty()) {
             let why = "this directory holds no plan; write one with `terraform show -json tfplan > plan.json`, or \
                        Terragrunt's `--json-out-dir`";
-            outcomes.push((find::name_of(given), Err(Failure::new(why))));
+            outcomes.push((name_of(given), Err(Failure::new(why))));
         }
         let mut outcomes: Vec<_> = by_argument.into_iter().flatten().collect();
         let read = outcomes.iter().filter(|(_, outcome)| outcome.is_ok()).count();
@@ -114,9 +115,7 @@ impl InputArgs {
             let why = format!("expected {}, but read {read}; {hint}", counted(expected, "plan"));
             outcomes.push(("--expect".into(), Err(Failure::new(why))));
         }
-        for (name, failure) in outcomes.iter().filter_map(|(name, outcome)| Some((name, outcome.as_ref().err()?))) {
-            terminal::note(format_args!("error: {name}: {failure}"));
-        }
+        note_failures(&outcomes);
         outcomes
     }
 
@@ -164,6 +163,12 @@ impl InputArgs {
         let beside =
             plan.and_then(Path::parent).filter(|dir| !dir.as_os_str().is_empty() && dir.join(".terraform").is_dir());
         self.chdir.as_deref().or(beside).unwrap_or(Path::new("."))
+    }
+}
+
+pub fn note_failures<T>(outcomes: &[Outcome<T>]) {
+    for (name, failure) in outcomes.iter().filter_map(|(name, outcome)| Some((name, outcome.as_ref().err()?))) {
+        terminal::note(format_args!("error: {name}: {failure}"));
     }
 }
 

@@ -6,7 +6,6 @@ use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
 use super::Identity;
 use super::key::{self, Setting};
-use super::table::{self, Verified};
 use crate::cli::gate::today;
 use crate::cli::inputs::{InputArgs, Outcome as Named, PlanFile};
 use crate::cli::output::for_terminal;
@@ -15,6 +14,7 @@ use crate::cli::{Exit, Failure, terminal};
 use crate::files::{self, MIB};
 use crate::policy::Policy;
 use crate::receipt::{Candidate, KEY_VARIABLE, Key, Outcome, Receipt, Stored, Verifier};
+use crate::render::verify::{self, Verified};
 use crate::rules::Context;
 
 const LARGEST_RECEIPT: u64 = 512 * MIB;
@@ -97,7 +97,7 @@ impl<'j> Judge<'j> {
         let exit = plans.iter().map(|(_, outcome)| exit_of(outcome)).max().unwrap_or(Exit::Failed);
         let plans = plans.into_iter().map(|(name, outcome)| (name, outcome.ok())).collect();
         let verified = Verified { receipt: &self.stored.receipt, replanned: self.args.replanned, plans, remark };
-        terminal::print(&table::render(&verified, for_terminal()))?;
+        terminal::print(&verify::render(&verified, for_terminal()))?;
         Ok(exit)
     }
 

@@ -1,13 +1,14 @@
 //! Receipts on the command line: the `verify` command, and what `check --receipt` and `apply --receipt` share with it.
 
+mod apply;
 mod identity;
 mod judge;
 mod key;
-mod table;
 mod write;
 
 use std::path::PathBuf;
 
+pub use apply::{ApplyArgs, Next};
 pub use identity::Identity;
 pub use write::ReceiptWriter;
 

@@ -1,8 +1,8 @@
 //! What `verify` prints: the answer, the reasons, and a table of what differs. It shows no values.
 
+use super::table::page::{DIM, GREEN, Page, RED};
+use super::{Options, defuse_log_commands};
 use crate::receipt::{Difference, KEY_VARIABLE, Kind, Outcome, Receipt, Remark};
-use crate::render::table::page::{DIM, GREEN, Page, RED};
-use crate::render::{Options, defuse_log_commands};
 use crate::value::{Text, counted};
 
 pub struct Verified<'v> {

@@ -1,0 +1,101 @@
+//! `apply --receipt`: reads a saved plan once, verifies those bytes, and has them applied.
+
+use std::path::{Path, PathBuf};
+
+use super::Identity;
+use super::judge::{Judge, ReceiptArgs};
+use crate::cli::inputs::{self, InputArgs, LARGEST_PLAN, PlanFile};
+use crate::cli::policy_source::PolicyArgs;
+use crate::cli::{Exit, Failure, terminal};
+use crate::engine::saved_plan;
+use crate::external::show;
+use crate::files;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Receipt")]
+pub struct ApplyArgs {
+    #[command(flatten)]
+    receipt: ReceiptArgs,
+    /// The root's name, as given to `check`
+    #[arg(long, requires = "receipt")]
+    name: Option<String>,
+    /// The engine that applies a Terraform or OpenTofu plan [default: terraform or tofu from PATH]
+    #[arg(long, value_name = "PATH", requires = "receipt")]
+    engine: Option<PathBuf>,
+}
+
+/// What is left for the `apply` command to do.
+pub enum Next {
+    /// These are the bytes that were verified.
+    ApplyBuiltIn(Vec<u8>),
+    Exit(Exit),
+}
+
+impl ApplyArgs {
+    pub fn is_given(&self) -> bool {
+        self.receipt.receipt.is_some()
+    }
+
+    /// `flags` are for Terraform or OpenTofu.
+    pub fn verify_and_apply(
+        &self,
+        file: &Path,
+        dir: &Path,
+        policy: &PolicyArgs,
+        flags: &[String],
+    ) -> Result<Next, Failure> {
+        let chdir = Some(dir.to_owned()).filter(|dir| dir != Path::new("."));
+        let input = InputArgs { name: self.name.clone(), engine: self.engine.clone(), chdir, expect: None };
+        let judge = Judge::new(&self.receipt, &input, || policy.load())?;
+        let path = Some(dir.join(file)).filter(|inside| inside.exists()).unwrap_or_else(|| file.to_owned());
+        let bytes = files::read(&path, LARGEST_PLAN)
+            .map_err(|error| Failure::new(format!("cannot read {}: {error}", file.display())))?;
+        let is_built_in = saved_plan::is_saved_plan(&bytes);
+        if !is_built_in && !show::is_saved_plan(&bytes) {
+            return Err(Failure::new(format!(
+                "{} is not a saved plan, and a JSON plan cannot be applied; give the file that `plan -out` wrote",
+                file.display()
+            )));
+        }
+
+        let (chosen, engine_dir) = (input.engine.as_deref(), input.engine_dir(Some(&path)));
+        let (readable, engine) = match self.receipt.replanned && !is_built_in {
+            true => show::show_json(&bytes, chosen, engine_dir).map(|shown| (Some(shown.json), Some(shown.engine)))?,
+            false => (self.receipt.replanned.then(|| bytes.clone()), None),
+        };
+        let name = self.name.clone().unwrap_or_else(|| inputs::name_of(file));
+        let saved = PlanFile {
+            name: &name,
+            names_root: self.name.is_some(),
+            path: Some(&path),
+            may_be_other_json: false,
+            bytes,
+        };
+        let identity = Identity::of(&saved);
+        let exit = judge.conclude(|verifier| {
+            let outcomes = judge.file(verifier, &identity, PlanFile { bytes: readable.unwrap_or_default(), ..saved });
+            inputs::note_failures(&outcomes);
+            outcomes
+        })?;
+        if exit != Exit::Fine {
+            terminal::note("Nothing was applied.");
+            return Ok(Next::Exit(exit));
+        }
+        if is_built_in {
+            return Ok(Next::ApplyBuiltIn(saved.bytes));
+        }
+        let engine = engine.map_or_else(|| show::engine_for(&saved.bytes, chosen, engine_dir), Ok)?;
+        run_engine(&saved.bytes, &engine, engine_dir, flags).map(Next::Exit)
+    }
+}
+
+fn run_engine(saved_plan: &[u8], engine: &Path, dir: &Path, flags: &[String]) -> Result<Exit, Failure> {
+    let name = engine.file_name().unwrap_or_default().to_string_lossy();
+    terminal::print("\n")?;
+    match show::apply::apply(saved_plan, engine, dir, flags) {
+        Ok(status) if status.success() => Ok(Exit::Fine),
+        // Not the engine's own code: 2 and 3 mean something else here.
+        Ok(status) => Err(Failure::new(format!("`{name} apply` failed ({status}); its output is above"))),
+        Err(error) => Err(Failure::new(format!("cannot run `{name} apply`: {error}"))),
+    }
+}
