@@ -21,7 +21,7 @@ use crate::value::{AttrPath, Text, Value};
 use values::Comparison;
 
 /// How many values may be tried against each other to pair the members of lists that differ, in one plan.
-const PAIRING_BUDGET: usize = 2_000_000;
+const PAIRING_BUDGET: usize = 500_000;
 
 pub struct Terms<'t> {
     /// Only if the receipt was made with it.
