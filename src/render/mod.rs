@@ -14,6 +14,7 @@ mod problems;
 pub mod rule_reference;
 mod sarif;
 pub mod table;
+pub mod verify;
 
 pub use log_commands::defuse_log_commands;
 pub use percent::percent_encode;

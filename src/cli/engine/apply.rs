@@ -11,6 +11,7 @@ use super::arguments::{Folder, Locking, Mode, Planning};
 use super::plan::{load_config, present};
 use super::progress::Progress;
 use crate::cli::policy_source::PolicyArgs;
+use crate::cli::verify::{ApplyArgs, Next};
 use crate::cli::{Exit, Failure, gate, terminal};
 use crate::engine::saved_plan::{self, SavedPlan};
 use crate::engine::state::Store;
@@ -25,6 +26,8 @@ pub struct Arguments {
     mode: Mode,
     #[command(flatten)]
     common: Common,
+    #[command(flatten)]
+    receipt: ApplyArgs,
 }
 
 #[derive(clap::Args)]
@@ -42,13 +45,38 @@ pub struct Common {
     policy: PolicyArgs,
 }
 
-pub fn run(Arguments { plan, mode, common }: &Arguments) -> Result<Exit, Failure> {
-    let Some(file) = plan else { return plan_and_apply(common, mode.goal()) };
+pub fn run(Arguments { plan, mode, common, receipt }: &Arguments) -> Result<Exit, Failure> {
+    let file = match plan {
+        Some(file) => file,
+        None if receipt.is_given() => {
+            return Err(Failure::new("--receipt needs the saved plan: `apply PLAN --receipt FILE`"));
+        }
+        None => return plan_and_apply(common, mode.goal()),
+    };
     if mode.goal() != Goal::Normal || common.planning.shapes_a_plan() {
         return Err(Failure::new("a saved plan already holds its variables, targets and mode; give those to `plan`"));
     }
-    let bytes = saved_plan::read(&common.folder.dir()?.join(file))?;
-    apply_saved(&bytes, common)
+    let dir = common.folder.dir()?;
+    if !receipt.is_given() {
+        return apply_saved(&saved_plan::read(&dir.join(file))?, common);
+    }
+    match receipt.verify_and_apply(file, dir, &common.policy, &common.terraform_flags())? {
+        Next::ApplyBuiltIn(bytes) => apply_saved(&bytes, common),
+        Next::Exit(exit) => Ok(exit),
+    }
+}
+
+impl Common {
+    /// The flags that mean the same to `terraform apply`. Defaults are left to it, and to `TF_CLI_ARGS_apply`.
+    fn terraform_flags(&self) -> Vec<String> {
+        let (parallelism, wait) = (self.planning.parallelism(), self.locking.lock_timeout);
+        let flags = [
+            (parallelism != engine::DEFAULT_PARALLELISM).then(|| format!("-parallelism={parallelism}")),
+            (!wait.is_zero()).then(|| format!("-lock-timeout={}ms", wait.as_millis())),
+            self.folder.no_color.then(|| "-no-color".to_owned()),
+        ];
+        flags.into_iter().flatten().collect()
+    }
 }
 
 /// Applies the saved plan that `bytes` hold. The file is not read again, so what was checked is what runs.

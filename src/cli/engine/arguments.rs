@@ -18,7 +18,7 @@ pub struct Folder {
     chdir: PathBuf,
     /// Print without colour
     #[arg(long)]
-    no_color: bool,
+    pub no_color: bool,
 }
 
 impl Folder {
@@ -40,7 +40,7 @@ impl Folder {
 pub struct Locking {
     /// How long to wait for another run's lock, such as 30s or 5m
     #[arg(long, value_name = "TIME", default_value = "0s", value_parser = duration)]
-    lock_timeout: Duration,
+    pub lock_timeout: Duration,
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

@@ -15,8 +15,10 @@ pub enum Command {
     /// Built-in engine: show what would change to match main.json
     #[command(after_help = "Example:\n  plangate plan -out=site.plan -detailed-exitcode")]
     Plan(plan::Arguments),
-    /// Built-in engine: make the changes, after the gate where there is a policy file
-    #[command(after_help = "Examples:\n  plangate apply site.plan\n  plangate apply -auto-approve -var env=prod")]
+    /// Built-in engine: make the changes, after the gate. With --receipt: verify and apply any engine's saved plan
+    #[command(
+        after_help = "Examples:\n  plangate apply site.plan\n  plangate apply -auto-approve -var env=prod\n  plangate apply tfplan --receipt receipt.json"
+    )]
     Apply(apply::Arguments),
     /// Built-in engine: delete everything in the state
     #[command(after_help = "Example:\n  plangate destroy -target=local_file.index")]
