@@ -15,7 +15,27 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     if size > limit {
         return Err(too_large(limit));
     }
+    #[cfg(unix)]
+    if size >= 8 * MIB {
+        return read_on_all_cores(&file, size);
+    }
     read_stream(file, size, limit)
+}
+
+/// Most of the time of a large read goes on mapping fresh memory, which the cores can share.
+#[cfg(unix)]
+fn read_on_all_cores(file: &File, size: u64) -> io::Result<Vec<u8>> {
+    use std::os::unix::fs::FileExt;
+
+    use rayon::prelude::*;
+
+    let size = usize::try_from(size).map_err(io::Error::other)?;
+    // Only `vec!` gets zeroed memory without touching it, but it would abort where this gives an error.
+    Vec::<u8>::new().try_reserve_exact(size)?;
+    let mut bytes = vec![0; size];
+    let parts = bytes.par_chunks_mut(MIB as usize).enumerate();
+    parts.try_for_each(|(position, part)| file.read_exact_at(part, position as u64 * MIB))?;
+    Ok(bytes)
 }
 
 /// Reads a stream to its end, refusing one over `limit` bytes.

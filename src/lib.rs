@@ -13,7 +13,6 @@
 //! assert_eq!(&*report.plans[0].findings[0].rule, "stateful-delete");
 //! assert!(report.render(Format::Markdown).contains("aws_db_instance.main"));
 //! ```
-#![allow(dead_code, unused_imports, reason = "the layers are being built from the bottom up")]
 
 mod address;
 mod cli;
@@ -34,6 +33,7 @@ mod render;
 mod review;
 mod rules;
 mod source;
+mod threads;
 mod value;
 
 pub use cli::run;

@@ -22,9 +22,11 @@ const PLANGATE: &str = env!("CARGO_BIN_EXE_plangate");
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/gate/peers");
 const MIB: f64 = 1024.0 * 1024.0;
 
+/// A name, and what runs in a scratch folder and says whether the targets were met.
+type Section = (&'static str, fn(&Path) -> bool);
+
 fn main() -> ExitCode {
-    let sections: [(&str, fn(&Path) -> bool); 4] =
-        [("peers", peers), ("scaling", scaling), ("many", many), ("huge", huge)];
+    let sections: [Section; 4] = [("peers", peers), ("scaling", scaling), ("many", many), ("huge", huge)];
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let mut met = true;
     for (name, run) in

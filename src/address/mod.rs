@@ -71,7 +71,7 @@ impl ModulePath {
 
     /// Takes the leading `module.NAME[KEY]` pairs off `segments`.
     fn take_from(segments: &mut &mut [Segment<'_>]) -> Self {
-        let mut steps = Vec::new();
+        let mut steps = Vec::with_capacity((segments.len() / 2).saturating_sub(1));
         while matches!(segments, [Segment { name: "module", key: None }, _, ..]) {
             if let [_, call, rest @ ..] = std::mem::take(segments) {
                 steps.push(ModuleStep { name: call.name.to_owned(), key: call.key.take() });

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::gate::{FailOn, today};
+use super::gate::FailOn;
 use super::inputs::InputArgs;
 use super::output::OutputArgs;
 use super::policy_source::PolicyArgs;
 use super::scope::ScopeArgs;
 use super::verify::{Identity, ReceiptWriter};
 use super::{Exit, Failure};
+use crate::clock::today;
 use crate::receipt::Recorded;
 use crate::render::render;
 use crate::review::{Reviewed, conclude, review_in};

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::output::for_terminal;
 use super::policy_source::PolicyArgs;
 use super::{Exit, Failure, terminal};
-pub use crate::clock::today;
+use crate::clock::today;
 use crate::plan::read_plans;
 use crate::render::{Format, render};
 use crate::review::report::{PlanReport, Report, Verdict};

@@ -53,6 +53,7 @@ pub fn draw(config: &Config, mut state: state::State, notation: Notation) -> Res
 }
 
 /// Parses the text of one `main.json`, without any I/O.
+#[cfg(fuzzing)]
 pub fn parse_configuration(text: &str) -> Result<()> {
     on_deep_stack(|| config::parse_module(text).map(drop))
 }

@@ -31,7 +31,7 @@ impl<'a> Change<'a> {
         if entry.type_name.is_some_and(|name| name.0 != address.type_name) {
             return Err(PlanError::Damaged("an entry's address and type disagree".into()));
         }
-        let previous_address = entry.previous_address.map(|text| text.0.parse().map(Box::new)).transpose()?;
+        let previous_address = entry.previous_address.map(|text| text.0.parse::<Address>()).transpose()?;
         let replace_paths = entry.change.replace_paths.map(Value::open).transpose()?.unwrap_or_default();
         let mut forced_by: Vec<_> = replace_paths.items().iter().map(AttrPath::from_value).collect();
         forced_by.retain(|path| !path.0.is_empty());
@@ -42,7 +42,7 @@ impl<'a> Change<'a> {
         let sides = if action == Action::NoOp { OnceLock::new() } else { Box::new(entry.change.open()?).into() };
         Ok(Self {
             id: ChangeId::default(),
-            previous_address: previous_address.filter(|previous: &Box<Address>| **previous != address),
+            previous_address: previous_address.filter(|previous| *previous != address).map(Box::new),
             address,
             deposed: entry.deposed.map(|key| key.0),
             action,
@@ -69,7 +69,24 @@ impl<'a> Change<'a> {
 
     /// A no-op is opened on first use and then stays in memory, so ask only for those that matter.
     fn sides(&self) -> &[Value<'a>; 2] {
-        self.sides.get_or_init(|| Box::new(self.raw.open().unwrap_or([Kind::Unknown.into(), Kind::Unknown.into()])))
+        self.sides.get_or_init(|| Box::new(self.open()))
+    }
+
+    fn open(&self) -> [Value<'a>; 2] {
+        self.raw.open().unwrap_or([Kind::Unknown.into(), Kind::Unknown.into()])
+    }
+
+    /// Lets go of the opened values until they are asked for again.
+    pub(super) fn closed(self) -> Self {
+        Self { sides: OnceLock::new(), ..self }
+    }
+
+    /// Looks at before and after without keeping them open.
+    pub fn glance<T>(&self, look: impl FnOnce(&[Value<'a>; 2]) -> T) -> T {
+        match self.sides.get() {
+            Some(sides) => look(sides),
+            None => look(&self.open()),
+        }
     }
 
     pub fn is_import(&self) -> bool {

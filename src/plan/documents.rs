@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use super::wire::Document;
-use super::{Plan, PlanError};
+use super::{Plan, PlanError, parallel};
 use crate::value::json_error;
 
 pub const LARGEST_PLAN: u64 = 2048 * crate::files::MIB;
@@ -80,10 +80,15 @@ impl<'a> Scan<'a> {
     }
 
     fn read_object(&mut self) {
-        let mut documents = Deserializer::from_str(self.rest).into_iter::<Document<'a>>();
-        match documents.next() {
-            Some(Ok(document)) => {
-                let (json, after) = self.rest.split_at(documents.byte_offset());
+        // Only for the first plan: each attempt searches the rest of the text.
+        let quick = (self.found.is_empty() && self.passed_over.is_none()).then(|| parallel::parse(self.rest)).flatten();
+        let ordinary = || {
+            let mut documents = Deserializer::from_str(self.rest).into_iter::<Document<'a>>();
+            Some(documents.next()?.map(|document| (document, documents.byte_offset())))
+        };
+        match quick.map(Ok).or_else(ordinary) {
+            Some(Ok((document, length))) => {
+                let (json, after) = self.rest.split_at(length);
                 match Plan::new(document, json) {
                     Err(error @ (PlanError::OtherJson | PlanError::EventStream)) => self.pass_over(error),
                     result => self.found.push(result),

@@ -8,6 +8,7 @@ mod change;
 mod configuration;
 mod documents;
 mod error;
+mod parallel;
 mod read;
 mod references;
 mod secrets;
@@ -20,7 +21,7 @@ use serde_json::value::RawValue;
 
 pub use action::{Action, Reason, ReplaceOrder};
 pub use change::{Change, ChangeId};
-pub use configuration::{ConfigModule, ConfigOutput, ConfigResource, Configuration, ModuleCall, Raw};
+pub use configuration::{ConfigModule, Configuration, Raw};
 pub use documents::{LARGEST_PLAN, read_named_plans, read_plans};
 pub use error::PlanError;
 pub use references::Dependency;

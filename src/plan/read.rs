@@ -1,13 +1,9 @@
 //! From a parsed document to the plan model, or to the name of what the document is instead.
 
-use rayon::prelude::*;
-
 use super::wire::{self, Document, open_mask, open_masked};
 use super::{Change, ChangeId, Deferred, FailedCheck, Invocation, OutputChange, Plan, PlanError};
+use crate::threads;
 use crate::value::{Borrowed, Value};
-
-/// Fewer entries than this are read faster than threads are started.
-pub(super) const WORTH_THREADS: usize = 512;
 
 impl<'a> Plan<'a> {
     /// `json` is the text that `document` was parsed from.
@@ -22,8 +18,9 @@ impl<'a> Plan<'a> {
         Ok(Self {
             engine_version: document.terraform_version.map(|version| version.0),
             timestamp: document.timestamp.and_then(|raw| serde_json::from_str::<Borrowed>(raw.get()).ok()).map(|t| t.0),
-            changes: changes(document.resource_changes.unwrap_or_default())?,
-            drift: changes(document.resource_drift.unwrap_or_default())?,
+            changes: changes(document.resource_changes.unwrap_or_default(), std::convert::identity)?,
+            // Nearly all drift is noise, and not worth the memory of its values.
+            drift: changes(document.resource_drift.unwrap_or_default(), Change::closed)?,
             deferred: deferred(document.deferred_changes.unwrap_or_default())?,
             outputs,
             invocations: invocations(document.action_invocations, document.deferred_action_invocations)?,
@@ -84,11 +81,11 @@ fn name_look_alike(document: &Document<'_>, json: &str) -> PlanError {
     }
 }
 
-fn changes(entries: Vec<wire::Entry<'_>>) -> Result<Vec<Change<'_>>, PlanError> {
-    let read: Vec<_> = match entries.len() < WORTH_THREADS {
-        true => entries.into_iter().map(Change::new).collect(),
-        false => entries.into_par_iter().map(Change::new).collect(),
-    };
+fn changes<'a>(
+    entries: Vec<wire::Entry<'a>>,
+    finish: fn(Change<'a>) -> Change<'a>,
+) -> Result<Vec<Change<'a>>, PlanError> {
+    let read = threads::map(entries.len(), entries, |entry| Change::new(entry).map(finish));
     let mut changes = read.into_iter().collect::<Result<Vec<_>, _>>()?;
     changes.sort_unstable_by(|a, b| (&a.address, &a.deposed).cmp(&(&b.address, &b.deposed)));
     changes.iter_mut().enumerate().for_each(|(position, change)| change.id = ChangeId(position));

@@ -1,10 +1,9 @@
 //! Every place in a plan where a secret can come from.
 
-use rayon::prelude::*;
 use serde_json::value::RawValue;
 
-use super::read::WORTH_THREADS;
 use super::{Action, Change, ConfigModule, Plan, StateObject};
+use crate::threads;
 use crate::value::{Redactor, Secrets, Value, is_secret_name};
 
 impl Plan<'_> {
@@ -54,11 +53,12 @@ impl Plan<'_> {
 
     /// The checksums in changed objects that hold an unmarked copy of a secret, if there are any.
     fn digests_of_copies(&self, redactor: &Redactor) -> Option<Secrets> {
-        let mut digests = Secrets::default();
-        let changed = self.changes.iter().chain(&self.drift).filter(|change| change.action != Action::NoOp);
-        for side in changed.flat_map(|change| [change.before(), change.after()]) {
-            digests.add_digests_of_copies(side, redactor);
-        }
+        let add = |digests: &mut Secrets, change: &Change<'_>| {
+            if change.action != Action::NoOp && redactor.knows_secrets() {
+                change.glance(|sides| sides.iter().for_each(|side| digests.add_digests_of_copies(side, redactor)));
+            }
+        };
+        let digests = gather(&self.changes, add).merge(gather(&self.drift, add));
         (!digests.is_empty()).then_some(digests)
     }
 }
@@ -69,10 +69,7 @@ fn gather<T: Sync>(items: &[T], add: impl Fn(&mut Secrets, &T) + Sync) -> Secret
         items.iter().for_each(|item| add(&mut secrets, item));
         secrets
     };
-    if items.len() < WORTH_THREADS {
-        return add_all(items);
-    }
-    items.par_chunks(WORTH_THREADS).map(add_all).reduce(Secrets::default, Secrets::merge)
+    threads::map(items.len(), items.chunks(64).collect(), add_all).into_iter().fold(Secrets::default(), Secrets::merge)
 }
 
 /// Whether an unchanged object is worth opening: its mask flags something, or it is too old to have a mask.
@@ -86,8 +83,7 @@ fn may_hold_secret(values: Option<&RawValue>, mask: Option<&RawValue>) -> bool {
 fn add_change(secrets: &mut Secrets, change: &Change<'_>) {
     let raw = &change.raw;
     if change.action != Action::NoOp {
-        secrets.add_resource(change.before());
-        secrets.add_resource(change.after());
+        change.glance(|sides| sides.iter().for_each(|side| secrets.add_resource(side)));
     } else if may_hold_secret(raw.after, raw.after_sensitive) || may_hold_secret(raw.before, raw.before_sensitive) {
         secrets.add_resource(&raw.open_unchanged().unwrap_or_default());
     }

@@ -58,6 +58,12 @@ pub struct StateObject<'a> {
     depends_on: Option<&'a RawValue>,
 }
 
+impl Module<'_> {
+    fn object_count(&self) -> usize {
+        self.resources.len() + self.child_modules.iter().map(Self::object_count).sum::<usize>()
+    }
+}
+
 impl<'a> State<'a> {
     pub fn sensitive_outputs(&self) -> Vec<&'a RawValue> {
         self.values
@@ -69,7 +75,7 @@ impl<'a> State<'a> {
     }
 
     pub fn into_objects(self) -> Vec<StateObject<'a>> {
-        let mut objects = Vec::new();
+        let mut objects = Vec::with_capacity(self.values.root_module.object_count());
         let mut modules = vec![self.values.root_module];
         while let Some(module) = modules.pop() {
             for mut object in module.resources {

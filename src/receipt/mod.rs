@@ -20,4 +20,4 @@ pub use file_digest::{FileDigest, FileHash};
 pub use format::{Receipt, StateMark, Stored, Threshold};
 pub use key::{KEY_VARIABLE, Key};
 pub use record::{PlanFacts, Recorded, Review};
-pub use verify::{Candidate, Outcome, Refusal, Remark, Verifier};
+pub use verify::{Candidate, Outcome, Remark, Verifier};

@@ -5,6 +5,7 @@ use crate::address::Address;
 use crate::plan::ChangeId;
 use crate::policy::{Level, Policy, RuleId};
 use crate::rules::{self, Context, Violation};
+use crate::threads;
 use crate::value::{Redactor, Text};
 
 /// A finding that the waivers have not seen yet, with the parsed address that they match against.
@@ -39,7 +40,7 @@ impl Draft {
 }
 
 /// `fingerprint` gives that of a change, or of the whole plan. An error is a custom rule that failed to evaluate.
-pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Text) -> Result<Vec<Draft>, Text> {
+pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Text + Sync) -> Result<Vec<Draft>, Text> {
     let place = |mut violation: Violation, draft: &dyn Fn(Violation) -> Option<Draft>| {
         let (change, attribute) = (violation.change, violation.attribute.take());
         let mut draft = draft(violation)?;
@@ -52,13 +53,13 @@ pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Te
         }
         Some(draft)
     };
-    let mut drafts = Vec::new();
-    for &id in RuleId::ALL.iter().filter(|&&id| cx.policy.level(id) != Level::Off) {
+    let rules = RuleId::ALL.iter().copied().filter(|&id| cx.policy.level(id) != Level::Off).collect();
+    let by_rule = threads::map(cx.plan.changes.len(), rules, |id| {
         let violations = rules::rule(id).check.into_iter().flat_map(|check| check(cx));
-        drafts.extend(
-            violations.filter_map(|found| place(found, &|found| Draft::of_rule(id, found, cx.policy, &cx.redactor))),
-        );
-    }
+        let draft = |found| Draft::of_rule(id, found, cx.policy, &cx.redactor);
+        violations.filter_map(|found| place(found, &draft)).collect::<Vec<_>>()
+    });
+    let mut drafts: Vec<_> = by_rule.into_iter().flatten().collect();
     for (id, level, found) in rules::custom::check(cx).map_err(|error| cx.redactor.text(error))? {
         drafts.extend(place(found, &|found| Draft::new(id, level, found, &cx.redactor)));
     }

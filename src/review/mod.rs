@@ -21,6 +21,7 @@ use crate::policy::{Level, Policy, RuleId};
 use crate::rules::analysis::renames::{Leftover, moves_between_roots};
 use crate::rules::analysis::scope::Intent;
 use crate::rules::{Context, Violation, rename_destroys, stale_waiver, unused_target};
+use crate::threads;
 use crate::value::{Redactor, Text};
 use findings::Draft;
 use report::{Finding, PlanReport, Report, Verdict};
@@ -62,7 +63,8 @@ pub fn review_plan(name: &str, plan: &Plan<'_>, policy: &Policy, intent: &Intent
 pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Reviewed {
     let plan = cx.plan;
     let listed: Vec<_> = plan.changes.iter().filter(|change| change.does_something()).collect();
-    let changes: Vec<_> = listed.iter().map(|change| changes::change(cx, change, with_details)).collect();
+    let changes: Vec<_> =
+        threads::map(listed.len(), listed.clone(), |change| changes::change(cx, change, with_details));
     let whole = fingerprint::of_plan(changes.iter().map(|change| &change.fingerprint));
     let fingerprint_of = |change: Option<ChangeId>| {
         let position = change.and_then(|id| listed.binary_search_by_key(&id, |change| change.id).ok());

@@ -1,7 +1,7 @@
 //! Everything that a rule may look at.
 
 use super::analysis::causes::Causes;
-use super::analysis::outside_changes::OutsideChanges;
+use super::analysis::outside_changes::{OutsideChange, OutsideChanges};
 use super::analysis::renames::Renames;
 use super::analysis::scope::{Intent, Scope};
 use crate::plan::{Action, Change, Plan, Reason};
@@ -73,6 +73,32 @@ impl<'r, 'a> Context<'r, 'a> {
         self.reason(change).map_or_else(|| format!("{verb}."), |reason| format!("{verb}: {reason}."))
     }
 
+    /// How to stop the cascade that `root` starts.
+    fn way_to_stop(&self, root: &Change<'_>) -> String {
+        let at = code(&root.address);
+        match root.reason {
+            Some(Reason::Tainted) => {
+                format!("The cascade starts with the taint on {at}: if it is healthy, untaint it.")
+            }
+            Some(Reason::Requested) => format!("Plan again without `-replace` for {at}, which starts the cascade."),
+            _ if root.action == Action::Read => {
+                format!(
+                    "The cascade starts because {at} is read late: apply what it waits for first, or drop that dependency."
+                )
+            }
+            _ if self
+                .outside
+                .of(&root.address)
+                .is_some_and(|found| found.is_reverted() || root.action == Action::NoOp) =>
+            {
+                format!(
+                    "The cascade starts with an outside change to {at}: accept it in the configuration, or undo it there."
+                )
+            }
+            _ => format!("Undo the change to {at}, which starts the cascade."),
+        }
+    }
+
     /// How to avoid a destroy, given why it is planned.
     pub fn way_to_keep(&self, change: &Change<'_>) -> String {
         if let Some(advice) = self.renames.advice(self.plan, change) {
@@ -95,7 +121,10 @@ impl<'r, 'a> Context<'r, 'a> {
                 "Restore it in the configuration, or keep the object with a `removed` block and `destroy = false`."
                     .into()
             }
-            (_, Some(root)) => format!("Undo the change to {}, which starts the cascade.", code(&root.address)),
+            (_, Some(root)) => self.way_to_stop(root),
+            _ if self.outside.of(&change.address).is_some_and(OutsideChange::is_reverted) => {
+                "It was changed outside the engine: put that change in the configuration, or undo it there.".into()
+            }
             _ if change.forced_by.is_empty() => {
                 "Undo the edit, or build the new object beside the old one first.".into()
             }

@@ -33,7 +33,7 @@ pub mod unused_target;
 mod violation;
 
 pub use context::Context;
-pub use violation::{Snippet, Violation};
+pub use violation::Violation;
 
 use crate::policy::RuleId;
 

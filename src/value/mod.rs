@@ -5,6 +5,7 @@
 mod compare;
 mod diff;
 mod digest;
+mod open;
 mod parse;
 mod path;
 mod redact;
@@ -70,7 +71,7 @@ impl<'a> Value<'a> {
     /// The entry under `key`, if the map has one, even a null one.
     pub fn entry(&self, key: &str) -> Option<&Self> {
         let Kind::Map(entries) = &self.kind else { return None };
-        let position = entries.binary_search_by(|(name, _)| name.as_ref().cmp(key)).ok()?;
+        let position = entries.binary_search_by(|(name, _)| parse::compare_keys(name, key)).ok()?;
         entries.get(position).map(|(_, value)| value)
     }
 

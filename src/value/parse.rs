@@ -1,4 +1,4 @@
-//! Opens raw JSON into a [`Value`] and lays the plan's masks over it.
+//! What reading JSON needs: errors that quote nothing, borrowed objects, and the plan's masks.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -7,12 +7,11 @@ use std::marker::PhantomData;
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::error::Category;
-use serde_json::value::RawValue;
 
 use super::{Kind, Value};
 
 /// Far above any real resource, and low enough that walking a value cannot exhaust the stack.
-const DEEPEST: usize = 128;
+pub(super) const DEEPEST: usize = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum ValueError {
@@ -40,6 +39,20 @@ pub struct Borrowed<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// The entries of a JSON object, sorted by key.
 pub struct Entries<'a, T>(pub Vec<(Cow<'a, str>, T)>);
+
+/// The engines sort keys already. Of a repeated key the last one counts, as it does for them.
+pub(super) fn sort_entries<T>(entries: &mut Vec<(Cow<'_, str>, T)>) {
+    if !entries.is_sorted_by(|a, b| compare_keys(&a.0, &b.0).is_lt()) {
+        entries.reverse();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|a, b| a.0 == b.0);
+    }
+}
+
+/// The order of `str`. Keys mostly differ in their first bytes, where a loop beats a call to `memcmp`.
+pub(super) fn compare_keys(a: &str, b: &str) -> std::cmp::Ordering {
+    a.bytes().cmp(b.bytes())
+}
 
 impl<T> Entries<'_, T> {
     pub fn get(&self, key: &str) -> Option<&T> {
@@ -78,12 +91,7 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Entries<'a, T> {
                 while let Some((Borrowed(key), value)) = map.next_entry()? {
                     entries.push((key, value));
                 }
-                if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-                    // Of a repeated key the last one counts, as it does in the engine.
-                    entries.reverse();
-                    entries.sort_by(|a, b| a.0.cmp(&b.0));
-                    entries.dedup_by(|a, b| a.0 == b.0);
-                }
+                sort_entries(&mut entries);
                 entries.shrink_to_fit();
                 Ok(Entries(entries))
             }
@@ -94,42 +102,8 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Entries<'a, T> {
 }
 
 impl<'a> Value<'a> {
-    /// Opens one JSON value, keeping the exact digits of its numbers.
-    pub fn open(raw: &'a RawValue) -> Result<Self, ValueError> {
-        Self::open_at(raw.get(), 0)
-    }
-
     pub fn from_json(json: &'a str) -> Result<Self, ValueError> {
         Self::open(serde_json::from_str(json).map_err(|_| ValueError::Invalid)?)
-    }
-
-    fn open_at(json: &'a str, depth: usize) -> Result<Self, ValueError> {
-        fn read<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, ValueError> {
-            serde_json::from_str(json).map_err(|_| ValueError::Invalid)
-        }
-        if depth > DEEPEST {
-            return Err(ValueError::TooDeep);
-        }
-        let child = |raw: &'a RawValue| Self::open_at(raw.get(), depth + 1);
-        let kind = match json.as_bytes() {
-            b"null" => Kind::Null,
-            b"true" => Kind::Bool(true),
-            b"false" => Kind::Bool(false),
-            b"[]" => Kind::List(Vec::new()),
-            b"{}" => Kind::Map(Vec::new()),
-            [b'"', ..] => Kind::String(read::<Borrowed<'a>>(json)?.0),
-            [b'[', ..] => Kind::List(read::<Vec<&RawValue>>(json)?.into_iter().map(child).collect::<Result<_, _>>()?),
-            [b'{', ..] => {
-                let Entries::<&RawValue>(raw) = read(json)?;
-                let mut entries = Vec::with_capacity(raw.len());
-                for (key, value) in raw {
-                    entries.push((key, child(value)?));
-                }
-                Kind::Map(entries)
-            }
-            _ => Kind::Number(Cow::Borrowed(json)),
-        };
-        Ok(kind.into())
     }
 
     /// The object or array that a string holds as JSON, such as an IAM policy. It keeps the string's mark.
@@ -176,7 +150,11 @@ impl<'a> Value<'a> {
     pub fn apply_sensitive_mask(&mut self, mask: &Value<'_>) {
         match (&mut self.kind, &mask.kind) {
             (Kind::Map(entries), Kind::Map(_)) => {
-                entries.iter_mut().for_each(|(key, value)| value.apply_sensitive_mask(mask.get(key)));
+                for (key, mask) in mask.entries().filter(|(_, mask)| mask.flags_anything()) {
+                    if let Ok(position) = entries.binary_search_by(|(name, _)| compare_keys(name, key)) {
+                        entries[position].1.apply_sensitive_mask(mask);
+                    }
+                }
             }
             (Kind::List(items), Kind::List(masks)) => {
                 items.iter_mut().zip(masks).for_each(|(item, mask)| item.apply_sensitive_mask(mask));
@@ -196,6 +174,6 @@ impl<'a> Value<'a> {
     }
 
     fn flags_anything(&self) -> bool {
-        self.kind == Kind::Bool(true) || self.children().any(Self::flags_anything)
+        matches!(self.kind, Kind::Bool(true)) || self.children().any(Self::flags_anything)
     }
 }

@@ -71,9 +71,8 @@ pub(super) fn looks_like_credential(text: &str) -> bool {
 /// Whether a value has the form of a checksum. A weak secret can be guessed from its checksum.
 pub(super) fn looks_like_digest(name: &str, text: &str) -> bool {
     let is_hex = matches!(text.len(), 32 | 40 | 56 | 64 | 96 | 128) && text.bytes().all(|b| b.is_ascii_hexdigit());
-    is_hex
-        || text.len() >= 8
-            && ["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash"]
-                .iter()
-                .any(|w| name.contains(w))
+    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        AhoCorasick::new(["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash"]).ok()
+    });
+    is_hex || text.len() >= 8 && WORDS.as_ref().is_none_or(|words| words.is_match(name))
 }

@@ -3,7 +3,7 @@
 use crate::support::repository;
 
 /// A module may use those that come before it.
-const ORDER: &str = "address value clock encoding files plan source engine policy rules review drift receipt render \
+const ORDER: &str = "address value clock encoding files threads source plan engine policy rules review drift receipt render \
                      forge external library cli";
 
 #[test]

@@ -5,14 +5,15 @@ mod select;
 
 use std::path::{Path, PathBuf};
 
-use super::gate::today;
-use super::inputs::{InputArgs, LARGEST_PLAN};
+use super::inputs::InputArgs;
 use super::output::OutputArgs;
 use super::policy_source::PolicyArgs;
 use super::{Exit, Failure};
+use crate::clock::today;
 use crate::drift::report::{RootReport, Verdict};
 use crate::drift::{self, Baseline, DriftReport};
 use crate::files;
+use crate::plan::LARGEST_PLAN;
 use crate::render::drift::{check_format, render};
 
 #[derive(clap::Subcommand)]

@@ -11,12 +11,12 @@ use jiff::SignedDuration;
 use jiff::civil::Date;
 
 use super::select::{Root, SelectionArgs};
-use crate::cli::inputs::LARGEST_PLAN;
 use crate::cli::{Failure, terminal};
 use crate::drift::{self, report::RootReport};
 use crate::external::engines::Engines;
 use crate::external::planner::{Job, Planner, Settings};
 use crate::external::process::Cancellation;
+use crate::plan::LARGEST_PLAN;
 use crate::policy::Policy;
 use crate::value::Text;
 

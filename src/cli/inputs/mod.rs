@@ -9,13 +9,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::{Failure, terminal};
 use crate::engine::saved_plan;
 use crate::external::show;
-use crate::files::{self, MIB};
-use crate::plan::{Plan, PlanError, read_plans};
+use crate::files::{self};
+use crate::plan::{LARGEST_PLAN, Plan, PlanError, read_named_plans};
 use crate::{encoding, value::counted};
 pub use find::name_of;
 use find::{Input, Place};
-
-pub const LARGEST_PLAN: u64 = 2048 * MIB;
 
 /// How to read plans. The PLAN arguments themselves belong to each command.
 #[derive(clap::Args, Default)]
@@ -129,20 +127,18 @@ impl InputArgs {
             Ok(text) => text,
             Err(failure) => return vec![(file.name.to_owned(), Err(failure))],
         };
-        let plans = read_plans(&text);
-        let is_other_file = matches!(plans.as_slice(), [Err(error)] if error.is_another_kind_of_file());
+        let plans: Vec<_> = read_named_plans(file.name, &text).collect();
+        let is_other_file = matches!(plans.as_slice(), [(_, Err(error))] if error.is_another_kind_of_file());
         if is_other_file && file.may_be_other_json && text.trim() != "{}" {
             terminal::note(format_args!("note: {} is not a plan, and was skipped", file.name));
             return Vec::new();
         }
-        let several = plans.len() > 1;
-        let outcome = |(position, plan): (usize, Result<Plan<'_>, PlanError>)| {
-            let name = if several { format!("{}#{}", file.name, position + 1) } else { file.name.to_owned() };
+        let outcome = |(name, plan): (String, Result<Plan<'_>, PlanError>)| {
             let result =
                 plan.map_err(Failure::from).and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path }));
             (name, result)
         };
-        plans.into_iter().enumerate().map(outcome).collect()
+        plans.into_iter().map(outcome).collect()
     }
 
     /// The JSON text of a plan file, whichever kind it is.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use walkdir::WalkDir;
 
 use crate::address::PatternSet;
-use crate::cli::gate::today;
-use crate::cli::inputs::LARGEST_PLAN;
 use crate::cli::{Exit, Failure, terminal};
+use crate::clock::today;
 use crate::files;
+use crate::plan::LARGEST_PLAN;
 use crate::plan::read_plans;
 use crate::policy::expectation::{Expectation, ExpectedFinding};
 use crate::policy::{LARGEST_FILE, Level, Policy};

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::Identity;
 use super::judge::{Judge, ReceiptArgs};
-use crate::cli::inputs::{self, InputArgs, LARGEST_PLAN, PlanFile};
+use crate::cli::inputs::{self, InputArgs, PlanFile};
 use crate::cli::policy_source::PolicyArgs;
 use crate::cli::{Exit, Failure, terminal};
 use crate::engine::saved_plan;
 use crate::external::show;
 use crate::files;
+use crate::plan::LARGEST_PLAN;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Receipt")]

@@ -6,11 +6,11 @@ use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
 use super::Identity;
 use super::key::{self, Setting};
-use crate::cli::gate::today;
 use crate::cli::inputs::{InputArgs, Outcome as Named, PlanFile};
 use crate::cli::output::for_terminal;
 use crate::cli::scope::{Declared, ScopeArgs};
 use crate::cli::{Exit, Failure, terminal};
+use crate::clock::today;
 use crate::files::{self, MIB};
 use crate::policy::Policy;
 use crate::receipt::{Candidate, KEY_VARIABLE, Key, Outcome, Receipt, Stored, Verifier};

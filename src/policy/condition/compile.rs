@@ -177,7 +177,7 @@ impl Compiler {
             self.check_actions(left, right);
             self.check_actions(right, left);
         }
-        if !name.starts_with(char::is_alphabetic) && !(name.starts_with('_') && name.contains(char::is_alphabetic)) {
+        if !(name.starts_with(char::is_alphabetic) || name.starts_with('_') && name.contains(char::is_alphabetic)) {
             return;
         }
         let usages: Vec<_> = USAGES.into_iter().filter(|usage| shape(usage).0 == name).collect();

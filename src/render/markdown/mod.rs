@@ -14,7 +14,7 @@ mod rest;
 mod subject;
 mod verdict;
 
-pub use escape::{Place, fenced, fenced_line, shortened};
+pub use escape::{Place, fenced, shortened};
 pub use page::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES, Page, SectionId, table_head, table_row};
 
 use crate::review::report::Report;

@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use crate::address::{Address, Mode};
 use crate::plan::{Action, Change, Plan};
 use crate::policy::Policy;
+use crate::threads;
 use crate::value::{AttrPath, Difference, Order, Redactor, Value};
 
 /// Sorted by address.
@@ -29,7 +30,7 @@ pub struct OutsideEdit<'a> {
 impl<'r, 'a> OutsideChanges<'r, 'a> {
     pub fn find(plan: &'r Plan<'a>, policy: &Policy, redactor: &Redactor) -> Self {
         let managed = plan.drift.iter().filter(|drifted| drifted.address.mode == Mode::Managed);
-        let found = managed.filter_map(|drifted| {
+        let found = threads::map(plan.drift.len(), managed.collect(), |drifted| {
             let planned = plan.find(&drifted.address);
             let edits = match drifted.action {
                 Action::Delete => return Some(OutsideChange { drifted, planned, edits: Vec::new() }),
@@ -38,7 +39,7 @@ impl<'r, 'a> OutsideChanges<'r, 'a> {
             };
             (!edits.is_empty()).then_some(OutsideChange { drifted, planned, edits })
         });
-        Self(found.collect())
+        Self(found.into_iter().flatten().collect())
     }
 
     pub fn of(&self, address: &Address) -> Option<&OutsideChange<'r, 'a>> {
@@ -65,8 +66,11 @@ fn real_edits<'a>(
     policy: &Policy,
     redactor: &Redactor,
 ) -> Vec<OutsideEdit<'a>> {
-    let mut differences = redactor.diff(drifted.before(), drifted.after());
+    let mut differences = drifted.glance(|[stored, found]| redactor.diff(stored, found));
     differences.retain(|difference| !policy.is_noise(drifted.type_name(), &difference.path));
+    if differences.is_empty() {
+        return Vec::new();
+    }
     let edited: HashSet<_> = differences.iter().filter_map(|difference| difference.path.root()).collect();
     let rewritten = planned.filter(|planned| planned.action == Action::Update || planned.action.replaces());
     let contents =
