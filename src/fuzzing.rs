@@ -1,4 +1,4 @@
-//! Entry points for the targets under `fuzz/`, one for each thing that plangate parses itself.
+//! Entry points for the targets under `.ci/fuzz`, one for each thing that plangate parses itself.
 //!
 //! Compiled only by `cargo fuzz`, so none of it is public otherwise.
 #![allow(missing_docs)]

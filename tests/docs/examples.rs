@@ -38,6 +38,8 @@ fn every_example_prints_what_the_page_shows() {
     let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
     let mut ran = 0;
     for (page, text) in pages() {
+        // The README shows a terminal, and the other pages a log.
+        let columns = if page.ends_with("README.md") { "110" } else { "" };
         let folder = Folder::new();
         folder.copy("examples", "examples");
         let (mut dir, mut code) = (folder.path().to_owned(), 0);
@@ -53,7 +55,7 @@ fn every_example_prints_what_the_page_shows() {
                     .args(["-c", &script])
                     .current_dir(&dir)
                     .env("PATH", &path)
-                    .env("COLUMNS", "110")
+                    .env("COLUMNS", columns)
                     .output()
                     .unwrap(),
             );

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{Folder, create, delete, entry, findings, plan, replace, unchanged, update};
-use crate::{real_plan, with};
+use crate::{real_plan, text_of, with};
 
 const NONE: [&str; 0] = [];
 
@@ -136,4 +136,18 @@ fn mass_destroy_has_two_thresholds() {
     assert_eq!(destroying(9, 9), NONE);
     assert_eq!(destroying(50, 200), NONE);
     assert_eq!(destroying(51, 200), ["review mass-destroy -"]);
+}
+
+#[test]
+fn the_fix_for_a_cascade_follows_what_starts_it() {
+    let cascade = |reason: &str| {
+        let mut plan: Value = text_of("examples/plans/cascade.json").parse().unwrap();
+        let mut entries = plan["resource_changes"].as_array_mut().unwrap().iter_mut();
+        entries.find(|entry| entry["address"] == "module.network.aws_subnet.app").unwrap()["action_reason"] =
+            reason.into();
+        Folder::new().check(&plan, &[])
+    };
+    cascade("replace_because_cannot_update").says("Undo the change to `module.network.aws_subnet.app`");
+    cascade("replace_because_tainted").says("starts with the taint on `module.network.aws_subnet.app`");
+    cascade("replace_by_request").says("without `-replace` for `module.network.aws_subnet.app`");
 }

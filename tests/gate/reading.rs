@@ -134,3 +134,12 @@ fn a_saved_plan_goes_through_the_engine() {
     let without_engines = folder.plangate().env("PATH", "").args(["check", "tfplan"]).output().unwrap();
     Run::of(&without_engines).exits(1).says("binary saved plan").never_says("CANARY");
 }
+
+#[test]
+fn a_plan_large_enough_for_threads_gives_the_same_report() {
+    let small = text_of("examples/plans/cascade.json");
+    let large = small.replacen('{', &format!("{{\"padding\":\"{}\",", "x".repeat(9 << 20)), 1);
+    let report = |text: &str| Folder::new().write("plan.json", text).run(&["check", "plan.json", "--json"]);
+    assert_eq!(report(&large).exits(3).stdout, report(&small).stdout);
+    report(&large[..large.len() - 9]).exits(1).says("cut off");
+}

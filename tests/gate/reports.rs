@@ -1,9 +1,9 @@
 //! The table and JSON reports.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Folder, Run, delete, plan, unchanged, update};
-use crate::{dangerous_and_harmless, real_plan};
+use crate::{dangerous_and_harmless, real_plan, text_of};
 
 fn example(name: &str, arguments: &[&str]) -> Run {
     let folder = Folder::new();
@@ -21,7 +21,7 @@ fn real_plans_read_as_they_should() {
 
 #[test]
 fn details_show_only_what_changed() {
-    let table = |plan: &serde_json::Value| Folder::new().run_with_input(&["check", "-", "--details"], plan.to_string());
+    let table = |plan: &Value| Folder::new().run_with_input(&["check", "-", "--details"], plan.to_string());
     table(&real_plan("iam-one-statement-changed")).says("policy.Statement[2].Action[1]").never_says("Metrics");
     let folder = Folder::new();
     folder
@@ -89,4 +89,18 @@ fn odd_keys_survive_into_the_moves() {
     for found in moves {
         assert_eq!(found["to"], found["from"].as_str().unwrap().replacen("[\"", "[\"t:", 1));
     }
+}
+
+#[test]
+fn a_stored_report_of_version_1_opens_whole() {
+    fn assert_kept(stored: &Value, now: &Value) {
+        match stored {
+            Value::Object(fields) => fields.iter().for_each(|(name, field)| assert_kept(field, &now[name])),
+            Value::Array(items) => items.iter().enumerate().for_each(|(at, item)| assert_kept(item, &now[at])),
+            _ => assert_eq!(stored, now),
+        }
+    }
+    let stored = text_of("tests/formats/report-v1.json");
+    let run = Folder::new().run_with_input(&["report", "-", "--format", "json"], stored.as_str());
+    assert_kept(&stored.parse().unwrap(), &run.json());
 }

@@ -1,5 +1,6 @@
 # .github/workflows/gate.yml: reviews the plan of every pull request, and keeps a receipt for apply.yml.
-# Set the secret PLANGATE_RECEIPT_KEY to the output of `openssl rand -hex 32`.
+# Set the secret PLANGATE_RECEIPT_KEY to the output of `openssl rand -hex 32`. Whoever can edit this file in a pull
+# request can use that key, so where that matters, require this workflow through a ruleset.
 name: Gate
 on: pull_request
 
