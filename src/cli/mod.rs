@@ -18,7 +18,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use exit::{Exit, Failure};
 
@@ -63,8 +63,9 @@ enum Command {
 
 /// Runs the `plangate` command line with this process's arguments.
 pub fn run() -> ExitCode {
-    let arguments = terraform_flags::normalise(&Cli::command(), std::env::args_os());
-    let outcome = match Cli::try_parse_from(arguments) {
+    let command = Cli::command();
+    let arguments = terraform_flags::normalise(&command, std::env::args_os());
+    let outcome = match command.try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => dispatch(cli.command),
         // clap would exit 2 on a usage error, which here means "changes pending".
         Err(usage) => Ok(if usage.print().is_err() || usage.use_stderr() { Exit::Failed } else { Exit::Fine }),

@@ -38,8 +38,6 @@ impl<'a> Change<'a> {
         forced_by.sort();
         forced_by.dedup();
         let action = entry.change.action()?;
-        // Opened now so that a value past the limits fails the run instead of escaping the rules.
-        let sides = if action == Action::NoOp { OnceLock::new() } else { Box::new(entry.change.open()?).into() };
         Ok(Self {
             id: ChangeId::default(),
             previous_address: previous_address.filter(|previous| *previous != address).map(Box::new),
@@ -49,7 +47,7 @@ impl<'a> Change<'a> {
             reason: entry.action_reason,
             forced_by,
             raw: entry.change,
-            sides,
+            sides: OnceLock::new(),
         })
     }
 
@@ -76,9 +74,15 @@ impl<'a> Change<'a> {
         self.raw.open().unwrap_or([Kind::Unknown.into(), Kind::Unknown.into()])
     }
 
-    /// Lets go of the opened values until they are asked for again.
-    pub(super) fn closed(self) -> Self {
-        Self { sides: OnceLock::new(), ..self }
+    /// Opens what changes, so that a value past the limits fails the run instead of escaping the rules.
+    pub(super) fn validate(&self, keep_open: bool) -> Result<(), PlanError> {
+        if self.action != Action::NoOp {
+            let sides = self.raw.open()?;
+            if keep_open {
+                self.sides.get_or_init(|| Box::new(sides));
+            }
+        }
+        Ok(())
     }
 
     /// Looks at before and after without keeping them open.

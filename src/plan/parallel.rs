@@ -1,7 +1,8 @@
 //! Parses the large parts of a large plan at the same time.
 //!
-//! Where each part starts is guessed by searching for its key. A walk over the document's own members then confirms
-//! every guess; if anything is amiss, the caller parses in the ordinary way, and reports from there.
+//! Where each part starts is guessed by searching for its key. A walk over the document's own members then uses the
+//! guesses that prove right and parses the rest. On any error the caller parses in the ordinary way, and reports from
+//! there.
 
 use std::ops::Range;
 
@@ -15,8 +16,6 @@ use super::wire::Document;
 
 /// A smaller plan is parsed before threads would pay.
 const SMALLEST: usize = 4 << 20;
-/// In the order that the engines write them.
-const PARTS: [&str; 3] = ["planned_values", "resource_changes", "prior_state"];
 
 /// The document that `text` starts with, and its length.
 pub fn parse(text: &str) -> Option<(Document<'_>, usize)> {
@@ -24,27 +23,44 @@ pub fn parse(text: &str) -> Option<(Document<'_>, usize)> {
 }
 
 fn parse_parts(text: &str) -> Option<(Document<'_>, usize)> {
-    let start_of = |key: &str| {
-        let key = format!("\"{key}\":");
-        Some(memmem::find(text.as_bytes(), key.as_bytes())? + key.len())
-    };
-    let (changes, (planned, state)) = rayon::join(
-        || value_at(text, start_of(PARTS[1])?),
-        || {
-            rayon::join(
-                || value_at(text, start_of(PARTS[0])?),
-                || start_of(PARTS[2]).map(|start| value_at(text, start)),
-            )
-        },
-    );
-    // A first plan has no state.
-    let (planned, changes, state) = (planned?, changes?, state.map_or(Some(None), |state| state.map(Some))?);
-    let parsed = [Some(planned.1), Some(changes.1), state.as_ref().map(|state| state.1.clone())];
-    let mut members = Members { text, at: text.find('{')? + 1, is_first: true, parsed };
+    let (mut changes, mut planned, mut state, mut configuration, mut drift) = (None, None, None, None, None);
+    rayon::scope_fifo(|scope| {
+        // The largest first.
+        scope.spawn_fifo(|_| changes = guess(text, "resource_changes", &[""]));
+        scope.spawn_fifo(|_| state = guess(text, "prior_state", &[""]));
+        scope.spawn_fifo(|_| planned = guess(text, "planned_values", &[""]));
+        // Many resources have an attribute of this name.
+        scope.spawn_fifo(|_| configuration = guess(text, "configuration", &["\"provider_config\"", "\"root_module\""]));
+        scope.spawn_fifo(|_| drift = guess(text, "resource_drift", &[""]));
+    });
+    let unconfirmed = [place(&changes), place(&planned), place(&state), place(&configuration), place(&drift)];
+    let unconfirmed = unconfirmed.into_iter().flatten().collect();
+    let mut members = Members { text, at: text.find('{')? + 1, is_first: true, unconfirmed };
     let mut document = Document::deserialize(MapAccessDeserializer::new(&mut members)).ok()?;
-    (document.planned_values, document.resource_changes) = (planned.0, changes.0);
-    document.prior_state = state.and_then(|state| state.0);
-    members.parsed.iter().all(Option::is_none).then_some((document, members.at))
+    members.fill(&mut document.resource_changes, changes)?;
+    members.fill(&mut document.planned_values, planned)?;
+    members.fill(&mut document.prior_state, state)?;
+    members.fill(&mut document.configuration, configuration)?;
+    members.fill(&mut document.resource_drift, drift)?;
+    Some((document, members.at))
+}
+
+/// A key, and where its value lies.
+type Place = (&'static str, Range<usize>);
+
+fn place<T>(guess: &Option<(Place, T)>) -> Option<Place> {
+    guess.as_ref().map(|(place, _)| place.clone())
+}
+
+/// Parses the first value under `key` whose content starts in one of these ways.
+fn guess<'a, T: Deserialize<'a>>(text: &'a str, key: &'static str, openings: &[&str]) -> Option<(Place, T)> {
+    let quoted = format!("\"{key}\":");
+    let opens_so = |start: &usize| {
+        let content = text[*start..].trim_start().strip_prefix(['{', '[']);
+        content.is_some_and(|content| openings.iter().any(|opening| content.trim_start().starts_with(opening)))
+    };
+    let start = memmem::find_iter(text.as_bytes(), &quoted).map(|at| at + quoted.len()).find(opens_so)?;
+    value_at(text, start).map(|(value, span)| ((key, span), value))
 }
 
 fn value_at<'a, T: Deserialize<'a>>(text: &'a str, start: usize) -> Option<(T, Range<usize>)> {
@@ -57,11 +73,17 @@ struct Members<'a> {
     text: &'a str,
     at: usize,
     is_first: bool,
-    /// Where the value of each of [`PARTS`] was found, until the walk gets there.
-    parsed: [Option<Range<usize>>; 3],
+    /// The guesses that the walk has not come to.
+    unconfirmed: Vec<Place>,
 }
 
 impl Members<'_> {
+    /// Puts a guess that proved right in its place. `None` if its key came twice.
+    fn fill<T>(&self, member: &mut Option<T>, guess: Option<(Place, T)>) -> Option<()> {
+        let confirmed = guess.filter(|(place, _)| !self.unconfirmed.contains(place));
+        confirmed.and_then(|(_, value)| member.replace(value)).is_none().then_some(())
+    }
+
     fn eat(&mut self, punctuation: char) -> bool {
         let rest = self.text[self.at..].trim_start_matches([' ', '\n', '\r', '\t']).strip_prefix(punctuation);
         rest.map(|rest| self.at = self.text.len() - rest.len()).is_some()
@@ -72,16 +94,17 @@ impl<'a> MapAccess<'a> for Members<'a> {
     type Error = Error;
 
     fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>, Error> {
-        let amiss = || Error::custom("not as guessed");
+        let amiss = || Error::custom("not a JSON object");
         while !self.eat('}') {
             let is_separated = std::mem::take(&mut self.is_first) || self.eat(',');
             let (key, span): (String, _) = value_at(self.text, self.at).filter(|_| is_separated).ok_or_else(amiss)?;
             self.at = span.end;
             self.eat(':').then_some(()).ok_or_else(amiss)?;
-            let Some(part) = PARTS.iter().position(|part| *part == key) else {
+            let Some(part) = self.unconfirmed.iter().position(|(name, span)| *name == key && span.start == self.at)
+            else {
                 return seed.deserialize(key.into_deserializer()).map(Some);
             };
-            self.at = self.parsed[part].take().filter(|span| span.start == self.at).ok_or_else(amiss)?.end;
+            self.at = self.unconfirmed.swap_remove(part).1.end;
         }
         Ok(None)
     }
@@ -111,13 +134,21 @@ mod tests {
     }
 
     #[test]
-    fn a_wrong_guess_or_any_damage_is_left_to_the_ordinary_parser() {
+    fn a_wrong_guess_is_not_used() {
         let decoy = PLAN.replace(r#"{"value": 1}"#, r#"{"value": {"resource_changes": []}}"#);
-        let repeated = PLAN.replace(r#""other": 12"#, r#""resource_changes": []"#);
+        assert_eq!(parse_parts(&decoy).unwrap().0.resource_changes.unwrap().len(), 1);
         let in_next_plan = PLAN.replace("prior_state", "x") + PLAN;
-        let damaged =
-            [PLAN.replace("true,", "true"), PLAN.replace("12}", "12,}"), PLAN.replace("\"other\":", "\"other\"")];
-        for text in [decoy, repeated, in_next_plan].iter().chain(&damaged) {
+        assert!(parse_parts(&in_next_plan).unwrap().0.prior_state.is_none());
+    }
+
+    #[test]
+    fn any_damage_is_left_to_the_ordinary_parser() {
+        for text in &[
+            PLAN.replace(r#""other": 12"#, r#""resource_changes": []"#),
+            PLAN.replace("true,", "true"),
+            PLAN.replace("12}", "12,}"),
+            PLAN.replace("\"other\":", "\"other\""),
+        ] {
             assert!(parse_parts(text).is_none(), "{text}");
         }
         assert!((0..PLAN.len()).all(|length| parse_parts(&PLAN[..length]).is_none()));

@@ -10,6 +10,8 @@ impl<'a> Plan<'a> {
     pub(super) fn new(document: Document<'a>, json: &str) -> Result<Self, PlanError> {
         check_is_plan(&document, json)?;
         let state = document.prior_state.unwrap_or_default();
+        // First, so that the values opened below reuse the memory that this frees.
+        let (sensitive_outputs, state) = (state.sensitive_outputs(), state.into_objects());
         let mut outputs = Vec::new();
         for (name, sides) in document.output_changes.0 {
             let [before, after] = sides.open()?;
@@ -18,15 +20,15 @@ impl<'a> Plan<'a> {
         Ok(Self {
             engine_version: document.terraform_version.map(|version| version.0),
             timestamp: document.timestamp.and_then(|raw| serde_json::from_str::<Borrowed>(raw.get()).ok()).map(|t| t.0),
-            changes: changes(document.resource_changes.unwrap_or_default(), std::convert::identity)?,
+            changes: changes(document.resource_changes.unwrap_or_default(), true)?,
             // Nearly all drift is noise, and not worth the memory of its values.
-            drift: changes(document.resource_drift.unwrap_or_default(), Change::closed)?,
+            drift: changes(document.resource_drift.unwrap_or_default(), false)?,
             deferred: deferred(document.deferred_changes.unwrap_or_default())?,
             outputs,
             invocations: invocations(document.action_invocations, document.deferred_action_invocations)?,
             failed_checks: failed_checks(document.checks, document.condition_results),
-            sensitive_outputs: state.sensitive_outputs(),
-            state: state.into_objects(),
+            sensitive_outputs,
+            state,
             configuration: document.configuration.unwrap_or_default(),
             errored: document.errored == Some(true),
             complete: document.complete,
@@ -81,12 +83,10 @@ fn name_look_alike(document: &Document<'_>, json: &str) -> PlanError {
     }
 }
 
-fn changes<'a>(
-    entries: Vec<wire::Entry<'a>>,
-    finish: fn(Change<'a>) -> Change<'a>,
-) -> Result<Vec<Change<'a>>, PlanError> {
-    let read = threads::map(entries.len(), entries, |entry| Change::new(entry).map(finish));
-    let mut changes = read.into_iter().collect::<Result<Vec<_>, _>>()?;
+fn changes(entries: Vec<wire::Listed<'_>>, keep_open: bool) -> Result<Vec<Change<'_>>, PlanError> {
+    let mut changes = entries.into_iter().map(|listed| listed.0).collect::<Result<Vec<_>, _>>()?;
+    let validate = |some: &[Change<'_>]| some.iter().try_for_each(|change| change.validate(keep_open));
+    threads::map(changes.len(), changes.chunks(16).collect(), validate).into_iter().collect::<Result<(), _>>()?;
     changes.sort_unstable_by(|a, b| (&a.address, &a.deposed).cmp(&(&b.address, &b.deposed)));
     changes.iter_mut().enumerate().for_each(|(position, change)| change.id = ChangeId(position));
     Ok(changes)
@@ -96,7 +96,9 @@ fn deferred(entries: Vec<wire::DeferredChange<'_>>) -> Result<Vec<Deferred<'_>>,
     let mut deferred = Vec::new();
     for entry in entries {
         let reason = entry.reason.map(|reason| reason.0).unwrap_or_default();
-        deferred.push(Deferred { reason, change: Change::new(entry.resource_change)? });
+        let change = entry.resource_change.0?;
+        change.validate(true)?;
+        deferred.push(Deferred { reason, change });
     }
     deferred.sort_by(|a, b| a.change.address.cmp(&b.change.address));
     Ok(deferred)

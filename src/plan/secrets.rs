@@ -32,11 +32,7 @@ impl Plan<'_> {
                 secrets.add_named(name, expression.get("constant_value"));
             }
         }
-        let mut redactor = Redactor::new(secrets);
-        if let Some(digests) = self.digests_of_copies(&redactor) {
-            redactor = redactor.with(digests);
-        }
-        redactor
+        Redactor::new(secrets)
     }
 
     fn add_variables(&self, secrets: &mut Secrets) {
@@ -49,17 +45,6 @@ impl Plan<'_> {
                 secrets.add_named(name, &value);
             }
         }
-    }
-
-    /// The checksums in changed objects that hold an unmarked copy of a secret, if there are any.
-    fn digests_of_copies(&self, redactor: &Redactor) -> Option<Secrets> {
-        let add = |digests: &mut Secrets, change: &Change<'_>| {
-            if change.action != Action::NoOp && redactor.knows_secrets() {
-                change.glance(|sides| sides.iter().for_each(|side| digests.add_digests_of_copies(side, redactor)));
-            }
-        };
-        let digests = gather(&self.changes, add).merge(gather(&self.drift, add));
-        (!digests.is_empty()).then_some(digests)
     }
 }
 

@@ -35,9 +35,19 @@ struct Output<'a> {
 struct Module<'a> {
     address: Option<Borrowed<'a>>,
     #[serde(deserialize_with = "or_default")]
-    resources: Vec<StateObject<'a>>,
+    resources: Box<[StateObject<'a>]>,
     #[serde(deserialize_with = "or_default")]
     child_modules: Vec<Module<'a>>,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum StoredMode {
+    Managed,
+    Data,
+    #[default]
+    #[serde(other)]
+    Other,
 }
 
 /// One object or data source. Nothing in it is parsed until asked for.
@@ -46,8 +56,7 @@ struct Module<'a> {
 pub struct StateObject<'a> {
     #[serde(borrow)]
     address: Cow<'a, str>,
-    #[serde(borrow)]
-    mode: Cow<'a, str>,
+    mode: StoredMode,
     #[serde(borrow, rename = "type")]
     pub type_name: Cow<'a, str>,
     index: Option<&'a RawValue>,
@@ -95,7 +104,7 @@ impl<'a> State<'a> {
 
 impl<'a> StateObject<'a> {
     pub fn is_managed(&self) -> bool {
-        self.mode == "managed"
+        self.mode == StoredMode::Managed
     }
 
     pub fn address(&self) -> Option<Address> {
@@ -105,7 +114,7 @@ impl<'a> StateObject<'a> {
             let number = || index.as_text()?.parse().ok().map(Key::Index);
             address.key = index.as_str().map(|name| Key::Name(name.to_owned())).or_else(number);
         }
-        if self.mode == "data" {
+        if self.mode == StoredMode::Data {
             address.mode = Mode::Data;
         }
         Some(address)

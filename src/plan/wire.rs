@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::state::State;
-use super::{Action, Configuration, Reason};
+use super::{Action, Change, Configuration, PlanError, Reason};
 use crate::value::{Borrowed, Entries, Value, ValueError};
 
 /// Go writes an empty list as `null` in places.
@@ -24,8 +24,8 @@ pub struct Document<'a> {
     pub timestamp: Option<&'a RawValue>,
     pub variables: Entries<'a, Variable<'a>>,
     pub planned_values: Option<&'a RawValue>,
-    pub resource_changes: Option<Vec<Entry<'a>>>,
-    pub resource_drift: Option<Vec<Entry<'a>>>,
+    pub resource_changes: Option<Vec<Listed<'a>>>,
+    pub resource_drift: Option<Vec<Listed<'a>>>,
     pub deferred_changes: Option<Vec<DeferredChange<'a>>>,
     pub output_changes: Entries<'a, Sides<'a>>,
     pub action_invocations: Option<Vec<Invocation<'a>>>,
@@ -50,6 +50,17 @@ pub struct Document<'a> {
 pub struct Variable<'a> {
     #[serde(borrow)]
     pub value: Option<&'a RawValue>,
+}
+
+/// An entry, turned into a change as it is read so that a plan's entries are never in memory twice.
+#[derive(Deserialize)]
+#[serde(from = "Entry<'a>", bound(deserialize = "'de: 'a"))]
+pub struct Listed<'a>(pub Result<Change<'a>, PlanError>);
+
+impl<'a> From<Entry<'a>> for Listed<'a> {
+    fn from(entry: Entry<'a>) -> Self {
+        Self(Change::new(entry))
+    }
 }
 
 #[derive(Deserialize)]
@@ -123,7 +134,7 @@ impl<'a> Sides<'a> {
 #[serde(bound(deserialize = "'de: 'a"))]
 pub struct DeferredChange<'a> {
     pub reason: Option<Borrowed<'a>>,
-    pub resource_change: Entry<'a>,
+    pub resource_change: Listed<'a>,
 }
 
 #[derive(Default, Deserialize)]

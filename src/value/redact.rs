@@ -2,7 +2,7 @@
 //!
 //! A value is hidden when it is marked, is stored under a secret's name, or holds a copy of a secret.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::fmt::{self, Write};
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ const SHORTEST_INSIDE_WORDS: usize = 6;
 /// Prose and addresses hold many short words, so only longer secrets are cut out of them.
 const SHORTEST_INSIDE_PROSE: usize = 8;
 /// Only this much of a secret goes into the automaton, which would otherwise dwarf a plan full of certificates.
-const INDEXED_BYTES: usize = 24;
+const INDEXED_BYTES: usize = 8;
 const LONGEST_SHOWN: usize = 400;
 
 /// A value that is safe to print. A secret is dropped, not wrapped, so there is nothing to leak.
@@ -39,22 +39,28 @@ pub struct Redactor {
     secrets: HashSet<String>,
     beginnings: Option<AhoCorasick>,
     /// For each pattern in `beginnings`, the lengths of the secrets that begin so.
-    lengths: Vec<BTreeSet<usize>>,
+    lengths: Vec<Vec<usize>>,
 }
 
 impl Redactor {
-    pub fn new(Secrets(secrets): Secrets) -> Self {
-        let mut by_beginning: BTreeMap<&[u8], BTreeSet<usize>> = BTreeMap::new();
-        for secret in secrets.iter().map(String::as_bytes).filter(|secret| secret.len() >= SHORTEST_INSIDE_VALUES) {
-            by_beginning.entry(&secret[..secret.len().min(INDEXED_BYTES)]).or_default().insert(secret.len());
-        }
-        let beginnings = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(by_beginning.keys());
-        let lengths = by_beginning.into_values().collect();
-        Self { beginnings: beginnings.ok(), lengths, secrets }
+    pub fn new(Secrets { values, digested }: Secrets) -> Self {
+        let redactor = Self::index(values.into_iter().collect());
+        let of_copies = digested.into_iter().filter(|found| found.texts.iter().any(|text| redactor.holds_secret(text)));
+        let digests: Vec<_> = of_copies.flat_map(|found| found.digests).collect();
+        if digests.is_empty() { redactor } else { Self::index(redactor.secrets.into_iter().chain(digests).collect()) }
     }
 
-    pub fn with(self, more: Secrets) -> Self {
-        Self::new(Secrets(self.secrets).merge(more))
+    fn index(secrets: HashSet<String>) -> Self {
+        let findable = secrets.iter().map(String::as_bytes).filter(|secret| secret.len() >= SHORTEST_INSIDE_VALUES);
+        let mut starts: Vec<_> =
+            findable.map(|secret| (&secret[..secret.len().min(INDEXED_BYTES)], secret.len())).collect();
+        starts.sort_unstable();
+        starts.dedup();
+        let groups = || starts.chunk_by(|a, b| a.0 == b.0);
+        let beginnings =
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(groups().map(|group| group[0].0));
+        let lengths = groups().map(|group| group.iter().map(|(_, length)| *length).collect()).collect();
+        Self { beginnings: beginnings.ok(), lengths, secrets }
     }
 
     pub fn knows_secrets(&self) -> bool {

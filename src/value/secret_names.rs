@@ -1,8 +1,9 @@
 //! Recognises secrets that carry no mark, by the name they are stored under or by their look.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 const SECRET_WORDS: &str = "password passwd passphrase secret token credential private_key privatekey api_key apikey \
     access_key accesskey account_key master_key primary_key secondary_key shared_key signing_key license_key auth_key \
@@ -32,8 +33,10 @@ const ENVIRONMENTS: [&str; 13] = [
 /// Whether what is stored under `name` should be taken for a secret.
 pub fn is_secret_name(name: &str) -> bool {
     static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        let words = SECRET_WORDS.split(' ').flat_map(|word| [word.to_owned(), word.replace('_', "-")]);
-        AhoCorasick::builder().ascii_case_insensitive(true).build(words).ok()
+        let words =
+            SECRET_WORDS.split(' ').flat_map(|word| [word.to_owned(), word.replace('_', "-")]).collect::<BTreeSet<_>>();
+        // The default, a DFA, takes longer to build than a small plan takes to search.
+        AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).ascii_case_insensitive(true).build(words).ok()
     });
     if !WORDS.as_ref().is_none_or(|words| words.is_match(name)) {
         return false;

@@ -1,40 +1,33 @@
 //! Gathers the secret values of a plan, so that their unmarked copies can be hidden too.
 
-use std::collections::HashSet;
-
 use super::secret_names::{is_secret_name, looks_like_digest};
-use super::{Kind, Redactor, Value};
+use super::{Kind, Value};
 
 /// A string inside a secret JSON document is a secret of its own from this length; shorter ones are names and regions.
 const SHORTEST_EMBEDDED: usize = 12;
 
 #[derive(Default)]
-pub struct Secrets(pub(super) HashSet<String>);
+pub struct Secrets {
+    pub(super) values: Vec<String>,
+    pub(super) digested: Vec<Digested>,
+}
+
+/// A resource's checksums, which are secrets if one of its texts turns out to be an unmarked copy of one.
+pub(super) struct Digested {
+    pub digests: Vec<String>,
+    pub texts: Vec<String>,
+}
 
 impl Secrets {
     /// Adds what is marked or named as secret in a resource and, if there is any, the resource's checksums.
     pub fn add_resource(&mut self, resource: &Value<'_>) {
+        let digests: Vec<_> = digests(resource).map(str::to_owned).collect();
         if self.add_named("", resource) {
-            self.add_digests(resource);
+            self.values.extend(digests);
+        } else if !digests.is_empty() {
+            let texts = resource.children().filter_map(Value::as_str).map(str::to_owned).collect();
+            self.digested.push(Digested { digests, texts });
         }
-    }
-
-    /// Adds a resource's checksums if it holds an unmarked copy of a secret.
-    pub fn add_digests_of_copies(&mut self, resource: &Value<'_>, redactor: &Redactor) {
-        let has_copy = || resource.children().filter_map(Value::as_str).any(|text| redactor.holds_secret(text));
-        if digests(resource).any(|digest| !redactor.holds_secret(digest)) && has_copy() {
-            self.add_digests(resource);
-        }
-    }
-
-    fn add_digests(&mut self, resource: &Value<'_>) {
-        for digest in digests(resource) {
-            self.add_text(digest);
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
     }
 
     /// Adds what is marked or named as secret in a value stored under `name`, and says whether there was any.
@@ -68,25 +61,22 @@ impl Secrets {
         if text.trim().is_empty() || matches!(text, "true" | "false") {
             return false;
         }
-        if !self.0.contains(text) {
-            // A copy may have lost its final newline, or sit escaped inside JSON or an address.
-            self.0.extend([text.to_owned(), text.trim().to_owned()]);
-            if text.contains(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.' | '/' | ' ')) {
-                let json = serde_json::to_string(text).unwrap_or_default();
-                let go_json = json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
-                for quoted in [json, go_json, crate::address::quote(text)] {
-                    self.0.extend(quoted.strip_prefix('"').and_then(|q| q.strip_suffix('"')).map(str::to_owned));
-                }
+        // A copy may have lost its final newline, or sit escaped inside JSON or an address.
+        self.values.push(text.to_owned());
+        self.values.extend((text.trim() != text).then(|| text.trim().to_owned()));
+        if text.contains(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.' | '/' | ' ')) {
+            let json = serde_json::to_string(text).unwrap_or_default();
+            let go_json = json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+            for quoted in [json, go_json, crate::address::quote(text)] {
+                self.values.extend(quoted.strip_prefix('"').and_then(|q| q.strip_suffix('"')).map(str::to_owned));
             }
         }
         true
     }
 
-    pub fn merge(mut self, mut other: Self) -> Self {
-        if self.0.len() < other.0.len() {
-            std::mem::swap(&mut self, &mut other);
-        }
-        self.0.extend(other.0);
+    pub fn merge(mut self, other: Self) -> Self {
+        self.values.extend(other.values);
+        self.digested.extend(other.digested);
         self
     }
 }
