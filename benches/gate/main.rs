@@ -26,6 +26,10 @@ const MIB: f64 = 1024.0 * 1024.0;
 type Section = (&'static str, fn(&Path) -> bool);
 
 fn main() -> ExitCode {
+    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return ExitCode::SUCCESS;
+    }
     let sections: [Section; 4] = [("peers", peers), ("scaling", scaling), ("many", many), ("huge", huge)];
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let mut met = true;

@@ -3,6 +3,9 @@
 use super::key::unquote;
 use super::{AddressError, Key};
 
+/// Room for a data source inside 40 modules.
+const MOST_SEGMENTS: usize = 83;
+
 pub(super) struct Segment<'a> {
     pub name: &'a str,
     pub key: Option<Key>,
@@ -25,6 +28,9 @@ pub(super) fn split(mut rest: &str) -> Result<Vec<Segment<'_>>, AddressError> {
             ))?,
             None => (None, after_name),
         };
+        if segments.len() == MOST_SEGMENTS {
+            return Err(AddressError("modules are nested deeper than the limit of 40 levels"));
+        }
         segments.push(Segment { name, key });
         if after_key.is_empty() {
             return Ok(segments);

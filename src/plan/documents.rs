@@ -66,17 +66,18 @@ impl<'a> Scan<'a> {
         if self.rest.strip_prefix('[').is_some_and(|inside| opens_object(inside.trim_start())) {
             return self.fail(PlanError::Array, "");
         }
-        let (line, next) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
         // The old setup-terraform wrapper repeats the whole plan in `::debug::` and `::set-output` lines.
-        if line.starts_with("::") || line.starts_with("##[") {
-            self.rest = next;
+        if self.rest.starts_with("::") || self.rest.starts_with("##[") {
+            self.rest = self.rest.split_once('\n').map_or("", |(_, next)| next);
             return;
         }
-        let brace = line.match_indices('{').map(|(at, _)| at).find(|&at| opens_plan(&self.rest[at..]));
-        if is_fragment(&line[..brace.unwrap_or(line.len())], brace.is_some()) {
+        let mut stops = memchr::memchr2_iter(b'\n', b'{', self.rest.as_bytes());
+        let end = stops.find(|&at| self.rest[at..].starts_with('\n') || opens_plan(&self.rest[at..]));
+        let (logged, next) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+        if is_fragment(logged, next.starts_with('{')) {
             return self.fail(PlanError::Fragment { line: self.line() }, next_document(self.rest));
         }
-        self.rest = brace.map_or(next, |at| &self.rest[at..]);
+        self.rest = next;
     }
 
     fn read_object(&mut self) {

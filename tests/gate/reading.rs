@@ -37,7 +37,7 @@ fn a_plan_as_people_save_it_gives_the_clean_result() {
 #[test]
 fn concatenated_plans_are_each_reviewed() {
     let [dangerous, harmless] = dangerous_and_harmless();
-    for separator in ["", "\n", "\nINFO next unit\n"] {
+    for separator in ["", "\n", "\nINFO next unit\n", " INFO {next} "] {
         let run = check(format!("{harmless}{separator}{dangerous}")).exits(3);
         assert_eq!(verdicts(&run), ["stdin#1 pass", "stdin#2 block"]);
     }
@@ -142,4 +142,17 @@ fn a_plan_large_enough_for_threads_gives_the_same_report() {
     let report = |text: &str| Folder::new().write("plan.json", text).run(&["check", "plan.json", "--json"]);
     assert_eq!(report(&large).exits(3).stdout, report(&small).stdout);
     report(&large[..large.len() - 9]).exits(1).says("cut off");
+}
+
+#[test]
+fn modules_nest_forty_deep_and_no_deeper() {
+    let in_address = |depth| plan(&[create(&format!("{}a.b", "module.m.".repeat(depth)), json!({}))]);
+    let in_configuration = |depth| {
+        let root = (0..depth).fold(json!({}), |module, _| json!({"module_calls": {"m": {"module": module}}}));
+        with(plan(&[]), json!({"configuration": {"root_module": root}}))
+    };
+    for nested in [in_address, in_configuration] {
+        check(nested(40).to_string()).exits(0);
+        check(nested(45).to_string()).exits(1).says("limit of 40 levels");
+    }
 }
