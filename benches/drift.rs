@@ -29,6 +29,10 @@ const PROVIDERS: &str = r#"terraform {
 }"#;
 
 fn main() -> ExitCode {
+    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return ExitCode::SUCCESS;
+    }
     let roots = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(200);
     let scratch = tempfile::tempdir().unwrap();
     let dir = scratch.path();
