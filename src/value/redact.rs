@@ -146,7 +146,8 @@ impl Redactor {
             Kind::Map(_) => {
                 line.push('{');
                 for (key, member) in value.entries().filter(|(_, member)| !member.is_empty()) {
-                    let label = format!("{} = ", self.path(&AttrPath::attribute(key)));
+                    let label =
+                        format!("{} = ", AttrPath::attribute(if self.holds_secret(key) { HIDDEN } else { key }));
                     write_member(Step::Key(key.to_owned()), &label, member, line);
                 }
                 line.push('}');

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, plan, unchanged, update};
+use crate::support::{Folder, Run, UNKNOWN, plan, unchanged, update};
 use crate::{real_plan, with};
 
 const SECRET: &str = "CANARY-5f2e";
@@ -139,4 +139,71 @@ fn a_fingerprint_owes_nothing_to_a_secret() {
     assert_ne!(of("one", json!([1, 2])), of("one", json!([1, 3])));
     // Policies store fingerprints, so this one may never change.
     assert_eq!(of("one", json!({"a": [true, "b", 1]})), "355a0cbe7c2a8c93");
+}
+
+/// The `path: before > after` of each difference in a plan whose one variable is the secret.
+fn differences(secret: &str, entry: Value) -> Vec<String> {
+    let report = details(&with(plan(&[entry]), json!({"variables": {"password": {"value": secret}}}))).json();
+    let text = |part: &Value| part.as_str().unwrap_or("-").to_owned();
+    let line =
+        |found: &Value| format!("{}: {} > {}", text(&found["path"]), text(&found["before"]), text(&found["after"]));
+    report["plans"][0]["changes"][0]["details"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn a_map_key_is_hidden_and_an_attributes_own_name_is_not() {
+    let after =
+        json!({"postgres": 1, "size": 1, "list": [{"postgres": 2, "size": 2}], "tags": {"postgres": 3, "a": 4}});
+    let expected = [
+        r#"list[0]: - > {["(sensitive)"] = 2, size = 2}"#,
+        "postgres: - > 1",
+        "size: - > 1",
+        "tags.a: - > 4",
+        r#"tags["(sensitive)"]: - > 3"#,
+    ];
+    assert_eq!(differences("postgres", setting(after)), expected);
+    let short = differences("s3cr", setting(json!({"s3cr": 1, "tags": {"s3cr": 2}})));
+    assert_eq!(short, ["s3cr: - > 1", r#"tags["(sensitive)"]: - > 2"#]);
+    assert_eq!(differences(SECRET, setting(json!({SECRET: 1}))), [r#"["(sensitive)"]: - > 1"#]);
+}
+
+#[test]
+fn an_unknown_or_empty_value_is_no_secret() {
+    let entry = update("a_b.c", json!({"key": "one", "token": "two"}), json!({"key": UNKNOWN, "token": ""}));
+    let found = differences(SECRET, masked(entry, "after_sensitive", json!({"key": true})));
+    assert_eq!(found, ["key: (sensitive) > (known after apply)", r#"token: (sensitive) > """#]);
+}
+
+#[test]
+fn beside_a_secret_only_checksums_are_hidden() {
+    let found =
+        differences(SECRET, setting(json!({"content": SECRET, "filename": "a/long/name", "sha256_mode": "on"})));
+    assert_eq!(found, ["content: - > (sensitive)", r#"filename: - > "a/long/name""#, r#"sha256_mode: - > "on""#]);
+}
+
+#[test]
+fn a_long_value_is_cut_at_400_characters() {
+    let found = differences(SECRET, setting(json!({"list": [{"items": vec!["é"; 500]}]})));
+    let shown = found[0].strip_prefix("list[0]: - > ").unwrap();
+    assert_eq!((shown.chars().count(), shown.ends_with('…')), (401, true));
+}
+
+#[test]
+fn a_marked_value_is_a_secret_at_any_length_and_a_part_of_marked_json_when_long() {
+    let document = json!({"long": "twelve-chars", "short": "eu-west-1"}).to_string();
+    let holder = masked(unchanged("a_b.holder", json!({"pin": "x7", "doc": document})), "after_sensitive", json!(true));
+    let copies = setting(json!({"a": "x7", "b": "twelve-chars", "c": "eu-west-1"}));
+    details(&plan(&[copies, holder])).says("eu-west-1").never_says("x7").never_says("twelve-chars");
+}
+
+#[test]
+fn a_nested_secret_hides_its_objects_checksum() {
+    let object = json!({"users": [{"password": SECRET}], "content_md5": "UNhY4JhezH9g="});
+    assert_eq!(differences("other", setting(object))[0], "content_md5: - > (sensitive)");
+}
+
+#[test]
+fn an_escaped_copy_is_a_copy_and_a_flag_is_no_secret() {
+    assert_eq!(differences(r#"""<<""#, setting(json!({"a": r#"x=\"\"<<\""#}))), ["a: - > (sensitive)"]);
+    assert_eq!(differences("true", setting(json!({"a": "true"}))), [r#"a: - > "true""#]);
 }

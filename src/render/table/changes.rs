@@ -9,8 +9,9 @@ use crate::value::{Text, counted, listed};
 pub fn render(page: &mut Page, plan: &PlanReport) {
     let (tag_updates, mut changes): (Vec<_>, Vec<_>) = plan.changes.iter().partition(|change| change.tags_only);
     changes.sort_by_key(|change| Reverse(change.action));
-    let row =
-        |action: &str, address: &str, reason: &str| [action.to_owned(), address.to_owned(), reason.replace('`', "")];
+    // Backticks are clutter in a table, but where a doubled one sets a name off, the name holds some of its own.
+    let plain = |reason: &str| if reason.contains("``") { reason.to_owned() } else { reason.replace('`', "") };
+    let row = |action: &str, address: &str, reason: &str| [action.to_owned(), address.to_owned(), plain(reason)];
     let explained = |action, entry: &Explained| row(action, &entry.address, &entry.reason);
 
     let mut rows: Vec<_> = changes
