@@ -176,9 +176,8 @@ fn an_unknown_or_empty_value_is_no_secret() {
 
 #[test]
 fn beside_a_secret_only_checksums_are_hidden() {
-    let found =
-        differences(SECRET, setting(json!({"content": SECRET, "filename": "a/long/name", "sha256_mode": "on"})));
-    assert_eq!(found, ["content: - > (sensitive)", r#"filename: - > "a/long/name""#, r#"sha256_mode: - > "on""#]);
+    let found = differences(SECRET, setting(json!({"content": SECRET, "filename": "deadbeef", "sha256_mode": "on"})));
+    assert_eq!(found, ["content: - > (sensitive)", r#"filename: - > "deadbeef""#, r#"sha256_mode: - > "on""#]);
 }
 
 #[test]
