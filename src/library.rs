@@ -69,14 +69,6 @@ impl<'p> Review<'p> {
     }
 }
 
-impl Default for Policy {
-    /// The built-in policy.
-    #[allow(clippy::expect_used, reason = "the default preset is part of the binary, and every test loads it")]
-    fn default() -> Self {
-        Self::load::<&Path>([]).expect("the default preset is valid")
-    }
-}
-
 impl Report {
     /// The report in one format, without colour.
     pub fn render(&self, format: Format) -> String {

@@ -27,7 +27,7 @@ pub struct PolicyArgs {
 impl PolicyArgs {
     /// The policy for the working directory; the default one where there is no file.
     pub fn load(&self) -> Result<Policy, Failure> {
-        self.load_if_any(Path::new("."))?.map_or_else(|| Ok(Policy::load::<&Path>([])?), Ok)
+        Ok(self.load_if_any(Path::new("."))?.unwrap_or_default())
     }
 
     /// The policy, unless none is named and no file is found from `dir` upwards.

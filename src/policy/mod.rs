@@ -119,6 +119,14 @@ impl Policy {
     }
 }
 
+impl Default for Policy {
+    /// The built-in policy.
+    #[allow(clippy::expect_used, reason = "the default preset is part of the binary, and every test loads it")]
+    fn default() -> Self {
+        Self::load::<&Path>([]).expect("the default preset is valid")
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
