@@ -51,7 +51,7 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     encoding::decode(read(path, limit)?).map_err(io::Error::other)
 }
 
-fn too_large(limit: u64) -> io::Error {
+pub fn too_large(limit: u64) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {} MiB", limit / MIB))
 }
 

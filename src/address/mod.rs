@@ -23,15 +23,16 @@ use segments::{Segment, split};
 pub struct AddressError(&'static str);
 
 /// Whether the engine owns an object or only reads it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Mode {
     Data,
     Ephemeral,
+    #[default]
     Managed,
 }
 
 impl Mode {
-    fn from_keyword(word: &str) -> Option<Self> {
+    pub fn from_keyword(word: &str) -> Option<Self> {
         match word {
             "data" => Some(Self::Data),
             "ephemeral" => Some(Self::Ephemeral),

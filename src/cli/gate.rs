@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::output::for_terminal;
-use super::policy_source::PolicyArgs;
 use super::{Exit, Failure, terminal};
 use crate::clock::today;
 use crate::plan::read_plans;
+use crate::policy::Policy;
 use crate::render::{Format, render};
 use crate::review::report::{PlanReport, Report, Verdict};
 use crate::review::{conclude, review_plan};
@@ -37,14 +37,12 @@ impl FailOn {
     }
 }
 
-/// Reviews the plan of the configuration in `dir` and prints the review, if there is a policy for it.
-pub fn before_apply(plan_json: &str, dir: &Path, policy: &PolicyArgs) -> Result<Exit, Failure> {
-    let Some(policy) = policy.load_if_any(dir)? else { return Ok(Exit::Fine) };
+/// Reviews the plan of the configuration in `dir` and prints the review.
+pub fn before_apply(plan_json: &str, dir: &Path, policy: &Policy) -> Result<Exit, Failure> {
     let name = dir.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let intent = Intent::default();
-    let reviewed =
-        read_plans(plan_json).into_iter().map(|plan| Ok(review_plan(&name, &plan?, &policy, &intent, false)));
-    let report = conclude(reviewed.collect::<Result<_, Failure>>()?, &policy, &intent.targets, today());
+    let reviewed = read_plans(plan_json).into_iter().map(|plan| Ok(review_plan(&name, &plan?, policy, &intent, false)));
+    let report = conclude(reviewed.collect::<Result<_, Failure>>()?, policy, &intent.targets, today());
     terminal::print(&(render(&report, Format::Table, for_terminal()) + "\n"))?;
     Ok(FailOn::Block.exit(&report, false))
 }

@@ -10,7 +10,9 @@ mod inputs;
 mod output;
 mod policy;
 mod policy_source;
+mod report;
 mod rules;
+mod saved_reports;
 mod scope;
 mod terminal;
 mod terraform_flags;
@@ -39,12 +41,10 @@ Exit codes: 0 fine, 1 could not do the job, 2 changes or drift, 3 refused.";
 #[derive(Subcommand)]
 enum Command {
     Check(check::Args),
-    #[command(flatten)]
-    Verify(verify::Command),
-    #[command(flatten)]
-    Drift(drift::Command),
-    #[command(flatten)]
-    Comment(comment::Command),
+    Verify(verify::Args),
+    Drift(Box<drift::Args>),
+    Report(report::Args),
+    Comment(comment::Args),
     Rules(rules::Args),
     /// Write, validate and test a policy
     #[command(subcommand, after_help = "Example:\n  plangate policy init && plangate policy validate")]
@@ -80,7 +80,10 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Check(args) => check::run(&args),
-        Command::Verify(command) => verify::run(command),
+        Command::Verify(args) => verify::run(&args),
+        Command::Drift(args) => drift::run(&args),
+        Command::Report(args) => report::run(&args),
+        Command::Comment(args) => comment::run(args),
         Command::Rules(args) => rules::run(&args),
         Command::Policy(command) => policy::run(command),
         Command::Completions { shell } => {
@@ -88,8 +91,6 @@ fn dispatch(command: Command) -> Result<Exit, Failure> {
             clap_complete::generate(shell, &mut Cli::command(), "plangate", &mut script);
             terminal::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Fine)
         }
-        Command::Drift(command) => drift::run(command),
-        Command::Comment(command) => comment::run(command),
         Command::Engine(command) => engine::run(command),
     }
 }

@@ -4,12 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, terminal};
-use crate::encoding;
-use crate::external::git;
-use crate::files::MIB;
+use crate::external::git::Snapshot;
 use crate::policy::{self, FILE_NAME, LARGEST_FILE, Policy};
 
-const MOST_LINKS: usize = 8;
 /// Not `plangate.json`, which is as likely to be a report.
 const MISNAMED: [&str; 2] = [".plangate.toml", "plangate.toml.txt"];
 
@@ -43,70 +40,19 @@ impl PolicyArgs {
     }
 
     fn load_from_commit(&self, reference: &str, dir: &Path) -> Result<Option<Policy>, Failure> {
-        let commit = Commit::open(dir, reference).map_err(|error| Failure::new(format!("--policy-ref: {error}")))?;
-        let read = |path: &Path| commit.read(path);
+        let commit = Snapshot::open(dir, reference).map_err(|error| Failure::new(format!("--policy-ref: {error}")))?;
+        let read = |path: &Path| commit.read_text(path, LARGEST_FILE);
         if !self.policies.is_empty() {
             return Ok(Some(policy::load(&self.policies, &read)?));
         }
         for file in candidates(dir)? {
-            if commit.entry(&file)?.is_some() {
+            if commit.has(&file)? {
                 return Ok(Some(policy::load(&[file], &read)?));
             }
         }
-        refuse_misnamed(dir, |file| Ok(commit.entry(file)?.is_some()))?;
+        refuse_misnamed(dir, |file| commit.has(file))?;
         terminal::note(format_args!("note: `{reference}` has no {FILE_NAME}, so no policy file applies"));
         Ok(None)
-    }
-}
-
-/// The files of one git commit, under the paths that they would have in the working tree.
-struct Commit<'r> {
-    reference: &'r str,
-    id: String,
-    root: PathBuf,
-}
-
-struct Entry {
-    is_link: bool,
-    object: String,
-}
-
-impl<'r> Commit<'r> {
-    fn open(dir: &Path, reference: &'r str) -> Result<Self, Failure> {
-        let id = git::commit(dir, reference)?;
-        let root = Path::new(&git::line(dir, &["rev-parse", "--show-toplevel"])?).canonicalize()?;
-        Ok(Self { reference, id, root })
-    }
-
-    /// `None` only when git says that there is no such file: any other failure must not look like "no policy".
-    fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
-        let absolute = policy::normalise(&Path::new(".").canonicalize()?.join(path));
-        let inside = absolute.strip_prefix(&self.root).map_err(|_| io::Error::other("it is outside the repository"))?;
-        let name = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let listing = git::line(&self.root, &["--literal-pathspecs", "ls-tree", &self.id, "--", &name]);
-        Ok(match Vec::from_iter(listing.map_err(io::Error::other)?.split_whitespace()).as_slice() {
-            [mode, "blob", object, ..] => Some(Entry { is_link: *mode == "120000", object: (*object).to_owned() }),
-            _ => None,
-        })
-    }
-
-    fn read(&self, path: &Path) -> io::Result<String> {
-        let git = |arguments: &[&str]| git::run(&self.root, arguments).map_err(io::Error::other);
-        let mut path = path.to_owned();
-        for _ in 0..MOST_LINKS {
-            let missing = || io::Error::other(format!("it is not in `{}`", self.reference));
-            let entry = self.entry(&path)?.ok_or_else(missing)?;
-            let size = String::from_utf8_lossy(&git(&["cat-file", "-s", &entry.object])?).trim().parse::<u64>();
-            if size.is_ok_and(|size| size > LARGEST_FILE) {
-                return Err(io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST_FILE / MIB)));
-            }
-            let text = encoding::decode(git(&["cat-file", "blob", &entry.object])?).map_err(io::Error::other)?;
-            if !entry.is_link {
-                return Ok(text);
-            }
-            path = path.with_file_name(text);
-        }
-        Err(io::Error::other("it is a loop of links"))
     }
 }
 
@@ -124,7 +70,7 @@ fn refuse_misnamed(dir: &Path, exists: impl Fn(&Path) -> io::Result<bool>) -> Re
     Ok(())
 }
 
-pub fn nearest_file(dir: &Path) -> io::Result<Option<PathBuf>> {
+fn nearest_file(dir: &Path) -> io::Result<Option<PathBuf>> {
     // A dangling link counts, and then fails to load: it must not quietly give the default policy.
     Ok(candidates(dir)?.into_iter().find(|file| file.symlink_metadata().is_ok()))
 }

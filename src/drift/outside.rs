@@ -81,11 +81,7 @@ pub fn vanished(cx: &Context<'_, '_>) -> Vec<Text> {
     }
     let count = |counts: &mut BTreeMap<_, usize>, type_name| *counts.entry(provider(type_name)).or_default() += 1;
     let (mut in_state, mut in_entries) = (BTreeMap::new(), BTreeMap::new());
-    cx.plan
-        .state
-        .iter()
-        .filter(|object| object.is_managed())
-        .for_each(|object| count(&mut in_state, &object.type_name));
+    cx.plan.state.managed().for_each(|object| count(&mut in_state, &object.type_name));
     let existing = cx.plan.managed().filter(|change| change.action != Action::Create);
     existing.for_each(|change| count(&mut in_entries, change.type_name()));
     let warning = |(provider, gone): (&str, usize)| {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::policy::Level;
 use crate::review::report::{ActionKind, Detail};
-use crate::value::Text;
+use crate::value::{Text, one_line};
 
 pub const FORMAT_VERSION: &str = "1.0";
 
@@ -276,8 +276,7 @@ impl DriftReport {
 impl RootReport {
     /// The report on a root that could not be checked. The error must hold none of its values.
     pub fn failed(name: &str, error: impl std::fmt::Display) -> Self {
-        let one_line = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-        Self { name: Text::plain(name), error: Some(Text::plain(one_line)), ..Self::default() }
+        Self { name: Text::plain(name), error: Some(Text::plain(one_line(error))), ..Self::default() }
     }
 
     /// The items that count as drift: all but the tolerated ones.

@@ -72,9 +72,7 @@ struct Differences {
 impl Differences {
     /// `None` if the code asks for a value that the stored state does not have.
     fn of<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Option<Self> {
-        let drift = &cx.plan.drift;
-        let drifted = drift.binary_search_by(|drifted| drifted.address.cmp(&change.address)).ok();
-        let stored = drifted.and_then(|position| drift.get(position)).map_or(change.before(), Change::before);
+        let stored = cx.plan.before_refresh(&change.address).unwrap_or(change.before());
         // In a new object every computed attribute differs, so only what forces the replacement tells why.
         let forcing: HashSet<_> = change.forced_by.iter().filter_map(AttrPath::root).collect();
         let telling =
@@ -129,9 +127,10 @@ pub fn besides_changes(cx: &Context<'_, '_>, today: Date) -> Vec<Unapplied> {
     let mut items: Vec<_> = (deferred.filter(|change| !matches!(change.action, Action::NoOp | Action::Read)))
         .map(|change| item(cx.redactor.text(&change.address), change.action, Some("put off to a later plan")))
         .collect();
-    // Terraform before 0.14 lists every output as new.
-    let lists_all = cx.plan.engine_version.as_ref().is_some_and(|v| v.starts_with("0.12.") || v.starts_with("0.13."));
-    if !lists_all && !cx.plan.is_refresh_only() && cx.plan.outputs.iter().any(|output| output.action != Action::NoOp) {
+    if !cx.plan.lists_every_output_as_new()
+        && !cx.plan.is_refresh_only()
+        && cx.plan.outputs.iter().any(|output| output.action != Action::NoOp)
+    {
         let refreshed = refreshed_values(cx);
         let edited = cx.plan.outputs.iter().filter(|output| is_edited(cx, output, &refreshed));
         items.extend(

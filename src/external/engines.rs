@@ -48,7 +48,6 @@ impl Engines {
         let found = |program| locate(program).ok_or_else(|| EngineError::Unknown(asked.display().to_string()));
         match asked.to_str() {
             Some("builtin" | "built-in") => engines.only_built_in = true,
-            Some("opentofu") => engines.given = Some(found(Path::new("tofu"))?),
             _ if asked.file_name().is_some_and(|name| name.to_string_lossy().contains("terragrunt")) => {
                 engines.terragrunt = Some(found(asked)?);
             }
@@ -88,8 +87,10 @@ impl Engine {
 }
 
 /// Absolute, since it runs in another folder. Links stay: a version manager goes by the name that it is called by.
-fn locate(program: impl AsRef<Path>) -> Option<PathBuf> {
-    std::path::absolute(which::which(program.as_ref()).ok()?).ok()
+pub(super) fn locate(program: impl AsRef<Path>) -> Option<PathBuf> {
+    let program = program.as_ref();
+    let by_product_name = || which::which("tofu").ok().filter(|_| program == Path::new("opentofu"));
+    std::path::absolute(which::which(program).ok().or_else(by_product_name)?).ok()
 }
 
 fn prefers_tofu(folder: &Path) -> bool {

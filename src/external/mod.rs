@@ -1,9 +1,9 @@
 //! Running other programs.
 
+pub mod binary_plan;
 mod diagnostics;
 pub mod engines;
 pub mod git;
 pub mod planner;
 pub mod process;
 pub mod roots;
-pub mod show;

@@ -1,8 +1,10 @@
 //! One object's planned change.
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use serde_json::value::RawValue;
+
+use super::sides::Sides;
 use super::{Action, PlanError, Reason, wire};
 use crate::address::{Address, Mode};
 use crate::value::{AttrPath, Kind, Order, Value};
@@ -16,12 +18,13 @@ pub struct Change<'a> {
     /// Not unique: a deposed object shares it with the live one.
     pub address: Address,
     pub previous_address: Option<Box<Address>>,
-    pub deposed: Option<Cow<'a, str>>,
+    pub deposed: Option<Box<str>>,
     pub action: Action,
     pub reason: Option<Reason>,
     /// The attributes that force a replacement; empty after a taint, `-replace` or a trigger.
     pub forced_by: Vec<AttrPath>,
-    pub(super) raw: wire::Sides<'a>,
+    pub(super) raw: Sides<'a>,
+    importing: Option<&'a RawValue>,
     sides: OnceLock<Box<[Value<'a>; 2]>>,
 }
 
@@ -42,11 +45,12 @@ impl<'a> Change<'a> {
             id: ChangeId::default(),
             previous_address: previous_address.filter(|previous| *previous != address).map(Box::new),
             address,
-            deposed: entry.deposed.map(|key| key.0),
+            deposed: entry.deposed.map(|key| key.0.into()),
             action,
             reason: entry.action_reason,
             forced_by,
-            raw: entry.change,
+            raw: entry.change.sides(),
+            importing: entry.change.importing,
             sides: OnceLock::new(),
         })
     }
@@ -94,12 +98,12 @@ impl<'a> Change<'a> {
     }
 
     pub fn is_import(&self) -> bool {
-        self.raw.importing.is_some()
+        self.importing.is_some()
     }
 
     /// The id or identity that the object is imported by. It carries no mask and may be a secret.
     pub fn import_source(&self) -> Option<Value<'a>> {
-        Value::open(self.raw.importing?).ok()
+        Value::open(self.importing?).ok()
     }
 
     /// False for a no-op that is neither a move nor an import.
@@ -123,7 +127,7 @@ impl<'a> Change<'a> {
         'a: 'c,
     {
         let entry = |change: &Self| {
-            let wire::Sides { before, after, before_sensitive, after_sensitive, .. } = change.raw;
+            let Sides { before, after, before_sensitive, after_sensitive, .. } = change.raw;
             let [before, after, before_sensitive, after_sensitive] =
                 [before, after, before_sensitive, after_sensitive].map(|part| part.map_or("null", |raw| raw.get()));
             let (address, action) = (serde_json::Value::from(change.address.to_string()), change.action.name());

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::wire::or_default;
 use crate::address::{Address, Mode};
-use crate::value::{Entries, Value};
+use crate::value::{Borrowed, Entries, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -38,8 +38,8 @@ pub struct ConfigModule<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct ConfigResource<'a> {
-    #[serde(borrow)]
-    mode: Cow<'a, str>,
+    #[serde(deserialize_with = "mode")]
+    pub mode: Mode,
     #[serde(borrow, rename = "type")]
     pub type_name: Cow<'a, str>,
     #[serde(borrow)]
@@ -96,6 +96,10 @@ impl<'a> Raw<'a> {
     }
 }
 
+fn mode<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Mode, D::Error> {
+    Ok(Mode::from_keyword(&Borrowed::deserialize(deserializer)?.0).unwrap_or_default())
+}
+
 fn sorted<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<ConfigResource<'a>>, D::Error> {
     let mut resources: Vec<ConfigResource<'a>> = or_default(deserializer)?;
     resources.sort_by(|a, b| a.identity().cmp(&b.identity()));
@@ -104,16 +108,8 @@ fn sorted<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Conf
 }
 
 impl ConfigResource<'_> {
-    pub fn mode(&self) -> Mode {
-        match self.mode.as_ref() {
-            "data" => Mode::Data,
-            "ephemeral" => Mode::Ephemeral,
-            _ => Mode::Managed,
-        }
-    }
-
     fn identity(&self) -> (&str, &str, Mode) {
-        (&self.type_name, &self.name, self.mode())
+        (&self.type_name, &self.name, self.mode)
     }
 }
 

@@ -12,6 +12,7 @@ mod parallel;
 mod read;
 mod references;
 mod secrets;
+mod sides;
 mod state;
 mod wire;
 
@@ -25,7 +26,7 @@ pub use configuration::{ConfigModule, Configuration, Raw};
 pub use documents::{LARGEST_PLAN, read_named_plans, read_plans};
 pub use error::PlanError;
 pub use references::Dependency;
-pub use state::StateObject;
+pub use state::{StateObject, StateObjects};
 
 use crate::address::{Address, Mode};
 use crate::value::{Entries, Value, code};
@@ -44,7 +45,7 @@ pub struct Plan<'a> {
     pub invocations: Vec<Invocation<'a>>,
     pub failed_checks: Vec<FailedCheck<'a>>,
     /// The state after refresh, moves and imports, data sources included.
-    pub state: Vec<StateObject<'a>>,
+    pub state: StateObjects<'a>,
     pub configuration: Configuration<'a>,
     pub errored: bool,
     /// Only Terraform 1.8 and later says.
@@ -82,6 +83,11 @@ pub struct FailedCheck<'a> {
 }
 
 impl<'a> Plan<'a> {
+    /// How many entries there are to look at, by which work on the plan is worth threads or not.
+    pub fn size(&self) -> usize {
+        self.changes.len() + self.drift.len()
+    }
+
     pub fn change(&self, id: ChangeId) -> &Change<'a> {
         &self.changes[id.0]
     }
@@ -102,6 +108,12 @@ impl<'a> Plan<'a> {
         self.changes.get(first).filter(|change| change.address == *address && change.deposed.is_none())
     }
 
+    /// The stored object at `address`, if the refresh found it changed.
+    pub fn before_refresh(&self, address: &Address) -> Option<&Value<'a>> {
+        let position = self.drift.binary_search_by(|drifted| drifted.address.cmp(address)).ok()?;
+        self.drift.get(position).map(Change::before)
+    }
+
     /// The entries of every instance of the resource that `address` belongs to.
     pub fn instances(&self, address: &Address) -> &[Change<'a>] {
         fn resource(address: &Address) -> impl Ord {
@@ -116,19 +128,21 @@ impl<'a> Plan<'a> {
         self.changes.is_empty()
             && !self.errored
             && (self.applyable == Some(true) && !self.drift.is_empty()
-                || self.state.iter().any(StateObject::is_managed)
+                || self.state.managed().next().is_some()
                 || self.drift.iter().any(|drifted| self.configuration.resource(&drifted.address).is_some()))
+    }
+
+    /// Terraform did before 0.14, and counted none of them as a change.
+    pub fn lists_every_output_as_new(&self) -> bool {
+        self.engine_version.as_ref().is_some_and(|version| version.starts_with("0.12.") || version.starts_with("0.13."))
     }
 
     /// Whether `plan -detailed-exitcode` gave 2 for this plan.
     pub fn has_changes(&self) -> bool {
-        // Before 0.14 every output was listed as a create, and none counted.
-        let outputs_count =
-            !self.engine_version.as_ref().is_some_and(|v| v.starts_with("0.12.") || v.starts_with("0.13."));
         let refreshes = || self.is_refresh_only() && self.drift.iter().any(|drifted| drifted.action != Action::NoOp);
         self.changes.iter().any(Change::does_something)
             || self.invocations.iter().any(|invocation| !invocation.deferred)
-            || outputs_count && self.outputs.iter().any(|output| output.action != Action::NoOp)
+            || !self.lists_every_output_as_new() && self.outputs.iter().any(|output| output.action != Action::NoOp)
             || self.applyable.unwrap_or_else(refreshes)
     }
 }

@@ -1,6 +1,7 @@
 //! From a parsed document to the plan model, or to the name of what the document is instead.
 
-use super::wire::{self, Document, open_mask, open_masked};
+use super::sides::{open_mask, open_masked};
+use super::wire::{self, Document};
 use super::{Change, ChangeId, Deferred, FailedCheck, Invocation, OutputChange, Plan, PlanError};
 use crate::threads;
 use crate::value::{Borrowed, Value};
@@ -10,19 +11,22 @@ impl<'a> Plan<'a> {
     pub(super) fn new(document: Document<'a>, json: &str) -> Result<Self, PlanError> {
         check_is_plan(&document, json)?;
         let state = document.prior_state.unwrap_or_default();
-        // First, so that the values opened below reuse the memory that this frees.
         let (sensitive_outputs, state) = (state.sensitive_outputs(), state.into_objects());
         let mut outputs = Vec::new();
-        for (name, sides) in document.output_changes.0 {
-            let [before, after] = sides.open()?;
-            outputs.push(OutputChange { name, action: sides.action()?, before, after });
+        for (name, transition) in document.output_changes.0 {
+            let [before, after] = transition.sides().open()?;
+            outputs.push(OutputChange { name, action: transition.action()?, before, after });
         }
+        let (listed, drifted) =
+            (document.resource_changes.unwrap_or_default(), document.resource_drift.unwrap_or_default());
+        let size = listed.len() + drifted.len();
+        // Nearly all drift is noise, and not worth the memory of its values.
+        let (changes, drift) = threads::join(size, || changes(listed, true, size), || changes(drifted, false, size));
         Ok(Self {
             engine_version: document.terraform_version.map(|version| version.0),
             timestamp: document.timestamp.and_then(|raw| serde_json::from_str::<Borrowed>(raw.get()).ok()).map(|t| t.0),
-            changes: changes(document.resource_changes.unwrap_or_default(), true)?,
-            // Nearly all drift is noise, and not worth the memory of its values.
-            drift: changes(document.resource_drift.unwrap_or_default(), false)?,
+            changes: changes?,
+            drift: drift?,
             deferred: deferred(document.deferred_changes.unwrap_or_default())?,
             outputs,
             invocations: invocations(document.action_invocations, document.deferred_action_invocations)?,
@@ -83,10 +87,10 @@ fn name_look_alike(document: &Document<'_>, json: &str) -> PlanError {
     }
 }
 
-fn changes(entries: Vec<wire::Listed<'_>>, keep_open: bool) -> Result<Vec<Change<'_>>, PlanError> {
+fn changes(entries: Vec<wire::Listed<'_>>, keep_open: bool, size: usize) -> Result<Vec<Change<'_>>, PlanError> {
     let mut changes = entries.into_iter().map(|listed| listed.0).collect::<Result<Vec<_>, _>>()?;
     let validate = |some: &[Change<'_>]| some.iter().try_for_each(|change| change.validate(keep_open));
-    threads::map(changes.len(), changes.chunks(16).collect(), validate).into_iter().collect::<Result<(), _>>()?;
+    threads::map(size, changes.chunks(16).collect(), validate).into_iter().collect::<Result<(), _>>()?;
     changes.sort_unstable_by(|a, b| (&a.address, &a.deposed).cmp(&(&b.address, &b.deposed)));
     changes.iter_mut().enumerate().for_each(|(position, change)| change.id = ChangeId(position));
     Ok(changes)

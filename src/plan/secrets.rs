@@ -12,7 +12,7 @@ impl Plan<'_> {
         let mut secrets = gather(&self.changes, add_change).merge(gather(&self.drift, add_change));
         // A managed object's secrets are in its entry, unless the plan was targeted or refresh-only.
         let entries = self.managed().filter(|change| change.action != Action::Create).count();
-        let all_have_entries = self.state.iter().filter(|object| object.is_managed()).count() <= entries;
+        let all_have_entries = self.state.managed().count() <= entries;
         let objects: Vec<_> = self.state.iter().filter(|object| !(all_have_entries && object.is_managed())).collect();
         secrets = secrets.merge(gather(&objects, |secrets, object| add_object(secrets, object)));
 

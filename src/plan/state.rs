@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::wire::{open_mask, open_masked, or_default};
+use super::sides::{open_mask, open_masked};
+use super::wire::or_default;
 use crate::address::{Address, Key, Mode};
 use crate::value::{Borrowed, Entries, Kind, Value};
 
@@ -67,12 +68,6 @@ pub struct StateObject<'a> {
     depends_on: Option<&'a RawValue>,
 }
 
-impl Module<'_> {
-    fn object_count(&self) -> usize {
-        self.resources.len() + self.child_modules.iter().map(Self::object_count).sum::<usize>()
-    }
-}
-
 impl<'a> State<'a> {
     pub fn sensitive_outputs(&self) -> Vec<&'a RawValue> {
         self.values
@@ -83,22 +78,36 @@ impl<'a> State<'a> {
             .collect()
     }
 
-    pub fn into_objects(self) -> Vec<StateObject<'a>> {
-        let mut objects = Vec::with_capacity(self.values.root_module.object_count());
-        let mut modules = vec![self.values.root_module];
-        while let Some(module) = modules.pop() {
-            for mut object in module.resources {
+    pub fn into_objects(self) -> StateObjects<'a> {
+        let (mut by_module, mut modules) = (Vec::new(), vec![self.values.root_module]);
+        while let Some(mut module) = modules.pop() {
+            if let Some(Borrowed(prefix)) = &module.address {
                 // Terraform 0.12 wrote addresses relative to their module.
-                if let Some(Borrowed(prefix)) =
-                    module.address.as_ref().filter(|_| !object.address.starts_with("module."))
-                {
+                for object in module.resources.iter_mut().filter(|object| !object.address.starts_with("module.")) {
                     object.address = format!("{prefix}.{}", object.address).into();
                 }
-                objects.push(object);
             }
+            by_module.push(module.resources);
             modules.extend(module.child_modules.into_iter().rev());
         }
-        objects
+        StateObjects(by_module)
+    }
+}
+
+/// Left in the lists that they were read into, since joining those would hold each object twice.
+pub struct StateObjects<'a>(Vec<Box<[StateObject<'a>]>>);
+
+impl<'a> StateObjects<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = &StateObject<'a>> {
+        self.0.iter().flatten()
+    }
+
+    pub fn managed(&self) -> impl Iterator<Item = &StateObject<'a>> {
+        self.iter().filter(|object| object.is_managed())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
     }
 }
 

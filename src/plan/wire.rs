@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use super::sides::Sides;
 use super::state::State;
 use super::{Action, Change, Configuration, PlanError, Reason};
 use crate::value::{Borrowed, Entries, Value, ValueError};
@@ -27,7 +28,7 @@ pub struct Document<'a> {
     pub resource_changes: Option<Vec<Listed<'a>>>,
     pub resource_drift: Option<Vec<Listed<'a>>>,
     pub deferred_changes: Option<Vec<DeferredChange<'a>>>,
-    pub output_changes: Entries<'a, Sides<'a>>,
+    pub output_changes: Entries<'a, Transition<'a>>,
     pub action_invocations: Option<Vec<Invocation<'a>>>,
     pub deferred_action_invocations: Option<Vec<DeferredInvocation<'a>>>,
     pub checks: Option<Vec<Check<'a>>>,
@@ -73,42 +74,23 @@ pub struct Entry<'a> {
     pub type_name: Option<Borrowed<'a>>,
     pub deposed: Option<Borrowed<'a>>,
     pub action_reason: Option<Reason>,
-    pub change: Sides<'a>,
+    pub change: Transition<'a>,
 }
 
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
-pub struct Sides<'a> {
+pub struct Transition<'a> {
     actions: &'a RawValue,
-    pub before: Option<&'a RawValue>,
-    pub after: Option<&'a RawValue>,
+    before: Option<&'a RawValue>,
+    after: Option<&'a RawValue>,
     after_unknown: Option<&'a RawValue>,
-    pub before_sensitive: Option<&'a RawValue>,
-    pub after_sensitive: Option<&'a RawValue>,
+    before_sensitive: Option<&'a RawValue>,
+    after_sensitive: Option<&'a RawValue>,
     pub replace_paths: Option<&'a RawValue>,
     pub importing: Option<&'a RawValue>,
 }
 
-/// Opens a mask only if it can flag something.
-pub fn open_mask(mask: Option<&RawValue>) -> Result<Option<Value<'_>>, ValueError> {
-    mask.filter(|mask| mask.get().contains("true")).map(Value::open).transpose()
-}
-
-/// Opens a value with its masks.
-pub fn open_masked<'a>(
-    value: Option<&'a RawValue>,
-    unknown: Option<&'a RawValue>,
-    sensitive: &[Option<Value<'_>>],
-) -> Result<Value<'a>, ValueError> {
-    let mut value = value.map(Value::open).transpose()?.unwrap_or_default();
-    if let Some(mask) = open_mask(unknown)? {
-        value.apply_unknown_mask(mask);
-    }
-    sensitive.iter().flatten().for_each(|mask| value.apply_sensitive_mask(mask));
-    Ok(value)
-}
-
-impl<'a> Sides<'a> {
+impl<'a> Transition<'a> {
     pub fn action(&self) -> Result<Action, ValueError> {
         if self.actions.get() == r#"["no-op"]"# {
             return Ok(Action::NoOp);
@@ -117,16 +99,9 @@ impl<'a> Sides<'a> {
         Ok(Action::from_words(&words.items().iter().map(|word| word.as_str().unwrap_or("?")).collect::<Vec<_>>()))
     }
 
-    /// The one value of a no-op.
-    pub fn open_unchanged(&self) -> Result<Value<'a>, ValueError> {
-        let masks = [open_mask(self.before_sensitive)?, open_mask(self.after_sensitive)?];
-        open_masked(self.after.or(self.before), None, &masks)
-    }
-
-    /// Before and after. The two sensitivity masks can disagree, so both apply to both sides.
-    pub fn open(&self) -> Result<[Value<'a>; 2], ValueError> {
-        let masks = [open_mask(self.before_sensitive)?, open_mask(self.after_sensitive)?];
-        Ok([open_masked(self.before, None, &masks)?, open_masked(self.after, self.after_unknown, &masks)?])
+    pub fn sides(&self) -> Sides<'a> {
+        let Self { before, after, after_unknown, before_sensitive, after_sensitive, .. } = *self;
+        Sides { before, after, after_unknown, before_sensitive, after_sensitive }
     }
 }
 

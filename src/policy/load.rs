@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -12,6 +12,7 @@ use super::error::{Mistake, PolicyError, suggestion};
 use super::file::{PolicyFile, RuleSetting};
 use super::{Policy, Waivers, validate};
 use crate::address::PatternSet;
+use crate::source::normalize;
 
 const PRESETS: [(&str, &str); 2] =
     [("default", include_str!("../../policies/default.toml")), ("strict", include_str!("../../policies/strict.toml"))];
@@ -52,7 +53,7 @@ impl Loader<'_> {
     /// The error is why the file could not be had; mistakes inside it are collected instead.
     fn include(&mut self, name: &Path, beside: &Path) -> Result<(), String> {
         let preset = PRESETS.iter().find(|(preset, _)| name.as_os_str() == *preset).map(|(_, text)| *text);
-        let path = if preset.is_some() { name.to_owned() } else { normalise(&beside.join(name)) };
+        let path = if preset.is_some() { name.to_owned() } else { normalize(&beside.join(name)) };
         if self.open.contains(&path) {
             return Err(format!("`{}` ends up extending itself", path.display()));
         }
@@ -94,19 +95,6 @@ impl Loader<'_> {
         self.open.pop();
         self.documents.push(document);
     }
-}
-
-/// Removes `.` and resolves `..` by the text alone, which is all that a git tree allows.
-pub fn normalise(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
-            _ => normal.push(part),
-        }
-    }
-    normal
 }
 
 /// Lists append, and a later single value wins.

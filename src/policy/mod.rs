@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 pub use attributes::TypeAttributes;
 pub use error::{PolicyError, suggestion};
 pub use level::Level;
-pub use load::{load, normalise};
+pub use load::load;
 pub use rule_id::RuleId;
 pub use validate::schema;
 pub use waiver::{Waiver, Waivers};

@@ -9,6 +9,10 @@ use crate::review::report::{PlanReport, Report};
 pub fn render(report: &Report) -> String {
     let mut junit = quick_junit::Report::new("plangate");
     junit.add_test_suites(report.plans.iter().map(suite));
+    xml(&junit)
+}
+
+pub(super) fn xml(junit: &quick_junit::Report) -> String {
     // Writing to memory cannot fail. XML has no way to hold these two characters, and quick-junit lets them through.
     junit.to_string().unwrap_or_default().replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

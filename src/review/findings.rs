@@ -54,7 +54,7 @@ pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Te
         Some(draft)
     };
     let rules = RuleId::ALL.iter().copied().filter(|&id| cx.policy.level(id) != Level::Off).collect();
-    let by_rule = threads::map(cx.plan.changes.len(), rules, |id| {
+    let by_rule = threads::map(cx.plan.size(), rules, |id| {
         let violations = rules::rule(id).check.into_iter().flat_map(|check| check(cx));
         let draft = |found| Draft::of_rule(id, found, cx.policy, &cx.redactor);
         violations.filter_map(|found| place(found, &draft)).collect::<Vec<_>>()

@@ -17,14 +17,14 @@ use jiff::civil::Date;
 
 use crate::address::PatternSet;
 use crate::plan::{Action, ChangeId, Plan};
-use crate::policy::{Level, Policy, RuleId};
+use crate::policy::{Policy, RuleId};
 use crate::rules::analysis::renames::{Leftover, moves_between_roots};
 use crate::rules::analysis::scope::Intent;
 use crate::rules::{Context, Violation, rename_destroys, stale_waiver, unused_target};
 use crate::threads;
 use crate::value::{Redactor, Text};
 use findings::Draft;
-use report::{Finding, PlanReport, Report, Verdict};
+use report::{Finding, PlanReport, Report};
 
 /// One plan's review, waiting for the others.
 #[derive(Default)]
@@ -160,11 +160,6 @@ fn with_verdict(mut report: PlanReport) -> PlanReport {
         (finding.waived, Reverse(finding.level), Reverse(RuleId::from_name(&finding.rule).map(Reverse)))
     };
     report.findings.sort_by_cached_key(rank);
-    report.verdict = match report.findings.first().filter(|worst| !worst.waived).map(|worst| worst.level) {
-        _ if report.error.is_some() => Verdict::Error,
-        Some(Level::Block) => Verdict::Block,
-        Some(Level::Review) => Verdict::Review,
-        _ => Verdict::Pass,
-    };
+    report.verdict = report.earned_verdict();
     report
 }

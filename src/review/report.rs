@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::plan::{Action, ReplaceOrder};
 use crate::policy::{Level, RuleId};
 use crate::rules::analysis::scope::ScopeKind;
-use crate::value::Text;
+use crate::value::{Text, one_line};
 
 pub const FORMAT_VERSION: &str = "1.0";
 
@@ -285,8 +285,17 @@ impl Report {
 impl PlanReport {
     /// The report on a plan that could not be reviewed. The error must hold none of the plan's values.
     pub(crate) fn failed(name: &str, error: impl std::fmt::Display) -> Self {
-        let one_line = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-        Self { name: Text::plain(name), error: Some(Text::plain(one_line)), ..Self::default() }
+        Self { name: Text::plain(name), error: Some(Text::plain(one_line(error))), ..Self::default() }
+    }
+
+    /// The verdict that its error and its open findings come to.
+    pub(crate) fn earned_verdict(&self) -> Verdict {
+        match self.findings.iter().filter(|finding| !finding.waived).map(|finding| finding.level).max() {
+            _ if self.error.is_some() => Verdict::Error,
+            Some(Level::Block) => Verdict::Block,
+            Some(Level::Review) => Verdict::Review,
+            _ => Verdict::Pass,
+        }
     }
 
     /// Whether there is nothing to say about it but that it was read.

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use super::findings::Draft;
 use super::report::Finding;
 use crate::policy::{Level, RuleId, Waivers};
-use crate::value::Text;
+use crate::value::{Text, one_line};
 
 /// Settles one finding, and notes in `named` each waiver that names it.
 pub fn apply(draft: Draft, plan: &str, waivers: &Waivers, today: Date, named: &mut [bool]) -> Finding {
@@ -18,7 +18,7 @@ pub fn apply(draft: Draft, plan: &str, waivers: &Waivers, today: Date, named: &m
         named[position] = true;
         if !finding.waived && !waiver.has_expired(today) {
             finding.waived = true;
-            finding.waiver_reason = Some(Text::plain(waiver.reason.split_whitespace().collect::<Vec<_>>().join(" ")));
+            finding.waiver_reason = Some(Text::plain(one_line(&waiver.reason)));
         }
     }
     if finding.level == Level::Block && !finding.waived {

@@ -5,7 +5,7 @@ use crate::plan::Change;
 use crate::policy::Level;
 use crate::policy::condition::{Answer, with_deep_stack};
 use crate::policy::custom::CustomRule;
-use crate::value::{AttrPath, code, listed};
+use crate::value::{AttrPath, code, listed, one_line};
 
 /// The violations of each custom rule, under its id and with its level. An error fails the review.
 pub fn check<'r>(cx: &Context<'r, '_>) -> Result<Vec<(&'r str, Level, Violation)>, String> {
@@ -55,8 +55,4 @@ fn raised<'r, 'a>(rules: &[&'r CustomRule], changes: &[&'r Change<'a>]) -> Resul
 
 fn default_fix(rule: &CustomRule) -> String {
     format!("Change the configuration so that the rule at {} no longer holds.", code(&rule.origin))
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

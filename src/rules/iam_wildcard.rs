@@ -3,12 +3,13 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use super::exposure::grants::{Grant, Source, newly_granted, of_setting};
+use super::exposure::grants::{Entry, Grant, newly_granted};
+use super::exposure::settings::setting_grants;
 use super::exposure::statements::{Statement, each_policy};
 use super::exposure::{catalogued, path, vocabulary};
 use super::{Context, Rule, Violation};
 use crate::plan::Change;
-use crate::policy::catalogue::exposure::{Governs, PolicyAttribute, Setting, Vocabulary};
+use crate::policy::catalogue::exposure::{Governs, PolicyAttribute, Vocabulary};
 use crate::value::Value;
 
 pub static RULE: Rule = Rule {
@@ -22,12 +23,6 @@ pub static RULE: Rule = Rule {
     check: Some(check),
 };
 
-#[derive(Clone, Copy)]
-enum Entry {
-    Setting(&'static Setting),
-    Policy(&'static PolicyAttribute),
-}
-
 /// How much a statement allows, from the least to the most.
 #[derive(Clone, Copy)]
 enum Breadth {
@@ -37,16 +32,12 @@ enum Breadth {
 }
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let settings = catalogued(cx.plan.managed(), |exposure| &exposure.admin).into_iter();
+    let settings = catalogued(cx.plan.managed(), |exposure| &exposure.admin);
     let mut policies = catalogued(cx.plan.managed(), |exposure| &exposure.policies);
     policies.retain(|(_, policy)| policy.governs == Governs::Identity);
     let attachable = LazyCell::new(|| standing_wildcards(cx, &policies));
-    let sources: Vec<_> = (policies.iter())
-        .map(|&(change, policy)| Source { change, subject: &policy.subject, entry: Entry::Policy(policy) })
-        .chain(settings.map(|(change, one)| Source { change, subject: &one.subject, entry: Entry::Setting(one) }))
-        .collect();
-    newly_granted(cx, &sources, |change, entry, object| match entry {
-        Entry::Setting(setting) => of_setting(cx, change, setting, object, &|name| attachable.contains(name)),
+    newly_granted(cx, &policies, &settings, |change, entry, object| match entry {
+        Entry::Setting(setting) => setting_grants(cx, change, setting, object, &|name| attachable.contains(name)),
         Entry::Policy(policy) => wildcard_grants(cx, change, policy, object),
     })
 }

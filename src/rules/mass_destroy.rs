@@ -19,7 +19,7 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let destroyed = cx.plan.changed().filter(|change| change.action.destroys()).count();
     // A targeted plan lists fewer objects than the state has, and a trimmed one has no state.
     let listed = cx.plan.managed().filter(|change| change.action != Action::Create).count();
-    let existing = cx.plan.state.iter().filter(|object| object.is_managed()).count().max(listed);
+    let existing = cx.plan.state.managed().count().max(listed);
     let violation =
         Violation::plan_wide(format!("The plan destroys {destroyed} of the {existing} objects in the state."));
     if destroyed >= FEWEST_TO_BLOCK && destroyed * 2 > existing {

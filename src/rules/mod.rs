@@ -22,6 +22,7 @@ mod protected_destroy;
 mod protection_weakened;
 mod public_access;
 mod public_ingress;
+mod reasons;
 pub mod rename_destroys;
 mod required_tags;
 mod side_effect;

@@ -44,7 +44,7 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
 
 /// A full plan has an entry, if only a no-op, for every object. A refresh-only plan has none at all.
 fn left_out(plan: &Plan<'_>) -> Vec<Address> {
-    let objects = || plan.state.iter().filter(|object| object.is_managed() && object.deposed_key.is_none());
+    let objects = || plan.state.managed().filter(|object| object.deposed_key.is_none());
     let entries = plan.managed().filter(|change| change.action != Action::Create && change.deposed.is_none());
     if plan.changes.is_empty() || objects().count() <= entries.count() {
         return Vec::new();

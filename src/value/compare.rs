@@ -65,3 +65,10 @@ impl Value<'_> {
         })
     }
 }
+
+/// A hash for use within one run only.
+pub fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

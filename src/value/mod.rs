@@ -16,14 +16,14 @@ mod text;
 use std::borrow::Cow;
 use std::fmt;
 
-pub use compare::Order;
+pub use compare::{Order, hash_of};
 pub use diff::{Difference, diff};
 pub use parse::{Borrowed, Entries, ValueError, json_error};
 pub use path::{AttrPath, Step};
 pub use redact::{Redactor, Shown};
 pub use secret_names::is_secret_name;
 pub use secrets::Secrets;
-pub use text::{Text, code, counted, listed};
+pub use text::{Text, code, counted, listed, one_line};
 
 static NULL: Value<'static> = Value { kind: Kind::Null, sensitive: false };
 static UNKNOWN: Value<'static> = Value { kind: Kind::Unknown, sensitive: false };

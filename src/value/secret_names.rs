@@ -64,11 +64,11 @@ pub(super) fn is_environment_value<'k>(keys: impl Iterator<Item = &'k str>) -> b
 
 /// A private key, or a URL with a password in it.
 pub(super) fn looks_like_credential(text: &str) -> bool {
-    let has_password = |(_, rest): (&str, &str)| {
+    let has_password = |rest: &str| {
         let authority = rest.split(['/', ' ', '"']).next().unwrap_or_default();
         authority.split_once('@').is_some_and(|(user, _)| user.contains(':'))
     };
-    text.len() >= 12 && (text.contains("PRIVATE KEY-----") || text.split_once("://").is_some_and(has_password))
+    text.len() >= 12 && (text.contains("PRIVATE KEY-----") || text.split("://").skip(1).any(has_password))
 }
 
 /// Whether a value has the form of a checksum. A weak secret can be guessed from its checksum.

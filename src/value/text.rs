@@ -65,6 +65,11 @@ pub fn code(text: impl fmt::Display) -> String {
     [fence.as_str(), padding, &text, padding, &fence].concat()
 }
 
+/// The words of `text`, with one space between them.
+pub fn one_line(text: impl fmt::Display) -> String {
+    text.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// "1 plan", "2 plans".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -131,6 +131,10 @@ fn a_saved_plan_goes_through_the_engine() {
     std::fs::set_permissions(folder.path().join("engine"), std::fs::Permissions::from_mode(0o755)).unwrap();
     folder.run(&["check", "tfplan", "--engine", "./engine", "--chdir", "root"]).exits(3).says("stateful-delete");
     folder.run(&["check", "tfplan", "--engine", "./engine"]).exits(1).says("shown.json");
+    folder.write("engine", "#!/bin/sh\necho \"Error: cannot decrypt with $PASSPHRASE\" >&2; exit 1\n");
+    let failing =
+        folder.plangate().env("PASSPHRASE", "CANARY-5f2e").args(["check", "tfplan", "--engine", "./engine"]).output();
+    Run::of(&failing.unwrap()).exits(1).says("cannot decrypt with (sensitive)").never_says("CANARY");
     let without_engines = folder.plangate().env("PATH", "").args(["check", "tfplan"]).output().unwrap();
     Run::of(&without_engines).exits(1).says("binary saved plan").never_says("CANARY");
 }

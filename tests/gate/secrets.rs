@@ -81,6 +81,7 @@ fn names_and_looks_give_secrets_away() {
         json!({"definitions": json!([{"environment": [{"name": "A", "value": SECRET}]}]).to_string()}),
         json!({"user_data": format!("#!/bin/sh\nexport A={SECRET}\n")}),
         json!({"url": format!("postgres://app:{SECRET}@db/app")}),
+        json!({"mirrors": format!("https://example.com/a, https://app:{SECRET}@example.com/b")}),
         json!({"pem": format!("-----BEGIN PRIVATE KEY-----\n{SECRET}")}),
     ] {
         details(&plan(&[setting(after)])).says("(sensitive)").never_says(SECRET);

@@ -16,11 +16,6 @@ use crate::files;
 use crate::plan::LARGEST_PLAN;
 use crate::render::drift::{check_format, render};
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    Drift(Box<Args>),
-}
-
 /// Find outside changes, unapplied code and objects with two owners
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -46,7 +41,7 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(Command::Drift(args): Command) -> Result<Exit, Failure> {
+pub fn run(args: &Args) -> Result<Exit, Failure> {
     args.output.outputs.iter().map(|(format, _)| *format).chain([args.output.format]).try_for_each(check_format)?;
     let policy = args.policy.load()?;
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -18,10 +18,8 @@ use crate::external::planner::{Job, Planner, Settings};
 use crate::external::process::Cancellation;
 use crate::plan::LARGEST_PLAN;
 use crate::policy::Policy;
+use crate::threads;
 use crate::value::Text;
-
-/// That of the main thread, on which `check` reviews a plan.
-const STACK_BYTES: usize = 8 << 20;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running the engine")]
@@ -90,10 +88,9 @@ impl RunArgs {
             progress.done(&report);
             report
         };
-        let workers = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        let reports = on_workers(workers, jobs, finish);
+        let reports = threads::map_on_workers(self.jobs, jobs, finish);
         progress.bar.finish_and_clear();
-        Ok(reports?)
+        Ok(reports)
     }
 
     fn settings(&self) -> Result<Settings, Failure> {
@@ -116,23 +113,6 @@ impl RunArgs {
             largest_plan: LARGEST_PLAN,
         })
     }
-}
-
-/// Maps on plain threads, which mostly wait for a program. Results keep the given order.
-fn on_workers<I: Send, T: Send>(count: usize, items: Vec<I>, work: impl Fn(I) -> T + Sync) -> std::io::Result<Vec<T>> {
-    let count = count.min(items.len());
-    let waiting = Mutex::new(items.into_iter().enumerate());
-    let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let worker = || std::iter::from_fn(next).map(|(position, item)| (position, work(item))).collect::<Vec<_>>();
-    let mut done: Vec<_> = std::thread::scope(|scope| {
-        let start = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
-        let workers = (0..count).map(start).collect::<std::io::Result<Vec<_>>>()?.into_iter();
-        std::io::Result::Ok(
-            workers.flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect(),
-        )
-    })?;
-    done.sort_by_key(|(position, _)| *position);
-    Ok(done.into_iter().map(|(_, result)| result).collect())
 }
 
 /// A bar on a terminal, and in a log one line for each root.

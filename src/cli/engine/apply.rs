@@ -114,12 +114,13 @@ pub fn plan_and_apply(common: &Common, goal: Goal) -> Result<Exit, Failure> {
 
 fn review(plan: &Plan, common: &Common) -> Result<Exit, Failure> {
     let dir = common.folder.dir()?;
-    // Writing the JSON plan is a large part of a large apply, so it waits until there is a policy to read it.
-    if !plan.has_changes() || common.policy.load_if_any(dir)?.is_none() {
+    if !plan.has_changes() {
         return Ok(Exit::Fine);
     }
+    // Writing the JSON plan is a large part of a large apply, so it waits until there is a policy to read it.
+    let Some(policy) = common.policy.load_if_any(dir)? else { return Ok(Exit::Fine) };
     terminal::print("\n")?;
-    let verdict = gate::before_apply(&json_plan::plan_json(plan)?, dir, &common.policy)?;
+    let verdict = gate::before_apply(&json_plan::plan_json(plan)?, dir, &policy)?;
     if verdict != Exit::Fine {
         terminal::note("Nothing was applied: the policy blocks this plan.");
     }

@@ -4,14 +4,13 @@ mod find;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Failure, terminal};
 use crate::engine::saved_plan;
-use crate::external::show;
-use crate::files::{self};
+use crate::external::binary_plan;
 use crate::plan::{LARGEST_PLAN, Plan, PlanError, read_named_plans};
-use crate::{encoding, value::counted};
+use crate::value::counted;
+use crate::{encoding, files, threads};
 pub use find::name_of;
 use find::{Input, Place};
 
@@ -42,7 +41,7 @@ pub struct Found<'f, 'a> {
 }
 
 /// A file that should hold a plan, read but not yet parsed.
-pub struct PlanFile<'f> {
+pub struct InputFile<'f> {
     pub name: &'f str,
     /// Whether the name says which root this is, and is not just the file's.
     pub names_root: bool,
@@ -50,6 +49,8 @@ pub struct PlanFile<'f> {
     pub path: Option<&'f Path>,
     /// Found in a directory under a name that does not say "plan".
     pub may_be_other_json: bool,
+    /// Whether the command was given no other file.
+    pub is_alone: bool,
     pub bytes: Vec<u8>,
 }
 
@@ -73,28 +74,29 @@ impl InputArgs {
     pub fn each_file<T: Send>(
         &self,
         arguments: &[PathBuf],
-        work: impl Fn(PlanFile<'_>) -> Vec<Outcome<T>> + Sync,
+        work: impl Fn(InputFile<'_>) -> Vec<Outcome<T>> + Sync,
     ) -> Vec<Outcome<T>> {
         let mut inputs = find::find(arguments, self.chdir.as_deref());
+        let is_alone = inputs.len() == 1;
         if let Some(name) = &self.name {
-            let alone = inputs.len() == 1;
             for input in &mut inputs {
-                input.name = if alone { name.clone() } else { format!("{name}/{}", input.name) };
+                input.name = if is_alone { name.clone() } else { format!("{name}/{}", input.name) };
                 input.names_root = true;
             }
         }
         let read = |input: &Input| match bytes_of(input) {
-            Ok(bytes) => work(PlanFile {
+            Ok(bytes) => work(InputFile {
                 name: &input.name,
                 names_root: input.names_root,
                 path: input.path(),
                 may_be_other_json: matches!(input.place, Place::Candidate(_)),
+                is_alone,
                 bytes,
             }),
             Err(failure) => vec![(input.name.clone(), Err(failure))],
         };
         let mut by_argument: Vec<Vec<Outcome<T>>> = arguments.iter().map(|_| Vec::new()).collect();
-        for (input, outcomes) in inputs.iter().zip(in_parallel(&inputs, read)) {
+        for (input, outcomes) in inputs.iter().zip(threads::map_on_workers(None, inputs.iter().collect(), read)) {
             by_argument[input.argument].extend(outcomes);
         }
         for (given, outcomes) in arguments.iter().zip(&mut by_argument).filter(|(_, outcomes)| outcomes.is_empty()) {
@@ -120,7 +122,7 @@ impl InputArgs {
     /// Calls `work` on each plan in one file.
     pub fn plans_in<T>(
         &self,
-        file: PlanFile<'_>,
+        file: InputFile<'_>,
         work: impl Fn(&Found<'_, '_>) -> Result<T, Failure>,
     ) -> Vec<Outcome<T>> {
         let text = match self.json_text(file.bytes, file.path) {
@@ -134,20 +136,26 @@ impl InputArgs {
             return Vec::new();
         }
         let outcome = |(name, plan): (String, Result<Plan<'_>, PlanError>)| {
-            let result =
-                plan.map_err(Failure::from).and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path }));
+            let result = plan.map_err(Failure::from).and_then(|plan| {
+                let result = work(&Found { name: &name, plan: &plan, path: file.path });
+                // Freeing a large plan piece by piece takes a tenth of the run, and the process is about to end.
+                if file.is_alone {
+                    std::mem::forget(plan);
+                }
+                result
+            });
             (name, result)
         };
         plans.into_iter().map(outcome).collect()
     }
 
     /// The JSON text of a plan file, whichever kind it is.
-    pub fn json_text(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<String, Failure> {
+    fn json_text(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<String, Failure> {
         if saved_plan::is_saved_plan(&bytes) {
             return Ok(saved_plan::export(&bytes)?.json);
         }
-        let json = match show::is_saved_plan(&bytes) {
-            true => show::show_json(&bytes, self.engine.as_deref(), self.engine_dir(path))?.json,
+        let json = match binary_plan::is_saved_plan(&bytes) {
+            true => binary_plan::show_json(&bytes, self.engine.as_deref(), self.engine_dir(path))?.json,
             false => bytes,
         };
         encoding::decode(json)
@@ -178,26 +186,4 @@ fn bytes_of(input: &Input) -> Result<Vec<u8>, Failure> {
         Place::File(path) | Place::Candidate(path) => files::read(path, LARGEST_PLAN),
     };
     bytes.map_err(|error| Failure::new(format!("cannot read it: {error}")))
-}
-
-/// Maps on plain threads: a rayon worker that waits inside one large plan would start on another, and hold both.
-fn in_parallel<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync) -> Vec<T> {
-    if items.len() < 2 {
-        return items.iter().map(work).collect();
-    }
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        positions.map_while(|position| Some((position, work(items.get(position)?)))).collect::<Vec<_>>()
-    };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from).min(items.len());
-    let mut done: Vec<_> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    });
-    done.sort_by_key(|(position, _)| *position);
-    done.into_iter().map(|(_, result)| result).collect()
 }

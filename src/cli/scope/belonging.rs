@@ -52,7 +52,7 @@ fn has_same_blocks(module: &Module, recorded: &ConfigModule<'_>) -> bool {
         _ => None,
     };
     let written: Vec<_> = module.blocks().filter_map(is_recorded).collect();
-    let managed = recorded.resources.iter().filter(|resource| resource.mode() == Mode::Managed);
+    let managed = recorded.resources.iter().filter(|resource| resource.mode == Mode::Managed);
     !written.contains(&false) && written.len() == managed.count() + recorded.module_calls.0.len()
 }
 

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::Identity;
 use super::judge::{Judge, ReceiptArgs};
-use crate::cli::inputs::{self, InputArgs, PlanFile};
+use crate::cli::inputs::{self, InputArgs, InputFile};
 use crate::cli::policy_source::PolicyArgs;
 use crate::cli::{Exit, Failure, terminal};
 use crate::engine::saved_plan;
-use crate::external::show;
+use crate::external::binary_plan;
 use crate::files;
 use crate::plan::LARGEST_PLAN;
 
@@ -52,7 +52,7 @@ impl ApplyArgs {
         let bytes = files::read(&path, LARGEST_PLAN)
             .map_err(|error| Failure::new(format!("cannot read {}: {error}", file.display())))?;
         let is_built_in = saved_plan::is_saved_plan(&bytes);
-        if !is_built_in && !show::is_saved_plan(&bytes) {
+        if !is_built_in && !binary_plan::is_saved_plan(&bytes) {
             return Err(Failure::new(format!(
                 "{} is not a saved plan, and a JSON plan cannot be applied; give the file that `plan -out` wrote",
                 file.display()
@@ -61,20 +61,22 @@ impl ApplyArgs {
 
         let (chosen, engine_dir) = (input.engine.as_deref(), input.engine_dir(Some(&path)));
         let (readable, engine) = match self.receipt.replanned && !is_built_in {
-            true => show::show_json(&bytes, chosen, engine_dir).map(|shown| (Some(shown.json), Some(shown.engine)))?,
+            true => binary_plan::show_json(&bytes, chosen, engine_dir)
+                .map(|shown| (Some(shown.json), Some(shown.engine)))?,
             false => (self.receipt.replanned.then(|| bytes.clone()), None),
         };
         let name = self.name.clone().unwrap_or_else(|| inputs::name_of(file));
-        let saved = PlanFile {
+        let saved = InputFile {
             name: &name,
             names_root: self.name.is_some(),
             path: Some(&path),
             may_be_other_json: false,
+            is_alone: true,
             bytes,
         };
         let identity = Identity::of(&saved);
         let exit = judge.conclude(|verifier| {
-            let outcomes = judge.file(verifier, &identity, PlanFile { bytes: readable.unwrap_or_default(), ..saved });
+            let outcomes = judge.file(verifier, &identity, InputFile { bytes: readable.unwrap_or_default(), ..saved });
             inputs::note_failures(&outcomes);
             outcomes
         })?;
@@ -85,7 +87,7 @@ impl ApplyArgs {
         if is_built_in {
             return Ok(Next::ApplyBuiltIn(saved.bytes));
         }
-        let engine = engine.map_or_else(|| show::engine_for(&saved.bytes, chosen, engine_dir), Ok)?;
+        let engine = engine.map_or_else(|| binary_plan::engine_for(&saved.bytes, chosen, engine_dir), Ok)?;
         run_engine(&saved.bytes, &engine, engine_dir, flags).map(Next::Exit)
     }
 }
@@ -93,7 +95,7 @@ impl ApplyArgs {
 fn run_engine(saved_plan: &[u8], engine: &Path, dir: &Path, flags: &[String]) -> Result<Exit, Failure> {
     let name = engine.file_name().unwrap_or_default().to_string_lossy();
     terminal::print("\n")?;
-    match show::apply::apply(saved_plan, engine, dir, flags) {
+    match binary_plan::apply(saved_plan, engine, dir, flags) {
         Ok(status) if status.success() => Ok(Exit::Fine),
         // Not the engine's own code: 2 and 3 mean something else here.
         Ok(status) => Err(Failure::new(format!("`{name} apply` failed ({status}); its output is above"))),

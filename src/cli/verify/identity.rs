@@ -1,9 +1,9 @@
 //! What a plan file's bytes say that its JSON does not: its digest, and the state that it was made from.
 
 use crate::cli::Failure;
-use crate::cli::inputs::PlanFile;
+use crate::cli::inputs::InputFile;
 use crate::engine::saved_plan;
-use crate::external::show::archive;
+use crate::external::binary_plan::archive;
 use crate::receipt::{FileHash, PlanFacts, StateMark};
 use crate::value::Text;
 
@@ -15,7 +15,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn of(file: &PlanFile<'_>) -> Self {
+    pub fn of(file: &InputFile<'_>) -> Self {
         Self { hash: FileHash::of(&file.bytes), state: state_of(&file.bytes), names_root: file.names_root }
     }
 

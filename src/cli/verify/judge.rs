@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
 use super::Identity;
 use super::key::{self, Setting};
-use crate::cli::inputs::{InputArgs, Outcome as Named, PlanFile};
+use crate::cli::inputs::{InputArgs, InputFile, Outcome as Named};
 use crate::cli::output::for_terminal;
 use crate::cli::scope::{Declared, ScopeArgs};
 use crate::cli::{Exit, Failure, terminal};
@@ -102,7 +102,7 @@ impl<'j> Judge<'j> {
     }
 
     /// `identity` is that of the file as it was given; `file` may hold its JSON by now.
-    pub fn file(&self, verifier: &Verifier<'_>, identity: &Identity, file: PlanFile<'_>) -> Vec<Named<Outcome>> {
+    pub fn file(&self, verifier: &Verifier<'_>, identity: &Identity, file: InputFile<'_>) -> Vec<Named<Outcome>> {
         let (name_is_given, is_saved, name) = (self.input.name.is_some(), identity.is_saved_plan(), file.name);
         let Some((policy, declared)) = &self.gate else {
             // The very file needs no parsing and no engine, except to tell whether a stray JSON file is a plan at all.

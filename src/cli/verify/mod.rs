@@ -17,18 +17,13 @@ use super::policy_source::PolicyArgs;
 use super::{Exit, Failure};
 use judge::{Judge, ReceiptArgs};
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Is this the plan that was reviewed? Exits 3 if not
-    #[command(mut_arg("receipt", |receipt| receipt.required(true)), after_help = "Examples:
+/// Is this the plan that was reviewed? Exits 3 if not
+#[derive(clap::Args)]
+#[command(mut_arg("receipt", |receipt| receipt.required(true)), after_help = "Examples:
   plangate verify tfplan --receipt receipt.json --max-age 24h
   plangate verify fresh.json --receipt receipt.json --replanned --name prod/app
 
 With PLANGATE_RECEIPT_KEY set, the receipt must be signed with it and sensitive values are compared too.")]
-    Verify(Args),
-}
-
-#[derive(clap::Args)]
 pub struct Args {
     /// A JSON plan, a saved plan, a directory of plans, or `-` for standard input
     #[arg(required = true, value_name = "PLAN")]
@@ -41,7 +36,7 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(Command::Verify(args): Command) -> Result<Exit, Failure> {
+pub fn run(args: &Args) -> Result<Exit, Failure> {
     let judge = Judge::new(&args.receipt, &args.input, || args.policy.load())?;
     judge
         .conclude(|verifier| args.input.each_file(&args.plans, |file| judge.file(verifier, &Identity::of(&file), file)))

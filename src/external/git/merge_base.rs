@@ -8,10 +8,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{GitError, commit, line, run};
+use super::{GitError, MOST_LINKS, commit, line, run};
 use crate::source::{ChangedFiles, Checkout, Files, normalize};
-
-const LINKS_FOLLOWED: usize = 8;
 
 pub struct MergeBase {
     checkout: Checkout,
@@ -100,7 +98,7 @@ impl Files for MergeBase {
 
     fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
         let mut path = file.to_owned();
-        for _ in 0..LINKS_FOLLOWED {
+        for _ in 0..MOST_LINKS {
             match self.was.get(&path).or_else(|| self.was.get(&self.checkout.relative(&path))) {
                 Some(Was::File { blob }) => return self.blob(blob),
                 Some(Was::Link { blob }) => {

@@ -1,11 +1,16 @@
 //! Reading from a git repository through the `git` program.
 
 mod merge_base;
+mod snapshot;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub use merge_base::MergeBase;
+pub use snapshot::Snapshot;
+
+/// How many symbolic links are followed to one file.
+const MOST_LINKS: usize = 8;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {

@@ -3,7 +3,6 @@
 //! A file is parsed when the first type of its provider is looked up, so a plan pays only for the providers it uses.
 
 pub mod exposure;
-mod files;
 pub mod losses;
 mod recovery;
 
@@ -15,7 +14,9 @@ use serde::Deserialize;
 pub use recovery::{Recovery, has_recovery_attribute, recovery_facts};
 
 use super::TypeAttributes;
-use files::FILES;
+
+/// Each file as the JSON that `build.rs` made of it, under the prefix of its provider's type names.
+const FILES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/providers.rs"));
 
 /// What destroying an object costs. Each text finishes a sentence, as noted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,7 +62,7 @@ fn provider_named(prefix: &str) -> Option<&'static Provider> {
     static PARSED: [OnceLock<Provider>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
     let ((_, text), parsed) = FILES.iter().zip(&PARSED).find(|((name, _), _)| *name == prefix)?;
     #[allow(clippy::expect_used, reason = "the text is part of the binary, and a test parses every file")]
-    Some(parsed.get_or_init(|| toml::from_str(text).expect("a built-in provider file is valid")))
+    Some(parsed.get_or_init(|| serde_json::from_str(text).expect("a built-in provider file is valid")))
 }
 
 /// The file of the provider that a type belongs to.

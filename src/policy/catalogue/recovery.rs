@@ -1,6 +1,7 @@
 //! What could be recovered of a destroyed object, judged from its last values.
 
 use serde::Deserialize;
+use serde_json::Value as Json;
 
 use super::{provider_named, providers_of};
 use crate::address::NameGlob;
@@ -15,7 +16,7 @@ pub struct Recovery {
     /// Dotted. Without it the fact always holds.
     pub path: Option<String>,
     /// Without it, any value that is set will do.
-    is: Option<toml::Value>,
+    is: Option<Json>,
     /// A sentence; `{}` stands for the value.
     pub says: String,
     /// The real object outlives the destroy, so nothing is lost.
@@ -27,8 +28,8 @@ impl Recovery {
     fn holds_for(&self, value: &Value<'_>) -> bool {
         match &self.is {
             None => !value.is_zero(),
-            Some(toml::Value::Boolean(flag)) => value.as_bool() == Some(*flag),
-            Some(toml::Value::Integer(number)) => value.as_i64() == Some(*number),
+            Some(Json::Bool(flag)) => value.as_bool() == Some(*flag),
+            Some(Json::Number(number)) => number.as_i64().is_some_and(|number| value.as_i64() == Some(number)),
             Some(other) => value.as_str().zip(other.as_str()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b)),
         }
     }

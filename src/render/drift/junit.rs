@@ -4,6 +4,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::outline::{self, Item, Root};
 use crate::drift::report::{Conflict, DriftReport, RootReport};
+use crate::render::junit::xml;
 
 pub fn render(report: &DriftReport) -> String {
     let errors = report.errors.iter().map(|error| case("run", error_status(), error, ""));
@@ -14,8 +15,7 @@ pub fn render(report: &DriftReport) -> String {
     if junit.tests == 0 {
         junit.add_test_suites(suite("(run)", [TestCase::new("no roots", TestCaseStatus::success())].into_iter()));
     }
-    // Writing to memory cannot fail. XML has no way to hold these two characters, and quick-junit lets them through.
-    junit.to_string().unwrap_or_default().replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    xml(&junit)
 }
 
 fn root(report: &RootReport) -> Option<TestSuite> {

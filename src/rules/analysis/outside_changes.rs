@@ -1,13 +1,12 @@
 //! What was really changed outside the engine, once the noise of a refresh is taken out of `resource_drift`.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::address::{Address, Mode};
 use crate::plan::{Action, Change, Plan};
 use crate::policy::Policy;
 use crate::threads;
-use crate::value::{AttrPath, Difference, Order, Redactor, Value};
+use crate::value::{AttrPath, Difference, Order, Redactor, Value, hash_of};
 
 /// Sorted by address.
 pub struct OutsideChanges<'r, 'a>(pub Vec<OutsideChange<'r, 'a>>);
@@ -30,7 +29,7 @@ pub struct OutsideEdit<'a> {
 impl<'r, 'a> OutsideChanges<'r, 'a> {
     pub fn find(plan: &'r Plan<'a>, policy: &Policy, redactor: &Redactor) -> Self {
         let managed = plan.drift.iter().filter(|drifted| drifted.address.mode == Mode::Managed);
-        let found = threads::map(plan.drift.len(), managed.collect(), |drifted| {
+        let found = threads::map(plan.size(), managed.collect(), |drifted| {
             let planned = plan.find(&drifted.address);
             let edits = match drifted.action {
                 Action::Delete => return Some(OutsideChange { drifted, planned, edits: Vec::new() }),
@@ -120,9 +119,7 @@ struct Names(u64);
 
 impl Names {
     fn then(self, name: &str) -> Self {
-        let mut hasher = DefaultHasher::new();
-        (self.0, name).hash(&mut hasher);
-        Self(hasher.finish())
+        Self(hash_of((self.0, name)))
     }
 }
 

@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::matching::{passes_all, passes_any, rank, text, wildcard_matches};
-use super::origins::{Written, pending_document, written};
+use super::matching::wildcard_matches;
 use super::subject::Name;
-use super::{blocks, is_written, joined, leaves, path, predecessor, root};
-use crate::plan::{Action, Change};
+use super::{is_written, predecessor, root};
+use crate::plan::Change;
 use crate::policy::Level;
-use crate::policy::catalogue::exposure::{Setting, Subject};
+use crate::policy::catalogue::exposure::{PolicyAttribute, Setting, Subject};
 use crate::rules::{Context, Violation};
-use crate::value::{AttrPath, Value, listed};
+use crate::value::{AttrPath, Value};
 
 /// Past this many comparisons of patterns, rights are taken not to be covered. No policy that a cloud accepts is near.
 const MOST_COMPARISONS: usize = 1_000_000;
@@ -86,19 +85,35 @@ impl Held {
     }
 }
 
-/// One place where an object may grant something.
-pub struct Source<'r, 'a, T> {
-    pub change: &'r Change<'a>,
-    pub subject: &'static Subject,
-    pub entry: T,
+/// The catalogue's entry for a place that may grant something.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Setting(&'static Setting),
+    Policy(&'static PolicyAttribute),
+}
+
+/// One such place in one object.
+struct Source<'r, 'a> {
+    change: &'r Change<'a>,
+    subject: &'static Subject,
+    entry: Entry,
 }
 
 /// One violation for each change that adds grants. `read` gives those of one side of a change.
-pub fn newly_granted<'r, 'a, T: Copy>(
+pub fn newly_granted<'r, 'a>(
     cx: &Context<'r, 'a>,
-    sources: &[Source<'r, 'a, T>],
-    read: impl Fn(&Change<'_>, T, &Value<'_>) -> Vec<Grant>,
+    policies: &[(&'r Change<'a>, &'static PolicyAttribute)],
+    settings: &[(&'r Change<'a>, &'static Setting)],
+    read: impl Fn(&Change<'_>, Entry, &Value<'_>) -> Vec<Grant>,
 ) -> Vec<Violation> {
+    let sources: Vec<_> = (policies.iter())
+        .map(|&(change, one)| Source { change, subject: &one.subject, entry: Entry::Policy(one) })
+        .chain(settings.iter().map(|&(change, one)| Source {
+            change,
+            subject: &one.subject,
+            entry: Entry::Setting(one),
+        }))
+        .collect();
     let mut by_change: BTreeMap<_, Vec<_>> = BTreeMap::new();
     sources.iter().for_each(|source| by_change.entry(source.change.id).or_default().push(source));
     let mut added = Vec::new();
@@ -145,67 +160,4 @@ fn violation(change: &Change<'_>, mut grants: Vec<&Grant>) -> Option<Violation> 
     }
     let attribute = AttrPath::attribute(root(grants.first()?.attribute));
     Some(Violation::on(change, sentences.join(" ")).at(attribute).at_most(level))
-}
-
-/// The grants that a setting makes in `object`, one side of `change`. `also` accepts values beyond the setting's own.
-pub fn of_setting(
-    cx: &Context<'_, '_>,
-    change: &Change<'_>,
-    setting: &'static Setting,
-    object: &Value<'_>,
-    also: &dyn Fn(&str) -> bool,
-) -> Vec<Grant> {
-    let within = setting.within.as_deref();
-    let top = within.map_or(object, |dotted| object.get(root(dotted)));
-    let json = top.embedded_json();
-    let found = match (&json, within.and_then(|dotted| dotted.split_once('.')), &setting.within_source) {
-        (Some(json), Some((_, inside)), _) => blocks(json, Some(inside)),
-        (_, _, Some(inside)) if top.is_unknown() => {
-            let document = within.and_then(|dotted| pending_document(cx, change, root(dotted)));
-            document.map(|document| blocks(document, Some(inside))).unwrap_or_default()
-        }
-        _ => blocks(object, within),
-    };
-    let applies = |block: &&Value<'_>| passes_all(&setting.when, block) && !passes_any(&setting.unless, block);
-    let mut grants: Vec<_> =
-        found.into_iter().filter(applies).flat_map(|block| of_block(cx, setting, block, also)).collect();
-    let is_default = || within.is_none() && written(cx, change, &setting.path) == Written::Unset;
-    if !grants.is_empty() && change.action == Action::Create && is_default() {
-        grants.clear();
-    }
-    grants
-}
-
-fn of_block(
-    cx: &Context<'_, '_>,
-    setting: &'static Setting,
-    block: &Value<'_>,
-    also: &dyn Fn(&str) -> bool,
-) -> Vec<Grant> {
-    let attribute = setting.within.as_ref().unwrap_or(&setting.path);
-    let ranked = leaves(block, &setting.path).filter_map(|value| {
-        let attached = || (setting.attaches && value.as_str().is_some_and(also)).then_some(setting.is.len());
-        Some((rank(&setting.is, value).or_else(attached)?, value))
-    });
-    let ranked: Vec<_> = ranked.collect();
-    let Some(rank) = ranked.iter().map(|(rank, _)| *rank).max() else { return Vec::new() };
-    let full_path = path(&joined(setting.within.as_deref(), &setting.path));
-    let values = listed(ranked.iter().map(|(_, value)| cx.show(&full_path, value)));
-    let verb = if block.get(&setting.path).items().is_empty() { "is" } else { "holds" };
-    let opening = format!("{} {verb} {values}, which {}", cx.name(&full_path), setting.says);
-    let holders = setting.each.iter().flat_map(|dotted| leaves(block, dotted).map(move |value| (path(dotted), value)));
-    let mut grants: Vec<_> = holders
-        .map(|(at, value)| {
-            let sentence = format!("{opening} ({}: {}).", cx.name(&at), cx.show(&at, value));
-            Grant {
-                holder: text(value).map(str::to_ascii_lowercase),
-                rank,
-                ..Grant::new(&setting.says, attribute, sentence)
-            }
-        })
-        .collect();
-    if setting.each.is_empty() {
-        grants.push(Grant { rank, ..Grant::new(&setting.says, attribute, format!("{opening}.")) });
-    }
-    grants
 }

@@ -7,6 +7,7 @@ pub mod grants;
 pub mod matching;
 pub mod origins;
 pub mod ports;
+pub mod settings;
 pub mod statements;
 pub mod subject;
 

@@ -78,11 +78,9 @@ impl<'r, 'a> List<'_, '_, 'r, 'a> {
             let dropped = had.into_iter().map(|entry| Entry(Some(entry), None)).collect();
             return is_edited.then(|| opening + &self.lost(dropped).unwrap_or_default());
         }
-        let drift = &self.relatives.cx.plan.drift;
-        let drifted = drift.binary_search_by(|entry| entry.address.cmp(&self.change.address)).ok();
-        let own = match drifted.and_then(|position| drift.get(position)) {
+        let own = match self.relatives.cx.plan.before_refresh(&self.change.address) {
             _ if self.change.is_import() => Vec::new(),
-            Some(drifted) => leaves(drifted.before(), &self.authority.keeps),
+            Some(stored) => leaves(stored, &self.authority.keeps),
             None => had.clone(),
         };
         let [own, present] = [&own, &had].map(|entries| entries.iter().map(identity).collect::<HashSet<_>>());

@@ -6,9 +6,10 @@ mod policies;
 use std::collections::HashSet;
 
 use super::exposure::catalogued;
-use super::exposure::grants::{Source, newly_granted, of_setting};
+use super::exposure::grants::{Entry, newly_granted};
+use super::exposure::settings::setting_grants;
 use super::{Context, Rule, Violation};
-use crate::policy::catalogue::exposure::{Governs, PolicyAttribute, Setting};
+use crate::policy::catalogue::exposure::Governs;
 
 pub static RULE: Rule = Rule {
     summary: "newly makes data public",
@@ -23,21 +24,12 @@ pub static RULE: Rule = Rule {
     check: Some(check),
 };
 
-#[derive(Clone, Copy)]
-enum Entry {
-    Setting(&'static Setting),
-    Policy(&'static PolicyAttribute),
-}
-
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let settings = catalogued(cx.plan.managed(), |exposure| &exposure.public).into_iter();
-    let policies = catalogued(cx.plan.managed(), |exposure| &exposure.policies).into_iter();
-    let sources: Vec<_> = (policies.filter(|(_, policy)| policy.governs == Governs::Resource))
-        .map(|(change, policy)| Source { change, subject: &policy.subject, entry: Entry::Policy(policy) })
-        .chain(settings.map(|(change, one)| Source { change, subject: &one.subject, entry: Entry::Setting(one) }))
-        .collect();
-    let mut violations = newly_granted(cx, &sources, |change, entry, object| match entry {
-        Entry::Setting(setting) => of_setting(cx, change, setting, object, &|_| false),
+    let settings = catalogued(cx.plan.managed(), |exposure| &exposure.public);
+    let mut policies = catalogued(cx.plan.managed(), |exposure| &exposure.policies);
+    policies.retain(|(_, policy)| policy.governs == Governs::Resource);
+    let mut violations = newly_granted(cx, &policies, &settings, |change, entry, object| match entry {
+        Entry::Setting(setting) => setting_grants(cx, change, setting, object, &|_| false),
         Entry::Policy(policy) => policies::public_grants(cx, change, policy, object),
     });
     violations.extend(guards::lifted(cx));

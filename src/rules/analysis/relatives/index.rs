@@ -2,12 +2,11 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use crate::address::{Address, Mode, NameGlob};
 use crate::plan::{Action, Change, Plan, StateObject};
-use crate::value::{Order, Value};
+use crate::value::{Order, Value, hash_of};
 
 /// Attributes that tell apart two objects of one name.
 const SCOPES: [&str; 7] = ["project", "location", "region", "zone", "dataset_id", "instance", "resource_group_name"];
@@ -86,11 +85,11 @@ impl<'r, 'a> Index<'r, 'a> {
     /// The objects that carry `name` and lie in the same project, region and so on as `asker`.
     pub fn find(&self, query: Query<'_>, name: &str, asker: &Value<'_>) -> Vec<Object<'r, 'a>> {
         let mut by_query = self.by_query.borrow_mut();
-        let by_name = by_query.entry(digest(query)).or_insert_with(|| self.build(query));
+        let by_name = by_query.entry(hash_of(query)).or_insert_with(|| self.build(query));
         let key = key(query, name, asker);
         let mut found = by_name.get(&key).map_or(&[][..], Vec::as_slice);
         if found.len() > MOST_FOUND {
-            let narrowed = scopes(asker).filter_map(|scope| by_name.get(&digest((key, scope))));
+            let narrowed = scopes(asker).filter_map(|scope| by_name.get(&hash_of((key, scope))));
             found = narrowed.min_by_key(|objects| objects.len()).map_or(found, Vec::as_slice);
         }
         let is_near = |object: &&Object<'_, '_>| {
@@ -115,7 +114,7 @@ impl<'r, 'a> Index<'r, 'a> {
             keys.sort_unstable();
             keys.dedup();
             for key in keys {
-                for key in scopes(values).map(|scope| digest((key, scope))).chain([key]) {
+                for key in scopes(values).map(|scope| hash_of((key, scope))).chain([key]) {
                     by_name.entry(key).or_default().push(object.clone());
                 }
             }
@@ -173,11 +172,5 @@ fn scopes(object: &Value<'_>) -> impl Iterator<Item = (&'static str, String)> {
 
 fn key(query: Query<'_>, name: &str, object: &Value<'_>) -> u64 {
     let per: Vec<_> = query.per.iter().map(|attribute| object.get(attribute).meaning(Order::Ignored)).collect();
-    digest((plain(name), per))
-}
-
-fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    hash_of((plain(name), per))
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::Renames;
-use super::likeness::{self, hash_of};
+use super::likeness;
 use crate::address::Address;
 use crate::plan::{Action, Change, ChangeId, Plan};
-use crate::value::{AttrPath, Redactor, Shown, Text, Value};
+use crate::value::{AttrPath, Redactor, Shown, Text, Value, hash_of};
 
 /// How many namesakes in other roots an object is compared with.
 const MOST_NAMESAKES: usize = 8;

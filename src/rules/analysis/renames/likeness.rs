@@ -1,9 +1,7 @@
 //! When a deleted object and a planned one look alike: unknown values match anything, and null equals empty.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use crate::policy::catalogue::kind_of_object;
-use crate::value::{Kind, Order, Value};
+use crate::value::{Kind, Order, Value, hash_of};
 
 /// Attributes that name an object; the first that is set counts.
 const NAMES: [&str; 14] = [
@@ -35,12 +33,6 @@ pub fn is_cosmetic(name: &str) -> bool {
 pub fn kind(type_name: &str) -> &str {
     let known = kind_of_object(type_name);
     known.strip_suffix("_v1").filter(|_| known.starts_with("kubernetes_")).unwrap_or(known)
-}
-
-pub fn hash_of(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 /// A hash in which `false` and `0` count as unset too: the state holds them where a new object's plan holds null.

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Pair;
-use super::likeness::{self, hash_of};
+use super::likeness;
 use crate::address::Address;
 use crate::plan::{Action, Change, ChangeId, Plan};
-use crate::value::Value;
+use crate::value::{Value, hash_of};
 
 /// Each shape costs a pass over the deletes of its type. Past this many, objects are paired by name only.
 const MOST_SHAPES: usize = 32;

@@ -6,19 +6,18 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::cli::gate::FailOn;
-use crate::cli::{Exit, Failure};
+use super::gate::FailOn;
+use super::{Exit, Failure};
 use crate::drift::{self, DriftReport};
-use crate::policy::Level;
 use crate::render::{self, Format, Options};
-use crate::review::report::{PlanReport, Report, Verdict};
+use crate::review::report::{PlanReport, Report};
 use crate::value::{Text, json_error};
 use crate::{encoding, files};
 
 const MAX_REPORT_BYTES: u64 = 1024 * files::MIB;
 const HOW_TO_MAKE_ONE: &str = "make one with `plangate check PLAN --output json=FILE`";
 
-pub struct Saved {
+pub struct SavedReports {
     merged: AnyReport,
     /// Why each file that could not be read could not. The merged report says so too.
     pub unreadable: Vec<String>,
@@ -29,7 +28,7 @@ enum AnyReport {
     Drift(Box<DriftReport>),
 }
 
-impl Saved {
+impl SavedReports {
     /// One unreadable file does not hide the others, but there must be something to show.
     pub fn read(paths: &[PathBuf]) -> Result<Self, Failure> {
         let (mut plans, mut drifts, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
@@ -74,7 +73,7 @@ impl Saved {
     pub fn exit(&self, fail_on: FailOn, detailed: bool) -> Exit {
         match &self.merged {
             AnyReport::Review(report) => fail_on.exit(report, detailed),
-            AnyReport::Drift(report) => crate::cli::drift::exit(report),
+            AnyReport::Drift(report) => super::drift::exit(report),
         }
     }
 
@@ -123,13 +122,7 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 /// A file's plans, with no verdict better than its own contents bear out.
 fn plans_of(Report { verdict, mut plans, .. }: Report, file: &str) -> Vec<PlanReport> {
     for plan in &mut plans {
-        let worst = plan.findings.iter().filter(|finding| !finding.waived).map(|finding| finding.level).max();
-        plan.verdict = plan.verdict.max(match worst {
-            _ if plan.error.is_some() => Verdict::Error,
-            Some(Level::Block) => Verdict::Block,
-            Some(Level::Review) => Verdict::Review,
-            _ => Verdict::Pass,
-        });
+        plan.verdict = plan.verdict.max(plan.earned_verdict());
         plan.has_changes |= plan.summary.counts().next().is_some();
     }
     if plans.iter().all(|plan| plan.verdict < verdict) {

@@ -1,13 +1,11 @@
 //! Turns a binary saved plan into JSON with the engine's own `show -json`.
 
-pub mod apply;
-pub mod archive;
-
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use tempfile::NamedTempFile;
+use super::{archive, private_copy};
+use crate::external::diagnostics;
+use crate::external::engines::locate;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ShowError {
@@ -25,13 +23,6 @@ pub enum ShowError {
     Refused(String),
     #[error(transparent)]
     Archive(#[from] archive::ArchiveError),
-}
-
-/// Whether these bytes are a zip, or OpenTofu's encrypted envelope around one.
-pub fn is_saved_plan(bytes: &[u8]) -> bool {
-    let start = &bytes[..bytes.len().min(4096)];
-    archive::is_zip(start)
-        || (start.starts_with(b"{\"meta\"") && memchr::memmem::find(start, b"\"encrypted_data\"").is_some())
 }
 
 /// The JSON plan, and the engine that could read the file.
@@ -55,8 +46,9 @@ pub fn show_json(saved_plan: &[u8], engine: Option<&Path>, dir: &Path) -> Result
             return Ok(Shown { json: output.stdout, engine });
         }
         let said = String::from_utf8_lossy(&output.stderr).replace(&*copy.path().to_string_lossy(), "the plan file");
+        let said = diagnostics::summary(&said, &[&diagnostics::redactor_for(&[])]);
         let name = engine.file_name().unwrap_or_default().to_string_lossy();
-        refusals.push(format!("`{name} show -json` failed: {}.", said.trim().trim_end_matches('.')));
+        refusals.push(format!("`{name} show -json` failed: {}.", said.trim_end_matches('.')));
     }
     Err(ShowError::Refused(refusals.join(" ")))
 }
@@ -69,20 +61,11 @@ pub fn engine_for(saved_plan: &[u8], engine: Option<&Path>, dir: &Path) -> Resul
     }
 }
 
-/// As absolute paths, because they run in another folder.
 fn engines(chosen: Option<&Path>) -> Result<Vec<PathBuf>, ShowError> {
-    let found = match chosen {
-        Some(engine) => vec![which::which(engine).map_err(|error| not_run(engine, &error))?],
-        None => ["terraform", "tofu"].into_iter().filter_map(|name| which::which(name).ok()).collect(),
-    };
-    found.iter().map(|engine| std::path::absolute(engine).map_err(|error| not_run(engine, &error))).collect()
-}
-
-/// A file that only this user can read, so that the engine gets the very bytes that we did, wherever they came from.
-fn private_copy(saved_plan: &[u8]) -> io::Result<NamedTempFile> {
-    let mut copy = NamedTempFile::new()?;
-    copy.write_all(saved_plan)?;
-    Ok(copy)
+    match chosen {
+        Some(engine) => Ok(vec![locate(engine).ok_or_else(|| not_run(engine, &"there is no such program"))?]),
+        None => Ok(["terraform", "tofu"].into_iter().filter_map(locate).collect()),
+    }
 }
 
 fn not_run(engine: &Path, error: &dyn ToString) -> ShowError {

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::saved::Saved;
-use crate::cli::gate::FailOn;
-use crate::cli::output::OutputArgs;
-use crate::cli::{Exit, Failure};
+use super::gate::FailOn;
+use super::output::OutputArgs;
+use super::saved_reports::SavedReports;
+use super::{Exit, Failure};
 
 /// Merge JSON reports and render them in any format
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let saved = Saved::read(&args.reports)?;
+    let saved = SavedReports::read(&args.reports)?;
     args.output.write(|format, options| saved.render(format, options))?;
     Ok(saved.exit(args.fail_on, args.detailed_exitcode))
 }

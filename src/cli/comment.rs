@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::saved::Saved;
-use crate::cli::{Exit, Failure, output, terminal};
+use super::saved_reports::SavedReports;
+use super::{Exit, Failure, output, terminal};
 use crate::forge::{self, Marker, Overrides, Platform, PullRequest, Run, Token};
 use crate::render::markdown::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES};
 use crate::render::{Format, Options};
@@ -54,7 +54,7 @@ struct PlaceArgs {
 }
 
 pub fn run(args: Args) -> Result<Exit, Failure> {
-    let saved = Saved::read(&args.reports)?;
+    let saved = SavedReports::read(&args.reports)?;
     let marker = Marker::new(args.key.as_deref().unwrap_or(saved.default_key()))?;
     let body = body(&saved, &marker, args.max_bytes)?;
     if args.dry_run {
@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Result<Exit, Failure> {
     }
 }
 
-fn body(saved: &Saved, marker: &Marker, max_bytes: usize) -> Result<String, Failure> {
+fn body(saved: &SavedReports, marker: &Marker, max_bytes: usize) -> Result<String, Failure> {
     let footer = footer(&Run::current());
     let frame = marker.before(&footer).len();
     if max_bytes < frame + MIN_MAX_BYTES {

@@ -1,0 +1,63 @@
+//! Reads files out of a commit without checking it out.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{MOST_LINKS, commit, line, run};
+use crate::source::normalize;
+use crate::{encoding, files};
+
+/// The files of one git commit, under the paths that they would have in the working tree.
+pub struct Snapshot<'r> {
+    reference: &'r str,
+    id: String,
+    root: PathBuf,
+}
+
+struct Entry {
+    is_link: bool,
+    object: String,
+}
+
+impl<'r> Snapshot<'r> {
+    pub fn open(dir: &Path, reference: &'r str) -> io::Result<Self> {
+        let id = commit(dir, reference).map_err(io::Error::other)?;
+        let root = line(dir, &["rev-parse", "--show-toplevel"]).map_err(io::Error::other)?;
+        Ok(Self { reference, id, root: Path::new(&root).canonicalize()? })
+    }
+
+    /// False only when git says that there is no such file; any other failure is an error.
+    pub fn has(&self, path: &Path) -> io::Result<bool> {
+        Ok(self.entry(path)?.is_some())
+    }
+
+    fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
+        let absolute = normalize(&Path::new(".").canonicalize()?.join(path));
+        let inside = absolute.strip_prefix(&self.root).map_err(|_| io::Error::other("it is outside the repository"))?;
+        let name = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let listing = line(&self.root, &["--literal-pathspecs", "ls-tree", &self.id, "--", &name]);
+        Ok(match Vec::from_iter(listing.map_err(io::Error::other)?.split_whitespace()).as_slice() {
+            [mode, "blob", object, ..] => Some(Entry { is_link: *mode == "120000", object: (*object).to_owned() }),
+            _ => None,
+        })
+    }
+
+    pub fn read_text(&self, path: &Path, limit: u64) -> io::Result<String> {
+        let git = |arguments: &[&str]| run(&self.root, arguments).map_err(io::Error::other);
+        let mut path = path.to_owned();
+        for _ in 0..MOST_LINKS {
+            let missing = || io::Error::other(format!("it is not in `{}`", self.reference));
+            let entry = self.entry(&path)?.ok_or_else(missing)?;
+            let size = String::from_utf8_lossy(&git(&["cat-file", "-s", &entry.object])?).trim().parse::<u64>();
+            if size.is_ok_and(|size| size > limit) {
+                return Err(files::too_large(limit));
+            }
+            let text = encoding::decode(git(&["cat-file", "blob", &entry.object])?).map_err(io::Error::other)?;
+            if !entry.is_link {
+                return Ok(text);
+            }
+            path = path.with_file_name(text);
+        }
+        Err(io::Error::other("it is a loop of links"))
+    }
+}
