@@ -3,21 +3,61 @@
 //! Compiled only by `cargo fuzz`, so none of it is public otherwise.
 #![allow(missing_docs)]
 
+use std::sync::{Arc, LazyLock};
+
 use clap::ValueEnum;
+use jiff::Timestamp;
+use jiff::civil::Date;
 
 use crate::address::{Address, Pattern, PatternSet};
+use crate::drift::{self, Baseline, DriftReport};
+use crate::plan::{Plan, read_plans};
+use crate::receipt::{self, Candidate, FileHash, Key, PlanFacts, Receipt, Recorded, Threshold, Verifier};
+use crate::review::{conclude, review_in};
+use crate::rules::Context;
+use crate::rules::analysis::scope::Intent;
 use crate::{Format, PlanFile, Policy, Report, Review};
 
+static POLICY: LazyLock<Policy> = LazyLock::new(Policy::default);
+
+fn assert_inert(text: &str, format: Format) {
+    assert!(!text.contains('\u{1b}') && !text.contains("##["), "{format:?} is not inert");
+}
+
 fn render_all(report: &Report) {
-    for format in Format::value_variants() {
-        let text = report.render(*format);
-        assert!(!text.contains('\u{1b}') && !text.contains("##["), "{format:?} is not inert");
+    Format::value_variants().iter().for_each(|&format| assert_inert(&report.render(format), format));
+}
+
+fn render_all_drift(report: &DriftReport) {
+    for &format in Format::value_variants() {
+        assert_inert(&crate::render::drift::render(report, format, Default::default()).unwrap_or_default(), format);
     }
 }
 
+/// Takes each plan through `check`, `drift`, and a receipt that it must then match.
 pub fn plan(bytes: &[u8]) {
-    static POLICY: std::sync::LazyLock<Policy> = std::sync::LazyLock::new(Policy::default);
     render_all(&Review::new(&POLICY).details(true).run(&[PlanFile::from_bytes("plan", bytes.to_vec())]));
+    for plan in read_plans(str::from_utf8(bytes).unwrap_or_default()).iter().flatten() {
+        let root = drift::examine("plan", plan, None, &POLICY, Date::ZERO);
+        render_all_drift(&drift::conclude(vec![root], None, Vec::new(), &Baseline::default(), Date::ZERO));
+        assert!(matches_its_receipt(plan) != Some(false), "a plan differs from itself");
+    }
+}
+
+fn matches_its_receipt(plan: &Plan<'_>) -> Option<bool> {
+    let targets = Arc::new(PatternSet::new(vec!["module.network".parse().ok()?]));
+    let intent = Intent { targets, ..Intent::default() };
+    let (cx, hash, key) = (Context::new(plan, &POLICY, &intent), FileHash::of(b""), Key::new(b"key"));
+    let facts = PlanFacts { hash: &hash, state: None, names_root: false };
+    let report = &conclude(vec![review_in(&cx, "plan", false)], &POLICY, &intent.targets, Date::ZERO);
+    let (now, fail_on) = (Timestamp::UNIX_EPOCH, Threshold::Never);
+    let review = receipt::Review { report, policy: &POLICY, fail_on, accepted: true, commit: None, now };
+    let text = Receipt::new(review, vec![Recorded::new(&cx, &facts, key.as_ref())]).into_text(key.as_ref());
+    let stored = Receipt::parse(&text.unwrap()).unwrap();
+    let candidate = Candidate { name: "plan", name_is_given: false, is_saved: false, facts };
+    let outcome =
+        Verifier::new(&stored, key.as_ref(), None, now).unwrap().same_meaning(&candidate, &cx, false, Date::ZERO);
+    Some(outcome.differences.iter().all(|difference| difference.kind.is_accepted()))
 }
 
 pub fn address(text: &str) {
@@ -42,8 +82,12 @@ pub fn configuration(text: &str) {
     drop(crate::engine::parse_configuration(text));
 }
 
+pub fn expression(text: &str) {
+    drop(crate::engine::evaluate_constant(text));
+}
+
 pub fn receipt(text: &str) {
-    drop(crate::receipt::Receipt::parse(text));
+    drop(Receipt::parse(text));
 }
 
 pub fn report(text: &str) {
@@ -51,9 +95,6 @@ pub fn report(text: &str) {
         render_all(&report);
     }
     if let Ok(report) = serde_json::from_str(text) {
-        let merged = crate::drift::merge(vec![report]);
-        for format in Format::value_variants() {
-            drop(crate::render::drift::render(&merged, *format, Default::default()));
-        }
+        render_all_drift(&drift::merge(vec![report]));
     }
 }

@@ -58,6 +58,12 @@ pub fn parse_configuration(text: &str) -> Result<()> {
     on_deep_stack(|| config::parse_module(text).map(drop))
 }
 
+/// Evaluates an expression that refers to nothing.
+#[cfg(fuzzing)]
+pub fn evaluate_constant(text: &str) -> Result<String> {
+    on_deep_stack(|| Ok(expr::parse_expression(text)?.evaluate(&expr::NoScope)?.to_string()))
+}
+
 /// Runs `work` with stack enough for the deepest input within the limits, whatever thread this is called from.
 pub fn on_deep_stack<T: Send, E: From<Error> + Send>(
     work: impl FnOnce() -> std::result::Result<T, E> + Send,
