@@ -3,12 +3,15 @@
 
 mod case;
 mod declared;
+mod evidence;
+mod instances;
 mod large;
 mod places;
 mod references;
 mod since;
 #[path = "../support/mod.rs"]
 mod support;
+mod words;
 
 use case::Case;
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::case::{Case, check};
-use crate::support::{Folder, Run, delete, plan, update};
+use crate::support::{Folder, Run, UNKNOWN, create, delete, plan, replace, update};
 
 /// The place of the finding on `address`; the target that covers nothing makes every change one.
 fn place(run: &Run, address: &str) -> Option<String> {
@@ -66,4 +66,21 @@ fn a_finding_points_at_its_attribute_or_at_the_nearest_thing_written() {
     let run = folder.check(&plan(&entries), &ALL);
     let places = ["x_y.a", "x_y.j", "module.m.x_y.a", "x_y.removed", "x_y.gone"].map(|address| place(&run, address));
     assert_eq!(places.map(Option::unwrap_or_default), ["a.tf:4", "c.tf.json:3", "b.tf:2", "b.tf:3", ""]);
+}
+
+#[test]
+fn a_finding_points_at_the_attribute_that_it_is_about() {
+    let line = |type_name: &str, entry, arguments: &[&str]| {
+        let body = "  arn = 1\n  cidr_blocks = 1\n  ipv6_cidr_blocks = 1\n  size = 1\n";
+        let folder = Folder::new();
+        folder.write("main.tf", format!("resource \"{type_name}\" \"a\" {{\n{body}}}\n"));
+        folder.check(&plan(&[entry]), arguments).json()["plans"][0]["findings"][0]["location"]["line"].clone()
+    };
+    let open = json!({"ipv6_cidr_blocks": ["::/0"], "protocol": "-1"});
+    assert_eq!(line("aws_security_group_rule", create("aws_security_group_rule.a", open), &[]), 4);
+
+    let before = || json!({"arn": "a", "size": 1});
+    let after = || json!({"arn": UNKNOWN, "cidr_blocks": ["a"], "size": 2});
+    assert_eq!(line("x_y", update("x_y.a", before(), after()), &["--target", "x_y.b"]), 3);
+    assert_eq!(line("x_y", replace("x_y.a", before(), after()), &["--target", "x_y.b"]), 5);
 }

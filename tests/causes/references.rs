@@ -17,6 +17,30 @@ pub fn forced(address: &str, attribute: &str, old: Value, new: Value) -> Value {
     entry
 }
 
+/// A replacement that follows from nothing, with a known new `size` and an unknown `id`.
+pub fn resized(address: &str) -> Value {
+    forced(address, "size", json!(1), json!(2))
+}
+
+/// A replacement that is forced by `on` becoming unknown.
+pub fn reading(address: &str, old: &str) -> Value {
+    forced(address, "on", json!(old), json!(UNKNOWN))
+}
+
+pub fn because(mut entry: Value, reason: &str) -> Value {
+    entry["action_reason"] = json!(reason);
+    entry
+}
+
+pub fn root_of(plan: &Value, address: &str) -> String {
+    field(&Folder::new().check(plan, &[]), "root_cause")[address].clone()
+}
+
+/// The scope of a change when `x_y.a` is the target.
+pub fn scope_of(plan: &Value, address: &str) -> String {
+    field(&Folder::new().check(plan, &["--target", "x_y.a"]), "scope")[address].clone()
+}
+
 pub fn planned(entries: &[Value], resources: &[Value], dependencies: &[(&str, &[&str])]) -> Value {
     let object =
         |(address, on): &(&str, _)| json!({"address": address, "mode": "managed", "type": "x_y", "depends_on": on});

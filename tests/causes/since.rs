@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::case::{Case, check, field, flagged};
 use crate::references::configured;
-use crate::support::{Folder, Run, plan, update};
+use crate::support::{Folder, Run, UNKNOWN, create, plan, unchanged, update};
 
 const RESOURCE: &str = "resource \"x_y\" \"a\" {\n  size = 1\n}\n";
 
@@ -172,4 +172,53 @@ fn with_a_target_too_a_change_must_satisfy_both() {
     assert_eq!(both("HEAD~1", "x_y.a"), "target");
     assert_eq!(both("HEAD~1", "x_y.b"), "unexplained");
     assert_eq!(both("HEAD", "x_y.a"), "unexplained");
+}
+
+/// The review of `plan` when `main.tf` goes from `before` to `after`.
+fn since(before: &str, after: &str, plan: &Value) -> Run {
+    Folder::new().write("main.tf", before).commit().write("main.tf", after).check(plan, &["--since", "HEAD"])
+}
+
+#[test]
+fn a_new_moved_block_explains_its_move() {
+    let mut moved = unchanged("x_y.b", json!({"size": 1}));
+    moved["previous_address"] = json!("x_y.a");
+    let renamed = RESOURCE.replace("\"a\"", "\"b\"") + "moved {\n  from = x_y.a\n  to = x_y.b\n}\n";
+    assert_eq!(scope(&since(RESOURCE, &renamed, &plan(&[moved]))), "target");
+}
+
+#[test]
+fn an_edit_excuses_the_undoing_of_drift_only_if_it_takes_effect() {
+    let mut reverting = resized();
+    reverting["resource_drift"] = json!([update("x_y.a", json!({"size": 2}), json!({"size": 1}))]);
+    let block = |body: &str| format!("resource \"x_y\" \"a\" {{\n{body}\n}}\n");
+    let scope_after = |before, plan: &Value| scope(&since(&block(before), &block("size = 2"), plan));
+    assert_eq!(scope_after("size = 2\nnote = 1", &reverting), "drift");
+    assert_eq!(scope_after("size = 2\nnote = 1", &resized()), "target");
+    assert_eq!(scope_after("size = 3", &reverting), "target");
+    assert_eq!(scope_after("size = 2\nlifecycle { ignore_changes = [size] }", &reverting), "target");
+}
+
+#[test]
+fn any_argument_of_a_remote_module_may_feed_its_dynamic_blocks() {
+    let call = "module \"m\" {\n  source = \"acme/m/x\"\n  port = 1\n}\n";
+    let scope_with = |rules| {
+        let mut plan = plan(&[update("module.m.x_y.a", json!({"rule": [{"port": 1}]}), json!({"rule": rules}))]);
+        let module = json!({"resources": [configured("a", "name", &[])]});
+        plan["configuration"]["root_module"] = json!({"module_calls": {"m": {"module": module}}});
+        scope(&since(call, &call.replace('1', "2"), &plan))
+    };
+    assert_eq!([scope_with(json!([{"port": 2}])), scope_with(json!(UNKNOWN))], ["target", "unexplained"]);
+}
+
+#[test]
+fn the_suspect_is_the_blocks_own_provider_and_never_explains_a_create() {
+    let sources = |region| format!("{RESOURCE}provider \"z\" {{ region = {region} }}\n");
+    let review = |mut plan: Value| {
+        let block = json!({"type": "x_y", "name": "a", "provider_config_key": "z"});
+        plan["configuration"]["root_module"]["resources"] = json!([block]);
+        since(&sources(5), &sources(6), &plan)
+    };
+    review(resized()).says("`region` of provider z");
+    review(plan(&[create("x_y.a", json!({"size": 1}))])).says("no known cause");
 }

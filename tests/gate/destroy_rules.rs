@@ -151,3 +151,9 @@ fn the_fix_for_a_cascade_follows_what_starts_it() {
     cascade("replace_because_tainted").says("starts with the taint on `module.network.aws_subnet.app`");
     cascade("replace_by_request").says("without `-replace` for `module.network.aws_subnet.app`");
 }
+
+#[test]
+fn a_recovery_value_that_is_no_number_is_set_off_as_code() {
+    let secret = delete("aws_secretsmanager_secret.a", json!({"recovery_window_in_days": "@all"}));
+    Folder::new().check(&plan(&[secret]), &[]).says(r#"restored for `\"@all\"` days"#);
+}

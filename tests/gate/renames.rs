@@ -165,3 +165,108 @@ fn an_object_that_changes_root_is_noticed() {
     let run = folder.run(&["check", "a.json", "b.json", "--json"]).says("created as `a_b.z` in `b.json`").says("id-p");
     assert_eq!(run.findings(), ["review rename-destroys a_b.x"]);
 }
+
+fn pairs(entries: &[Value]) -> Vec<String> {
+    moves(&check(entries))
+}
+
+#[test]
+fn inside_blocks_too_unset_equals_false_and_anything_else_differs() {
+    let pair = |old: Value, new: Value| {
+        pairs(&[delete("a_b.x", json!({"disk": old})), create("a_b.y", json!({"disk": new}))]).len()
+    };
+    assert_eq!(pair(json!([{"size": 1, "fast": false}, {"fast": false}]), json!([{"size": 1, "fast": null}])), 1);
+    assert_eq!(pair(json!([{"size": 1}]), json!([{"size": 2}])), 0);
+    let two = || json!([{"id": UNKNOWN}, {"id": UNKNOWN}]);
+    assert_eq!(
+        [pair(json!([{"id": 1}, {"id": 2}]), two()), pair(json!([{"id": 1}, {"id": 2}, {"id": 3}]), two())],
+        [1, 0]
+    );
+}
+
+#[test]
+fn objects_that_are_unknown_in_different_places_each_find_their_own() {
+    for place in [|values| values, |values| json!({"disk": [values]})] {
+        let object = |a: &str, b: &str| place(json!({"a": a, "b": b}));
+        let entries = [
+            delete("a_b.p", object("1", "1")),
+            delete("a_b.q", object("2", "2")),
+            create("a_b.r", object(UNKNOWN, "1")),
+            create("a_b.s", object("2", UNKNOWN)),
+        ];
+        assert_eq!(pairs(&entries), ["a_b.p > a_b.r", "a_b.q > a_b.s"]);
+    }
+}
+
+#[test]
+fn many_objects_with_lists_of_different_lengths_all_pair() {
+    let object = |length| json!({"ports": vec![1; length]});
+    let both = |n| [delete(&format!("a_b.old[{n}]"), object(n)), create(&format!("a_b.new[{n}]"), object(n))];
+    assert_eq!(pairs(&(1..=40).flat_map(both).collect::<Vec<_>>()).len(), 40);
+}
+
+#[test]
+fn a_namesake_on_another_role_is_another_object() {
+    let on = |role| json!({"name": "p", "role": role});
+    assert_eq!(pairs(&[delete("a_b.x", on("one")), create("a_b.y", on("two"))]), [""; 0]);
+}
+
+#[test]
+fn when_all_else_is_unknown_only_the_address_can_pair() {
+    let entries = |address| {
+        [delete("a_b.x", json!({"region": "eu", "to": "a"})), create(address, json!({"region": "eu", "to": UNKNOWN}))]
+    };
+    assert_eq!(pairs(&entries("a_b.y")), [""; 0]);
+    assert_eq!(pairs(&entries("module.m.a_b.x")), ["a_b.x > module.m.a_b.x"]);
+}
+
+#[test]
+fn the_descendants_of_different_parents_are_no_pairs() {
+    let family = |new_name| {
+        let child = |id: &str, parent: &str| json!({"id": id, "parent": parent, "size": 1});
+        pairs(&[
+            old("a_b.x", "p"),
+            new("a_b.y", new_name),
+            delete("a_child.x", child("id-child", "id-p")),
+            create("a_child.y", child(UNKNOWN, UNKNOWN)),
+            delete("a_grandchild.x", child("id-grandchild", "id-child")),
+            create("a_grandchild.y", child(UNKNOWN, UNKNOWN)),
+        ])
+    };
+    assert_eq!([family("p").len(), family("q").len()], [3, 0]);
+}
+
+#[test]
+fn a_block_that_gains_a_key_is_moved() {
+    assert_eq!(blocks(&plan(&[old("a_b.x", "p"), new("a_b.y[0]", "p")])), ["a_b.x > a_b.y[0]"]);
+}
+
+#[test]
+fn a_call_whose_instances_part_ways_is_moved_by_instance() {
+    for inside in ["a_b.x", "module.n.a_b.x"] {
+        let at = |module| format!("module.{module}.{inside}");
+        let entries = [old(&at("a[0]"), "p"), old(&at("a[1]"), "q"), new(&at("b[0]"), "p"), new(&at("c[1]"), "q")];
+        assert_eq!(blocks(&plan(&entries)), ["module.a[0] > module.b[0]", "module.a[1] > module.c[1]"]);
+    }
+}
+
+#[test]
+fn an_instance_of_a_call_that_stays_moves_whole_only_if_it_is_gone() {
+    let moving = |to, reason| {
+        let entries = [with(old("module.a[0].a_b.x", "p"), json!({"action_reason": reason})), new(to, "p")];
+        let root = json!({"module_calls": {"a": {"module": {}}}});
+        blocks(&with(plan(&entries), json!({"configuration": {"root_module": root}})))
+    };
+    assert_eq!(moving("module.a[1].a_b.x", "delete_because_no_module"), ["module.a[0] > module.a[1]"]);
+    assert_eq!(moving("module.b[0].a_b.x", "delete_because_no_module"), ["module.a[0] > module.b[0]"]);
+    let block_by_block = moving("module.a[1].a_b.x", "delete_because_no_resource_config");
+    assert_eq!(block_by_block, ["module.a[0].a_b.x > module.a[1].a_b.x"]);
+}
+
+#[test]
+fn an_object_that_is_renamed_in_its_own_root_has_not_moved_to_another() {
+    let folder = Folder::new();
+    folder.write("a.json", plan(&[old("a_b.x", "p"), new("a_b.y", "p")]).to_string());
+    folder.write("b.json", plan(&[new("a_b.z", "p")]).to_string());
+    folder.run(&["check", "a.json", "b.json"]).never_says("It is deleted here");
+}

@@ -207,3 +207,35 @@ fn an_escaped_copy_is_a_copy_and_a_flag_is_no_secret() {
     assert_eq!(differences(r#"""<<""#, setting(json!({"a": r#"x=\"\"<<\""#}))), ["a: - > (sensitive)"]);
     assert_eq!(differences("true", setting(json!({"a": "true"}))), [r#"a: - > "true""#]);
 }
+
+#[test]
+fn a_wordlike_secret_is_cut_out_of_a_key_and_left_in_the_names_around_it() {
+    let address = r#"module.postgres["postgres"].aws_db_instance.postgres"#;
+    let plan = with(
+        plan(&[crate::support::delete(address, json!({}))]),
+        json!({"variables": {"password": {"value": "postgres"}}}),
+    );
+    let shown = &details(&plan).json()["plans"][0]["changes"][0]["address"];
+    assert_eq!(shown, r#"module.postgres["(sensitive)"].aws_db_instance.postgres"#);
+}
+
+#[test]
+fn a_copy_without_the_final_newline_is_a_copy() {
+    assert_eq!(differences("hunter2\n", setting(json!({"a": "hunter2"}))), ["a: - > (sensitive)"]);
+}
+
+#[test]
+fn an_object_that_a_targeted_plan_leaves_out_still_has_secrets() {
+    let stored = |name, values| json!({"address": format!("a_b.{name}"), "mode": "managed", "values": values});
+    let resources = [stored("c", json!({})), stored("left_out", json!({"password": SECRET}))];
+    let state = json!({"prior_state": {"values": {"root_module": {"resources": resources}}}});
+    let created = ["a_b.d", "a_b.e"].map(|address| crate::support::create(address, json!({})));
+    let entries = [&[setting(json!({"note": SECRET}))][..], &created].concat();
+    details(&with(plan(&entries), state)).never_says(SECRET);
+}
+
+#[test]
+fn a_list_or_a_map_without_secrets_leaves_its_objects_checksum_alone() {
+    let object = json!({"users": [{"name": "a"}], "content_md5": "UNhY4JhezH9g="});
+    assert_eq!(differences("other", setting(object))[0], r#"content_md5: - > "UNhY4JhezH9g=""#);
+}

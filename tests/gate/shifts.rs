@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{create, delete, findings, replace, unchanged};
+use crate::support::{Folder, UNKNOWN, create, delete, findings, plan, replace, unchanged};
 
 /// The findings when a counted list goes from `before` to `after`, one letter for each element.
 fn shifting(address: &str, before: &str, after: &str) -> Vec<String> {
@@ -25,6 +25,7 @@ fn an_edit_before_the_end_is_raised_on_the_first_instance_it_reaches() {
         assert_eq!(shifting("a_b.x[#]", "abcd", after), ["review index-shift a_b.x[1]"], "{after}");
     }
     assert_eq!(shifting("a_b.x[#]", "ab", "axb"), ["review index-shift a_b.x[1]"]);
+    assert_eq!(shifting("a_b.x[#]", "abc", "bcx"), ["review index-shift a_b.x[0]"]);
     assert_eq!(shifting("module.m[#].a_b.x", "abc", "bc"), ["review index-shift module.m[0].a_b.x"]);
 }
 
@@ -36,4 +37,20 @@ fn other_edits_shift_nothing() {
         assert_eq!(shifting("a_b.x[#]", before, after), [""; 0], "{before} to {after}");
     }
     assert_eq!(shifting(r##"a_b.x["#"]"##, "abc", "ac"), [""; 0]);
+}
+
+#[test]
+fn all_else_that_changes_must_come_from_the_neighbour_or_be_cosmetic() {
+    let element = |name, size, tags| json!({"id": name, "label": name, "name": name, "size": size, "tags": tags});
+    let review = |size, tags| {
+        let mut taken_over = element("b", size, tags);
+        taken_over["id"] = json!(UNKNOWN);
+        let entries =
+            [replace("a_b.x[0]", element("a", 1, "old"), taken_over), delete("a_b.x[1]", element("b", 2, "old"))];
+        Folder::new().check(&plan(&entries), &[])
+    };
+    let said = r#"takes `name` (`\"a\"` → `\"b\"`) from `a_b.x[1]`. That changes 2 instances and destroys 2."#;
+    review(2, "old").says(said);
+    review(2, "new").says(said);
+    review(3, "old").never_says("index-shift");
 }

@@ -134,3 +134,41 @@ fn a_new_column_family_has_nothing_to_lose() {
     RULE.says(&[policy("old"), table()], "all but `1` versions");
     RULE.is_quiet(&[policy("new"), table()]);
 }
+
+#[test]
+fn a_tag_or_a_suffix_narrows_a_rule_however_it_is_written() {
+    let filtered = |filter| json!([with(rule("", 30), "filter", json!([filter]))]);
+    let one = |value| filtered(json!({"tag": [{"key": "temp", "value": value}]}));
+    let two = filtered(json!({"and": [{"tags": {"temp": "yes", "team": "a"}}]}));
+    let ending = |suffix| json!([{"action": [{"type": "Delete"}], "condition": [{"matches_suffix": [suffix]}]}]);
+    RULE.ranks(json!([
+        [LIFECYCLE, "rule", two, one("yes")],
+        ["google_storage_bucket", "lifecycle_rule", ending(".tmp.gz"), ending(".gz")]
+    ]));
+    let address = format!("{LIFECYCLE}.a");
+    RULE.says(&[update(&address, json!({"rule": one("yes")}), json!({"rule": one("no")}))], "with a wider filter");
+}
+
+#[test]
+fn a_finding_tells_what_the_rule_reaches_and_what_it_did_before() {
+    let said = |before: &[Value], after: Value| {
+        let found = RULE.says(&edited(before, &[after]), "");
+        found.split_once("deletes objects after ").unwrap().1.to_owned()
+    };
+    assert_eq!(said(&[rule("a/", 30)], rule("a/", 7)), r#"`7` days (was `30`) under `"a/"`."#);
+    assert_eq!(said(&[rule("a/", 30)], rule("b/", 30)), r#"`30` days under `"b/"` (was `"a/"`)."#);
+    assert_eq!(said(&[with(rule("", 30), "id", json!("other"))], rule("", 7)), "`7` days.");
+    let larger_than = |size| with(rule("", 7), "filter", json!([{"object_size_greater_than": size}]));
+    assert_eq!(said(&[], larger_than(json!(100))), "`7` days where `object_size_greater_than` is `100`.");
+    assert_eq!([said(&[], larger_than(json!(0))), said(&[], larger_than(json!(UNKNOWN)))], ["`7` days."; 2]);
+}
+
+#[test]
+fn unknown_rules_count_only_if_the_configuration_sets_them() {
+    let address = "aws_s3_bucket.a";
+    let bucket = |rules| [update(address, json!({"bucket": "b"}), json!({"bucket": "b", "lifecycle_rule": rules}))];
+    let reading = || json!({address: {"lifecycle_rule": {"references": ["var.rules"]}}});
+    RULE.says_of(&configured(&bucket(json!(UNKNOWN)), reading()), "known only after apply: `lifecycle_rule`");
+    RULE.is_quiet_on(&configured(&bucket(json!(UNKNOWN)), json!({address: {}})));
+    RULE.is_quiet_on(&configured(&bucket(json!([{"enabled": true}])), reading()));
+}

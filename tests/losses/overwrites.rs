@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{UNKNOWN, create, delete, plan, replace, unchanged, update};
+use crate::support::{Folder, UNKNOWN, create, delete, entry, plan, replace, unchanged, update};
 use crate::{Rule, configured, imported};
 
 const RULE: Rule = Rule("overwrites-existing");
@@ -201,4 +201,132 @@ fn a_sensitive_entry_is_not_named() {
     let mut edit = update("kubernetes_config_map.a", aws_auth(&["hush"]), aws_auth(&[]));
     edit["change"]["before_sensitive"] = json!({"data": true});
     assert!(!RULE.says(&[edit], "loses").contains("hush"));
+}
+
+/// A plan whose state holds these objects.
+fn with_state(entries: &[Value], objects: &[(&str, Value)]) -> Value {
+    let stored = |(address, values): &(&str, Value)| {
+        let (mode, rest) = address.strip_prefix("data.").map_or(("managed", *address), |rest| ("data", rest));
+        json!({"address": address, "mode": mode, "type": rest.split('.').next(), "values": values})
+    };
+    let mut plan = plan(entries);
+    plan["prior_state"] =
+        json!({"values": {"root_module": {"resources": objects.iter().map(stored).collect::<Value>()}}});
+    plan
+}
+
+#[test]
+fn a_twin_is_a_managed_object_of_the_same_type_that_stays() {
+    let values = || json!({"bucket": "b", "policy": json!({"Statement": [{"Sid": "Same"}]}).to_string()});
+    let (added, twin) = (|| create("aws_s3_bucket_policy.a", values()), "aws_s3_bucket_policy.twin");
+    RULE.says(&[added(), unchanged(twin, values())], "`aws_s3_bucket_policy.twin` already manages the same");
+    RULE.is_quiet_on(&with_state(&[added()], &[("data.aws_s3_bucket_policy.a", values())]));
+
+    let (rival, values) = ("google_project_iam_member.b", member("b", "roles/viewer")["change"]["before"].clone());
+    let entries = [create("google_project_iam_binding.a", binding("roles/viewer", &[])), delete(rival, values.clone())];
+    assert!(!RULE.says_of(&with_state(&entries, &[(rival, values)]), "members").contains("user:b"));
+}
+
+#[test]
+fn what_a_rival_gives_up_or_never_had_on_the_list_is_not_lost() {
+    let attachment = |roles: &[&str]| json!({"policy_arn": "arn:p", "roles": roles});
+    let rival = update("aws_iam_policy_attachment.b", attachment(&["stays", "leaves"]), attachment(&["stays"]));
+    let found = RULE.says(&[create("aws_iam_policy_attachment.a", attachment(&[])), rival], "stays");
+    assert!(!found.contains("leaves"), "{found}");
+
+    let [one, two] = [&["user:a"][..], &["user:a", "user:b"]].map(|members| binding("roles/viewer", members));
+    RULE.is_quiet(&[update("google_project_iam_binding.a", two, one), member("c", "roles/viewer")]);
+}
+
+#[test]
+fn the_fix_names_the_resource_that_only_adds() {
+    let entries = [create("aws_iam_policy_attachment.a", json!({"policy_arn": "arn:p"}))];
+    Folder::new().check(&plan(&entries), &[]).says("Use `aws_iam_role_policy_attachment`");
+}
+
+#[test]
+fn an_arn_or_an_azure_id_names_its_parent_only_as_a_whole() {
+    for [own, other] in [["arn:aws:iam::1:policy/p", "arn:aws:iam::2:policy/p"], ["/groups/a/p", "/groups/b/p"]] {
+        let attachment = create("aws_iam_policy_attachment.a", json!({"policy_arn": own}));
+        RULE.says(&[attachment, create("aws_iam_policy.a", json!({"arn": other}))], "all the attachments");
+    }
+}
+
+#[test]
+fn a_default_vpc_is_adopted_and_any_other_is_new() {
+    let group = [create("aws_default_security_group.a", json!({"vpc_id": UNKNOWN}))];
+    let of = |vpc| configured(&group, json!({"aws_default_security_group.a": {"vpc_id": {"references": [vpc]}}}));
+    RULE.says_of(&of("aws_default_vpc.a.id"), "default security group");
+    RULE.is_quiet_on(&of("aws_vpc.a.id"));
+}
+
+#[test]
+fn a_policy_that_is_forgotten_or_replaced_by_another_is_not_emptied() {
+    let data = json!({"bindings": [{"members": ["user:a"]}]}).to_string();
+    let values = || json!({"project": "p", "policy_data": data});
+    let address = "google_project_iam_policy.a";
+    RULE.is_quiet(&[entry(address, &["forget"], values(), Value::Null)]);
+    RULE.is_quiet(&[delete(address, values()), create("google_project_iam_policy.b", values())]);
+}
+
+#[test]
+fn only_what_an_update_takes_off_an_inline_list_undoes_separate_rules() {
+    let rules = |count: u32| (0..count).map(|n| json!({"to_port": n})).collect::<Value>();
+    let edit = |after| {
+        update("aws_security_group.a", json!({"id": "g", "ingress": rules(3)}), json!({"id": "g", "ingress": after}))
+    };
+    let separate = |kind| unchanged("aws_security_group_rule.a", json!({"security_group_id": "g", "type": kind}));
+    RULE.says(&[edit(rules(2)), separate("ingress")], "removes 1 item and");
+    RULE.is_quiet(&[edit(rules(2)), separate("egress")]);
+    RULE.is_quiet(&[edit(rules(4)), separate("ingress")]);
+    RULE.is_quiet(&[edit(json!(UNKNOWN)), separate("ingress")]);
+}
+
+#[test]
+fn without_its_block_a_list_is_inline_if_it_is_planned_or_nothing_else_fills_it() {
+    let group = |ports: &[u32]| json!({"id": "g", "ingress": ports});
+    let rule = || json!({"security_group_id": "g"});
+    let (address, added) = ("aws_security_group.a", || create("aws_vpc_security_group_ingress_rule.new", rule()));
+    let existing = || unchanged("aws_vpc_security_group_ingress_rule.old", rule());
+    RULE.says(&[unchanged(address, group(&[1])), added()], "inline");
+    RULE.says(&[update(address, group(&[1]), group(&[1, 2])), existing(), added()], "inline");
+    RULE.is_quiet(&[unchanged(address, group(&[1])), existing(), added()]);
+    RULE.is_quiet(&[unchanged(address, group(&[])), added()]);
+}
+
+#[test]
+fn a_rule_finds_its_new_group_inside_a_module() {
+    let mut plan = plan(&[
+        create("module.m.aws_security_group.a", json!({"id": UNKNOWN, "ingress": [{"to_port": 1}]})),
+        create("module.m.aws_vpc_security_group_ingress_rule.a", json!({"security_group_id": UNKNOWN})),
+        create("module.m.aws_vpc.a", json!({})),
+    ]);
+    let expressions = json!({"security_group_id": {"references": ["aws_vpc.a", "aws_security_group.a"]}});
+    let block = json!({"type": "aws_vpc_security_group_ingress_rule", "name": "a", "expressions": expressions});
+    plan["configuration"]["root_module"] = json!({"module_calls": {"m": {"module": {"resources": [block]}}}});
+    assert!(RULE.findings(&plan).concat().contains("`module.m.aws_security_group.a` lists its `ingress`"));
+}
+
+#[test]
+fn an_aws_auth_map_that_changes_its_resource_loses_only_what_the_new_one_lacks() {
+    let old = || delete("kubernetes_config_map.a", aws_auth(&["nodes", "admin"]));
+    let new = |roles| create("kubernetes_config_map_v1_data.a", aws_auth(roles));
+    RULE.is_quiet(&[old(), new(&["nodes", "admin"])]);
+    RULE.says(&[old(), new(&["admin"])], r#"loses `"arn:aws:iam::1:role/nodes"`,"#);
+    let unrelated = delete("kubernetes_config_map.b", json!({"metadata": [{"name": "other"}]}));
+    RULE.says(&[unrelated, new(&["admin"])], "whatever it does not list");
+}
+
+#[test]
+fn aws_auth_lists_that_are_unknown_or_left_alone() {
+    let map = |data| json!({"metadata": [{"name": "aws-auth"}], "data": data});
+    let address = "kubernetes_config_map_v1_data.a";
+    let found = RULE.findings(&plan(&[update(address, aws_auth(&["nodes"]), map(json!({"mapRoles": UNKNOWN})))]));
+    assert!(matches!(&found[..], [only] if only.starts_with("notice") && only.contains("known only")), "{found:?}");
+
+    let shown = [("data.kubernetes_config_map.a", aws_auth(&["nodes"]))];
+    RULE.is_quiet_on(&with_state(&[create(address, map(json!({"mapUsers": "- userarn: arn:u"})))], &shown));
+
+    let accounts = map(json!({"mapAccounts": "- \"111122223333\"\n- twelve-chars\n- 7\n"}));
+    RULE.says(&[update(address, accounts, map(json!({})))], r#"loses `"111122223333"`, which"#);
 }

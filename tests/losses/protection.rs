@@ -187,3 +187,28 @@ fn a_new_setting_is_judged_against_its_bucket() {
     RULE.says(&[create("aws_s3_bucket_versioning.a", values.clone()), bucket(true)], "Versioning is turned off");
     RULE.is_quiet(&[create("aws_s3_bucket_versioning.a", values), bucket(false)]);
 }
+
+#[test]
+fn an_unknown_counts_only_if_there_was_something_to_lose() {
+    let address = "aws_db_instance.a";
+    let findings = |name: &str, before| {
+        let entries = [update(address, json!({name: before}), json!({name: UNKNOWN}))];
+        RULE.findings(&configured(&entries, json!({address: {name: {"references": ["var.a"]}}}))).len()
+    };
+    assert_eq!([findings("deletion_protection", true), findings("deletion_protection", false)], [1, 0]);
+    assert_eq!([findings("force_destroy", false), findings("force_destroy", true)], [1, 0]);
+}
+
+#[test]
+fn a_guard_that_goes_to_another_object_leaves_the_first_bare() {
+    let address = "aws_s3_bucket_versioning.a";
+    let on = |bucket| json!({"bucket": bucket, "versioning_configuration": [{"status": "Enabled"}]});
+    RULE.says(&[replace(address, on("a"), on("b"))], r#"Moved elsewhere while `"a"` stays."#);
+    RULE.says(&[delete(address, on("a"))], r#"Deleted while `"a"` stays."#);
+    RULE.is_quiet(&[replace(address, on("a"), on("a"))]);
+}
+
+#[test]
+fn a_guard_that_guarded_nothing_may_go() {
+    RULE.is_quiet(&[delete("aws_ebs_encryption_by_default.a", json!({"enabled": false}))]);
+}

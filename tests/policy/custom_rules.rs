@@ -83,3 +83,9 @@ fn rules_lists_and_explains_custom_rules() {
     explained.says("plangate.toml:1, for a_* on create, update, replace").says("after apply: notice");
     folder.run(&["rules", "mien"]).exits(1).says("did you mean `mine`?");
 }
+
+#[test]
+fn without_a_fix_of_its_own_a_finding_points_at_the_rule() {
+    let run = with_rule("when = 'true'").check(&plan(&[create("a_b.c", json!({}))]), &[]);
+    run.says("so that the rule at `plangate.toml:1` no longer holds");
+}

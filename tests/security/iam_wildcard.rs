@@ -83,3 +83,17 @@ fn azure_roles() {
     is_quiet(&definition("*/read"));
     is_quiet(&definition("Microsoft.Authorization/*/read"));
 }
+
+#[test]
+fn a_broader_wildcard_is_a_new_grant() {
+    let (some, all) = (allowing(&json!({"Action": "iam:*"})), allowing(&json!({})));
+    raises(&[update(POLICY, some.clone(), all.clone())], WILDCARD);
+    is_quiet(&[update(POLICY, all, some)]);
+}
+
+#[test]
+fn attaching_a_policy_that_is_being_narrowed_grants_nothing_wide() {
+    let named = |more: Value| with(&allowing(&more), &json!({"arn": "arn:p"}));
+    let narrowed = update(POLICY, named(json!({})), named(json!({"Action": "s3:*"})));
+    is_quiet(&[narrowed, create(ATTACHMENT, json!({"role": "r", "policy_arn": "arn:p"}))]);
+}

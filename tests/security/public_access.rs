@@ -227,3 +227,88 @@ fn a_sensitive_policy_is_judged_but_not_quoted() {
     secret["change"]["after_sensitive"] = json!({"policy": true});
     raises(&[secret], BLOCKED).never_says("HiddenAction");
 }
+
+#[test]
+fn an_arn_that_is_cut_short_names_nobody_in_particular() {
+    raises(&[create(POLICY, bucket_policy(&[conditioned("ArnLike", "aws:SourceArn", "arn:aws:*")]))], BLOCKED);
+}
+
+#[test]
+fn each_earlier_statement_still_covers_its_own_actions() {
+    let statements =
+        |actions: &[&str]| bucket_policy(&Vec::from_iter(actions.iter().map(|a| open(&json!({"Action": a})))));
+    is_quiet(&[update(POLICY, statements(&["s3:Get*", "s3:List*"]), statements(&["s3:ListBucket"]))]);
+    let adding = |actions| raises(&[create(POLICY, statements(actions))], BLOCKED);
+    adding(&["s3:A", "s3:B", "s3:C"]).never_says("more like these");
+    adding(&["s3:A", "s3:B", "s3:C", "s3:D", "s3:E"]).says("It adds 2 more like these.");
+}
+
+#[test]
+fn a_wider_audience_is_a_new_grant_and_a_narrower_one_is_not() {
+    let trusting = |principals: &[&Value]| {
+        let statements = principals.iter().map(|who| json!({"Effect": "Allow", "Principal": who, "Action": "sts:*"}));
+        json!({"assume_role_policy": policy(&statements.collect())})
+    };
+    let (anyone, signed_up) =
+        (json!("*"), json!({"Federated": "arn:aws:iam::1:oidc-provider/token.actions.githubusercontent.com"}));
+    raises(&[update("aws_iam_role.a", trusting(&[&signed_up]), trusting(&[&anyone]))], BLOCKED);
+    is_quiet(&[update("aws_iam_role.a", trusting(&[&signed_up, &anyone]), trusting(&[&anyone]))]);
+
+    let bound = |member| json!({"bucket": "a", "role": "r", "members": [member]});
+    let address = "google_storage_bucket_iam_binding.a";
+    raises(&[update(address, bound("allAuthenticatedUsers"), bound("allUsers"))], BLOCKED);
+    is_quiet(&[update(address, bound("allUsers"), bound("allAuthenticatedUsers"))]);
+}
+
+#[test]
+fn a_policy_behind_a_network_boundary_is_only_a_review() {
+    raises(&[create("aws_efs_file_system_policy.a", bucket_policy(&[open(&json!({}))]))], "review public-access");
+}
+
+/// A plan in which `attribute` of `address` is the text of a data source that is read during the apply.
+fn from_document(address: &str, attribute: &str, source: &str, arguments: Value) -> Value {
+    let document = entry(source, &["read"], Value::Null, with(&arguments, &json!({"json": UNKNOWN})));
+    let entries = [document, create(address, json!({"bucket": "a", attribute: UNKNOWN}))];
+    configured(&entries, &json!({address: {attribute: reference(&format!("{source}.json"))}}))
+}
+
+#[test]
+fn a_pending_document_is_judged_as_far_as_it_is_known() {
+    let is_public = |more: Value| {
+        let statement =
+            with(&json!({"actions": ["s3:GetObject"], "principals": [{"type": "*", "identifiers": ["*"]}]}), &more);
+        let plan = from_document(POLICY, "policy", "data.aws_iam_policy_document.a", json!({"statement": [statement]}));
+        access_findings(&Folder::new().check(&plan, &[])).iter().any(|found| found.starts_with(BLOCKED))
+    };
+    let condition = |test, variable| json!({"condition": [{"test": test, "variable": variable, "values": ["true"]}]});
+    assert!(is_public(condition("Bool", "aws:SecureTransport")));
+    assert!(is_public(json!({"principals": [], "not_principals": [{"type": "AWS", "identifiers": ["1"]}]})));
+    assert!(!is_public(json!({"principals": [{"type": "AWS", "identifiers": ["1"]}]})));
+    for undecided in [condition(UNKNOWN, "aws:SecureTransport"), condition("Bool", UNKNOWN), json!({"effect": UNKNOWN})]
+    {
+        assert!(!is_public(undecided));
+    }
+
+    let binding = json!({"binding": [{"role": "r", "members": ["allUsers"]}]});
+    let plan = from_document("google_storage_bucket_iam_policy.a", "policy_data", "data.google_iam_policy.a", binding);
+    assert!(access_findings(&Folder::new().check(&plan, &[])).iter().any(|found| found.starts_with(BLOCKED)));
+}
+
+#[test]
+fn a_block_that_is_partly_off_matters_more_on_a_bucket_that_exists() {
+    let partly = |bucket| [create(BLOCK, with(&block(true), &json!({"bucket": bucket, "block_public_policy": false})))];
+    raises(&partly("a"), "review public-access");
+    raises(&partly(UNKNOWN), "notice public-access");
+}
+
+#[test]
+fn a_block_may_be_switched_off_when_another_takes_over() {
+    is_quiet(&[create("aws_s3_bucket_public_access_block.b", block(true)), update(BLOCK, block(true), block(false))]);
+}
+
+#[test]
+fn a_block_that_is_handed_to_a_weaker_one_is_one_finding() {
+    let weaker = with(&block(true), &json!({"block_public_policy": false, "region": "other"}));
+    let old = with(&block(true), &json!({"region": "eu"}));
+    raises(&[delete(BLOCK, old), create("aws_s3_bucket_public_access_block.b", weaker)], BLOCKED);
+}

@@ -2,8 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, UNKNOWN, create, delete, plan, replace, unchanged, update};
-use crate::{BLOCKED_INGRESS as BLOCKED, access_findings, configured, is_quiet, raises, raises_on, reference, with};
+use crate::support::{Folder, UNKNOWN, create, delete, entry, plan, replace, unchanged, update};
+use crate::{
+    BLOCKED_INGRESS as BLOCKED, UNDECIDED, access_findings, configured, is_quiet, is_quiet_on, raises, raises_on,
+    reference, with,
+};
 
 const GROUP: &str = "aws_security_group.web";
 const RULE: &str = "aws_vpc_security_group_ingress_rule.a";
@@ -220,4 +223,93 @@ fn a_cluster_is_open_by_default_but_may_not_lose_its_list() {
     let eks =
         |public| json!({"vpc_config": [{"endpoint_public_access": public, "public_access_cidrs": ["0.0.0.0/0"]}]});
     raises(&[update("aws_eks_cluster.a", eks(false), eks(true))], BLOCKED);
+}
+
+#[test]
+fn what_is_opened_is_said_in_words() {
+    let opening = |protocol: &str, first: i32, last: i32| {
+        let ports = json!({"ip_protocol": protocol, "from_port": first, "to_port": last});
+        [create(RULE, with(&separate("0.0.0.0/0", 0), &ports))]
+    };
+    for (protocol, first, last, words) in [
+        ("tcp", 0, 65535, "every TCP port"),
+        ("udp", 1, 65535, "every UDP port"),
+        ("tcp", 2, 65535, "TCP ports 2-65535"),
+        ("tcp", 0, 65534, "TCP ports 0-65534"),
+        ("icmp", 8, 0, "ICMP type 8"),
+        ("icmp", -1, -1, "ICMP"),
+        ("200", 0, 0, "protocol 200"),
+        ("unheard-of", 0, 0, "another protocol"),
+    ] {
+        raises(&opening(protocol, first, last), BLOCKED).says(&format!("Opens {words} to the"));
+    }
+    raises(&opening("icmp", 3, 4), "notice public-ingress");
+    let any = nsg_rule(&json!({"protocol": "*", "destination_port_range": "*"}));
+    raises(&[create(NSG_RULE, any)], BLOCKED).says("Opens every port and protocol");
+    let overlapping = [inline("0.0.0.0/0", 22, 30), inline("0.0.0.0/0", 20, 25)];
+    raises(&[create(GROUP, group(&overlapping))], BLOCKED).says("Opens TCP ports 20-30 to");
+}
+
+#[test]
+fn only_the_wide_sources_are_named() {
+    let sources = json!({"source_ranges": ["203.0.113.0/24", "0.0.0.0/0"]});
+    raises(&[create(FIREWALL, firewall(&sources))], BLOCKED).says("0.0.0.0/0").never_says("203.0.113");
+}
+
+#[test]
+fn an_unknown_source_means_everyone_only_where_the_provider_computes_an_unset_one() {
+    const PORTS: &str = "aws_lightsail_instance_public_ports.a";
+    let ports =
+        [create(PORTS, json!({"port_info": [{"protocol": "tcp", "from_port": 22, "to_port": 22, "cidrs": UNKNOWN}]}))];
+    let set = configured(&ports, &json!({PORTS: {"port_info": [{"cidrs": {"references": ["local.office"]}}]}}));
+    raises_on(&set, UNDECIDED);
+    // No block is written, so it is a dynamic one, which may well set the sources.
+    is_quiet_on(&configured(&ports, &json!({PORTS: {}})));
+    let unset = configured(&[create(FIREWALL, firewall(&json!({"source_ranges": UNKNOWN})))], &json!({FIREWALL: {}}));
+    raises_on(&unset, UNDECIDED);
+}
+
+#[test]
+fn a_rule_for_some_targets_is_judged_too() {
+    raises(&[create(FIREWALL, firewall(&json!({"target_tags": ["bastion"]})))], BLOCKED);
+}
+
+#[test]
+fn an_inline_deny_counts_beside_separate_rules() {
+    let deny = nsg_rule(&json!({"access": "Deny", "priority": 100}));
+    is_quiet(&[unchanged(NSG, nsg(&[deny])), create(NSG_RULE, nsg_rule(&json!({})))]);
+}
+
+#[test]
+fn a_deny_that_goes_is_blamed_only_for_what_no_new_rule_explains() {
+    let deny = |source| nsg_rule(&json!({"access": "Deny", "priority": 100, "source_address_prefix": source}));
+    let allow = |source| nsg_rule(&json!({"source_address_prefix": source}));
+    raises(&[delete("azurerm_network_security_rule.deny", deny("*")), create(NSG_RULE, allow("*"))], BLOCKED);
+    let unrelated = delete("azurerm_network_security_rule.high", deny("128.0.0.0/1"));
+    let standing = unchanged("azurerm_network_security_rule.allow", allow("0.0.0.0/1"));
+    raises(&[standing, unrelated, delete(NSG_RULE, deny("0.0.0.0/1"))], BLOCKED);
+}
+
+#[test]
+fn each_group_is_judged_apart_and_a_deposed_one_not_at_all() {
+    let open = [inline("0.0.0.0/0", 22, 22)];
+    let other = unchanged("aws_security_group.other", with(&group(&open), &json!({"id": "sg-2"})));
+    raises(&[other, update(GROUP, group(&[]), group(&open))], BLOCKED);
+    let deposed = with(&delete(GROUP, group(&open)), &json!({"deposed": "00000001"}));
+    raises(&[deposed, update(GROUP, group(&[]), group(&open))], BLOCKED);
+}
+
+#[test]
+fn a_rule_whose_group_is_unknown_belongs_to_the_group_that_it_reads() {
+    let rule = |group: &str| with(&separate("0.0.0.0/0", 22), &json!({"security_group_id": group}));
+    let reading = |origin: Value| {
+        let id = format!("{}.id", origin["address"].as_str().unwrap());
+        configured(
+            &[origin, replace(RULE, rule("sg-1"), rule(UNKNOWN))],
+            &json!({RULE: {"security_group_id": reference(&id)}}),
+        )
+    };
+    raises_on(&reading(create(GROUP, json!({"id": UNKNOWN}))), BLOCKED);
+    is_quiet_on(&reading(replace(GROUP, json!({"id": "sg-1"}), json!({"id": UNKNOWN}))));
+    is_quiet_on(&reading(entry("data.aws_security_group.a", &["read"], Value::Null, json!({"id": UNKNOWN}))));
 }

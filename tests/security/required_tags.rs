@@ -67,3 +67,12 @@ fn an_existing_object_counts_only_when_it_loses_a_tag() {
     check(&plan(&[update("aws_vpc.a", tagged, bare.clone())])).says("Loses the required tag");
     assert_eq!(levels(&plan(&[replace("aws_vpc.a", bare.clone(), bare)])), [""; 0]);
 }
+
+#[test]
+fn an_unknown_map_or_key_leaves_it_undecided() {
+    assert_eq!(levels(&plan(&[create("aws_vpc.a", json!({"tags": UNKNOWN}))])), ["review"]);
+    assert_eq!(
+        levels(&plan(&[create("aws_autoscaling_group.a", json!({"tag": [{"key": UNKNOWN, "value": "a"}]}))])),
+        ["review"]
+    );
+}

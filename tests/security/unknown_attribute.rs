@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{UNKNOWN, create, update};
+use crate::support::{UNKNOWN, create, plan, unchanged, update};
 use crate::{UNDECIDED, configured, is_quiet, is_quiet_on, raises, raises_on, reference};
 
 #[test]
@@ -87,4 +87,41 @@ fn an_unknown_switch_counts_only_if_it_was_on() {
     is_quiet(&[create(ACCOUNT, public(json!(UNKNOWN)))]);
     is_quiet(&[update(ACCOUNT, public(json!(true)), public(json!(UNKNOWN)))]);
     raises(&[update(ACCOUNT, public(json!(false)), public(json!(UNKNOWN)))], UNDECIDED);
+}
+
+#[test]
+fn each_unknown_attribute_is_named_once() {
+    let rules = json!([{"cidr_blocks": UNKNOWN}, {"cidr_blocks": UNKNOWN, "ipv6_cidr_blocks": UNKNOWN}]);
+    raises(&[create("aws_security_group.a", json!({"ingress": rules}))], UNDECIDED)
+        .says("`ingress.cidr_blocks` and `ingress.ipv6_cidr_blocks` are unknown");
+    raises(&[create("aws_iam_policy.a", json!({"policy": UNKNOWN}))], UNDECIDED).says("\"`policy` is unknown");
+}
+
+#[test]
+fn what_it_waits_on_is_followed_into_modules_and_kept_short() {
+    let mut entries: Vec<_> =
+        (0..8).map(|n| create(&format!("module.m.x_y.r{n}"), json!({"arn": UNKNOWN, "id": UNKNOWN}))).collect();
+    entries.push(create("aws_iam_policy.a", json!({"policy": UNKNOWN})));
+    let mut plan = configured(&entries, &json!({"aws_iam_policy.a": {"policy": reference("module.m.all")}}));
+    let read = ["r0.arn", "r1.arn", "r0.id", "r2.arn", "r3.arn", "r4.arn", "r5.arn", "r6.arn", "r7.arn"];
+    let outputs = json!({"all": {"expression": {"references": read.map(|part| format!("x_y.{part}"))}}});
+    plan["configuration"]["root_module"]["module_calls"] = json!({"m": {"module": {"outputs": outputs}}});
+    raises_on(&plan, UNDECIDED)
+        .says("It waits on `module.m.x_y.r0`, `module.m.x_y.r1`,")
+        .says("and `module.m.x_y.r4`.");
+}
+
+#[test]
+fn where_no_unknown_explains_it_the_changing_instances_that_it_names_do() {
+    let edited = |name| update(&format!("module.m.x_y.{name}"), json!({"size": 1}), json!({"size": 2}));
+    let mut entries = ["a[0]", "a[1]", "b[0]", "b[1]"].map(edited).to_vec();
+    entries.extend([
+        unchanged("module.m.x_y.c", json!({})),
+        create("module.m.aws_iam_policy.a[0]", json!({"policy": UNKNOWN})),
+    ]);
+    let references = ["x_y.a[1].size", "x_y.a[1]", "x_y.a", "x_y.b", "x_y.c.size", "x_y.c"];
+    let block = json!({"type": "aws_iam_policy", "name": "a", "expressions": {"policy": {"references": references}}});
+    let mut plan = plan(&entries);
+    plan["configuration"]["root_module"] = json!({"module_calls": {"m": {"module": {"resources": [block]}}}});
+    raises_on(&plan, UNDECIDED).says("It waits on `module.m.x_y.a[1]` and `module.m.x_y.b[0]`.");
 }

@@ -135,7 +135,12 @@ mod tests {
     #[test]
     fn wide_ranges_are_the_world() {
         let wide = ["0.0.0.0/0", "1.2.3.4/0", "128.0.0.0/1", "::/0", "::/1", "2000::/3", "Internet", "*"];
-        for ranges in wide.into_iter().chain(["32.0.0.0/4 48.0.0.0/4", "0.0.0.1-255.255.255.254"]) {
+        for ranges in wide.into_iter().chain([
+            "32.0.0.0/4 48.0.0.0/4",
+            "32.0.0.0/4 128.0.0.0/4",
+            "3000::/6",
+            "0.0.0.1-255.255.255.254",
+        ]) {
             assert!(is_world(ranges), "{ranges}");
         }
     }
@@ -143,9 +148,16 @@ mod tests {
     #[test]
     fn private_and_particular_ranges_are_not() {
         let narrow = ["0.0.0.0", "0.0.0.0/8", "0.0.0.0/32", "10.0.0.0/8 172.16.0.0/12", "224.0.0.0/3", "3.0.0.0/8"];
-        for ranges in
-            narrow.into_iter().chain(["fc00::/7", "8000::/1", "2600::/12", "VirtualNetwork", "9.0.0.0-1.0.0.0"])
-        {
+        for ranges in narrow.into_iter().chain([
+            "128.0.0.0/4",
+            "3000::/7",
+            "128.0.0.0/4 2000::/7",
+            "fc00::/7",
+            "8000::/1",
+            "2600::/12",
+            "VirtualNetwork",
+            "9.0.0.0-1.0.0.0",
+        ]) {
             assert!(!is_world(ranges), "{ranges}");
         }
     }

@@ -48,8 +48,13 @@ mod tests {
         for text in ["604800", "604800s", "168h0m0s", "7d", "P7D", "P1W", "P6DT23H60M", "604800000ms"] {
             assert_eq!(amount(text), Some(604_800.0), "{text}");
         }
-        assert!(amount("P1M") > amount("PT1M"));
-        assert!(amount("2027-01-01T00:00:00Z") > amount("2026-12-31"));
+        assert_eq!([amount("P1M"), amount("PT1M"), amount("P1Y")], [amount("30d"), amount("60"), amount("365d")]);
+    }
+
+    #[test]
+    fn dates_are_in_order() {
+        let dates = ["2026-01-30", "2026-01-31", "2026-02-01", "2026-12-31", "2027-01-01T00:00:00Z"].map(amount);
+        assert!(dates.is_sorted_by(|earlier, later| earlier < later));
     }
 
     #[test]
