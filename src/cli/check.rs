@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::gate::FailOn;
-use super::inputs::InputArgs;
+use super::inputs::{Found, InputArgs};
 use super::output::OutputArgs;
 use super::policy_source::PolicyArgs;
 use super::scope::ScopeArgs;
@@ -50,15 +50,19 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let policy = args.policy.load()?;
     let declared = args.scope.declared(args.input.chdir.as_deref())?;
     let receipt = args.receipt.as_deref().map(|path| ReceiptWriter::new(path, &args.plans)).transpose()?;
-    let outcomes = args.input.each_file(&args.plans, |file| {
-        let recording = receipt.as_ref().map(|receipt| (receipt, Identity::of(&file)));
-        args.input.plans_in(file, |found| {
-            let intent = declared.intent(found)?;
-            let cx = Context::new(found.plan, &policy, &intent);
-            let recorded = recording.as_ref().map(|(receipt, identity)| receipt.record(&cx, identity)).transpose()?;
-            Ok((review_in(&cx, found.name, args.details), recorded.unwrap_or_default()))
-        })
-    });
+    let review = |found: &Found<'_, '_>, recording: Option<(&ReceiptWriter<'_>, &Identity)>| {
+        let intent = declared.intent(found)?;
+        let cx = Context::new(found.plan, &policy, &intent);
+        let recorded = recording.map(|(receipt, identity)| receipt.record(&cx, identity)).transpose()?;
+        Ok((review_in(&cx, found.name, args.details), recorded.unwrap_or_default()))
+    };
+    let outcomes = match &receipt {
+        None => args.input.each_plan(&args.plans, |found| review(found, None)),
+        Some(receipt) => args.input.each_file(&args.plans, |file| {
+            let identity = Identity::of(&file);
+            args.input.plans_in(file, |found| review(found, Some((receipt, &identity))))
+        }),
+    };
     let (reviewed, recorded) = (outcomes.into_iter())
         .map(|(name, outcome)| outcome.unwrap_or_else(|error| (Reviewed::failed(&name, error), Recorded::default())))
         .unzip();

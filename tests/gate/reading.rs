@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, create, plan};
+use crate::support::{Folder, Run, create, delete, plan};
 use crate::{dangerous_and_harmless, text_of, with};
 
 fn check(input: impl Into<Vec<u8>>) -> Run {
@@ -146,6 +146,25 @@ fn a_plan_large_enough_for_threads_gives_the_same_report() {
     let report = |text: &str| Folder::new().write("plan.json", text).run(&["check", "plan.json", "--json"]);
     assert_eq!(report(&large).exits(3).stdout, report(&small).stdout);
     report(&large[..large.len() - 9]).exits(1).says("cut off");
+}
+
+#[test]
+fn the_planned_values_of_a_large_plan_must_be_whole_though_no_rule_reads_them() {
+    let large = |start: &str, planned: &str, changes: &str| {
+        let padding = |mib: usize| "x".repeat(mib << 20);
+        let planned = format!(r#"{{"padding":"{}",{planned}}}"#, padding(2));
+        let text = format!(r#"{{{start}"planned_values":{planned},{changes},"padding":"{}"}}"#, padding(7));
+        Folder::new().write("plan.json", text).run(&["check", "plan.json"])
+    };
+    let deleting = format!(r#""resource_changes":[{}]"#, delete("aws_db_instance.main", json!({})));
+    let objects = r#""root_module":{"resources":[{"mode":"managed"}]}"#;
+    large("", objects, &deleting).exits(3);
+    large("", r#""decoy":1,"resource_changes":[]"#, &deleting).exits(3);
+    large(r#""other":{"planned_values":{},"resource_changes":[]},"#, objects, &deleting).exits(3);
+    let harmless = deleting.replace("delete", "create");
+    large("", objects, &harmless).exits(0);
+    large("", r#""root_module":{"resources":[}"#, &harmless).exits(1).says("damaged");
+    large("", objects, r#""resource_drift":[]"#).exits(1).says("no `resource_changes`");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The plans that a command is given: files, standard input, directories and saved plans.
 
 mod find;
+mod large;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -49,8 +50,6 @@ pub struct InputFile<'f> {
     pub path: Option<&'f Path>,
     /// Found in a directory under a name that does not say "plan".
     pub may_be_other_json: bool,
-    /// Whether the command was given no other file.
-    pub is_alone: bool,
     pub bytes: Vec<u8>,
 }
 
@@ -67,7 +66,19 @@ impl InputArgs {
         arguments: &[PathBuf],
         work: impl Fn(&Found<'_, '_>) -> Result<T, Failure> + Sync,
     ) -> Vec<Outcome<T>> {
-        self.each_file(arguments, |file| self.plans_in(file, &work))
+        self.each_input(arguments, |input, is_alone| {
+            let (name, path) = (&input.name, input.path());
+            let of_large = |plan: Plan<'_>| {
+                let result = work(&Found { name, plan: &plan, path });
+                // Freeing it piece by piece would take a tenth of the run, and the process is about to end.
+                if is_alone {
+                    std::mem::forget(plan);
+                }
+                vec![(name.clone(), result)]
+            };
+            let outcomes = path.and_then(|path| large::with_plan(path, of_large));
+            outcomes.unwrap_or_else(|| with_bytes(input, |file| self.plans_in(file, &work)))
+        })
     }
 
     /// As [`Self::each_plan`], for callers that need a file's bytes. They go on with [`Self::plans_in`].
@@ -75,6 +86,15 @@ impl InputArgs {
         &self,
         arguments: &[PathBuf],
         work: impl Fn(InputFile<'_>) -> Vec<Outcome<T>> + Sync,
+    ) -> Vec<Outcome<T>> {
+        self.each_input(arguments, |input, _| with_bytes(input, &work))
+    }
+
+    /// `work` is also told whether its input is the only one.
+    fn each_input<T: Send>(
+        &self,
+        arguments: &[PathBuf],
+        work: impl Fn(&Input, bool) -> Vec<Outcome<T>> + Sync,
     ) -> Vec<Outcome<T>> {
         let mut inputs = find::find(arguments, self.chdir.as_deref());
         let is_alone = inputs.len() == 1;
@@ -84,19 +104,9 @@ impl InputArgs {
                 input.names_root = true;
             }
         }
-        let read = |input: &Input| match bytes_of(input) {
-            Ok(bytes) => work(InputFile {
-                name: &input.name,
-                names_root: input.names_root,
-                path: input.path(),
-                may_be_other_json: matches!(input.place, Place::Candidate(_)),
-                is_alone,
-                bytes,
-            }),
-            Err(failure) => vec![(input.name.clone(), Err(failure))],
-        };
+        let by_input = threads::map_on_workers(None, inputs.iter().collect(), |input| work(input, is_alone));
         let mut by_argument: Vec<Vec<Outcome<T>>> = arguments.iter().map(|_| Vec::new()).collect();
-        for (input, outcomes) in inputs.iter().zip(threads::map_on_workers(None, inputs.iter().collect(), read)) {
+        for (input, outcomes) in inputs.iter().zip(by_input) {
             by_argument[input.argument].extend(outcomes);
         }
         for (given, outcomes) in arguments.iter().zip(&mut by_argument).filter(|(_, outcomes)| outcomes.is_empty()) {
@@ -136,14 +146,8 @@ impl InputArgs {
             return Vec::new();
         }
         let outcome = |(name, plan): (String, Result<Plan<'_>, PlanError>)| {
-            let result = plan.map_err(Failure::from).and_then(|plan| {
-                let result = work(&Found { name: &name, plan: &plan, path: file.path });
-                // Freeing a large plan piece by piece takes a tenth of the run, and the process is about to end.
-                if file.is_alone {
-                    std::mem::forget(plan);
-                }
-                result
-            });
+            let result =
+                plan.map_err(Failure::from).and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path }));
             (name, result)
         };
         plans.into_iter().map(outcome).collect()
@@ -173,6 +177,19 @@ impl InputArgs {
 pub fn note_failures<T>(outcomes: &[Outcome<T>]) {
     for (name, failure) in outcomes.iter().filter_map(|(name, outcome)| Some((name, outcome.as_ref().err()?))) {
         terminal::note(format_args!("error: {name}: {failure}"));
+    }
+}
+
+fn with_bytes<T>(input: &Input, work: impl Fn(InputFile<'_>) -> Vec<Outcome<T>>) -> Vec<Outcome<T>> {
+    match bytes_of(input) {
+        Ok(bytes) => work(InputFile {
+            name: &input.name,
+            names_root: input.names_root,
+            path: input.path(),
+            may_be_other_json: matches!(input.place, Place::Candidate(_)),
+            bytes,
+        }),
+        Err(failure) => vec![(input.name.clone(), Err(failure))],
     }
 }
 

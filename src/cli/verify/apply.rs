@@ -71,7 +71,6 @@ impl ApplyArgs {
             names_root: self.name.is_some(),
             path: Some(&path),
             may_be_other_json: false,
-            is_alone: true,
             bytes,
         };
         let identity = Identity::of(&saved);
