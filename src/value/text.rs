@@ -86,3 +86,13 @@ pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
         more => format!("{} and {} more", named.join(", "), more + 1),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::code;
+
+    #[test]
+    fn code_is_set_off_whatever_backticks_it_holds() {
+        assert_eq!(["a", "", "`a", "a``b"].map(code), ["`a`", "`  `", "`` `a ``", "``` a``b ```"]);
+    }
+}

@@ -187,14 +187,16 @@ fn inside_blocks_too_unset_equals_false_and_anything_else_differs() {
 #[test]
 fn objects_that_are_unknown_in_different_places_each_find_their_own() {
     for place in [|values| values, |values| json!({"disk": [values]})] {
-        let object = |a: &str, b: &str| place(json!({"a": a, "b": b}));
+        let object = |[a, b, c]: [&str; 3]| place(json!({"a": a, "b": b, "c": c}));
         let entries = [
-            delete("a_b.p", object("1", "1")),
-            delete("a_b.q", object("2", "2")),
-            create("a_b.r", object(UNKNOWN, "1")),
-            create("a_b.s", object("2", UNKNOWN)),
+            delete("a_b.old[0]", object(["0"; 3])),
+            delete("a_b.old[1]", object(["1"; 3])),
+            delete("a_b.old[2]", object(["2"; 3])),
+            create("a_b.p", object([UNKNOWN, "0", "0"])),
+            create("a_b.q", object(["1", UNKNOWN, "1"])),
+            create("a_b.r", object(["2", "2", UNKNOWN])),
         ];
-        assert_eq!(pairs(&entries), ["a_b.p > a_b.r", "a_b.q > a_b.s"]);
+        assert_eq!(pairs(&entries), ["a_b.old[0] > a_b.p", "a_b.old[1] > a_b.q", "a_b.old[2] > a_b.r"]);
     }
 }
 
@@ -202,7 +204,7 @@ fn objects_that_are_unknown_in_different_places_each_find_their_own() {
 fn many_objects_with_lists_of_different_lengths_all_pair() {
     let object = |length| json!({"ports": vec![1; length]});
     let both = |n| [delete(&format!("a_b.old[{n}]"), object(n)), create(&format!("a_b.new[{n}]"), object(n))];
-    assert_eq!(pairs(&(1..=40).flat_map(both).collect::<Vec<_>>()).len(), 40);
+    assert_eq!(pairs(&(1..=70).flat_map(both).collect::<Vec<_>>()).len(), 70);
 }
 
 #[test]

@@ -138,6 +138,7 @@ fn a_fingerprint_owes_nothing_to_a_secret() {
     let of = |password: &str, size: Value| fingerprint(json!({"password": password, "size": size}));
     assert_eq!(of("one", json!([1, 2])), of("two", json!([2, 1])));
     assert_ne!(of("one", json!([1, 2])), of("one", json!([1, 3])));
+    assert_eq!(of("one", json!([1, ""])), of("one", json!([1, null])));
     // Policies store fingerprints, so this one may never change.
     assert_eq!(of("one", json!({"a": [true, "b", 1]})), "355a0cbe7c2a8c93");
 }
@@ -238,4 +239,12 @@ fn an_object_that_a_targeted_plan_leaves_out_still_has_secrets() {
 fn a_list_or_a_map_without_secrets_leaves_its_objects_checksum_alone() {
     let object = json!({"users": [{"name": "a"}], "content_md5": "UNhY4JhezH9g="});
     assert_eq!(differences("other", setting(object))[0], r#"content_md5: - > "UNhY4JhezH9g=""#);
+}
+
+#[test]
+fn a_changed_objects_old_secret_is_known_even_if_its_masks_flag_nothing() {
+    let rotated =
+        update("a_b.c", json!({"password": SECRET, "note": SECRET}), json!({"password": "new", "note": "new"}));
+    let masks_nothing = masked(masked(rotated, "before_sensitive", json!({})), "after_sensitive", json!({}));
+    details(&plan(&[masks_nothing])).never_says(SECRET);
 }

@@ -246,6 +246,8 @@ fn what_is_opened_is_said_in_words() {
     raises(&opening("icmp", 3, 4), "notice public-ingress");
     let any = nsg_rule(&json!({"protocol": "*", "destination_port_range": "*"}));
     raises(&[create(NSG_RULE, any)], BLOCKED).says("Opens every port and protocol");
+    let neighbours = json!({"allow": [{"protocol": "esp"}, {"protocol": "ah"}]});
+    raises(&[create(FIREWALL, firewall(&neighbours))], BLOCKED).says("Opens ESP and AH to");
     let overlapping = [inline("0.0.0.0/0", 22, 30), inline("0.0.0.0/0", 20, 25)];
     raises(&[create(GROUP, group(&overlapping))], BLOCKED).says("Opens TCP ports 20-30 to");
 }
