@@ -37,7 +37,7 @@ fn a_partial_plan_is_noticed_with_or_without_a_flag() {
     let state = json!({"prior_state": {"values": {"root_module": {"resources": objects}}}});
     let (b, c) = (unchanged("a.b", json!({})), unchanged("a.c", json!({})));
     assert_eq!(findings_with(&[], json!({"complete": false})), ["review partial-plan -"]);
-    let targeted = with(plan(&[b.clone(), create("a.d", json!({}))]), state.clone());
+    let targeted = with(plan(&[b.clone(), create("a.d", json!({})), create("a.e", json!({}))]), state.clone());
     assert_eq!(
         Folder::new().check(&targeted, &[]).says("1 object in the state: `a.c`").findings(),
         ["review partial-plan -"]

@@ -41,7 +41,20 @@ fn what_cannot_open_anything_is_no_finding() {
         create("aws_db_instance.a", json!({"kms_key_id": UNKNOWN})),
         create("google_compute_firewall.a", json!({"source_ranges": UNKNOWN, "deny": [{"protocol": "all"}]})),
         create("azurerm_network_security_rule.a", json!({"access": "Deny", "source_address_prefix": UNKNOWN})),
+        create("azurerm_role_assignment.a", json!({"role_definition_name": "Reader", "scope": UNKNOWN})),
     ]);
+}
+
+#[test]
+fn an_unknown_role_counts_only_at_a_wide_scope() {
+    let at = |scope| {
+        let entry = create("azurerm_role_assignment.a", json!({"role_definition_name": UNKNOWN, "scope": scope}));
+        let role = json!({"role_definition_name": reference("terraform_data.a.output")});
+        let entries = [create("terraform_data.a", json!({"output": UNKNOWN})), entry];
+        configured(&entries, &json!({"terraform_data.a": {}, "azurerm_role_assignment.a": role}))
+    };
+    raises_on(&at("/subscriptions/1"), UNDECIDED);
+    is_quiet_on(&at("/subscriptions/1/resourceGroups/app"));
 }
 
 #[test]
