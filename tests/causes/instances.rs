@@ -102,3 +102,11 @@ fn a_read_with_an_unknown_argument_follows_that_argument() {
     assert_eq!(root(json!({"id": UNKNOWN, "name": "n", "filter": [{"value": UNKNOWN}]}), "name"), "x_y.a");
     assert_eq!(root(json!({"id": UNKNOWN, "name": "n"}), "name"), "data.x_y.d");
 }
+
+#[test]
+fn a_recorded_dependency_is_found_in_any_instance_of_a_nested_module() {
+    let (reader, cause) = ("module.m.x_y.b", "module.m.module.n[0].x_y.a");
+    let mut entries = ["a", "b", "c", "d", "e", "z"].map(|call| resized(&format!("module.{call}.x_y.a"))).to_vec();
+    entries.extend([resized(cause), reading(reader, "old")]);
+    assert_eq!(root_of(&planned(&entries, &[], &[(reader, &["module.m.module.n.x_y.a"])]), reader), cause);
+}
