@@ -16,7 +16,7 @@ use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 
-use measure::{Cost, measure};
+use measure::{Job, measure};
 
 const PLANGATE: &str = env!("CARGO_BIN_EXE_plangate");
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/gate/peers");
@@ -42,8 +42,8 @@ fn main() -> ExitCode {
     if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn gate(dir: &Path, runs: usize, more: &[&str]) -> Cost {
-    measure(dir, runs, &[0, 3], &[&[PLANGATE, "check", "--format", "markdown"], more].concat())
+fn gate<'a>(dir: &'a Path, more: &[&'a str]) -> Job<'a> {
+    Job { dir, command: [&[PLANGATE, "check", "--format", "markdown"], more].concat(), good_codes: &[0, 3] }
 }
 
 fn target(about: std::fmt::Arguments<'_>, met: bool) -> bool {
@@ -56,18 +56,16 @@ fn peers(dir: &Path) -> bool {
     let compare = |copies: usize, runs: usize| {
         let plan = plans::mixed(copies);
         fs::write(dir.join("plan.json"), &plan).unwrap();
-        let opa = ["opa", "eval", "-d", &rego, "-i", "plan.json", "data.main.deny"];
-        let costs = [
-            ("plangate", gate(dir, runs * 3, &["plan.json"])),
-            ("jq", measure(dir, runs, &[0, 1], &["jq", "-re", "-f", &jq, "plan.json"])),
-            ("opa", measure(dir, runs, &[0], &opa)),
-            ("conftest", measure(dir, runs.div_ceil(3), &[0, 1], &["conftest", "test", "-p", &rego, "plan.json"])),
-        ];
+        let peer = |command, good_codes| Job { dir, command, good_codes };
+        let [own, jq] =
+            measure(runs * 3, [gate(dir, &["plan.json"]), peer(vec!["jq", "-re", "-f", &jq, "plan.json"], &[0, 1])]);
+        let [opa] = measure(runs, [peer(vec!["opa", "eval", "-d", &rego, "-i", "plan.json", "data.main.deny"], &[0])]);
+        let [conftest] = measure(runs.div_ceil(3), [peer(vec!["conftest", "test", "-p", &rego, "plan.json"], &[0, 1])]);
         println!("A plan of {:.2} MB:", plan.len() as f64 / 1e6);
-        for (name, cost) in &costs {
-            println!("  {name:9} {cost}  {:6.1} times plangate's time", cost.seconds / costs[0].1.seconds);
+        for (name, cost) in [("plangate", &own), ("jq", &jq), ("opa", &opa), ("conftest", &conftest)] {
+            println!("  {name:9} {cost}  {:6.1} times plangate's time", cost.seconds / own.seconds);
         }
-        (costs[1].1.seconds / costs[0].1.seconds, costs[0].1.mib * MIB / plan.len() as f64)
+        (jq.seconds / own.seconds, own.mib * MIB / plan.len() as f64)
     };
     let ((faster, memory), (faster_when_small, _)) = (compare(625, 3), compare(1, 21));
     target(format_args!("{faster:.1} times faster than jq (at least 7)"), faster >= 7.0)
@@ -81,15 +79,14 @@ fn peers(dir: &Path) -> bool {
 fn scaling(dir: &Path) -> bool {
     let mut met = true;
     for (name, small, write) in plans::SHAPES {
-        let [small, large] = [small, small * 10].map(|size| {
-            let dir = dir.join(format!("{name}-{size}"));
-            fs::create_dir(&dir).unwrap();
-            write(&dir, size);
-            let scope: &[_] = if dir.join("scope.txt").exists() { &["--scope-from", "scope.txt"] } else { &[] };
-            let cost = gate(&dir, 5, &[&["plan.json"], scope].concat());
-            fs::remove_dir_all(dir).unwrap();
-            cost
+        let dirs = [small, small * 10].map(|size| {
+            let dir = tempfile::tempdir_in(dir).unwrap();
+            write(dir.path(), size);
+            dir
         });
+        let has_scope = dirs[0].path().join("scope.txt").exists();
+        let arguments: &[_] = if has_scope { &["plan.json", "--scope-from", "scope.txt"] } else { &["plan.json"] };
+        let [small, large] = measure(9, dirs.each_ref().map(|dir| gate(dir.path(), arguments)));
         let (time, memory) = (large.seconds / small.seconds, large.mib / small.mib);
         met &= target(
             format_args!("{name:14} {small}, ten times the input {large}: time x{time:.1}, memory x{memory:.1}"),
@@ -103,8 +100,8 @@ fn many(dir: &Path) -> bool {
     let plan = plans::mixed(10);
     fs::create_dir(dir.join("plans")).unwrap();
     (0..500).for_each(|number| fs::write(dir.join(format!("plans/{number}.json")), &plan).unwrap());
-    let (cost, cores) =
-        (gate(dir, 3, &["plans", "--expect", "500"]), std::thread::available_parallelism().unwrap().get());
+    let [cost] = measure(3, [gate(dir, &["plans", "--expect", "500"])]);
+    let cores = std::thread::available_parallelism().unwrap().get();
     let total = plan.len() as f64 * 500.0 / MIB;
     println!("500 plans, {total:.0} MiB in all: {cost}");
     target(format_args!("{:.2} of {cores} cores busy", cost.cores_busy), cost.cores_busy >= 0.8 * cores as f64)
@@ -115,6 +112,6 @@ fn huge(dir: &Path) -> bool {
     let plan = plans::mixed(6500);
     let size = plan.len() as f64;
     fs::write(dir.join("plan.json"), plan).unwrap();
-    let cost = gate(dir, 1, &["plan.json"]);
+    let [cost] = measure(3, [gate(dir, &["plan.json"])]);
     target(format_args!("a plan of {:.2} GB: {cost}", size / 1e9), cost.mib * MIB <= 1.5 * size)
 }

@@ -1,9 +1,15 @@
-//! The wall time and peak memory of a command.
+//! The wall time and peak memory of commands.
 
 use std::fmt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
+
+pub struct Job<'a> {
+    pub dir: &'a Path,
+    pub command: Vec<&'a str>,
+    pub good_codes: &'a [i32],
+}
 
 pub struct Cost {
     /// The median of the runs.
@@ -18,21 +24,32 @@ impl fmt::Display for Cost {
     }
 }
 
-/// Runs `command` once under GNU `time`, which also warms the caches, and then `runs` times on its own.
-pub fn measure(dir: &Path, runs: usize, good_codes: &[i32], command: &[&str]) -> Cost {
-    let run = |command: &[&str]| {
-        let start = Instant::now();
+/// Times each job `runs` times. They take turns, so that a machine whose speed drifts slows them alike.
+pub fn measure<const N: usize>(runs: usize, jobs: [Job<'_>; N]) -> [Cost; N] {
+    let rounds: Vec<_> = (0..runs).map(|_| jobs.each_ref().map(|job| job.seconds(&[]))).collect();
+    std::array::from_fn(|position| {
+        let mut seconds: Vec<_> = rounds.iter().map(|round| round[position]).collect();
+        seconds.sort_by(f64::total_cmp);
+        jobs[position].cost(seconds[runs / 2])
+    })
+}
+
+impl Job<'_> {
+    fn seconds(&self, wrapper: &[&str]) -> f64 {
+        let (command, start) = ([wrapper, &self.command].concat(), Instant::now());
         let mut process = Command::new(command[0]);
-        let status = process.args(&command[1..]).current_dir(dir).stdout(Stdio::null()).stderr(Stdio::null()).status();
-        let code = status.ok().and_then(|status| status.code());
-        assert!(code.is_some_and(|code| good_codes.contains(&code)), "{command:?} ended with {code:?}");
+        process.args(&command[1..]).current_dir(self.dir).stdout(Stdio::null()).stderr(Stdio::null());
+        let code = process.status().ok().and_then(|status| status.code());
+        assert!(code.is_some_and(|code| self.good_codes.contains(&code)), "{command:?} ended with {code:?}");
         start.elapsed().as_secs_f64()
-    };
-    run(&[&["time", "-q", "-f", "%M %P", "-o", "usage.txt"], command].concat());
-    let usage = std::fs::read_to_string(dir.join("usage.txt")).unwrap();
-    let usage: Vec<f64> =
-        usage.split_whitespace().map(|number| number.trim_end_matches('%').parse().unwrap_or(0.0)).collect();
-    let mut seconds: Vec<_> = (0..runs).map(|_| run(command)).collect();
-    seconds.sort_by(f64::total_cmp);
-    Cost { seconds: seconds[runs / 2], mib: usage[0] / 1024.0, cores_busy: usage[1] / 100.0 }
+    }
+
+    /// One more run under GNU `time`. It comes last, when the input is cached and no core waits for the disk.
+    fn cost(&self, seconds: f64) -> Cost {
+        self.seconds(&["time", "-q", "-f", "%M %P", "-o", "usage.txt"]);
+        let usage = std::fs::read_to_string(self.dir.join("usage.txt")).unwrap();
+        let usage: Vec<f64> =
+            usage.split_whitespace().map(|number| number.trim_end_matches('%').parse().unwrap_or(0.0)).collect();
+        Cost { seconds, mib: usage[0] / 1024.0, cores_busy: usage[1] / 100.0 }
+    }
 }
