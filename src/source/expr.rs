@@ -1,9 +1,7 @@
 //! Expressions without comments, formatting or positions, so that equal meaning gives equal values.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use crate::address::Key;
-use crate::value::{Kind, Value};
+use crate::value::{Kind, Value, hash_of};
 
 /// Has no `Debug`: sources and variables hold secrets.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -80,7 +78,7 @@ impl Expr {
 
     /// Equal for equal expressions. For use within one run only.
     pub fn digest(&self) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::new().hash_one(self)
+        hash_of(self)
     }
 
     /// The entries of an object whose keys are written out.
