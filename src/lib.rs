@@ -16,16 +16,14 @@
 
 mod address;
 mod cli;
-mod clock;
 mod drift;
-mod encoding;
 mod engine;
 mod external;
-mod files;
 mod forge;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod library;
+mod os;
 mod plan;
 mod policy;
 mod receipt;
@@ -33,7 +31,6 @@ mod render;
 mod review;
 mod rules;
 mod source;
-mod threads;
 mod value;
 
 pub use cli::run;

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use crate::files;
+use crate::os::files;
+use crate::os::{clock, encoding};
 use crate::plan::{LARGEST_PLAN, read_named_plans};
 use crate::policy::Policy;
 use crate::render::{Format, Options, render};
 use crate::review::report::Report;
 use crate::review::{Reviewed, conclude, review_plan};
 use crate::rules::analysis::scope::Intent;
-use crate::{clock, encoding};
 
 /// The output of `show -json` under a name. It may hold several plans, and log lines around them.
 ///

@@ -9,7 +9,7 @@ use super::policy_source::PolicyArgs;
 use super::scope::ScopeArgs;
 use super::verify::{Identity, ReceiptWriter};
 use super::{Exit, Failure};
-use crate::clock::today;
+use crate::os::clock::today;
 use crate::receipt::Recorded;
 use crate::render::render;
 use crate::review::{Reviewed, conclude, review_in};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::output::for_terminal;
 use super::{Exit, Failure, terminal};
-use crate::clock::today;
+use crate::os::clock::today;
 use crate::plan::read_plans;
 use crate::policy::Policy;
 use crate::render::{Format, render};

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::{Failure, terminal};
-use crate::files;
+use crate::os::files;
 use crate::render::markdown::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES};
 use crate::render::{Format, Options};
 

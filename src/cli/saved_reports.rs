@@ -9,10 +9,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::gate::FailOn;
 use super::{Exit, Failure};
 use crate::drift::{self, DriftReport};
+use crate::os::{encoding, files};
 use crate::render::{self, Format, Options};
 use crate::review::report::{PlanReport, Report};
 use crate::value::{Text, json_error};
-use crate::{encoding, files};
 
 const MAX_REPORT_BYTES: u64 = 1024 * files::MIB;
 const HOW_TO_MAKE_ONE: &str = "make one with `plangate check PLAN --output json=FILE`";

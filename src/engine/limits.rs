@@ -1,6 +1,6 @@
 //! The sizes past which the engine refuses its input. `docs/engine.md` lists them for users.
 
-use crate::files::MIB;
+use crate::os::files::MIB;
 
 /// One `main.json`, variables file, managed file or file read by a function.
 pub const FILE_BYTES: u64 = 64 * MIB;

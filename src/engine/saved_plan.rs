@@ -8,7 +8,7 @@ use std::path::Path;
 use super::error::{At, Result, error, fail};
 use super::plan::Plan;
 use super::{config, disk, json_plan, limits, on_deep_stack, state};
-use crate::files;
+use crate::os::files;
 use crate::value::json_error;
 
 const MAGIC: &str = "plangate-plan ";

@@ -94,7 +94,7 @@ pub(super) fn locate(program: impl AsRef<Path>) -> Option<PathBuf> {
 }
 
 fn prefers_tofu(folder: &Path) -> bool {
-    match crate::files::read_text(&folder.join(".terraform.lock.hcl"), crate::files::MIB) {
+    match crate::os::files::read_text(&folder.join(".terraform.lock.hcl"), crate::os::files::MIB) {
         Ok(lock) => lock.contains("registry.opentofu.org") || lock.contains("tofu init"),
         Err(_) => folder.ancestors().any(|above| above.join(".opentofu-version").is_file()),
     }

@@ -5,5 +5,4 @@ mod diagnostics;
 pub mod engines;
 pub mod git;
 pub mod planner;
-pub mod process;
 pub mod roots;

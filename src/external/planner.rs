@@ -11,9 +11,9 @@ use std::time::Duration;
 
 use super::diagnostics;
 use super::engines::Engine;
-use super::process::{Allowance, Cancellation, Finished, Stopped};
-use crate::encoding;
-use crate::files::{self, MIB};
+use crate::os::encoding;
+use crate::os::files::{self, MIB};
+use crate::os::process::{Allowance, Cancellation, Finished, Stopped};
 use crate::plan::{Plan, read_plans};
 use crate::value::Redactor;
 

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use walkdir::WalkDir;
 
-use crate::files::{self, MIB};
+use crate::os::files::{self, MIB};
 use crate::source::{BlockId, Dialect, Files, Module, is_module_file, module_of_unit, normalize};
 
 const LARGEST_SOURCE: u64 = 64 * MIB;

@@ -9,7 +9,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use super::reply::Reply;
 use super::{ForgeError, Platform, PullRequest, Token};
-use crate::files::MIB;
+use crate::os::files::MIB;
 
 pub const ATTEMPTS: u32 = 4;
 /// The most that one run spends waiting between attempts, over all its requests.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use ureq::http::Uri;
 
 use super::{ForgeError, Platform};
-use crate::files;
+use crate::os::files;
 use crate::value::json_error;
 
 /// What the command line says, which wins over the environment.

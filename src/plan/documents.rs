@@ -10,7 +10,7 @@ use super::wire::Document;
 use super::{Plan, PlanError, parallel};
 use crate::value::json_error;
 
-pub const LARGEST_PLAN: u64 = 2048 * crate::files::MIB;
+pub const LARGEST_PLAN: u64 = 2048 * crate::os::files::MIB;
 
 /// Each failure may have cost a pass over the rest of the input, so their number is bounded.
 const MOST_FAILURES: usize = 8;

@@ -3,7 +3,7 @@
 use super::sides::{open_mask, open_masked};
 use super::wire::{self, Document};
 use super::{Change, ChangeId, Deferred, FailedCheck, Invocation, OutputChange, Plan, PlanError};
-use crate::threads;
+use crate::os::threads;
 use crate::value::{Borrowed, Value};
 
 impl<'a> Plan<'a> {

@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 
 use super::{Action, Change, ConfigModule, Plan, StateObject};
-use crate::threads;
+use crate::os::threads;
 use crate::value::{Redactor, Secrets, Value, is_secret_name};
 
 impl Plan<'_> {

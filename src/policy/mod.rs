@@ -27,7 +27,7 @@ pub use validate::schema;
 pub use waiver::{Waiver, Waivers};
 
 use crate::address::{NameGlob, PatternSet};
-use crate::files::{self, MIB};
+use crate::os::files::{self, MIB};
 use crate::value::AttrPath;
 use catalogue::Class;
 use custom::CustomRule;

@@ -2,10 +2,10 @@
 
 use super::report::{Finding, Location};
 use crate::address::Address;
+use crate::os::threads;
 use crate::plan::ChangeId;
 use crate::policy::{Level, Policy, RuleId};
 use crate::rules::{self, Context, Violation};
-use crate::threads;
 use crate::value::{Redactor, Text};
 
 /// A finding that the waivers have not seen yet, with the parsed address that they match against.

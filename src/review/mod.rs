@@ -16,12 +16,12 @@ use std::collections::HashSet;
 use jiff::civil::Date;
 
 use crate::address::PatternSet;
+use crate::os::threads;
 use crate::plan::{Action, ChangeId, Plan};
 use crate::policy::{Policy, RuleId};
 use crate::rules::analysis::renames::{Leftover, moves_between_roots};
 use crate::rules::analysis::scope::Intent;
 use crate::rules::{Context, Violation, rename_destroys, stale_waiver, unused_target};
-use crate::threads;
 use crate::value::{Redactor, Text};
 use findings::Draft;
 use report::{Finding, PlanReport, Report};

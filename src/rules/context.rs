@@ -4,9 +4,9 @@ use super::analysis::causes::Causes;
 use super::analysis::outside_changes::OutsideChanges;
 use super::analysis::renames::Renames;
 use super::analysis::scope::{Intent, Scope};
+use crate::os::threads;
 use crate::plan::Plan;
 use crate::policy::Policy;
-use crate::threads;
 use crate::value::{AttrPath, Redactor, Value, code};
 
 pub struct Context<'r, 'a> {

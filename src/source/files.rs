@@ -7,9 +7,9 @@ use std::path::{Component, Path, PathBuf};
 
 use super::block::{Document, SyntaxError};
 use super::{hcl, json};
-use crate::encoding;
+use crate::os::encoding;
 
-const LARGEST_FILE: u64 = 64 * crate::files::MIB;
+const LARGEST_FILE: u64 = 64 * crate::os::files::MIB;
 
 /// A tree of files: a checkout, or a commit.
 pub trait Files {
@@ -54,7 +54,7 @@ impl Files for Checkout {
     }
 
     fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
-        crate::files::read(&self.top.join(file), LARGEST_FILE)
+        crate::os::files::read(&self.top.join(file), LARGEST_FILE)
     }
 }
 

@@ -3,8 +3,8 @@
 use crate::support::repository;
 
 /// A module may use those that come before it.
-const ORDER: &str = "address value clock encoding files threads source plan engine policy rules review drift receipt render \
-                     forge external library cli";
+const ORDER: &str = "os address value lang config source formats plan engine policy rules review drift receipt approval \
+                     render forge external input library cli";
 
 #[test]
 fn each_module_uses_only_those_above_it() {

@@ -9,10 +9,10 @@ use super::inputs::InputArgs;
 use super::output::OutputArgs;
 use super::policy_source::PolicyArgs;
 use super::{Exit, Failure};
-use crate::clock::today;
 use crate::drift::report::{RootReport, Verdict};
 use crate::drift::{self, Baseline, DriftReport};
-use crate::files;
+use crate::os::clock::today;
+use crate::os::files;
 use crate::plan::LARGEST_PLAN;
 use crate::render::drift::{check_format, render};
 

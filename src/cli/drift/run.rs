@@ -15,10 +15,10 @@ use crate::cli::{Failure, terminal};
 use crate::drift::{self, report::RootReport};
 use crate::external::engines::Engines;
 use crate::external::planner::{Job, Planner, Settings};
-use crate::external::process::Cancellation;
+use crate::os::process::Cancellation;
+use crate::os::threads;
 use crate::plan::LARGEST_PLAN;
 use crate::policy::Policy;
-use crate::threads;
 use crate::value::Text;
 
 #[derive(clap::Args)]

@@ -11,7 +11,7 @@ use std::path::Path;
 use memchr::memmem;
 use serde::de::IgnoredAny;
 
-use crate::files::{self, MIB};
+use crate::os::files::{self, MIB};
 use crate::plan::{LARGEST_PLAN, Plan, read_plans};
 
 const SMALLEST: u64 = 8 * MIB;

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use super::{Failure, terminal};
 use crate::engine::saved_plan;
 use crate::external::binary_plan;
+use crate::os::{encoding, files, threads};
 use crate::plan::{LARGEST_PLAN, Plan, PlanError, read_named_plans};
 use crate::value::counted;
-use crate::{encoding, files, threads};
 pub use find::name_of;
 use find::{Input, Place};
 

@@ -8,8 +8,8 @@ use walkdir::WalkDir;
 
 use crate::address::PatternSet;
 use crate::cli::{Exit, Failure, terminal};
-use crate::clock::today;
-use crate::files;
+use crate::os::clock::today;
+use crate::os::files;
 use crate::plan::LARGEST_PLAN;
 use crate::plan::read_plans;
 use crate::policy::expectation::{Expectation, ExpectedFinding};

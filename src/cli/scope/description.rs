@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::address::Pattern;
 use crate::cli::{Failure, terminal};
-use crate::files::{self, MIB};
+use crate::os::files::{self, MIB};
 
 const LABEL: &str = "plan-scope";
 const LARGEST_DESCRIPTION: u64 = 16 * MIB;

@@ -9,7 +9,7 @@ use crate::cli::policy_source::PolicyArgs;
 use crate::cli::{Exit, Failure, terminal};
 use crate::engine::saved_plan;
 use crate::external::binary_plan;
-use crate::files;
+use crate::os::files;
 use crate::plan::LARGEST_PLAN;
 
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use super::key::{self, Setting};
 use crate::cli::gate::FailOn;
 use crate::cli::{Exit, Failure, terminal};
 use crate::external::git;
-use crate::files;
+use crate::os::files;
 use crate::policy::Policy;
 use crate::receipt::{FileDigest, KEY_VARIABLE, Key, Receipt, Recorded, Review, Threshold};
 use crate::review::report::Report;

@@ -15,7 +15,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::error::{At, Result, error, fail};
 use super::{disk, limits};
 use crate::address::{Address, ModulePath, ModuleStep};
-use crate::files;
+use crate::os::files;
 
 pub const FILE_NAME: &str = "main.json";
 const EMPTY: &str = r#"{"resources": []}"#;

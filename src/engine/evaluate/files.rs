@@ -11,7 +11,7 @@ use crate::engine::disk::if_present;
 use crate::engine::error::{At, Result, error, fail};
 use crate::engine::limits;
 use crate::engine::provider::Root;
-use crate::files;
+use crate::os::files;
 
 /// The text at each path as it was written; `None` where there was no file.
 pub type FilesRead = BTreeMap<String, Option<Arc<str>>>;

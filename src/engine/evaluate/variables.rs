@@ -8,7 +8,7 @@ use crate::engine::error::{At, Result, error, fail, suggestion};
 use crate::engine::expr::{self, NoScope, Symbol};
 use crate::engine::limits;
 use crate::engine::value::{Entries, Mark, Type, Value, parse_json};
-use crate::files;
+use crate::os::files;
 
 /// One `-var` or `-var-file`.
 #[derive(Debug, Clone)]

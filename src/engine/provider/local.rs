@@ -12,7 +12,7 @@ use crate::engine::disk::{self, if_present, sha256};
 use crate::engine::error::{At, Result, error, fail};
 use crate::engine::limits;
 use crate::engine::value::Value;
-use crate::files;
+use crate::os::files;
 
 const PATH: Attribute = Attribute::text("path", Role::Required).forcing_replacement();
 const ID: Attribute = Attribute::text("id", Role::Computed).derived_from("path");

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::disk;
 use crate::engine::error::{At, Result, fail};
-use crate::files;
+use crate::os::files;
 
 pub const FILE_NAME: &str = "state.lock";
 const RETRY: Duration = Duration::from_millis(25);

@@ -9,7 +9,7 @@ use super::{State, file};
 use crate::engine::disk::{self, if_present};
 use crate::engine::error::{At, Result, error, fail};
 use crate::engine::limits;
-use crate::{encoding, files};
+use crate::os::{encoding, files};
 
 const STATE: &str = "state.json";
 const BACKUP: &str = "state.json.backup";

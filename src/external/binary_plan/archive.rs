@@ -5,7 +5,7 @@ use std::io::{BufReader, Cursor, Read};
 use serde::Deserialize;
 use zip::ZipArchive;
 
-use crate::files::MIB;
+use crate::os::files::MIB;
 
 const MOST_MEMBERS: usize = 50_000;
 const LARGEST_MEMBER: u64 = 1024 * MIB;

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::address::{Address, Mode};
+use crate::os::threads;
 use crate::plan::{Action, Change, Plan};
 use crate::policy::Policy;
-use crate::threads;
 use crate::value::{AttrPath, Difference, Order, Redactor, Value, hash_of};
 
 /// Sorted by address.

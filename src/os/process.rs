@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use crate::files;
+use super::files;
 
 /// How long a program gets to release its lock and stop its providers before it is killed.
 const GRACE: Duration = Duration::from_secs(5);

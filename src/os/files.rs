@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use crate::encoding;
+use super::encoding;
 
 pub const MIB: u64 = 1 << 20;
 

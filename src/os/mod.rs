@@ -1,0 +1,7 @@
+//! What the operating system provides: the date, files, threads, signals and child processes.
+
+pub mod clock;
+pub mod encoding;
+pub mod files;
+pub mod process;
+pub mod threads;
