@@ -48,7 +48,7 @@ fn lifted<'r, 'a>(
     if change.action != Action::Delete && !relatives.changes_parent(change)
         || !guard.when.all_hold(before)
         || guard.unless.any_holds(before)
-        || recovery_facts(change.type_name(), before).iter().any(|(fact, _)| fact.survives)
+        || recovery_facts(change.type_name(), before).iter().any(|fact| fact.survives)
     {
         return None;
     }

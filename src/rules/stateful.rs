@@ -3,7 +3,7 @@
 use super::{Context, Rule, Violation};
 use crate::plan::{Action, Change};
 use crate::policy::Level;
-use crate::policy::catalogue::{Class, has_recovery_attribute, recovery_facts};
+use crate::policy::catalogue::{Class, Recovery, has_recovery_attribute, recovery_facts};
 use crate::value::{AttrPath, code};
 
 pub static REPLACE: Rule = Rule {
@@ -40,22 +40,25 @@ fn violation(cx: &Context<'_, '_>, change: &Change<'_>) -> Option<Violation> {
     };
     let mut sentences = vec![cx.destruction(change), loss];
     let mut facts = recovery_facts(change.type_name(), change.before());
-    if facts.iter().any(|(fact, _)| fact.survives) {
-        facts.retain(|(fact, _)| fact.survives);
+    if facts.iter().any(|fact| fact.survives) {
+        facts.retain(|fact| fact.survives);
         sentences.pop();
         level = Level::Review;
     }
-    for (fact, value) in facts {
-        let sentence = match fact.path.as_deref().filter(|_| fact.says.contains("{}")).map(AttrPath::attribute) {
-            Some(path) if value.as_i64().is_some() => {
-                fact.says.replace("{}", &cx.redactor.show(&path, value).to_string())
-            }
-            Some(path) => fact.says.replace("{}", &cx.show(&path, value)),
-            None => fact.says.clone(),
-        };
+    for fact in facts {
+        let sentence = sentence_of(cx, fact, change);
         if !sentences.contains(&sentence) {
             sentences.push(sentence);
         }
     }
     Some(Violation::on(change, sentences.join(" ")).fix(cx.way_to_keep(change)).at_most(level))
+}
+
+/// What the fact says, with the value that it rests on filled in.
+fn sentence_of(cx: &Context<'_, '_>, fact: &Recovery, change: &Change<'_>) -> String {
+    let Some((dotted, value)) = fact.when.first_holding(change.before()) else { return fact.says.clone() };
+    let path = AttrPath::attribute(dotted);
+    let shown =
+        if value.as_i64().is_some() { cx.redactor.show(&path, value).to_string() } else { cx.show(&path, value) };
+    fact.says.replace("{}", &shown)
 }

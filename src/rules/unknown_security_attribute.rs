@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::exposure::firewall::{denies, inbound};
-use super::exposure::matching::{is_listed, passes_all, passes_any, rank};
+use super::exposure::matching::is_listed;
 use super::exposure::origins::{Written, origins, written};
 use super::exposure::{blocks, catalogued, is_written, joined, leaves, path, predecessor, root, vocabulary};
 use super::{Context, Rule, Violation};
@@ -52,7 +52,7 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         note(change, in_firewall(change, firewall));
     }
     for (change, policy) in catalogued(changes(), |exposure| &exposure.policies) {
-        if !passes_any(&policy.unless, change.after()) {
+        if !policy.unless.any_holds(change.after()) {
             note(change, at(change.after(), None, &policy.path, Holds::Policy, policy.computed));
         }
     }
@@ -63,7 +63,7 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     for (change, guard) in catalogued(changes(), |exposure| &exposure.guards) {
         // A switch that was not on is no finding whichever way it turns out.
         let was_on = |dotted: &&String| match predecessor(cx, change) {
-            Some(old) => leaves(old.before(), dotted).any(|value| rank(&guard.on, value).is_some()),
+            Some(old) => leaves(old.before(), dotted).any(|value| guard.on.fit(value)),
             None => guard.on_by_default,
         };
         for dotted in guard.paths.iter().filter(was_on) {
@@ -71,7 +71,7 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         }
     }
     for (change, watched) in catalogued(changes(), |exposure| &exposure.watched) {
-        if passes_all(&watched.when, change.after()) {
+        if watched.when.all_hold(change.after()) {
             note(change, at(change.after(), None, &watched.path, Holds::Name, false));
         }
     }
@@ -108,10 +108,9 @@ fn in_setting(change: &Change<'_>, setting: &Setting) -> Vec<Unknown> {
     if let Some(dotted) = within.filter(|_| setting.within_source.is_some()) {
         return at(change.after(), None, root(dotted), Holds::Policy, setting.computed);
     }
-    let holds = if setting.is == ["true"] { Holds::Switch } else { Holds::Name };
-    let applies = |block: &&Value<'_>| {
-        block.is_unknown() || passes_all(&setting.when, block) && !passes_any(&setting.unless, block)
-    };
+    let holds = if setting.is.are_flags() { Holds::Switch } else { Holds::Name };
+    let applies =
+        |block: &&Value<'_>| block.is_unknown() || setting.when.all_hold(block) && !setting.unless.any_holds(block);
     let found = blocks(change.after(), within).into_iter().filter(applies);
     found.flat_map(|block| at(block, within, &setting.path, holds, setting.computed)).take(1).collect()
 }

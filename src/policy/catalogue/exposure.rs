@@ -3,10 +3,9 @@
 //! Paths are dotted and look through lists. Where an entry has `within`, its other paths start at each block there.
 //! `computed` marks what the provider fills in when nobody sets it, so that unknown does not prove that it was set.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 
+use super::{Conditions, Patterns};
 use crate::address::NameGlob;
 use crate::policy::Level;
 
@@ -41,10 +40,6 @@ macro_rules! for_types {
 }
 for_types!(Firewall, PolicyAttribute, Setting, Guard, Watched, Tagging);
 
-/// Paths, each with patterns for its value. Case plays no part, `*` and `?` are wildcards, `"?*"` stands for
-/// anything that is set, and what follows a leading `=` is taken literally.
-pub type Tests = BTreeMap<String, Vec<String>>;
-
 /// What an object applies to. Objects with one subject are judged together, so a rule may move between them.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -65,9 +60,9 @@ pub struct Firewall {
     pub subject: Subject,
     pub within: Option<String>,
     /// A rule that passes any of these is outbound or switched off.
-    pub unless: Tests,
+    pub unless: Conditions,
     /// A rule that passes any of these refuses traffic.
-    pub deny: Tests,
+    pub deny: Conditions,
     /// The lowest number is applied first.
     pub priority: Option<String>,
     pub sources: Vec<String>,
@@ -108,7 +103,7 @@ pub struct PolicyAttribute {
     pub subject: Subject,
     pub path: String,
     pub governs: Governs,
-    pub unless: Tests,
+    pub unless: Conditions,
     pub computed: bool,
     pub at_most: Option<Level>,
     /// The attribute by which other objects attach this policy.
@@ -136,14 +131,14 @@ pub struct Setting {
     /// Stands for `within` in a data source that will produce that JSON during the apply.
     pub within_source: Option<String>,
     pub path: String,
-    /// Patterns as in [`Tests`], from the least access to the most.
-    pub is: Vec<String>,
+    /// From the least access to the most.
+    pub is: Patterns,
     /// The value may also name a policy of the plan; see [`PolicyAttribute::attached_by`].
     pub attaches: bool,
     /// Each value here is a grant of its own: a role given to everyone, or a member given everything.
     pub each: Vec<String>,
-    pub when: Tests,
-    pub unless: Tests,
+    pub when: Conditions,
+    pub unless: Conditions,
     pub computed: bool,
     /// Finishes "`path` is `value`, which ...". Settings that say the same are spellings of one grant.
     pub says: String,
@@ -156,14 +151,14 @@ pub struct Guard {
     types: Vec<NameGlob>,
     pub subject: Subject,
     pub paths: Vec<String>,
-    /// Patterns as in [`Tests`] for a switch that is on.
-    pub on: Vec<String>,
+    /// The values of a switch that is on.
+    pub on: Patterns,
     pub computed: bool,
     /// The type of the subject, and the attribute that holds its name.
     pub protects: Option<[String; 2]>,
     /// Deleting the object turns the switches off, unless it passes one of `outlives`.
     pub lifted_by_delete: bool,
-    pub outlives: Tests,
+    pub outlives: Conditions,
     /// The cloud has the switches on until an object says otherwise.
     pub on_by_default: bool,
     pub at_most: Option<Level>,
@@ -177,7 +172,7 @@ pub struct Guard {
 pub struct Watched {
     types: Vec<NameGlob>,
     pub path: String,
-    pub when: Tests,
+    pub when: Conditions,
 }
 
 /// Where types keep their tags. The first entry that matches a type is its own.

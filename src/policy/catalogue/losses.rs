@@ -2,13 +2,10 @@
 //!
 //! Paths are dotted and look through lists. `docs/catalogue.md` describes each table.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 
-use super::providers_of;
+use super::{Conditions, providers_of};
 use crate::address::NameGlob;
-use crate::value::Value;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -53,29 +50,6 @@ impl Facts {
             inline: inline().filter(|list| list.types.iter().any(|name| name == type_name)).collect(),
             separate: separate.filter(|(_, rival)| rival.type_name == type_name).collect(),
         }
-    }
-}
-
-/// Paths, each with the text that its value has in any case of letters; `*` is any value that is set.
-#[derive(Default, Deserialize)]
-pub struct Conditions(BTreeMap<String, String>);
-
-impl Conditions {
-    pub fn all_hold(&self, object: &Value<'_>) -> bool {
-        self.each(object).all(|holds| holds)
-    }
-
-    pub fn any_holds(&self, object: &Value<'_>) -> bool {
-        self.each(object).any(|holds| holds)
-    }
-
-    fn each(&self, object: &Value<'_>) -> impl Iterator<Item = bool> {
-        let is = |value: &Value<'_>, wanted: &str| match (wanted.parse(), value.as_text()) {
-            _ if wanted == "*" => !value.is_zero(),
-            (Ok(flag), _) => value.as_bool() == Some(flag),
-            (_, text) => text.is_some_and(|text| text.eq_ignore_ascii_case(wanted)),
-        };
-        self.0.iter().map(move |(path, wanted)| object.select(path).into_iter().any(|value| is(value, wanted)))
     }
 }
 

@@ -1,7 +1,8 @@
-//! What is known about resource types. It is data, one file per provider under `policies/providers/`.
+//! What is known about resource types. It is data, one folder per provider under `policies/providers/`.
 //!
-//! A file is parsed when the first type of its provider is looked up, so a plan pays only for the providers it uses.
+//! A folder is parsed when the first type of its provider is looked up, so a plan pays only for the providers it uses.
 
+mod conditions;
 pub mod exposure;
 pub mod losses;
 mod recovery;
@@ -11,11 +12,12 @@ use std::sync::OnceLock;
 
 use serde::Deserialize;
 
+pub use conditions::{Conditions, Patterns, wildcard_matches};
 pub use recovery::{Recovery, has_recovery_attribute, recovery_facts};
 
 use super::TypeAttributes;
 
-/// Each file as the JSON that `build.rs` made of it, under the prefix of its provider's type names.
+/// Each folder as the JSON that `build.rs` made of it, under the prefix of its provider's type names.
 const FILES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/providers.rs"));
 
 /// What destroying an object costs. Each text finishes a sentence, as noted.
@@ -36,12 +38,10 @@ impl Class {
     }
 }
 
-/// One provider's file.
+/// One provider's facts.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Provider {
-    #[serde(rename = "version")]
-    _version: u32,
     /// Names that the provider no longer has; read only by the check against the providers' schemas.
     #[serde(rename = "retired")]
     _retired: Vec<String>,
@@ -106,7 +106,7 @@ mod tests {
         let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/policies/providers")).unwrap();
         for path in folder.map(|entry| entry.unwrap().path()) {
             let prefix = path.file_stem().unwrap().to_str().unwrap();
-            assert_eq!(provider_named(prefix).map(|provider| provider._version), Some(1), "{prefix}");
+            assert!(provider_named(prefix).is_some(), "{prefix}");
         }
     }
 }

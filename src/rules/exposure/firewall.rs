@@ -1,7 +1,7 @@
 //! Reads an object's inbound rules, however its type spells them.
 
 use super::addresses::{Reach, Span};
-use super::matching::{passes_any, text};
+use super::matching::text;
 use super::origins::{Written, written};
 use super::ports::{EVERYTHING, Ports, Stretch, stretches};
 use super::{blocks, joined, leaves, path};
@@ -37,12 +37,12 @@ pub enum PortsAre {
 /// The blocks of `object` that are inbound rules and switched on. An unknown block is among them.
 pub fn inbound<'v, 'a>(firewall: &Firewall, object: &'v Value<'a>) -> Vec<&'v Value<'a>> {
     let mut rules = blocks(object, firewall.within.as_deref());
-    rules.retain(|rule| rule.is_unknown() || !passes_any(&firewall.unless, rule));
+    rules.retain(|rule| rule.is_unknown() || !firewall.unless.any_holds(rule));
     rules
 }
 
 pub fn denies(firewall: &Firewall, rule: &Value<'_>) -> bool {
-    !rule.is_unknown() && passes_any(&firewall.deny, rule)
+    !rule.is_unknown() && firewall.deny.any_holds(rule)
 }
 
 pub fn wide_rules(cx: &Context<'_, '_>, change: &Change<'_>, firewall: &Firewall, object: &Value<'_>) -> Vec<WideRule> {

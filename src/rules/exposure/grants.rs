@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::matching::wildcard_matches;
 use super::subject::Name;
 use super::{is_written, predecessor, root};
 use crate::plan::Change;
 use crate::policy::Level;
 use crate::policy::catalogue::exposure::{PolicyAttribute, Setting, Subject};
+use crate::policy::catalogue::wildcard_matches;
 use crate::rules::{Context, Violation};
 use crate::value::{AttrPath, Value};
 

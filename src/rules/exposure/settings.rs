@@ -1,7 +1,7 @@
 //! Reads the grants that an attribute such as an ACL, a member or a role makes.
 
 use super::grants::Grant;
-use super::matching::{passes_all, passes_any, rank, text};
+use super::matching::text;
 use super::origins::{Written, pending_document, written};
 use super::{blocks, joined, leaves, path, root};
 use crate::plan::{Action, Change};
@@ -28,7 +28,7 @@ pub fn setting_grants(
         }
         _ => blocks(object, within),
     };
-    let applies = |block: &&Value<'_>| passes_all(&setting.when, block) && !passes_any(&setting.unless, block);
+    let applies = |block: &&Value<'_>| setting.when.all_hold(block) && !setting.unless.any_holds(block);
     let mut grants: Vec<_> =
         found.into_iter().filter(applies).flat_map(|block| of_block(cx, setting, block, also)).collect();
     let is_default = || within.is_none() && written(cx, change, &setting.path) == Written::Unset;
@@ -46,8 +46,8 @@ fn of_block(
 ) -> Vec<Grant> {
     let attribute = setting.within.as_ref().unwrap_or(&setting.path);
     let ranked = leaves(block, &setting.path).filter_map(|value| {
-        let attached = || (setting.attaches && value.as_str().is_some_and(also)).then_some(setting.is.len());
-        Some((rank(&setting.is, value).or_else(attached)?, value))
+        let attached = || (setting.attaches && value.as_str().is_some_and(also)).then_some(setting.is.as_slice().len());
+        Some((setting.is.rank(value).or_else(attached)?, value))
     });
     let ranked: Vec<_> = ranked.collect();
     let Some(rank) = ranked.iter().map(|(rank, _)| *rank).max() else { return Vec::new() };

@@ -97,7 +97,7 @@ impl<'r, 'a> List<'_, '_, 'r, 'a> {
         let (relatives, change, link) = (self.relatives, self.change, self.link?);
         if link.names().any(|name| !relatives.parents(link, name, Among::Destroyed).is_empty())
             || !relatives.siblings(link, change.type_name(), link.by, Among::Created).is_empty()
-            || recovery_facts(change.type_name(), change.before()).iter().any(|(fact, _)| fact.survives)
+            || recovery_facts(change.type_name(), change.before()).iter().any(|fact| fact.survives)
         {
             return None;
         }

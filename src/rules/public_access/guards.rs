@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use crate::plan::{Action, Change};
 use crate::policy::Level;
 use crate::policy::catalogue::exposure::Guard;
-use crate::rules::exposure::matching::{passes_any, rank};
 use crate::rules::exposure::origins::{Written, written};
 use crate::rules::exposure::subject::Name;
 use crate::rules::exposure::{catalogued, is_written, leaves, path, predecessor, root};
@@ -41,7 +40,7 @@ pub fn lifted(cx: &Context<'_, '_>) -> Vec<Violation> {
     }
     for one @ &(change, guard) in &deleted {
         let is_lifted = guard.lifted_by_delete
-            && !passes_any(&guard.outlives, change.before())
+            && !guard.outlives.any_holds(change.before())
             && switches_on(guard, change.before()).next().is_some()
             && cx.renames.new_self(change).is_none()
             && !named(one, change.before()).is_some_and(|name| taken_care_of.contains(&name) || closed.contains(&name));
@@ -66,11 +65,11 @@ fn destroyed_subjects(cx: &Context<'_, '_>, deleted: &[Guarded<'_, '_>]) -> Vec<
 }
 
 fn switches_on<'g>(guard: &'g Guard, object: &Value<'_>) -> impl Iterator<Item = &'g String> {
-    guard.paths.iter().filter(|dotted| leaves(object, dotted).any(|value| rank(&guard.on, value).is_some()))
+    guard.paths.iter().filter(|dotted| leaves(object, dotted).any(|value| guard.on.fit(value)))
 }
 
 fn is_off(guard: &Guard, object: &Value<'_>, dotted: &str) -> bool {
-    leaves(object, dotted).all(|value| !value.is_unknown() && rank(&guard.on, value).is_none())
+    leaves(object, dotted).all(|value| !value.is_unknown() && !guard.on.fit(value))
 }
 
 fn turned_off(cx: &Context<'_, '_>, change: &Change<'_>, guard: &Guard, before: &Value<'_>) -> Option<Violation> {

@@ -6,7 +6,6 @@ use crate::policy::catalogue::exposure::{PolicyAttribute, Vocabulary};
 use crate::rules::Context;
 use crate::rules::exposure::conditions::is_particular;
 use crate::rules::exposure::grants::{Grant, MOST_COMPARED};
-use crate::rules::exposure::matching::passes_any;
 use crate::rules::exposure::statements::{Statement, each_policy};
 use crate::rules::exposure::{path, vocabulary};
 use crate::value::{Value, code};
@@ -18,7 +17,7 @@ pub fn public_grants(
     object: &Value<'_>,
 ) -> Vec<Grant> {
     let mut grants = Vec::new();
-    let Some(words) = vocabulary(change).filter(|_| !passes_any(&policy.unless, object)) else { return grants };
+    let Some(words) = vocabulary(change).filter(|_| !policy.unless.any_holds(object)) else { return grants };
     each_policy(cx, change, object, &policy.path, |statements| {
         let fences: Vec<_> = statements.iter().filter(|one| is_fence(one, words)).map(Statement::rights).collect();
         let fences: Vec<_> = fences.iter().take(MOST_COMPARED).collect();
