@@ -20,8 +20,10 @@ mod drift;
 mod engine;
 mod external;
 mod forge;
+mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod input;
 mod library;
 mod os;
 mod plan;

@@ -13,7 +13,8 @@ use super::diagnostics;
 use super::engines::Engine;
 use crate::os::encoding;
 use crate::os::files::{self, MIB};
-use crate::os::process::{Allowance, Cancellation, Finished, Stopped};
+use crate::os::process::{Allowance, Finished, Stopped};
+use crate::os::signals::Cancellation;
 use crate::plan::{Plan, read_plans};
 use crate::value::Redactor;
 

@@ -4,4 +4,5 @@ pub mod clock;
 pub mod encoding;
 pub mod files;
 pub mod process;
+pub mod signals;
 pub mod threads;

@@ -3,37 +3,17 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::files;
+use super::signals::Cancellation;
 
 /// How long a program gets to release its lock and stop its providers before it is killed.
 const GRACE: Duration = Duration::from_secs(5);
 const CANCELLATION_POLL: Duration = Duration::from_millis(50);
 /// Errors come last, so only this much of the end of a log is read.
 const LOG_TAIL_BYTES: u64 = 256 * 1024;
-
-/// Set once the user or the CI system asks the run to end.
-#[derive(Clone, Default)]
-pub struct Cancellation(Arc<AtomicBool>);
-
-impl Cancellation {
-    /// From now on the usual signals set the flag instead of ending this process.
-    pub fn on_signals() -> io::Result<Self> {
-        let cancellation = Self::default();
-        for &signal in platform::ENDING_SIGNALS {
-            signal_hook::flag::register(signal, Arc::clone(&cancellation.0))?;
-        }
-        Ok(cancellation)
-    }
-
-    pub fn is_requested(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
 
 /// The time that one root has left. It runs down only while that root's own work runs.
 pub struct Allowance<'c> {
@@ -150,9 +130,6 @@ mod platform {
     use std::os::unix::process::CommandExt;
 
     use rustix::process::{Pid, Signal, kill_process_group};
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
-    pub const ENDING_SIGNALS: &[i32] = &[SIGINT, SIGTERM, SIGHUP];
 
     pub fn own_group(command: &mut std::process::Command) {
         command.process_group(0);
@@ -177,8 +154,6 @@ mod platform {
 #[cfg(not(unix))]
 mod platform {
     use std::process::Command;
-
-    pub const ENDING_SIGNALS: &[i32] = signal_hook::consts::TERM_SIGNALS;
 
     pub fn own_group(_: &mut Command) {}
 

@@ -1,7 +1,11 @@
 //! What the apply does to an object, and the engine's hint as to why.
 
 use schemars::JsonSchema;
+use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::value::{Value, ValueError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Action {
@@ -35,7 +39,17 @@ pub enum ReplaceOrder {
 }
 
 impl Action {
-    pub(super) fn from_words(words: &[&str]) -> Self {
+    /// Reads the `actions` of a JSON plan.
+    pub(super) fn from_json(actions: &RawValue) -> Result<Self, ValueError> {
+        if actions.get() == r#"["no-op"]"# {
+            return Ok(Self::NoOp);
+        }
+        let listed = Value::open(actions)?;
+        let words: Vec<_> = listed.items().iter().map(|word| word.as_str().unwrap_or("?")).collect();
+        Ok(Self::from_words(&words))
+    }
+
+    fn from_words(words: &[&str]) -> Self {
         match words {
             // OpenTofu 1.11 lists the opening of ephemeral resources, which changes nothing.
             ["no-op" | "open"] => Self::NoOp,
@@ -124,6 +138,10 @@ pub enum Reason {
 }
 
 impl Reason {
+    pub(super) fn from_word(word: &str) -> Self {
+        Self::deserialize(StrDeserializer::<Error>::new(word)).unwrap_or(Self::Other)
+    }
+
     /// The reason as a clause, such as "it is tainted".
     pub fn in_words(self) -> Option<&'static str> {
         Some(match self {

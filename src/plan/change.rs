@@ -40,14 +40,14 @@ impl<'a> Change<'a> {
         forced_by.retain(|path| !path.0.is_empty());
         forced_by.sort();
         forced_by.dedup();
-        let action = entry.change.action()?;
+        let action = Action::from_json(entry.change.actions)?;
         Ok(Self {
             id: ChangeId::default(),
             previous_address: previous_address.filter(|previous| *previous != address).map(Box::new),
             address,
             deposed: entry.deposed.map(|key| key.0.into()),
             action,
-            reason: entry.action_reason,
+            reason: entry.action_reason.map(|word| Reason::from_word(&word.0)),
             forced_by,
             raw: entry.change.sides(),
             importing: entry.change.importing,

@@ -1,20 +1,13 @@
-//! The JSON plan: finding it in a file, reading it, and the model that the rules judge.
+//! The model of a plan, which the rules judge.
 //!
 //! The model borrows from the plan's text. Values of changed objects are opened at once; everything else stays raw
 //! until someone asks for it.
 
 mod action;
 mod change;
-mod configuration;
-mod documents;
-mod error;
-mod parallel;
 mod read;
 mod references;
 mod secrets;
-mod sides;
-mod state;
-mod wire;
 
 use std::borrow::Cow;
 
@@ -23,12 +16,13 @@ use serde_json::value::RawValue;
 pub use action::{Action, Reason, ReplaceOrder};
 pub use change::{Change, ChangeId};
 pub use configuration::{ConfigModule, Configuration, Raw};
-pub use documents::{LARGEST_PLAN, read_named_plans, read_plans};
-pub use error::PlanError;
+pub use read::{read_named_plans, read_plans};
 pub use references::Dependency;
 pub use state::{StateObject, StateObjects};
 
 use crate::address::{Address, Mode};
+pub use crate::formats::json_plan::{LARGEST_PLAN, PlanError};
+use crate::formats::json_plan::{configuration, sides, state, wire};
 use crate::value::{Entries, Value, code};
 
 /// One plan, from any engine and any format version.

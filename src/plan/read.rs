@@ -1,21 +1,45 @@
-//! From a parsed document to the plan model, or to the name of what the document is instead.
+//! From a parsed document to the plan model.
+
+use serde::Deserialize;
 
 use super::sides::{open_mask, open_masked};
-use super::wire::{self, Document};
-use super::{Change, ChangeId, Deferred, FailedCheck, Invocation, OutputChange, Plan, PlanError};
+use super::wire::{self, Document, Entry};
+use super::{Action, Change, ChangeId, Deferred, FailedCheck, Invocation, OutputChange, Plan, PlanError};
+use crate::formats::json_plan::read_documents;
 use crate::os::threads;
-use crate::value::{Borrowed, Value};
+use crate::value::Borrowed;
+
+/// Every plan in `text`, in order. Never empty: a text without a plan yields the error that says what it is.
+pub fn read_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
+    read_documents(text).into_iter().map(|document| Plan::new(document?)).collect()
+}
+
+/// The plans in a file called `name`, numbered `name#1`, `name#2` if there are several.
+pub fn read_named_plans<'a>(name: &str, text: &'a str) -> impl Iterator<Item = (String, Result<Plan<'a>, PlanError>)> {
+    let plans = read_plans(text);
+    let several = plans.len() > 1;
+    (1..).map(move |number| if several { format!("{name}#{number}") } else { name.to_owned() }).zip(plans)
+}
+
+/// An entry, turned into a change as it is read so that a plan's entries are never in memory twice.
+#[derive(Deserialize)]
+#[serde(from = "Entry<'a>", bound(deserialize = "'de: 'a"))]
+struct Listed<'a>(Result<Change<'a>, PlanError>);
+
+impl<'a> From<Entry<'a>> for Listed<'a> {
+    fn from(entry: Entry<'a>) -> Self {
+        Self(Change::new(entry))
+    }
+}
 
 impl<'a> Plan<'a> {
-    /// `json` is the text that `document` was parsed from.
-    pub(super) fn new(document: Document<'a>, json: &str) -> Result<Self, PlanError> {
-        check_is_plan(&document, json)?;
+    fn new(document: Document<'a, Listed<'a>>) -> Result<Self, PlanError> {
         let state = document.prior_state.unwrap_or_default();
         let (sensitive_outputs, state) = (state.sensitive_outputs(), state.into_objects());
         let mut outputs = Vec::new();
         for (name, transition) in document.output_changes.0 {
             let [before, after] = transition.sides().open()?;
-            outputs.push(OutputChange { name, action: transition.action()?, before, after });
+            outputs.push(OutputChange { name, action: Action::from_json(transition.actions)?, before, after });
         }
         let (listed, drifted) =
             (document.resource_changes.unwrap_or_default(), document.resource_drift.unwrap_or_default());
@@ -42,52 +66,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn check_is_plan(document: &Document<'_>, json: &str) -> Result<(), PlanError> {
-    if document.planned_values.is_none() && document.resource_changes.is_none() && document.errored != Some(true) {
-        return Err(name_look_alike(document, json));
-    }
-    if document.format_version.as_ref().is_some_and(|version| !matches!(version.0.split('.').next(), Some("0" | "1"))) {
-        return Err(PlanError::UnknownFormat);
-    }
-    // A plan that lost its list of changes would otherwise read as "nothing to do".
-    if document.resource_changes.is_none() && document.deferred_changes.is_none() && document.errored != Some(true) {
-        let planned = document.planned_values.map(Value::open).transpose()?.unwrap_or_default();
-        if planned.entry("root_module").is_none() && document.format_version.is_none() {
-            return Err(PlanError::OtherJson);
-        }
-        if has_managed_resources(planned.get("root_module")) {
-            return Err(PlanError::Damaged("it has planned objects but no `resource_changes`".into()));
-        }
-    }
-    Ok(())
-}
-
-fn has_managed_resources(module: &Value<'_>) -> bool {
-    module.get("resources").items().iter().any(|resource| resource.get("mode").as_str() != Some("data"))
-        || module.get("child_modules").items().iter().any(has_managed_resources)
-}
-
-fn name_look_alike(document: &Document<'_>, json: &str) -> PlanError {
-    if document.log_module.is_some() {
-        PlanError::EventStream
-    } else if document.encrypted_data.is_some() {
-        PlanError::Encrypted
-    } else if document.verdict.is_some() || json.contains("\"plans\"") && document.format_version.is_some() {
-        PlanError::Report
-    } else if document.configuration.is_some() || document.prior_state.is_some() {
-        PlanError::Damaged("it has neither `planned_values` nor `resource_changes`".into())
-    } else if document.lineage.is_some()
-        || document.format_version.is_some() && (document.values.is_some() || json.len() < 80)
-    {
-        PlanError::State
-    } else if json.contains("\"resource_changes\"") || json.contains("\"planned_values\"") {
-        PlanError::Nested
-    } else {
-        PlanError::OtherJson
-    }
-}
-
-fn changes(entries: Vec<wire::Listed<'_>>, keep_open: bool, size: usize) -> Result<Vec<Change<'_>>, PlanError> {
+fn changes(entries: Vec<Listed<'_>>, keep_open: bool, size: usize) -> Result<Vec<Change<'_>>, PlanError> {
     let mut changes = entries.into_iter().map(|listed| listed.0).collect::<Result<Vec<_>, _>>()?;
     let validate = |some: &[Change<'_>]| some.iter().try_for_each(|change| change.validate(keep_open));
     threads::map(size, changes.chunks(16).collect(), validate).into_iter().collect::<Result<(), _>>()?;
@@ -96,7 +75,7 @@ fn changes(entries: Vec<wire::Listed<'_>>, keep_open: bool, size: usize) -> Resu
     Ok(changes)
 }
 
-fn deferred(entries: Vec<wire::DeferredChange<'_>>) -> Result<Vec<Deferred<'_>>, PlanError> {
+fn deferred<'a>(entries: Vec<wire::DeferredChange<'a, Listed<'a>>>) -> Result<Vec<Deferred<'a>>, PlanError> {
     let mut deferred = Vec::new();
     for entry in entries {
         let reason = entry.reason.map(|reason| reason.0).unwrap_or_default();

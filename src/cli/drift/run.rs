@@ -15,7 +15,7 @@ use crate::cli::{Failure, terminal};
 use crate::drift::{self, report::RootReport};
 use crate::external::engines::Engines;
 use crate::external::planner::{Job, Planner, Settings};
-use crate::os::process::Cancellation;
+use crate::os::signals::Cancellation;
 use crate::os::threads;
 use crate::plan::LARGEST_PLAN;
 use crate::policy::Policy;

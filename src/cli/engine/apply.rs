@@ -2,10 +2,6 @@
 
 use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::arguments::{Folder, Locking, Mode, Planning};
 use super::plan::{load_config, present};
@@ -16,6 +12,7 @@ use crate::cli::{Exit, Failure, gate, terminal};
 use crate::engine::saved_plan::{self, SavedPlan};
 use crate::engine::state::Store;
 use crate::engine::{self, ApplyOptions, Goal, Outcome, Plan, Tally, human, json_plan};
+use crate::os::signals::Cancellation;
 use crate::value::counted;
 
 #[derive(clap::Args)]
@@ -143,21 +140,12 @@ fn confirm(goal: Goal, may_ask: bool) -> Result<(), Failure> {
     }
 }
 
-/// The first Ctrl-C or SIGTERM sets the flag; a second ends the process, which the journal makes safe.
-fn watch_for_interrupts() -> io::Result<Arc<AtomicBool>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_shutdown(signal, 1, Arc::clone(&interrupted))?;
-        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
-    }
-    Ok(interrupted)
-}
-
 fn execute(store: &mut Store, saved: &SavedPlan, common: &Common) -> Result<Exit, Failure> {
-    let interrupted = watch_for_interrupts()?;
-    let options = ApplyOptions { parallelism: common.planning.parallelism(), interrupted: &interrupted };
+    // The journal makes it safe for a second signal to end the process.
+    let cancellation = Cancellation::on_first_signal()?;
+    let options = ApplyOptions { parallelism: common.planning.parallelism(), interrupted: cancellation.flag() };
     let Outcome { tally, mut errors, not_started } = engine::apply(store, saved, &options, &mut Progress::default())?;
-    if interrupted.load(Ordering::Relaxed) {
+    if cancellation.is_requested() {
         errors.push("interrupted".to_owned());
     }
     if !errors.is_empty() {

@@ -3,7 +3,7 @@
 use crate::cli::Failure;
 use crate::cli::inputs::InputFile;
 use crate::engine::saved_plan;
-use crate::external::binary_plan::archive;
+use crate::formats::saved_plan::archive;
 use crate::receipt::{FileHash, PlanFacts, StateMark};
 use crate::value::Text;
 

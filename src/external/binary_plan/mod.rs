@@ -1,13 +1,13 @@
 //! The binary plans that Terraform and OpenTofu save, which only the engine itself can read or apply.
 
 mod apply;
-pub mod archive;
 mod show;
 
 use std::io::{self, Write};
 
 use tempfile::NamedTempFile;
 
+use crate::formats::saved_plan::archive;
 pub use apply::apply;
 pub use show::{engine_for, show_json};
 

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{archive, private_copy};
+use super::private_copy;
 use crate::external::diagnostics;
 use crate::external::engines::locate;
+use crate::formats::saved_plan::archive;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ShowError {

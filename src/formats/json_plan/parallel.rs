@@ -18,11 +18,11 @@ use super::wire::Document;
 const SMALLEST: usize = 4 << 20;
 
 /// The document that `text` starts with, and its length.
-pub fn parse(text: &str) -> Option<(Document<'_>, usize)> {
+pub fn parse<'a, E: Deserialize<'a> + Send>(text: &'a str) -> Option<(Document<'a, E>, usize)> {
     if text.len() < SMALLEST || rayon::current_num_threads() < 2 { None } else { parse_parts(text) }
 }
 
-fn parse_parts(text: &str) -> Option<(Document<'_>, usize)> {
+fn parse_parts<'a, E: Deserialize<'a> + Send>(text: &'a str) -> Option<(Document<'a, E>, usize)> {
     let (mut changes, mut planned, mut state, mut configuration, mut drift) = (None, None, None, None, None);
     rayon::scope_fifo(|scope| {
         // The largest first.
@@ -119,7 +119,12 @@ impl<'a> MapAccess<'a> for Members<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::Document;
+    use crate::formats::json_plan::wire::Entry;
+
+    fn parse_parts(text: &str) -> Option<(Document<'_, Entry<'_>>, usize)> {
+        super::parse_parts(text)
+    }
 
     const PLAN: &str = r#"{"variables": {"v": {"value": 1}}, "planned_values": {}, "errored": true,
         "resource_changes": [{"address": "a.b", "change": {"actions": ["delete"]}}], "prior_state": {}, "other": 12}"#;

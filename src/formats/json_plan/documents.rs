@@ -3,11 +3,12 @@
 //! Whatever is left over must look like a log line. Anything that looks like part of a plan is an error, since the
 //! missing part may be the one that deletes the database.
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use super::wire::Document;
-use super::{Plan, PlanError, parallel};
+use super::{PlanError, parallel, recognise};
 use crate::value::json_error;
 
 pub const LARGEST_PLAN: u64 = 2048 * crate::os::files::MIB;
@@ -26,7 +27,7 @@ const PLAN_KEYS: [&str; 7] = [
 ];
 
 /// Every plan in `text`, in order. Never empty: a text without a plan yields the error that says what it is.
-pub fn read_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
+pub fn read_documents<'a, E: Deserialize<'a> + Send>(text: &'a str) -> Vec<Result<Document<'a, E>, PlanError>> {
     let mut scan = Scan { text, rest: text, found: Vec::new(), failures: 0, passed_over: None };
     while scan.failures < MOST_FAILURES && scan.skip_blanks() {
         scan.step();
@@ -37,23 +38,16 @@ pub fn read_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
     scan.found
 }
 
-/// The plans in a file called `name`, numbered `name#1`, `name#2` if there are several.
-pub fn read_named_plans<'a>(name: &str, text: &'a str) -> impl Iterator<Item = (String, Result<Plan<'a>, PlanError>)> {
-    let plans = read_plans(text);
-    let several = plans.len() > 1;
-    (1..).map(move |number| if several { format!("{name}#{number}") } else { name.to_owned() }).zip(plans)
-}
-
-struct Scan<'a> {
+struct Scan<'a, E> {
     text: &'a str,
     rest: &'a str,
-    found: Vec<Result<Plan<'a>, PlanError>>,
+    found: Vec<Result<Document<'a, E>, PlanError>>,
     failures: usize,
     /// JSON that counts as logging beside a plan, but explains the input when there is none.
     passed_over: Option<PlanError>,
 }
 
-impl<'a> Scan<'a> {
+impl<'a, E: Deserialize<'a> + Send> Scan<'a, E> {
     fn skip_blanks(&mut self) -> bool {
         self.rest = self.rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}'));
         !self.rest.is_empty()
@@ -84,15 +78,15 @@ impl<'a> Scan<'a> {
         // Only for the first plan: each attempt searches the rest of the text.
         let quick = (self.found.is_empty() && self.passed_over.is_none()).then(|| parallel::parse(self.rest)).flatten();
         let ordinary = || {
-            let mut documents = Deserializer::from_str(self.rest).into_iter::<Document<'a>>();
+            let mut documents = Deserializer::from_str(self.rest).into_iter::<Document<'a, E>>();
             Some(documents.next()?.map(|document| (document, documents.byte_offset())))
         };
         match quick.map(Ok).or_else(ordinary) {
             Some(Ok((document, length))) => {
                 let (json, after) = self.rest.split_at(length);
-                match Plan::new(document, json) {
+                match recognise::check_is_plan(&document, json) {
                     Err(error @ (PlanError::OtherJson | PlanError::EventStream)) => self.pass_over(error),
-                    result => self.found.push(result),
+                    checked => self.found.push(checked.map(|()| document)),
                 }
                 self.rest = after;
             }

@@ -6,7 +6,6 @@ mod large;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use super::{Failure, terminal};
 use crate::engine::saved_plan;
 use crate::external::binary_plan;
 use crate::os::{encoding, files, threads};
@@ -15,22 +14,28 @@ use crate::value::counted;
 pub use find::name_of;
 use find::{Input, Place};
 
-/// How to read plans. The PLAN arguments themselves belong to each command.
-#[derive(clap::Args, Default)]
-#[command(next_help_heading = "Reading plans")]
-pub struct InputArgs {
-    /// Fail unless exactly N plans are read (a unit that failed to plan leaves no file)
-    #[arg(long, value_name = "N")]
+/// How to read plans.
+#[derive(Clone, Copy, Default)]
+pub struct Reader<'r> {
+    /// How many plans there must be.
     pub expect: Option<usize>,
-    /// The plan's name in reports, waivers and receipts; with several plans, a prefix to their names
-    #[arg(long)]
-    pub name: Option<String>,
-    /// The engine to run [default: terraform or tofu from PATH]
-    #[arg(long, value_name = "PATH")]
-    pub engine: Option<PathBuf>,
-    /// The root module's folder, where the engine runs and the sources are
-    #[arg(long, value_name = "DIR")]
-    pub chdir: Option<PathBuf>,
+    /// The name of a single plan, or a prefix to the names of several.
+    pub name: Option<&'r str>,
+    /// The program that reads a saved plan.
+    pub engine: Option<&'r Path>,
+    /// The root module's folder.
+    pub chdir: Option<&'r Path>,
+}
+
+/// Why a plan could not be read, in words that name the cause and the fix.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct InputError(String);
+
+impl InputError {
+    fn new(why: impl ToString) -> Self {
+        Self(why.to_string())
+    }
 }
 
 /// A plan that was read, while its text is in memory.
@@ -54,18 +59,17 @@ pub struct InputFile<'f> {
 }
 
 /// What became of one plan, under its name.
-pub type Outcome<T> = (String, Result<T, Failure>);
+pub type Outcome<T, E> = (String, Result<T, E>);
 
-impl InputArgs {
+impl<'r> Reader<'r> {
     /// Calls `work` on every plan, on all cores and with only those plans in memory. Outcomes keep the given order.
     ///
-    /// Whatever should have been a plan and is not, a wrong count included, is an outcome too, and is noted on
-    /// standard error.
-    pub fn each_plan<T: Send>(
+    /// Whatever should have been a plan and is not, a wrong count included, is an outcome too.
+    pub fn each_plan<T: Send, E: From<InputError> + Send>(
         &self,
         arguments: &[PathBuf],
-        work: impl Fn(&Found<'_, '_>) -> Result<T, Failure> + Sync,
-    ) -> Vec<Outcome<T>> {
+        work: impl Fn(&Found<'_, '_>) -> Result<T, E> + Sync,
+    ) -> Vec<Outcome<T, E>> {
         self.each_input(arguments, |input, is_alone| {
             let (name, path) = (&input.name, input.path());
             let of_large = |plan: Plan<'_>| {
@@ -82,37 +86,37 @@ impl InputArgs {
     }
 
     /// As [`Self::each_plan`], for callers that need a file's bytes. They go on with [`Self::plans_in`].
-    pub fn each_file<T: Send>(
+    pub fn each_file<T: Send, E: From<InputError> + Send>(
         &self,
         arguments: &[PathBuf],
-        work: impl Fn(InputFile<'_>) -> Vec<Outcome<T>> + Sync,
-    ) -> Vec<Outcome<T>> {
+        work: impl Fn(InputFile<'_>) -> Vec<Outcome<T, E>> + Sync,
+    ) -> Vec<Outcome<T, E>> {
         self.each_input(arguments, |input, _| with_bytes(input, &work))
     }
 
     /// `work` is also told whether its input is the only one.
-    fn each_input<T: Send>(
+    fn each_input<T: Send, E: From<InputError> + Send>(
         &self,
         arguments: &[PathBuf],
-        work: impl Fn(&Input, bool) -> Vec<Outcome<T>> + Sync,
-    ) -> Vec<Outcome<T>> {
-        let mut inputs = find::find(arguments, self.chdir.as_deref());
+        work: impl Fn(&Input, bool) -> Vec<Outcome<T, E>> + Sync,
+    ) -> Vec<Outcome<T, E>> {
+        let mut inputs = find::find(arguments, self.chdir);
         let is_alone = inputs.len() == 1;
-        if let Some(name) = &self.name {
+        if let Some(name) = self.name {
             for input in &mut inputs {
-                input.name = if is_alone { name.clone() } else { format!("{name}/{}", input.name) };
+                input.name = if is_alone { name.to_owned() } else { format!("{name}/{}", input.name) };
                 input.names_root = true;
             }
         }
         let by_input = threads::map_on_workers(None, inputs.iter().collect(), |input| work(input, is_alone));
-        let mut by_argument: Vec<Vec<Outcome<T>>> = arguments.iter().map(|_| Vec::new()).collect();
+        let mut by_argument: Vec<Vec<Outcome<T, E>>> = arguments.iter().map(|_| Vec::new()).collect();
         for (input, outcomes) in inputs.iter().zip(by_input) {
             by_argument[input.argument].extend(outcomes);
         }
         for (given, outcomes) in arguments.iter().zip(&mut by_argument).filter(|(_, outcomes)| outcomes.is_empty()) {
             let why = "this directory holds no plan; write one with `terraform show -json tfplan > plan.json`, or \
                        Terragrunt's `--json-out-dir`";
-            outcomes.push((name_of(given), Err(Failure::new(why))));
+            outcomes.push((name_of(given), Err(InputError::new(why).into())));
         }
         let mut outcomes: Vec<_> = by_argument.into_iter().flatten().collect();
         let read = outcomes.iter().filter(|(_, outcome)| outcome.is_ok()).count();
@@ -123,64 +127,60 @@ impl InputArgs {
                 "files from an earlier run may be left"
             };
             let why = format!("expected {}, but read {read}; {hint}", counted(expected, "plan"));
-            outcomes.push(("--expect".into(), Err(Failure::new(why))));
+            outcomes.push(("--expect".into(), Err(InputError::new(why).into())));
         }
-        note_failures(&outcomes);
         outcomes
     }
 
     /// Calls `work` on each plan in one file.
-    pub fn plans_in<T>(
+    pub fn plans_in<T, E: From<InputError>>(
         &self,
         file: InputFile<'_>,
-        work: impl Fn(&Found<'_, '_>) -> Result<T, Failure>,
-    ) -> Vec<Outcome<T>> {
+        work: impl Fn(&Found<'_, '_>) -> Result<T, E>,
+    ) -> Vec<Outcome<T, E>> {
         let text = match self.json_text(file.bytes, file.path) {
             Ok(text) => text,
-            Err(failure) => return vec![(file.name.to_owned(), Err(failure))],
+            Err(failure) => return vec![(file.name.to_owned(), Err(failure.into()))],
         };
         let plans: Vec<_> = read_named_plans(file.name, &text).collect();
         let is_other_file = matches!(plans.as_slice(), [(_, Err(error))] if error.is_another_kind_of_file());
         if is_other_file && file.may_be_other_json && text.trim() != "{}" {
-            terminal::note(format_args!("note: {} is not a plan, and was skipped", file.name));
             return Vec::new();
         }
         let outcome = |(name, plan): (String, Result<Plan<'_>, PlanError>)| {
-            let result =
-                plan.map_err(Failure::from).and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path }));
+            let result = plan
+                .map_err(|error| InputError::new(error).into())
+                .and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path }));
             (name, result)
         };
         plans.into_iter().map(outcome).collect()
     }
 
     /// The JSON text of a plan file, whichever kind it is.
-    fn json_text(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<String, Failure> {
+    fn json_text(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<String, InputError> {
         if saved_plan::is_saved_plan(&bytes) {
-            return Ok(saved_plan::export(&bytes)?.json);
+            return Ok(saved_plan::export(&bytes).map_err(InputError::new)?.json);
         }
         let json = match binary_plan::is_saved_plan(&bytes) {
-            true => binary_plan::show_json(&bytes, self.engine.as_deref(), self.engine_dir(path))?.json,
+            true => binary_plan::show_json(&bytes, self.engine, self.engine_dir(path)).map_err(InputError::new)?.json,
             false => bytes,
         };
         encoding::decode(json)
-            .map_err(|error| Failure::new(format!("this is not a JSON plan or a saved plan: {error}")))
+            .map_err(|error| InputError::new(format!("this is not a JSON plan or a saved plan: {error}")))
     }
 
     /// `--chdir`, else the saved plan's own folder if it is initialised, else the working directory.
-    pub fn engine_dir<'p>(&'p self, plan: Option<&'p Path>) -> &'p Path {
+    pub fn engine_dir(self, plan: Option<&'r Path>) -> &'r Path {
         let beside =
             plan.and_then(Path::parent).filter(|dir| !dir.as_os_str().is_empty() && dir.join(".terraform").is_dir());
-        self.chdir.as_deref().or(beside).unwrap_or(Path::new("."))
+        self.chdir.or(beside).unwrap_or(Path::new("."))
     }
 }
 
-pub fn note_failures<T>(outcomes: &[Outcome<T>]) {
-    for (name, failure) in outcomes.iter().filter_map(|(name, outcome)| Some((name, outcome.as_ref().err()?))) {
-        terminal::note(format_args!("error: {name}: {failure}"));
-    }
-}
-
-fn with_bytes<T>(input: &Input, work: impl Fn(InputFile<'_>) -> Vec<Outcome<T>>) -> Vec<Outcome<T>> {
+fn with_bytes<T, E: From<InputError>>(
+    input: &Input,
+    work: impl Fn(InputFile<'_>) -> Vec<Outcome<T, E>>,
+) -> Vec<Outcome<T, E>> {
     match bytes_of(input) {
         Ok(bytes) => work(InputFile {
             name: &input.name,
@@ -189,18 +189,18 @@ fn with_bytes<T>(input: &Input, work: impl Fn(InputFile<'_>) -> Vec<Outcome<T>>)
             may_be_other_json: matches!(input.place, Place::Candidate(_)),
             bytes,
         }),
-        Err(failure) => vec![(input.name.clone(), Err(failure))],
+        Err(failure) => vec![(input.name.clone(), Err(failure.into()))],
     }
 }
 
-fn bytes_of(input: &Input) -> Result<Vec<u8>, Failure> {
+fn bytes_of(input: &Input) -> Result<Vec<u8>, InputError> {
     let bytes = match &input.place {
-        Place::Missing(why) => return Err(Failure::new(why)),
+        Place::Missing(why) => return Err(InputError::new(why)),
         Place::StandardInput if std::io::stdin().is_terminal() => {
-            return Err(Failure::new("nothing is piped in; run `terraform show -json tfplan | plangate check -`"));
+            return Err(InputError::new("nothing is piped in; run `terraform show -json tfplan | plangate check -`"));
         }
         Place::StandardInput => files::read_stream(std::io::stdin().lock(), 0, LARGEST_PLAN),
         Place::File(path) | Place::Candidate(path) => files::read(path, LARGEST_PLAN),
     };
-    bytes.map_err(|error| Failure::new(format!("cannot read it: {error}")))
+    bytes.map_err(|error| InputError::new(format!("cannot read it: {error}")))
 }

@@ -6,10 +6,10 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use super::configuration::Configuration;
 use super::sides::Sides;
 use super::state::State;
-use super::{Action, Change, Configuration, PlanError, Reason};
-use crate::value::{Borrowed, Entries, Value, ValueError};
+use crate::value::{Borrowed, Entries};
 
 /// Go writes an empty list as `null` in places.
 pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
@@ -17,17 +17,21 @@ pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(dese
 }
 
 /// Any JSON object in the input: a plan, or one of the things that people take for one.
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Document<'a> {
+///
+/// `E` is what an [`Entry`] is turned into as it is read, so that a plan's entries are never in memory twice.
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a, E: Deserialize<'de>"))]
+pub struct Document<'a, E> {
     pub format_version: Option<Borrowed<'a>>,
     pub terraform_version: Option<Borrowed<'a>>,
     pub timestamp: Option<&'a RawValue>,
+    #[serde(default)]
     pub variables: Entries<'a, Variable<'a>>,
     pub planned_values: Option<&'a RawValue>,
-    pub resource_changes: Option<Vec<Listed<'a>>>,
-    pub resource_drift: Option<Vec<Listed<'a>>>,
-    pub deferred_changes: Option<Vec<DeferredChange<'a>>>,
+    pub resource_changes: Option<Vec<E>>,
+    pub resource_drift: Option<Vec<E>>,
+    pub deferred_changes: Option<Vec<DeferredChange<'a, E>>>,
+    #[serde(default)]
     pub output_changes: Entries<'a, Transition<'a>>,
     pub action_invocations: Option<Vec<Invocation<'a>>>,
     pub deferred_action_invocations: Option<Vec<DeferredInvocation<'a>>>,
@@ -53,17 +57,6 @@ pub struct Variable<'a> {
     pub value: Option<&'a RawValue>,
 }
 
-/// An entry, turned into a change as it is read so that a plan's entries are never in memory twice.
-#[derive(Deserialize)]
-#[serde(from = "Entry<'a>", bound(deserialize = "'de: 'a"))]
-pub struct Listed<'a>(pub Result<Change<'a>, PlanError>);
-
-impl<'a> From<Entry<'a>> for Listed<'a> {
-    fn from(entry: Entry<'a>) -> Self {
-        Self(Change::new(entry))
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
 pub struct Entry<'a> {
@@ -73,14 +66,14 @@ pub struct Entry<'a> {
     #[serde(rename = "type")]
     pub type_name: Option<Borrowed<'a>>,
     pub deposed: Option<Borrowed<'a>>,
-    pub action_reason: Option<Reason>,
+    pub action_reason: Option<Borrowed<'a>>,
     pub change: Transition<'a>,
 }
 
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
 pub struct Transition<'a> {
-    actions: &'a RawValue,
+    pub actions: &'a RawValue,
     before: Option<&'a RawValue>,
     after: Option<&'a RawValue>,
     after_unknown: Option<&'a RawValue>,
@@ -91,14 +84,6 @@ pub struct Transition<'a> {
 }
 
 impl<'a> Transition<'a> {
-    pub fn action(&self) -> Result<Action, ValueError> {
-        if self.actions.get() == r#"["no-op"]"# {
-            return Ok(Action::NoOp);
-        }
-        let words = Value::open(self.actions)?;
-        Ok(Action::from_words(&words.items().iter().map(|word| word.as_str().unwrap_or("?")).collect::<Vec<_>>()))
-    }
-
     pub fn sides(&self) -> Sides<'a> {
         let Self { before, after, after_unknown, before_sensitive, after_sensitive, .. } = *self;
         Sides { before, after, after_unknown, before_sensitive, after_sensitive }
@@ -106,10 +91,10 @@ impl<'a> Transition<'a> {
 }
 
 #[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct DeferredChange<'a> {
+#[serde(bound(deserialize = "'de: 'a, E: Deserialize<'de>"))]
+pub struct DeferredChange<'a, E> {
     pub reason: Option<Borrowed<'a>>,
-    pub resource_change: Listed<'a>,
+    pub resource_change: E,
 }
 
 #[derive(Default, Deserialize)]

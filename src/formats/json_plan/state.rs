@@ -12,7 +12,7 @@ use crate::value::{Borrowed, Entries, Kind, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub(super) struct State<'a> {
+pub struct State<'a> {
     #[serde(deserialize_with = "or_default")]
     values: Values<'a>,
 }
@@ -63,8 +63,8 @@ pub struct StateObject<'a> {
     index: Option<&'a RawValue>,
     pub deposed_key: Option<&'a RawValue>,
     pub tainted: bool,
-    pub(super) values: Option<&'a RawValue>,
-    pub(super) sensitive_values: Option<&'a RawValue>,
+    pub values: Option<&'a RawValue>,
+    pub sensitive_values: Option<&'a RawValue>,
     depends_on: Option<&'a RawValue>,
 }
 

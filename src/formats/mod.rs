@@ -1,0 +1,4 @@
+//! The files that other programs write, as they write them. What they mean is for the layers below.
+
+pub mod json_plan;
+pub mod saved_plan;

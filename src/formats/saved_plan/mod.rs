@@ -1,0 +1,3 @@
+//! The file that `terraform plan -out` and `tofu plan -out` write.
+
+pub mod archive;
