@@ -15,8 +15,10 @@ inputs:
     description: The verdict that fails the step (block, review or never).
     default: block
   policy-ref:
-    description: The commit to read plangate.toml from, so that a pull request cannot loosen its own gate. Empty reads the checkout.
-    default: ${{ github.event.pull_request.base.sha }}
+    description: >-
+      The commit to read plangate.toml from, so that a pull request cannot loosen its own gate. `:target` is the branch
+      that the pull request or the merge queue merges into. An empty string reads the checkout.
+    default: ":target"
   arguments:
     description: More arguments for `plangate check`, one per line, such as --expect=3. No shell reads them.
     default: ""
@@ -75,6 +77,8 @@ runs:
         GATE_PLAN: ${{ inputs.plan }}
         GATE_FAIL_ON: ${{ inputs.fail-on }}
         GATE_POLICY_REF: ${{ inputs.policy-ref }}
+        GATE_TARGET_BRANCH: ${{ github.event.pull_request.base.ref || github.event.merge_group.base_ref }}
+        GATE_HEAD: ${{ github.event.pull_request.head.sha }}
         GATE_ARGUMENTS: ${{ inputs.arguments }}
         GATE_COMMENT: ${{ inputs.comment }}
         GATE_KEY: ${{ inputs.key }}
@@ -86,10 +90,27 @@ runs:
         out=$(mktemp -d "$RUNNER_TEMP/plangate.XXXXXX")
         arguments=(--fail-on "$GATE_FAIL_ON" --github-summary --github-output)
         arguments+=(--output "json=$out/report.json" --output "github=$out/annotations")
-        if [ -n "$GATE_POLICY_REF" ]; then
-          git cat-file -e "$GATE_POLICY_REF^{commit}" 2> /dev/null ||
-            git fetch --quiet --depth=1 --no-tags -- origin "$GATE_POLICY_REF"
-          arguments+=(--policy-ref "$GATE_POLICY_REF")
+        fetch() {
+          # A depth would cut the history of a full clone, which --since reads.
+          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then set -- --depth=1 "$@"; fi
+          git fetch --quiet --no-tags "$@"
+        }
+        target_commit() {
+          # The event's base.sha can be hours older than the commit that the pull request was merged into.
+          read -r first second <<< "$(git cat-file commit HEAD | sed -n '/^$/q; s/^parent //p' | xargs)"
+          if [ -n "$second" ] && [ "$second" = "$GATE_HEAD" ]; then
+            echo "$first"
+          else
+            fetch -- origin "refs/heads/${GATE_TARGET_BRANCH#refs/heads/}" && git rev-parse FETCH_HEAD
+          fi
+        }
+        policy_ref=$GATE_POLICY_REF
+        if [ "$policy_ref" = :target ]; then
+          policy_ref=${GATE_TARGET_BRANCH:+$(target_commit)}
+        fi
+        if [ -n "$policy_ref" ]; then
+          git cat-file -e "$policy_ref^{commit}" 2> /dev/null || fetch -- origin "$policy_ref"
+          arguments+=(--policy-ref "$policy_ref")
         fi
         while IFS= read -r line; do
           if [ -n "$line" ]; then arguments+=("$line"); fi

@@ -13,7 +13,7 @@ steps:
   - bash: |
       # The checkout is a merge commit, whose first parent is the target branch.
       status=0
-      plangate check tfplan --since HEAD^1 --policy-ref HEAD^1 \
+      plangate check tfplan --name production --since HEAD^1 --policy-ref HEAD^1 \
         --output "markdown=$AGENT_TEMPDIRECTORY/plangate.md" --output "junit=$AGENT_TEMPDIRECTORY/plangate.xml" || status=$?
       echo "##vso[task.uploadsummary]$AGENT_TEMPDIRECTORY/plangate.md"
       exit "$status"

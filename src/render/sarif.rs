@@ -84,8 +84,12 @@ fn result(problem: &Problem<'_>) -> Value {
         "level": level,
         "message": message(&problem.description()),
         "locations": [location],
-        "partialFingerprints": {"primaryLocationLineHash": problem.identity()},
+        "partialFingerprints": {"plangateFinding/v1": problem.identity()},
     });
+    // GitHub's upload hashes the source line itself, and warns of any other value. Without a file it cannot.
+    if problem.finding.is_none_or(|finding| finding.location.is_none()) {
+        result["partialFingerprints"]["primaryLocationLineHash"] = json!(problem.identity());
+    }
     if let Some(finding) = problem.finding.filter(|finding| finding.waived) {
         let justification = finding.waiver_reason.as_deref().unwrap_or_default();
         result["suppressions"] = json!([{"kind": "external", "status": "accepted", "justification": justification}]);

@@ -11,6 +11,8 @@ use crate::stand_in::{Fault, Kind, TOKEN, answer};
 use crate::support::{Run, create, delete, plan, repository};
 
 /// Runs every step with these inputs on `plan`, and returns the last step's run and the action's outputs.
+///
+/// What the runner takes from the event is given under the name of its `GATE_` variable.
 fn run_action(job: &Job, plan: &Value, given: &[(&str, &str)]) -> (Run, HashMap<String, String>) {
     let action = fs::read_to_string(repository("action.yml")).unwrap();
     let usual =
@@ -26,6 +28,7 @@ fn run_action(job: &Job, plan: &Value, given: &[(&str, &str)]) -> (Run, HashMap<
             assert!(action.contains(&format!("\n  {input}:\n")), "the action has no input {input}");
             bash.env(variable, inputs.get(input.as_str()).unwrap_or(&""));
         }
+        bash.envs(given.iter().copied().filter(|(name, _)| name.starts_with("GATE_")));
         Run::of(&bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]).output().unwrap())
     };
     let [install, gate] = &blocks_under("run:", &action)[..] else { panic!("not two scripts") };
@@ -86,6 +89,39 @@ fn a_pull_request_cannot_loosen_its_own_gate_even_in_a_shallow_clone() {
     job.folder.tool("git", &["remote", "add", "origin", origin.path().to_str().unwrap()]);
     run_action(&job, &blocked(), &[]).0.exits(0);
     run_action(&job, &blocked(), &[("policy-ref", base.trim())]).0.exits(3);
+}
+
+#[test]
+#[ignore = "needs bash"]
+fn by_default_the_policy_is_the_target_branchs_whatever_is_checked_out() {
+    let lax = "[rules]\nstateful-delete = \"off\"\n";
+    let origin = crate::support::Folder::new();
+    origin.write("plangate.toml", lax).commit();
+    origin.tool("git", &["branch", "-M", "trunk"]);
+    origin.tool("git", &["branch", "old"]);
+    origin.write("plangate.toml", "version = 1\n").commit();
+
+    let job = Job::on(Kind::Github);
+    let git = |arguments: &[&str]| job.folder.tool("git", arguments).stdout.trim().to_owned();
+    git(&["init", "--quiet"]);
+    git(&["remote", "add", "origin", origin.path().to_str().unwrap()]);
+    git(&["fetch", "--quiet", "origin"]);
+    git(&["checkout", "--quiet", "--detach", "origin/old"]);
+    let head = git(&["rev-parse", "HEAD"]);
+    let target = ("policy-ref", ":target");
+    let pull_request = [target, ("GATE_TARGET_BRANCH", "trunk"), ("GATE_HEAD", &head)];
+    run_action(&job, &blocked(), &pull_request).0.exits(3);
+    run_action(&job, &blocked(), &[target, ("GATE_TARGET_BRANCH", "refs/heads/trunk")]).0.exits(3);
+    run_action(&job, &blocked(), &[target, ("GATE_TARGET_BRANCH", "missing")]).0.exits(128);
+    // A push has no target branch, and its checkout is trusted.
+    run_action(&job, &blocked(), &[target]).0.exits(0);
+
+    let identity = ["-c", "user.name=forge", "-c", "user.email=forge@localhost"];
+    let merge = ["commit-tree", "-m", "merge", "-p", "origin/trunk", "-p", "HEAD", "HEAD^{tree}"];
+    let merged = git(&[&identity[..], &merge[..]].concat());
+    git(&["checkout", "--quiet", &merged]);
+    git(&["remote", "remove", "origin"]);
+    run_action(&job, &blocked(), &pull_request).0.exits(3);
 }
 
 #[test]

@@ -65,7 +65,8 @@ fn the_workflows_pass_actionlint_against_the_actions_own_inputs() {
         assert!(!local.contains("OWNER/plangate"), "a recipe names another version");
         folder.write(&format!(".github/workflows/{number}.yml"), local);
     }
-    folder.tool("actionlint", &[]);
+    // GitHub added `concurrency.queue` after this actionlint was released.
+    folder.tool("actionlint", &["-ignore", "unexpected key \"queue\" for \"concurrency\""]);
 }
 
 /// A repository whose `origin/main` has been applied, with `edit` made to it since.
@@ -106,4 +107,57 @@ fn the_prompts_commands_make_the_report_to_paste() {
     follow("outputs/prompt-review-terraform-plan.md", &folder).exits(0);
     let report = folder.read("review.md");
     assert!(report.contains("triggers_replace") && report.contains("zone-a"), "{report}");
+}
+
+/// The first script under `key` in a recipe, as one shell runs it.
+fn recipe_script(recipe: &str, key: &str) -> String {
+    let yaml = fs::read_to_string(repository(recipe)).unwrap();
+    let commands = |line: &str| format!("{}\n", line.trim_start_matches("- ").trim_start_matches('|'));
+    blocks_under(key, &yaml)[0].lines().map(commands).collect()
+}
+
+#[test]
+#[ignore = "needs terraform"]
+fn on_gitlab_an_old_branch_is_planned_as_merged_and_under_the_current_policy() {
+    let database = "resource \"terraform_data\" \"db\" {}\n";
+    let origin = Folder::new();
+    origin.write("main.tf", database).commit();
+    origin.tool("git", &["branch", "-M", "trunk"]);
+    origin.tool("git", &["branch", "old"]);
+    origin.write("plangate.toml", "[stateful]\nadd = [\"terraform_data\"]\n");
+    origin.write("later.tf", database.replace("db", "later")).commit();
+    origin.tool("terraform", &["apply", "-auto-approve"]);
+
+    let job = Folder::new();
+    job.tool("git", &["clone", "--quiet", "--branch", "old", origin.path().to_str().unwrap(), "."]);
+    job.write("main.tf", "").commit();
+    job.write("terraform.tfstate", origin.read("terraform.tfstate"));
+    let mut bash = job.program("bash");
+    bash.env("PATH", path_with_plangate()).env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "trunk");
+    bash.args(["-eo", "pipefail", "-c", &recipe_script("examples/ci/gitlab-ci.yml", "script:")]);
+    Run::of(&bash.output().unwrap()).exits(3).says("block[stateful-delete] terraform_data.db");
+    assert!(!job.read("report.json").contains("terraform_data.later"));
+}
+
+#[test]
+#[ignore = "needs terragrunt, tofu and jq"]
+fn the_terragrunt_recipe_expects_the_units_of_stacks_but_not_excluded_ones() {
+    let folder = Folder::new();
+    for unit in ["live/plain", "live/excluded", "template"] {
+        folder.write(&format!("{unit}/main.tf"), "resource \"terraform_data\" \"it\" {}\n");
+        folder.write(&format!("{unit}/terragrunt.hcl"), "");
+    }
+    folder.write("live/excluded/terragrunt.hcl", "exclude {\n  if = true\n  actions = [\"all\"]\n}\n");
+    let stack = "unit \"app\" {\n  source = \"../../template\"\n  path = \"app\"\n}\n";
+    folder.write("live/stack/terragrunt.stack.hcl", stack);
+
+    let mut bash = folder.program("bash");
+    bash.current_dir(folder.path().join("live")).env("TMPDIR", folder.path());
+    bash.env("GITHUB_OUTPUT", folder.path().join("outputs"));
+    bash.args(["-eo", "pipefail", "-c", &recipe_script("examples/ci/github/terragrunt.yml", "run:")]);
+    Run::of(&bash.output().unwrap()).exits(0);
+    let outputs = folder.read("outputs");
+    assert!(outputs.contains("units=2\n"), "{outputs}");
+    let plans = outputs.lines().find_map(|line| line.strip_prefix("plans=")).unwrap();
+    folder.run(&["check", plans, "--expect=2"]).exits(0);
 }

@@ -9,7 +9,9 @@ permissions:
   contents: read
   pull-requests: read
 
-concurrency: apply
+concurrency:
+  group: apply
+  queue: max # by default a newer run cancels the one that waits, and that merge would never be applied
 
 jobs:
   apply:
@@ -25,9 +27,11 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          head=$(gh api "repos/$GITHUB_REPOSITORY/commits/$GITHUB_SHA/pulls" --jq '.[0].head.sha')
+          merged='map(select(.merged_at and .base.ref == env.GITHUB_REF_NAME))[0].head.sha // empty'
+          head=$(gh api "repos/$GITHUB_REPOSITORY/commits/$GITHUB_SHA/pulls" --jq "$merged")
           : "${head:?this commit came from no pull request, so nothing was reviewed}"
-          run=$(gh run list --workflow gate.yml --commit "$head" --status success --json databaseId --jq '.[0].databaseId')
+          run=$(gh run list --workflow gate.yml --event pull_request --commit "$head" --status success \
+            --json databaseId --jq '.[0].databaseId')
           gh run download "${run:?the gate never passed on that pull request}" --name receipt --dir "$RUNNER_TEMP"
       # Sign in to your cloud here.
       - run: terraform init -input=false && terraform plan -input=false -out=tfplan

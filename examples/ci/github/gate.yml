@@ -1,8 +1,13 @@
 # .github/workflows/gate.yml: reviews the plan of every pull request, and keeps a receipt for apply.yml.
 # Set the secret PLANGATE_RECEIPT_KEY to the output of `openssl rand -hex 32`. Whoever can edit this file in a pull
 # request can use that key, so where that matters, require this workflow through a ruleset.
+# Dependabot has secrets of its own: store the same key there. A fork gets no secrets, so apply.yml refuses its receipt;
+# push a fork's commits to a branch of this repository, and merge that.
 name: Gate
-on: pull_request
+on:
+  pull_request:
+    branches: [main] # a review under another branch's policy must not leave a receipt for apply.yml
+  merge_group: # a merge queue waits for required checks too
 
 permissions:
   contents: read
@@ -28,9 +33,10 @@ jobs:
           PLANGATE_RECEIPT_KEY: ${{ secrets.PLANGATE_RECEIPT_KEY }}
         with:
           plan: tfplan
+          # Waivers and receipts know a plan by its name, so each environment needs its own.
           arguments: |
             --name=production
-            --since=${{ github.event.pull_request.base.sha }}
+            --since=${{ github.event.merge_group.base_sha || 'HEAD^1' }}
             --receipt=receipt.json
       # The receipt holds no values. The plan does, and stays on the runner.
       - uses: actions/upload-artifact@v4

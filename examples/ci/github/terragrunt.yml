@@ -1,6 +1,8 @@
 # .github/workflows/terragrunt.yml: one comment for all the units under live/.
 name: Gate
-on: pull_request
+on:
+  pull_request:
+  merge_group: # a merge queue waits for required checks too
 
 permissions:
   contents: read
@@ -26,8 +28,12 @@ jobs:
           # A new folder, since Terragrunt does not clear the plans of an earlier run.
           plans=$(mktemp -d)
           echo "plans=$plans" >> "$GITHUB_OUTPUT"
-          echo "units=$(terragrunt find --json | jq 'map(select(.type == "unit")) | length')" >> "$GITHUB_OUTPUT"
-          terragrunt run --all --non-interactive --out-dir "$(mktemp -d)" --json-out-dir "$plans" -- plan
+          status=0
+          terragrunt run --all --non-interactive --out-dir "$(mktemp -d)" --json-out-dir "$plans" -- plan || status=$?
+          # Counted after the run, which generates the units of stacks, and as a plan, which leaves out excluded units.
+          units=$(terragrunt find --as=plan --json | jq 'map(select(.type == "unit")) | length')
+          echo "units=$units" >> "$GITHUB_OUTPUT"
+          exit "$status"
       # A unit that fails leaves no plan. --expect makes that an error in the comment, not a smaller review.
       - uses: OWNER/plangate@v0.1.0
         if: ${{ !cancelled() }}
