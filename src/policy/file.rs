@@ -32,6 +32,9 @@ pub struct PolicyFile {
     /// Corrections to the catalogue of types that hold data.
     #[serde(default)]
     pub stateful: Stateful,
+    /// What destroying an object costs, for types that the catalogue lacks or judges otherwise.
+    #[serde(default)]
+    pub classify: Vec<Classify>,
     /// The level of each built-in rule.
     #[serde(default)]
     #[schemars(schema_with = "rules_schema")]
@@ -61,6 +64,27 @@ pub struct Stateful {
     #[serde(default)]
     #[schemars(with = "Vec<TypeText>")]
     pub remove: Vec<NameGlob>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Classify {
+    /// Globs over types.
+    #[schemars(with = "Vec<TypeText>", length(min = 1))]
+    pub types: Vec<NameGlob>,
+    /// What destroying an object of these types costs.
+    pub class: DeclaredClass,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum DeclaredClass {
+    /// Nothing that a new object would not bring back.
+    Harmless,
+    /// An outage, or an identifier that others depend on.
+    Disruptive,
+    /// Data.
+    Stateful,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

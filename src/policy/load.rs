@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
+use super::classes::Correction;
 use super::document::Document;
 use super::error::{Mistake, PolicyError, suggestion};
 use super::file::{PolicyFile, RuleSetting};
-use super::{Policy, Waivers, validate};
+use super::rule_id::is_later_rule;
+use super::{Level, Policy, RuleId, Waivers, validate};
 use crate::address::PatternSet;
 use crate::source::normalize;
 
@@ -103,10 +105,9 @@ fn merge(documents: &[Document]) -> Result<Policy, Mistake> {
     let (mut protect, mut waivers, mut digest) = (Vec::new(), Vec::new(), Sha256::new());
     for document in documents {
         let file = PolicyFile::deserialize(&document.tree).map_err(|error| document.mistake("", error.to_string()))?;
-        digest.update(document.tree.to_string());
+        digest.update(digested_text(document));
         protect.extend(file.protect);
-        policy.stateful.extend(file.stateful.add.into_iter().map(|types| (types, true)));
-        policy.stateful.extend(file.stateful.remove.into_iter().map(|types| (types, false)));
+        policy.corrections.extend(Correction::all_in(file.classify, file.stateful));
         for (id, setting) in file.rules {
             let (RuleSetting::Level(level) | RuleSetting::Table { level, .. }) = setting;
             policy.levels.insert(id, level);
@@ -127,10 +128,29 @@ fn merge(documents: &[Document]) -> Result<Policy, Mistake> {
         policy.volatile.extend(file.receipt.volatile);
         policy.files.push(document.name.clone());
     }
+    for displaced in policy.custom.iter().filter_map(|rule| RuleId::from_name(&rule.id)) {
+        policy.levels.insert(displaced, Level::Off);
+    }
     policy.required_tags.sort();
     policy.required_tags.dedup();
     policy.protect = PatternSet::new(protect);
     policy.waivers = Waivers::new(waivers);
     policy.digest = hex::encode(digest.finalize());
     Ok(policy)
+}
+
+pub(super) fn is_preset(document: &Document) -> bool {
+    PRESETS.iter().any(|(name, _)| *name == document.name)
+}
+
+/// Stored receipts hold a policy's digest, so the levels that the presets give to later rules stay out of it.
+fn digested_text(document: &Document) -> String {
+    if !is_preset(document) {
+        return document.tree.to_string();
+    }
+    let mut tree = document.tree.clone();
+    if let Some(levels) = tree["rules"].as_object_mut() {
+        levels.retain(|id, _| !is_later_rule(id));
+    }
+    tree.to_string()
 }

@@ -2,6 +2,7 @@
 
 mod attributes;
 pub mod catalogue;
+mod classes;
 pub mod condition;
 pub mod custom;
 mod document;
@@ -23,13 +24,15 @@ pub use error::{PolicyError, suggestion};
 pub use level::Level;
 pub use load::load;
 pub use rule_id::RuleId;
+pub use spelling::type_as_written;
 pub use validate::schema;
 pub use waiver::{Waiver, Waivers};
 
-use crate::address::{NameGlob, PatternSet};
+use crate::address::PatternSet;
 use crate::os::files::{self, MIB};
 use crate::value::AttrPath;
 use catalogue::Class;
+use classes::Correction;
 use custom::CustomRule;
 
 /// The name under which a policy is found without `--policy`.
@@ -42,8 +45,8 @@ pub const LARGEST_FILE: u64 = 16 * MIB;
 #[derive(Debug, Clone)]
 pub struct Policy {
     levels: BTreeMap<RuleId, Level>,
-    /// Globs over types, each with whether it makes them stateful; the last match wins.
-    stateful: Vec<(NameGlob, bool)>,
+    /// The last one that applies to a type wins.
+    corrections: Vec<Correction>,
     drift_ignore: Vec<TypeAttributes>,
     pub(crate) protect: PatternSet,
     pub(crate) required_tags: Vec<String>,
@@ -81,7 +84,7 @@ impl Policy {
     fn empty() -> Self {
         Self {
             levels: BTreeMap::new(),
-            stateful: Vec::new(),
+            corrections: Vec::new(),
             drift_ignore: Vec::new(),
             protect: PatternSet::default(),
             required_tags: Vec::new(),
@@ -98,6 +101,11 @@ impl Policy {
         RuleId::ALL.iter().map(|id| id.name()).chain(self.custom.iter().map(|rule| rule.id.as_str()))
     }
 
+    /// The built-in rule with this id, unless a custom rule has taken its place.
+    pub(crate) fn built_in_rule(&self, id: &str) -> Option<RuleId> {
+        RuleId::from_name(id).filter(|_| self.custom.iter().all(|rule| rule.id != id))
+    }
+
     pub(crate) fn level(&self, rule: RuleId) -> Level {
         self.levels.get(&rule).copied().unwrap_or(Level::Block)
     }
@@ -105,11 +113,7 @@ impl Policy {
     /// What destroying an object of this type costs: the catalogue's word, unless the policy corrects it.
     pub(crate) fn class_of(&self, type_name: &str) -> Option<Class> {
         let listed = catalogue::class_of(type_name);
-        match self.stateful.iter().rev().find(|(types, _)| types.matches(type_name)) {
-            Some((_, true)) if !listed.is_some_and(Class::holds_data) => Some(Class::Stateful("what it holds")),
-            Some((_, false)) if listed.is_none_or(Class::holds_data) => Some(Class::Harmless),
-            _ => listed,
-        }
+        classes::corrected(&self.corrections, type_name, listed)
     }
 
     /// Whether an outside change to this attribute is no drift: it moves by itself, or the policy ignores it.

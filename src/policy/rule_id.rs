@@ -33,6 +33,7 @@ rule_ids! {
     RenameDestroys = "rename-destroys",
     IndexShift = "index-shift",
     DisruptiveDestroy = "disruptive-destroy",
+    UnclassifiedDestroy = "unclassified-destroy",
     OverwritesExisting = "overwrites-existing",
     IamWildcard = "iam-wildcard",
     ProtectionWeakened = "protection-weakened",
@@ -46,6 +47,15 @@ rule_ids! {
     SideEffect = "side-effect",
     UnusedTarget = "unused-target",
     StaleWaiver = "stale-waiver",
+}
+
+/// The rules that came after the first release. A policy from before may use these ids for rules of its own.
+const LATER_RULES: [&str; 5] =
+    ["unclassified-destroy", "disruptive-update", "irreversible-change", "privilege-granted", "policy-changed"];
+
+/// Whether a custom rule may have this id, and so displace the built-in rule.
+pub(super) fn is_later_rule(name: &str) -> bool {
+    LATER_RULES.contains(&name)
 }
 
 impl RuleId {

@@ -79,3 +79,9 @@ fn one_slip_from(name: &str) -> impl Iterator<Item = String> {
         slips
     })
 }
+
+/// A type's name as a policy must write it to mean that type alone: in braces if it looks like a slip.
+pub fn type_as_written(name: &str) -> String {
+    let literal = globset::escape(name);
+    if check_type(&literal).is_ok() { literal } else { format!("{{{literal}}}") }
+}

@@ -15,6 +15,8 @@ use super::file::{
     AttributeText, ConditionText, DateText, FingerprintText, GlobText, PatternText, PolicyFile, ProtectedText,
     ReasonText, RuleIdText, SentenceText, TypeText,
 };
+use super::load::is_preset;
+use super::rule_id::is_later_rule;
 use super::{RuleId, spelling};
 use crate::address::NameGlob;
 
@@ -160,20 +162,23 @@ fn explain(document: &Document, error: &ValidationError<'_>) -> Vec<Mistake> {
 pub(super) fn across_files(documents: &[&Document]) -> Vec<Mistake> {
     let mut mistakes = Vec::new();
     let mut rules: Vec<&str> = RuleId::ALL.iter().map(|id| id.name()).collect();
-    let mut taken: HashSet<&str> = rules.iter().copied().collect();
+    let mut custom = HashSet::new();
     for document in documents {
         for (pointer, id) in document.members("/custom").filter_map(|(at, rule)| Some((at, rule["id"].as_str()?))) {
-            if !taken.insert(id) {
+            let is_reserved = RuleId::from_name(id).is_some() && !is_later_rule(id);
+            if is_reserved || !custom.insert(id) {
                 mistakes.push(document.mistake(&format!("{pointer}/id"), format!("there is already a rule `{id}`")));
             }
             rules.push(id);
         }
     }
     for document in documents {
+        mistakes.extend(levels_of_displaced_rules(document, &custom));
         for (pointer, waiver) in document.members("/waivers") {
             let Some(rule) = waiver["rule"].as_str() else { continue };
-            let built_in = RuleId::from_name(rule);
-            let message = if !taken.contains(rule) {
+            let is_custom = custom.contains(rule);
+            let built_in = RuleId::from_name(rule).filter(|_| !is_custom);
+            let message = if built_in.is_none() && !is_custom {
                 format!("unknown rule `{rule}`; {}", suggestion(rule, rules.iter().copied()))
             } else if built_in.is_some_and(RuleId::is_absolute) {
                 format!("`{rule}` cannot be waived: a plan that was not understood never passes")
@@ -187,6 +192,20 @@ pub(super) fn across_files(documents: &[&Document]) -> Vec<Mistake> {
     }
     mistakes.extend(tags_rule_without_tags(documents));
     mistakes
+}
+
+/// Such a level would have no effect, since the built-in rule does not run.
+fn levels_of_displaced_rules(document: &Document, custom: &HashSet<&str>) -> Vec<Mistake> {
+    let levels = document.tree["rules"].as_object().filter(|_| !is_preset(document));
+    let ids = levels.into_iter().flat_map(|levels| levels.keys());
+    let displaced = ids.filter(|id| is_later_rule(id) && custom.contains(id.as_str()));
+    let mistake = |id: &String| {
+        let message = format!(
+            "the custom rule `{id}` takes the place of the built-in one; set `level` in its entry, or give it another id"
+        );
+        document.mistake(&child_pointer("/rules", id), message)
+    };
+    displaced.map(mistake).collect()
 }
 
 fn tags_rule_without_tags(documents: &[&Document]) -> Option<Mistake> {

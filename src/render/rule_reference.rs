@@ -18,7 +18,7 @@ pub fn list(policy: &Policy, options: Options) -> String {
 }
 
 pub fn explain(id: &str, policy: &Policy, options: Options) -> Option<String> {
-    let (level, paragraphs) = match RuleId::from_name(id) {
+    let (level, paragraphs) = match policy.built_in_rule(id) {
         Some(id) => {
             let Rule { summary, detail, remedy, .. } = rule(id);
             let paragraphs =

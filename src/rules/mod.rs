@@ -28,6 +28,7 @@ mod required_tags;
 mod side_effect;
 pub mod stale_waiver;
 mod stateful;
+mod unclassified_destroy;
 mod unknown_action;
 mod unknown_security_attribute;
 pub mod unused_target;
@@ -64,6 +65,7 @@ pub fn rule(id: RuleId) -> &'static Rule {
         RuleId::RenameDestroys => &rename_destroys::RULE,
         RuleId::IndexShift => &index_shift::RULE,
         RuleId::DisruptiveDestroy => &disruptive_destroy::RULE,
+        RuleId::UnclassifiedDestroy => &unclassified_destroy::RULE,
         RuleId::OverwritesExisting => &overwrites_existing::RULE,
         RuleId::IamWildcard => &iam_wildcard::RULE,
         RuleId::ProtectionWeakened => &protection_weakened::RULE,

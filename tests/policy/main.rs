@@ -4,10 +4,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod classify;
 mod conditions;
 mod custom_rules;
 mod formats;
 mod git_ref;
+mod later_rules;
 mod layers;
 mod mistakes;
 mod policy_test;

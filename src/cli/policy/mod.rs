@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::policy_source::PolicyArgs;
 use super::{Exit, Failure, terminal};
-use crate::policy::{self, FILE_NAME, STARTER};
+use crate::policy::{self, FILE_NAME, RuleId, STARTER};
 use crate::value::{Text, counted};
 
 #[derive(clap::Subcommand)]
@@ -72,11 +72,16 @@ fn validate(source: &PolicyArgs) -> Result<(), Failure> {
         Failure::new(format!("no {FILE_NAME} here or in a folder above; name a file, or run `plangate policy init`"))
     };
     let policy = source.load_if_any(Path::new("."))?.ok_or_else(none)?;
-    terminal::print(&format!(
+    let mut text = format!(
         "The policy is valid ({}): {}, {}, {}.\n",
         Text::plain(policy.files.join(", ")),
         counted(policy.protect.patterns().len(), "protected pattern"),
         counted(policy.custom.len(), "custom rule"),
         counted(policy.waivers.all().len(), "waiver"),
-    ))
+    );
+    for displaced in policy.custom.iter().filter_map(|rule| RuleId::from_name(&rule.id)) {
+        let id = displaced.name();
+        text += &format!("The custom rule `{id}` takes the place of the built-in one. Rename it to have both.\n");
+    }
+    terminal::print(&text)
 }
