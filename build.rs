@@ -1,23 +1,41 @@
-//! Compiles each folder of `policies/providers` to JSON, which the binary reads in a fraction of the time that TOML takes.
+//! Compiles `policies/providers`, so that a run parses as little of it as it can.
+//!
+//! The classes become a sorted table that needs no parsing. The rest of each folder becomes JSON, which the binary
+//! reads in a fraction of the time that TOML takes.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
 const PROVIDERS: &str = "policies/providers";
 
-fn main() -> Result<(), Box<dyn Error>> {
+/// The sections that list types under their cost, each with its variant of `Class`.
+const COSTLY: [(&str, &str); 3] = [("stateful", "Stateful"), ("containers", "Container"), ("disruptive", "Disruptive")];
+
+/// Keys that only the check against the providers' schemas reads.
+const FOR_THE_CHECK: [&str; 2] = ["retired", "newer"];
+
+fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={PROVIDERS}");
-    let mut entries = String::new();
+    let mut classes = Classes::default();
+    let mut providers = String::new();
     for folder in sorted_entries(Path::new(PROVIDERS))?.iter().filter(|path| path.is_dir()) {
         let prefix = folder.file_name().unwrap_or_default().to_string_lossy();
-        entries += &format!("({prefix:?}, {:?}),\n", serde_json::to_string(&facts_in(folder)?)?);
+        let mut facts = facts_in(folder)?;
+        classes.take_from(&mut facts).map_err(|error| format!("{}: {error}", folder.display()))?;
+        facts.retain(|key, _| !FOR_THE_CHECK.contains(&key));
+        providers += &format!("({prefix:?}, {:?}),\n", serde_json::to_string(&facts)?);
     }
-    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("providers.rs"), format!("[\n{entries}]"))?)
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("providers.rs"), format!("[\n{providers}]"))?;
+    Ok(fs::write(out.join("classes.rs"), classes.to_rust())?)
 }
 
 /// The sections of all the TOML files in one provider's folder.
-fn facts_in(folder: &Path) -> Result<toml::Table, Box<dyn Error>> {
+fn facts_in(folder: &Path) -> Result<toml::Table> {
     let mut facts = toml::Table::new();
     for file in sorted_entries(folder)?.iter().filter(|path| path.extension().is_some_and(|ending| ending == "toml")) {
         let sections: toml::Table =
@@ -35,4 +53,55 @@ fn sorted_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
+}
+
+#[derive(Default)]
+struct Classes {
+    /// Each distinct class, as a Rust expression.
+    expressions: Vec<String>,
+    /// Each type name or pattern, with the position of its class in `expressions`.
+    types: BTreeMap<String, usize>,
+}
+
+impl Classes {
+    fn take_from(&mut self, facts: &mut toml::Table) -> Result<()> {
+        if let Some(types) = facts.remove("harmless") {
+            self.add("Class::Harmless".to_owned(), types.try_into()?)?;
+        }
+        for (section, variant) in COSTLY {
+            let Some(costs) = facts.remove(section) else { continue };
+            for (cost, types) in costs.try_into::<BTreeMap<String, Vec<String>>>()? {
+                self.add(format!("Class::{variant}({cost:?})"), types)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, expression: String, types: Vec<String>) -> Result<()> {
+        let class = self.expressions.iter().position(|known| *known == expression).unwrap_or(self.expressions.len());
+        if class == self.expressions.len() {
+            self.expressions.push(expression);
+        }
+        for name in types {
+            if self.types.insert(name.clone(), class).is_some() {
+                return Err(format!("{name} is classified twice").into());
+            }
+        }
+        Ok(())
+    }
+
+    /// The statics that `src/policy/catalogue/classes.rs` includes.
+    fn to_rust(&self) -> String {
+        let (mut text, mut names, mut patterns) = (String::new(), String::new(), String::new());
+        for (name, class) in &self.types {
+            let table = if name.contains('*') { &mut patterns } else { &mut names };
+            *table += &format!("Entry {{ start: {}, length: {}, class: {class} }},\n", text.len(), name.len());
+            text += name;
+        }
+        let classes = self.expressions.join(",\n");
+        format!(
+            "static TEXT: &str = {text:?};\nstatic CLASSES: &[Class] = &[{classes}];\n\
+             static NAMES: &[Entry] = &[{names}];\nstatic PATTERNS: &[Entry] = &[{patterns}];\n"
+        )
+    }
 }

@@ -2,16 +2,18 @@
 //!
 //! A folder is parsed when the first type of its provider is looked up, so a plan pays only for the providers it uses.
 
+mod classes;
 mod conditions;
 pub mod exposure;
 pub mod losses;
 mod recovery;
 
-use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
 use serde::Deserialize;
 
+pub use classes::Class;
+pub(super) use classes::class_of;
 pub use conditions::{Conditions, Patterns, wildcard_matches};
 pub use recovery::{Recovery, has_recovery_attribute, recovery_facts};
 
@@ -20,42 +22,15 @@ use super::TypeAttributes;
 /// Each folder as the JSON that `build.rs` made of it, under the prefix of its provider's type names.
 const FILES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/providers.rs"));
 
-/// What destroying an object costs. Each text finishes a sentence, as noted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Class {
-    /// "Destroying it loses ..."
-    Stateful(&'static str),
-    /// "Destroying it also destroys ..."
-    Container(&'static str),
-    /// "Destroying it ..."
-    Disruptive(&'static str),
-    Harmless,
-}
-
-impl Class {
-    pub fn holds_data(self) -> bool {
-        matches!(self, Self::Stateful(_) | Self::Container(_))
-    }
-}
-
-/// One provider's facts.
+/// One provider's facts, other than the classes of its types.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Provider {
-    /// Names that the provider no longer has; read only by the check against the providers' schemas.
-    #[serde(rename = "retired")]
-    _retired: Vec<String>,
-    harmless: Vec<String>,
     same_object: Vec<Vec<String>>,
-    stateful: BTreeMap<String, Vec<String>>,
-    containers: BTreeMap<String, Vec<String>>,
-    disruptive: BTreeMap<String, Vec<String>>,
     recovery: Vec<Recovery>,
     pub(super) noise: Vec<TypeAttributes>,
     pub exposure: exposure::Exposure,
     pub losses: losses::Losses,
-    #[serde(skip)]
-    classes: OnceLock<HashMap<&'static str, Class>>,
 }
 
 fn provider_named(prefix: &str) -> Option<&'static Provider> {
@@ -73,21 +48,6 @@ pub fn provider_of(type_name: &str) -> Option<&'static Provider> {
 /// The type's own provider file, then the file of facts that hold for every provider.
 pub fn providers_of(type_name: &str) -> impl Iterator<Item = &'static Provider> {
     provider_of(type_name).into_iter().chain(provider_named("common"))
-}
-
-pub(super) fn class_of(type_name: &str) -> Option<Class> {
-    let provider = provider_of(type_name)?;
-    let index = || {
-        let classed = |groups: &'static BTreeMap<String, Vec<String>>, class: fn(&'static str) -> Class| {
-            groups.iter().flat_map(move |(cost, types)| types.iter().map(move |name| (name.as_str(), class(cost))))
-        };
-        (provider.harmless.iter().map(|name| (name.as_str(), Class::Harmless)))
-            .chain(classed(&provider.disruptive, Class::Disruptive))
-            .chain(classed(&provider.containers, Class::Container))
-            .chain(classed(&provider.stateful, Class::Stateful))
-            .collect()
-    };
-    provider.classes.get_or_init(index).get(type_name).copied()
 }
 
 /// One name for all the spellings of a type, such as `kubernetes_namespace` and `kubernetes_namespace_v1`.
