@@ -53,7 +53,7 @@ pub fn quote(text: &str) -> String {
 }
 
 /// Reads a quoted string whose opening quote is already consumed; returns it and what follows the closing quote.
-pub(super) fn unquote(mut rest: &str) -> Option<(String, &str)> {
+pub fn unquote(mut rest: &str) -> Option<(String, &str)> {
     let mut text = String::new();
     loop {
         let mut chars = rest.chars();

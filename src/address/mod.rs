@@ -12,7 +12,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub use glob::NameGlob;
-pub use key::{Key, is_invisible, quote};
+pub use key::{Key, is_invisible, quote, unquote};
 pub use pattern::Pattern;
 pub use pattern_set::PatternSet;
 use segments::{Segment, split};

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use super::hash;
 use super::report::{Seen, Unapplied};
 use crate::plan::{Action, Change, ChangeId, OutputChange};
+use crate::policy::catalogue::is_routine_rebuild;
 use crate::review::report::ActionKind;
 use crate::rules::Context;
 use crate::value::{AttrPath, Difference, Order, Text, Value, diff};
@@ -17,7 +18,7 @@ pub enum Origin {
     Code,
     /// It only undoes the outside change to this entry's object, or follows from undoing it.
     Drift(ChangeId),
-    /// A move, a data read, or a difference that is muted or means nothing.
+    /// A move, a data read, a routine rebuild, or a difference that is muted or means nothing.
     Noise,
 }
 
@@ -26,6 +27,7 @@ pub fn origin<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Origin {
     match change.action {
         _ if change.is_import() || change.deposed.is_some() => return Origin::Code,
         Action::NoOp | Action::Read => return Origin::Noise,
+        _ if is_routine_rebuild(cx.plan, change) => return Origin::Noise,
         Action::Create if undoes_drift(change) => return Origin::Drift(change.id),
         Action::Update | Action::Replace(_) => {}
         _ => return Origin::Code,

@@ -5,8 +5,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::address::{AddressError, NameGlob};
-use crate::value::AttrPath;
+use crate::address::{AddressError, NameGlob, is_invisible};
+use crate::value::{AttrPath, PathError, Segment, is_bare_name, segments};
 
 /// Some attributes of some types.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -38,7 +38,7 @@ impl TypeAttributes {
 pub struct AttributePattern(Vec<NameGlob>);
 
 impl AttributePattern {
-    fn covers(&self, path: &AttrPath) -> bool {
+    pub(super) fn covers(&self, path: &AttrPath) -> bool {
         let mut keys = path.keys();
         self.0.iter().all(|glob| keys.next().is_some_and(|key| glob.matches(key)))
     }
@@ -46,8 +46,8 @@ impl AttributePattern {
 
 #[derive(Debug, thiserror::Error)]
 pub enum AttributeError {
-    #[error(r#"an attribute is written name.name, with a key that holds a dot as name["a.b"]"#)]
-    Shape,
+    #[error(transparent)]
+    Shape(#[from] PathError),
     #[error(transparent)]
     Glob(#[from] AddressError),
 }
@@ -55,25 +55,30 @@ pub enum AttributeError {
 impl FromStr for AttributePattern {
     type Err = AttributeError;
 
-    fn from_str(mut rest: &str) -> Result<Self, AttributeError> {
+    fn from_str(text: &str) -> Result<Self, AttributeError> {
         let mut names = Vec::new();
-        while !rest.is_empty() || names.is_empty() {
-            let after = if let Some(quoted) = rest.strip_prefix("[\"") {
-                let (key, after) = quoted.split_once("\"]").ok_or(AttributeError::Shape)?;
-                names.push(NameGlob::Exact(key.to_owned()));
-                after
-            } else if let Some(position) = rest.strip_prefix('[') {
-                let is_position = |(inside, _): &(&str, &str)| *inside == "*" || inside.parse::<usize>().is_ok();
-                position.split_once(']').filter(is_position).ok_or(AttributeError::Shape)?.1
-            } else {
-                let (name, after) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
-                names.push(Some(name).filter(|name| !name.is_empty()).ok_or(AttributeError::Shape)?.parse()?);
-                after
-            };
-            rest = after.strip_prefix('.').unwrap_or(after);
+        for segment in segments(text) {
+            match segment? {
+                Segment::Name(glob) => names.push(glob.parse()?),
+                Segment::Quoted(key) => names.push(NameGlob::Exact(key.to_owned())),
+                Segment::Index(_) | Segment::AnyIndex => {}
+            }
         }
-        Ok(Self(names))
+        if names.is_empty() { Err(PathError.into()) } else { Ok(Self(names)) }
     }
+}
+
+/// The pattern for exactly these names. It ends before a name that no pattern can spell.
+pub fn attribute_pattern<'n>(names: impl Iterator<Item = &'n str>) -> String {
+    let mut pattern = String::new();
+    for name in names.take_while(|name| !name.contains("\"]") && !name.contains(is_invisible)) {
+        match (is_bare_name(name), pattern.is_empty()) {
+            (true, true) => pattern.push_str(name),
+            (true, false) => pattern.extend([".", name]),
+            (false, _) => pattern.extend(["[\"", name, "\"]"]),
+        }
+    }
+    pattern
 }
 
 impl TryFrom<String> for AttributePattern {

@@ -19,11 +19,11 @@ mod waiver;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use attributes::TypeAttributes;
+pub use attributes::{TypeAttributes, attribute_pattern};
 pub use error::{PolicyError, suggestion};
 pub use level::Level;
 pub use load::load;
-pub use rule_id::RuleId;
+pub use rule_id::{RuleId, is_later_rule};
 pub use spelling::type_as_written;
 pub use validate::schema;
 pub use waiver::{Waiver, Waivers};

@@ -54,7 +54,7 @@ const LATER_RULES: [&str; 5] =
     ["unclassified-destroy", "disruptive-update", "irreversible-change", "privilege-granted", "policy-changed"];
 
 /// Whether a custom rule may have this id, and so displace the built-in rule.
-pub(super) fn is_later_rule(name: &str) -> bool {
+pub fn is_later_rule(name: &str) -> bool {
     LATER_RULES.contains(&name)
 }
 

@@ -42,7 +42,7 @@ impl Describer<'_> {
         Node::Map(entries.map(|(key, entry)| (key.to_owned(), self.describe(&entry))).collect())
     }
 
-    fn leaf(&self, spot: &Spot<'_>) -> Leaf {
+    pub fn leaf(&self, spot: &Spot<'_>) -> Leaf {
         let content = match spot.after.is_unknown() {
             true => Content::Unknown,
             false if !spot.is_blank() && conceals(self.redactor, spot) => Content::Secret(self.secret_digest(spot)),

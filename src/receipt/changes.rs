@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::identity::identity;
 use super::spot::Spot;
 use crate::address::{Address, Key};
-use crate::plan::{Action, Change, Invocation, OutputChange, Plan, ReplaceOrder};
+use crate::plan::{Action, Change, Invocation, OutputChange, ReplaceOrder};
+use crate::policy::catalogue::{Rebuild, is_routine_rebuild};
+use crate::rules::Context;
 use crate::value::{AttrPath, Kind, Redactor, Text, Value};
 
 /// Stands for each key of an address in which one holds a secret.
@@ -23,6 +26,11 @@ pub struct Planned<'p> {
     pub action: Text,
     pub context: BTreeMap<&'p str, Value<'p>>,
     pub references: BTreeMap<&'p str, Value<'p>>,
+    pub identity: Value<'p>,
+    /// Set for an object that a fresh checkout is known to make again.
+    pub rebuild: Option<&'static Rebuild>,
+    /// Whether the change does no more than that.
+    pub is_routine: bool,
     /// Where the values stand, the old ones if they matter, and the new ones.
     values: Option<(AttrPath, Option<&'p Value<'p>>, &'p Value<'p>)>,
 }
@@ -50,7 +58,8 @@ impl<'p> Planned<'p> {
     }
 }
 
-pub fn planned<'p, 'a: 'p>(plan: &'p Plan<'a>, redactor: &'p Redactor) -> impl Iterator<Item = Planned<'p>> {
+pub fn planned<'p, 'a: 'p>(cx: &'p Context<'_, 'a>) -> impl Iterator<Item = Planned<'p>> {
+    let (plan, redactor) = (cx.plan, &cx.redactor);
     let resources = plan.changes.iter().filter(|change| change.does_something());
     let deferred = plan.deferred.iter().map(|deferred| {
         Planned::of_object(&deferred.change, &format!("deferred {}", deferred.change.action.name()), redactor)
@@ -58,19 +67,23 @@ pub fn planned<'p, 'a: 'p>(plan: &'p Plan<'a>, redactor: &'p Redactor) -> impl I
     // Applying a refresh-only plan drops what has vanished from the state. Its other entries are refresh noise.
     let drift = if plan.is_refresh_only() { plan.drift.as_slice() } else { &[] };
     let vanished = drift.iter().filter(|drifted| drifted.action == Action::Delete);
-    (resources.map(|change| resource(plan, change, redactor)))
+    (resources.map(|change| resource(cx, change)))
         .chain(deferred)
         .chain(vanished.map(|drifted| Planned::of_object(drifted, "drop from the state", redactor)))
         .chain(plan.outputs.iter().filter(|output| output.action != Action::NoOp).map(output))
         .chain(plan.invocations.iter().map(|found| invocation(found, redactor)))
 }
 
-fn resource<'p>(plan: &'p Plan<'_>, change: &'p Change<'_>, redactor: &Redactor) -> Planned<'p> {
+fn resource<'p>(cx: &'p Context<'_, '_>, change: &'p Change<'_>) -> Planned<'p> {
+    let (plan, redactor) = (cx.plan, &cx.redactor);
     let mut planned = Planned::of_object(change, &action_words(change), redactor);
     let (before, after) = (change.before(), change.after());
     if change.action != Action::NoOp && !after.is_null() {
         planned.values = Some((AttrPath::default(), (change.action == Action::Update).then_some(before), after));
     }
+    planned.identity = identity(change, cx.policy);
+    planned.rebuild = Rebuild::of(&change.address, after);
+    planned.is_routine = is_routine_rebuild(plan, change);
     let configured = plan.configuration.resource(&change.address);
     let runs_provisioners = change.action.creates() || change.action.destroys();
     let previous = |address: &Address| text(address.to_string(), has_secret_key(address, redactor));
@@ -162,8 +175,12 @@ fn text<'t>(text: impl Into<Cow<'t, str>>, is_secret: bool) -> Value<'t> {
 }
 
 pub fn has_secret_key(address: &Address, redactor: &Redactor) -> bool {
-    let mut keys = address.module.0.iter().map(|step| &step.key).chain([&address.key]);
-    keys.any(|key| matches!(key, Some(Key::Name(name)) if redactor.holds_secret(name)))
+    string_keys(address).any(|key| redactor.holds_secret(key))
+}
+
+pub fn string_keys(address: &Address) -> impl Iterator<Item = &str> {
+    let keys = address.module.0.iter().map(|step| &step.key).chain([&address.key]);
+    keys.filter_map(|key| if let Some(Key::Name(name)) = key { Some(name.as_str()) } else { None })
 }
 
 pub fn masked(address: &Address) -> Text {

@@ -1,12 +1,14 @@
 //! The receipt as it is stored, and its signature.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::empty_blocks::EmptyBlock;
 use super::file_digest::FileDigest;
 use super::key::{Key, Purpose};
+use super::overwrites::Overwritten;
 use super::tree::{Digest, Node};
 use crate::policy::Level;
 use crate::review::report::Verdict;
@@ -54,6 +56,9 @@ pub struct PlanRecord {
     pub findings: Vec<FindingRecord>,
     pub waivers: Vec<WaiverRecord>,
     pub changes: Vec<ChangeRecord>,
+    /// Whether the changes have `identity`, `overwrites` and `empty_blocks`. Those of the first release do not.
+    #[serde(default)]
+    pub extended: bool,
 }
 
 /// The state that a saved plan was made from. The lineage is empty when there was none yet.
@@ -97,6 +102,16 @@ pub struct ChangeRecord {
     pub references: BTreeMap<String, Node>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attributes: Option<Node>,
+    /// Which object it is, where `id` and `arn` do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<Node>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub overwrites: BTreeMap<String, Overwritten>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub empty_blocks: BTreeSet<EmptyBlock>,
+    /// It only rebuilds what a fresh checkout lacks, so another plan may do without it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub routine: bool,
 }
 
 impl ChangeRecord {
@@ -104,6 +119,12 @@ impl ChangeRecord {
     pub fn is_volatile(&self, attribute: &str) -> bool {
         let Some(Node::Map(attributes)) = &self.attributes else { return false };
         matches!(attributes.get(attribute), Some(Node::Leaf(leaf)) if leaf.volatile)
+    }
+
+    /// Whether it made any part of it volatile.
+    pub fn has_volatile_part(&self, attribute: &str) -> bool {
+        let Some(Node::Map(attributes)) = &self.attributes else { return false };
+        attributes.get(attribute).is_some_and(|node| node.any_leaf(&|leaf| leaf.volatile))
     }
 }
 

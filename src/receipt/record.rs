@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use sha2::{Digest as _, Sha256};
 
 use super::attributes::{Describer, conceals};
-use super::changes::{Planned, has_secret_key, masked, planned};
+use super::changes::{Planned, has_secret_key, masked, planned, string_keys};
 use super::file_digest::FileHash;
 use super::format::{
     ChangeRecord, FORMAT_VERSION, FindingRecord, PlanRecord, Receipt, StateMark, Threshold, WaiverRecord,
@@ -14,6 +14,7 @@ use super::format::{
 use super::key::{Key, Purpose};
 use super::spot::Spot;
 use super::tree::{Content, Digest, Leaf, Node, delimited};
+use super::{empty_blocks, overwrites};
 use crate::policy::{Level, Policy};
 use crate::review::report::{Finding, PlanReport, Report};
 use crate::rules::Context;
@@ -45,23 +46,44 @@ pub struct Review<'r> {
 
 /// From addresses in a report to those in a receipt: a report leaves in a secret so short that it may be chance.
 #[derive(Default)]
-pub struct SafeAddresses(HashMap<Text, Text>);
+pub struct SafeAddresses(HashMap<Text, Spellings>);
+
+struct Spellings {
+    whole: Text,
+    masked: Text,
+    has_secret_key: bool,
+}
 
 impl SafeAddresses {
     pub fn new(cx: &Context<'_, '_>) -> Self {
         let addresses = cx.plan.changes.iter().chain(&cx.plan.drift).flat_map(|change| change.addresses());
-        let secret = addresses.filter(|address| has_secret_key(address, &cx.redactor));
-        Self(secret.map(|address| (cx.redactor.text(address), masked(address))).collect())
+        let spellings = |address| Spellings {
+            whole: Text::plain(address),
+            masked: masked(address),
+            has_secret_key: has_secret_key(address, &cx.redactor),
+        };
+        let keyed = addresses.filter(|address| string_keys(address).next().is_some());
+        Self(keyed.map(|address| (cx.redactor.text(address), spellings(address))).collect())
     }
 
     pub fn of(&self, finding: &Finding) -> Option<Text> {
-        finding.address.as_ref().map(|address| self.0.get(address).unwrap_or(address).clone())
+        let shown = finding.address.as_ref()?;
+        let secret = self.0.get(shown).filter(|spellings| spellings.has_secret_key);
+        Some(secret.map_or(shown, |spellings| &spellings.masked).clone())
+    }
+
+    /// How a receipt may have written the finding's address: its review may have taken other keys for secrets.
+    pub fn spellings(&self, finding: &Finding) -> Vec<Option<Text>> {
+        match finding.address.as_ref().and_then(|shown| self.0.get(shown)) {
+            Some(spellings) => vec![Some(spellings.whole.clone()), Some(spellings.masked.clone())],
+            None => vec![finding.address.clone()],
+        }
     }
 }
 
 impl Recorded {
     pub fn new(cx: &Context<'_, '_>, facts: &PlanFacts<'_>, key: Option<&Key>) -> Self {
-        let changes: Vec<_> = planned(cx.plan, &cx.redactor).map(|change| record(cx, &change, key)).collect();
+        let changes: Vec<_> = planned(cx).map(|change| record(cx, &change, key)).collect();
         let record = PlanRecord {
             names_root: facts.names_root,
             file_digest: Some(facts.hash.publish(holds_secrets(cx, &changes), key)),
@@ -69,6 +91,7 @@ impl Recorded {
             serial: facts.state.map(|state| state.serial),
             planned_at: cx.plan.timestamp.as_ref().and_then(|time| time.parse().ok()),
             changes,
+            extended: true,
             ..PlanRecord::default()
         };
         Self { record, addresses: SafeAddresses::new(cx) }
@@ -124,7 +147,8 @@ fn record(cx: &Context<'_, '_>, change: &Planned<'_>, key: Option<&Key>) -> Chan
         .filter(|(name, value)| !value.is_null() && !describer.is_volatile(&AttrPath::attribute(name)))
         .map(|(name, value)| ((*name).to_owned(), strict.describe(&reference_spot(value))));
     let (context, references): (BTreeMap<_, _>, BTreeMap<_, _>) = (context.collect(), references.collect());
-    let attributes = change.values().map(|values| describer.describe(&values));
+    let values = change.values();
+    let attributes = values.as_ref().map(|values| describer.describe(values));
     let address_digest = key.filter(|_| change.has_secret_address).map(|key| address_digest(&change.address, key));
 
     let mut hash = Sha256::new();
@@ -148,11 +172,20 @@ fn record(cx: &Context<'_, '_>, change: &Planned<'_>, key: Option<&Key>) -> Chan
         context,
         references,
         attributes,
+        identity: (!change.identity.is_empty()).then(|| describer.describe(&identity_spot(&change.identity))),
+        overwrites: values.as_ref().map(|values| overwrites::record(&describer, values)).unwrap_or_default(),
+        empty_blocks: values.as_ref().map(|values| empty_blocks::record(&describer, values)).unwrap_or_default(),
+        routine: change.is_routine,
     }
 }
 
 pub fn context_spot<'v>(name: &str, value: &'v Value<'v>) -> Spot<'v> {
     Spot::new(AttrPath::attribute(name), None, value)
+}
+
+/// Under the attributes' own names, by which they are secret or volatile.
+pub fn identity_spot<'v>(identity: &'v Value<'v>) -> Spot<'v> {
+    Spot::new(AttrPath::default(), None, identity)
 }
 
 /// Not under the attribute's name: what a password is computed from is no secret.

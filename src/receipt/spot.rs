@@ -165,7 +165,7 @@ impl<'v> Spot<'v> {
     }
 }
 
-fn is_blank(value: &Value<'_>) -> bool {
+pub fn is_blank(value: &Value<'_>) -> bool {
     match value.kind() {
         Kind::Null => true,
         Kind::List(items) => items.is_empty(),

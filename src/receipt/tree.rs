@@ -146,6 +146,12 @@ impl Serialize for Leaf {
     }
 }
 
+impl<'de> Deserialize<'de> for Leaf {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
 impl FromStr for Leaf {
     type Err = Malformed;
 

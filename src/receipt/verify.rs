@@ -1,17 +1,17 @@
 //! Decides whether a plan is the one that a receipt covers, or means the same.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 
 use super::compare::{Terms, compare};
-use super::difference::Difference;
+use super::difference::{Difference, Kind};
 use super::format::{PlanRecord, Receipt, Stored};
 use super::key::{KEY_VARIABLE, Key};
 use super::record::{PlanFacts, SafeAddresses, needs_a_reader};
 use crate::address::PatternSet;
-use crate::policy::{Level, RuleId};
+use crate::policy::{Level, RuleId, is_later_rule};
 use crate::review::report::{Finding, Verdict};
 use crate::review::{conclude, review_in};
 use crate::rules::Context;
@@ -50,6 +50,11 @@ pub enum Refusal {
     NeedsKey,
     #[error("This plan does not mean what the reviewed one did. Review it again.")]
     Differs,
+    #[error(
+        "This plan has only some of the reviewed changes, as after a partial apply. To accept that, pass \
+         `--allow-subset`."
+    )]
+    Fewer,
     #[error("The gate has findings on this plan that the review did not accept. Review it again.")]
     GateObjects,
     #[error("This plan could not be reviewed: {0}")]
@@ -165,14 +170,18 @@ impl<'v> Verifier<'v> {
             Err(refusal) => return refusal.into(),
         };
         let same_policy = *self.receipt.policy_digest == cx.policy.digest;
-        let differences = compare(&record.changes, cx, &Terms { key: self.key, allow_subset, same_policy });
-        let objections = match objections(record, cx, allow_subset, today) {
+        let terms = Terms { key: self.key, allow_subset, same_policy, extended: record.extended };
+        let differences = compare(&record.changes, cx, &terms);
+        let mut objections = match objections(record, cx, allow_subset, today) {
             Ok(objections) => objections,
             Err(refusal) => return refusal.into(),
         };
+        if !record.extended && same_policy {
+            excuse_later_rules(&mut objections, &differences, cx);
+        }
         let refusals = [
             self.too_old(record, cx.plan.timestamp.as_ref().and_then(|time| time.parse().ok())),
-            differences.iter().any(|found| !found.kind.is_accepted()).then_some(Refusal::Differs),
+            refusal_for(&differences),
             (!objections.is_empty()).then_some(Refusal::GateObjects),
         ];
         let same_lineage = candidate.facts.state.is_some() && record.lineage.as_ref().is_some_and(|id| !id.is_empty());
@@ -219,6 +228,23 @@ impl<'v> Verifier<'v> {
     }
 }
 
+/// A review by the first release could not raise the rules that came later. They judge only what it did not see.
+fn excuse_later_rules(objections: &mut Vec<Finding>, differences: &[Difference], cx: &Context<'_, '_>) {
+    let addresses = SafeAddresses::new(cx);
+    let unseen = differences.iter().filter(|found| !matches!(found.kind, Kind::NotCompared | Kind::Reordered));
+    let unseen: HashSet<_> = unseen.map(|found| &found.address).collect();
+    objections.retain(|finding| {
+        let has_changed = addresses.spellings(finding).iter().flatten().any(|address| unseen.contains(address));
+        has_changed || !is_later_rule(&finding.rule)
+    });
+}
+
+fn refusal_for(differences: &[Difference]) -> Option<Refusal> {
+    let mut refused = differences.iter().filter(|found| !found.kind.is_accepted()).peekable();
+    refused.peek()?;
+    Some(if refused.all(|found| matches!(found.kind, Kind::Gone(_))) { Refusal::Fewer } else { Refusal::Differs })
+}
+
 fn names<'r>(records: impl Iterator<Item = &'r PlanRecord>) -> String {
     listed(records.map(|record| code(&record.name)))
 }
@@ -241,8 +267,11 @@ fn objections(
     let addresses = SafeAddresses::new(cx);
     let is_accepted = |finding: &Finding| {
         let rule = RuleId::from_name(&finding.rule);
-        let was_read =
-            accepted.get(&(finding.rule.clone(), addresses.of(finding))).is_some_and(|level| finding.level <= *level);
+        let mut levels = addresses
+            .spellings(finding)
+            .into_iter()
+            .filter_map(|address| accepted.get(&(finding.rule.clone(), address)));
+        let was_read = levels.any(|level| finding.level <= *level);
         let is_subset = allow_subset && rule == Some(RuleId::PartialPlan) && finding.level == Level::Review;
         (was_read || is_subset) && !rule.is_some_and(RuleId::is_absolute)
     };

@@ -1,9 +1,11 @@
 //! What `verify` prints: the answer, the reasons, and a table of what differs. It shows no values.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::table::page::{DIM, GREEN, Page, RED};
 use super::{Options, defuse_log_commands};
-use crate::receipt::{Difference, KEY_VARIABLE, Kind, Outcome, Receipt, Remark};
-use crate::value::{Text, counted};
+use crate::receipt::{Difference, KEY_VARIABLE, Kind, Outcome, Receipt, Refusal, Remark};
+use crate::value::{Text, counted, toml_string};
 
 pub struct Verified<'v> {
     pub receipt: &'v Receipt,
@@ -32,7 +34,43 @@ pub fn render(verified: &Verified<'_>, options: Options) -> String {
         );
         verified.remark.iter().for_each(|remark| page.paragraph(0, remark));
     }
+    let outcomes: Vec<_> = verified.plans.iter().filter_map(|(_, outcome)| outcome.as_ref()).collect();
+    volatile_lines(&mut page, &outcomes);
+    let mut refusals = outcomes.iter().flat_map(|outcome| &outcome.refusals);
+    if refusals.any(|refusal| matches!(refusal, Refusal::Differs | Refusal::GateObjects)) {
+        page.gap();
+        page.paragraph(0, HOW_TO_GO_ON);
+    }
     defuse_log_commands(page.finish())
+}
+
+const HOW_TO_GO_ON: &str = "If the change is merged already, open a new pull request that touches this root; a \
+    comment is enough. Its plan shows all that is not applied yet, its review writes a new receipt, and merging it \
+    applies that plan. By hand: read `plangate check PLAN --details --receipt FILE`, then run `plangate apply PLAN \
+    --receipt FILE`.";
+
+fn volatile_lines(page: &mut Page, outcomes: &[&Outcome]) {
+    let mut by_type: BTreeMap<&Text, BTreeSet<&Text>> = BTreeMap::new();
+    let differences = outcomes.iter().flat_map(|outcome| &outcome.differences);
+    for volatile in differences.filter_map(|found| found.volatile.as_ref()) {
+        by_type.entry(&volatile.type_name).or_default().insert(&volatile.attribute);
+    }
+    if by_type.is_empty() {
+        return;
+    }
+    page.gap();
+    page.paragraph(
+        0,
+        "If a value differs in every plan, as a build time does, add its lines to plangate.toml. They count from the \
+         next review on, and any value is then accepted there.",
+    );
+    for (type_name, attributes) in by_type {
+        let attributes: Vec<_> = attributes.into_iter().map(|attribute| toml_string(attribute)).collect();
+        page.gap();
+        page.verbatim(2, "[[receipt.volatile]]");
+        page.verbatim(2, format_args!("types = [{}]", toml_string(type_name)));
+        page.verbatim(2, format_args!("attributes = [{}]", attributes.join(", ")));
+    }
 }
 
 fn plan(page: &mut Page, name: &Text, outcome: &Outcome, replanned: bool) {

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use super::findings::Draft;
 use super::report::Finding;
 use crate::policy::{Level, RuleId, Waivers};
-use crate::value::{Text, one_line};
+use crate::value::{Text, one_line, toml_string};
 
 /// Settles one finding, and notes in `named` each waiver that names it.
 pub fn apply(draft: Draft, plan: &str, waivers: &Waivers, today: Date, named: &mut [bool]) -> Finding {
@@ -48,9 +48,4 @@ fn suggestion(finding: &Finding, address: Option<String>, plan: &str) -> Vec<Tex
 /// A glob that matches this name alone; `escape` leaves backslashes as they are.
 fn literal_glob(name: &str) -> String {
     globset::escape(name).replace('\\', "[\\]")
-}
-
-/// A basic string, in which the escapes that keep a report inert mean what they replace.
-fn toml_string(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }

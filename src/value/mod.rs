@@ -19,11 +19,11 @@ use std::fmt;
 pub use compare::{Order, hash_of};
 pub use diff::{Difference, diff};
 pub use parse::{Borrowed, Entries, ValueError, json_error};
-pub use path::{AttrPath, Step};
+pub use path::{AttrPath, PathError, Segment, Step, is_bare_name, segments};
 pub use redact::{Redactor, Shown};
 pub use secret_names::is_secret_name;
 pub use secrets::Secrets;
-pub use text::{Text, code, counted, listed, one_line};
+pub use text::{Text, code, counted, listed, one_line, toml_string};
 
 static NULL: Value<'static> = Value { kind: Kind::Null, sensitive: false };
 static UNKNOWN: Value<'static> = Value { kind: Kind::Unknown, sensitive: false };
@@ -86,7 +86,7 @@ impl<'a> Value<'a> {
 
     /// Every value at a dotted path, looking through the lists on the way. An unknown on the way is itself returned.
     pub fn select(&self, dotted: &str) -> Vec<&Self> {
-        dotted.split('.').fold(vec![self], |reached, name| {
+        AttrPath::names(dotted).fold(vec![self], |reached, name| {
             let holders = reached.into_iter().flat_map(Self::one_or_many);
             holders.filter_map(|holder| if holder.is_unknown() { Some(holder) } else { holder.entry(name) }).collect()
         })

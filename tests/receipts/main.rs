@@ -4,6 +4,7 @@
 #[cfg(unix)]
 mod apply;
 mod engines;
+mod hand_edits;
 mod properties;
 mod replanned;
 mod same_file;
@@ -11,6 +12,7 @@ mod secrets;
 mod stored;
 #[path = "../support/mod.rs"]
 mod support;
+mod volatile;
 
 use std::io::{Cursor, Write};
 

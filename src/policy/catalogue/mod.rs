@@ -6,6 +6,7 @@ mod classes;
 mod conditions;
 pub mod exposure;
 pub mod losses;
+mod rebuilds;
 mod recovery;
 
 use std::sync::OnceLock;
@@ -15,6 +16,7 @@ use serde::Deserialize;
 pub use classes::Class;
 pub(super) use classes::class_of;
 pub use conditions::{Conditions, Patterns, wildcard_matches};
+pub use rebuilds::{Rebuild, is_routine_rebuild};
 pub use recovery::{Recovery, has_recovery_attribute, recovery_facts};
 
 use super::TypeAttributes;
@@ -29,6 +31,7 @@ pub struct Provider {
     same_object: Vec<Vec<String>>,
     recovery: Vec<Recovery>,
     pub(super) noise: Vec<TypeAttributes>,
+    rebuilds: Vec<Rebuild>,
     pub exposure: exposure::Exposure,
     pub losses: losses::Losses,
 }

@@ -4,21 +4,20 @@
 //! plans may disagree about what is secret.
 
 mod lists;
+mod pair;
 mod values;
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
-use super::attributes::Describer;
-use super::changes::{MASKED_KEY, Planned, planned};
+use super::changes::{MASKED_KEY, planned};
 use super::difference::{Difference, Kind};
 use super::format::ChangeRecord;
 use super::key::Key;
-use super::record::{address_digest, context_spot, reference_spot};
-use super::spot::Spot;
+use super::record::address_digest;
 use crate::rules::Context;
-use crate::value::{AttrPath, Text, Value};
-use values::Comparison;
+use crate::value::Text;
+use pair::Pair;
 
 /// How many values may be tried against each other to pair the members of lists that differ, in one plan.
 const PAIRING_BUDGET: usize = 500_000;
@@ -29,11 +28,13 @@ pub struct Terms<'t> {
     pub allow_subset: bool,
     /// Whether the policy is that of the review. Another one cannot make more attributes volatile.
     pub same_policy: bool,
+    /// As [`super::format::PlanRecord::extended`].
+    pub extended: bool,
 }
 
 pub fn compare(reviewed: &[ChangeRecord], cx: &Context<'_, '_>, terms: &Terms<'_>) -> Vec<Difference> {
     let mut gone: Vec<_> = reviewed.iter().collect();
-    let mut new: Vec<_> = planned(cx.plan, &cx.redactor).collect();
+    let mut new: Vec<_> = planned(cx).collect();
     let mut pairs = take_pairs(
         &mut gone,
         &mut new,
@@ -55,70 +56,32 @@ pub fn compare(reviewed: &[ChangeRecord], cx: &Context<'_, '_>, terms: &Terms<'_
         ),
     });
 
-    let whole = |address, kind| Difference { address, path: Text::default(), kind };
-    let gone_kind = if terms.allow_subset { Kind::LeftOut } else { Kind::Gone };
-    let mut found: Vec<_> = (new.iter())
-        .map(|fresh| whole(label(fresh.shown_address(), fresh.deposed.as_ref()), Kind::New(fresh.action.clone())))
-        .chain(gone.iter().map(|old| whole(label(&old.address, old.deposed.as_ref()), gone_kind(old.action.clone()))))
-        .collect();
+    let mut found = Vec::new();
+    for fresh in new {
+        let kind = if fresh.is_routine { Kind::Rebuilt } else { Kind::New(fresh.action.clone()) };
+        found.push(about_change(label(fresh.shown_address(), fresh.deposed.as_ref()), kind));
+    }
+    for record in gone {
+        let kind = match (record.routine, terms.allow_subset) {
+            (true, _) => Kind::Rebuilt,
+            (false, true) => Kind::LeftOut(record.action.clone()),
+            (false, false) => Kind::Gone(record.action.clone()),
+        };
+        found.push(about_change(label(&record.address, record.deposed.as_ref()), kind));
+    }
     let mut budget = PAIRING_BUDGET;
     for (record, fresh) in pairs {
-        let address = label(
-            if fresh.has_secret_address { &fresh.masked_address } else { &record.address },
-            record.deposed.as_ref(),
-        );
-        let differences = compare_change(record, &fresh, cx, terms, &mut budget);
-        found.extend(differences.into_iter().map(|(path, kind)| Difference { address: address.clone(), path, kind }));
+        found.extend(Pair::new(record, &fresh, cx, terms).differences(&mut budget));
     }
     found
+}
+
+fn about_change(address: Text, kind: Kind) -> Difference {
+    Difference { address, path: Text::default(), kind, volatile: None }
 }
 
 fn label(address: &Text, deposed: Option<&Text>) -> Text {
     deposed.map_or_else(|| address.clone(), |key| Text::plain(format_args!("{address} (deposed {key})")))
-}
-
-fn compare_change(
-    record: &ChangeRecord,
-    fresh: &Planned<'_>,
-    cx: &Context<'_, '_>,
-    terms: &Terms<'_>,
-    budget: &mut usize,
-) -> Vec<(Text, Kind)> {
-    if record.action != fresh.action {
-        return vec![(Text::default(), Kind::Action { reviewed: record.action.clone(), fresh: fresh.action.clone() })];
-    }
-    let (redactor, address, type_name) = (&cx.redactor, &record.address, fresh.type_name);
-    let describer = Describer { redactor, key: terms.key, address, type_name, volatile: &cx.policy.volatile };
-    let strict = Describer { volatile: &[], ..describer };
-    let (mut found, nothing) = (Vec::new(), Value::default());
-    if terms.key.is_none() && record.address != fresh.address {
-        found.push((Text::plain("(instance key)"), Kind::NotCompared));
-    }
-
-    let names: BTreeSet<_> = record.context.keys().map(String::as_str).chain(fresh.context.keys().copied()).collect();
-    for name in names {
-        let spot = context_spot(name, fresh.context.get(name).unwrap_or(&nothing));
-        let differences = Comparison::run(strict, false, budget, record.context.get(name), &spot);
-        found.extend(
-            differences.into_iter().map(|(path, kind)| (Text::plain(format_args!("({})", redactor.path(&path))), kind)),
-        );
-    }
-
-    let spot = fresh.values().unwrap_or_else(|| Spot::new(AttrPath::default(), None, &nothing));
-    let differences = Comparison::run(describer, terms.same_policy, budget, record.attributes.as_ref(), &spot);
-    let differing: BTreeSet<_> =
-        differences.iter().filter(|(_, kind)| !kind.is_accepted()).filter_map(|(path, _)| path.root()).collect();
-    for (name, references) in fresh.references.iter().filter(|(name, _)| !differing.contains(**name)) {
-        let path = AttrPath::attribute(name);
-        let excused = terms.same_policy && describer.is_volatile(&path) || record.is_volatile(name);
-        let differences =
-            Comparison::run(strict, false, budget, record.references.get(*name), &reference_spot(references));
-        if !excused && differences.iter().any(|(_, kind)| !kind.is_accepted()) {
-            found.push((redactor.path(&path), Kind::References));
-        }
-    }
-    found.extend(differences.iter().map(|(path, kind)| (redactor.path(path), kind.clone())));
-    found
 }
 
 /// Removes the items that have the same identity on both sides, and returns them as pairs in `right`'s order.

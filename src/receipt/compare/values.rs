@@ -31,14 +31,19 @@ impl<'c> Comparison<'c> {
     /// `reviewed` is `None` for an attribute that was unset.
     pub(super) fn compare(&mut self, reviewed: Option<&Node>, fresh: &Spot<'_>) -> Found {
         let mut found = match reviewed {
-            None if fresh.is_blank() => return Vec::new(),
+            None if fresh.is_unset() => return Vec::new(),
             None if self.trusts_policy && self.describer.is_volatile(&fresh.path) => at(fresh, Kind::Volatile),
+            None if fresh.is_blank() => Vec::new(),
             // Key by key, since some of them may be volatile or kept.
             None if fresh.after.entries().next().is_some() => self.map(&BTreeMap::new(), fresh),
             None => at(fresh, Kind::Added),
             Some(Node::Leaf(leaf)) => self.leaf(leaf, fresh).map(|kind| at(fresh, kind)).unwrap_or_default(),
             Some(collection) => self.collection(collection, fresh),
         };
+        let is_otherwise_equal = found.iter().all(|(_, kind)| matches!(kind, Kind::Reordered | Kind::Refreshed));
+        if is_otherwise_equal && is_newly_written(reviewed, fresh) {
+            found = at(fresh, Kind::NowWritten);
+        }
         if found.is_empty() {
             return found;
         }
@@ -96,6 +101,12 @@ impl<'c> Comparison<'c> {
         }
         found
     }
+}
+
+/// Whether the reviewed plan left this value alone, and the fresh one has to write it: someone changed it by hand.
+fn is_newly_written(reviewed: Option<&Node>, fresh: &Spot<'_>) -> bool {
+    let was_left_alone = |node: &Node| !node.any_leaf(&|leaf| !leaf.kept || leaf.volatile);
+    fresh.before.is_some() && reviewed.is_none_or(was_left_alone) && !fresh.is_kept()
 }
 
 pub(super) fn at(spot: &Spot<'_>, kind: Kind) -> Found {

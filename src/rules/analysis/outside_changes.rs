@@ -6,6 +6,7 @@ use crate::address::{Address, Mode};
 use crate::os::threads;
 use crate::plan::{Action, Change, Plan};
 use crate::policy::Policy;
+use crate::policy::catalogue::Rebuild;
 use crate::value::{AttrPath, Difference, Order, Redactor, Value, hash_of};
 
 /// Sorted by address.
@@ -32,6 +33,7 @@ impl<'r, 'a> OutsideChanges<'r, 'a> {
         let found = threads::map(plan.size(), managed.collect(), |drifted| {
             let planned = plan.find(&drifted.address);
             let edits = match drifted.action {
+                Action::Delete if Rebuild::of(&drifted.address, drifted.before()).is_some() => return None,
                 Action::Delete => return Some(OutsideChange { drifted, planned, edits: Vec::new() }),
                 Action::NoOp => return None,
                 _ => real_edits(drifted, planned, policy, redactor),
