@@ -46,8 +46,8 @@ pub mod report {
     pub use crate::plan::ReplaceOrder;
     pub use crate::policy::Level;
     pub use crate::review::report::{
-        ActionKind, ChangeReport, Detail, Drifted, Explained, Finding, Location, Move, OutputReport, PlanReport,
-        Summary,
+        ActionKind, Approved, ChangeReport, Detail, Drifted, Explained, Finding, IgnoredCommand, Location, Move,
+        OutputReport, PlanReport, Quorum, Summary,
     };
     pub use crate::rules::analysis::scope::ScopeKind;
     pub use crate::value::Text;

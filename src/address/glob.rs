@@ -42,7 +42,7 @@ impl NameGlob {
         }
     }
 
-    pub(super) fn matches_all(&self) -> bool {
+    pub fn matches_all(&self) -> bool {
         matches!(self, Self::Prefix(prefix) if prefix.is_empty())
     }
 }

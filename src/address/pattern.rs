@@ -69,6 +69,10 @@ impl ResourcePattern {
 }
 
 impl Pattern {
+    pub fn covers_all(&self) -> bool {
+        self.modules.is_empty() && self.resource.is_none()
+    }
+
     pub fn covers(&self, address: &Address) -> bool {
         let steps = &address.module.0;
         let inside = steps.len() >= self.modules.len()

@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use super::custom::CustomRule;
-use super::{Level, RuleId, TypeAttributes, Waiver};
+use super::{Approvers, Level, RuleId, TypeAttributes, Waiver};
 use crate::address::{NameGlob, Pattern};
 
 /// The policy of `plangate check`.
@@ -45,6 +45,9 @@ pub struct PolicyFile {
     /// Findings that are accepted. They stay visible in the report.
     #[serde(default)]
     pub waivers: Vec<Waiver>,
+    /// Who may approve findings in the pull request. With none, nothing can be approved.
+    #[serde(default)]
+    pub approvers: Vec<Approvers>,
     /// What counts as drift.
     #[serde(default)]
     pub drift: Drift,
@@ -172,4 +175,5 @@ formatted_text! {
     ReasonText = "reason",
     FingerprintText = "fingerprint",
     ConditionText = "cel",
+    WhoText = "approver",
 }

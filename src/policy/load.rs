@@ -124,6 +124,7 @@ fn merge(documents: &[Document]) -> Result<Policy, Mistake> {
             waiver.origin = origin("waivers", position);
             waivers.push(waiver);
         }
+        policy.approvers.extend(file.approvers);
         policy.drift_ignore.extend(file.drift.ignore);
         policy.volatile.extend(file.receipt.volatile);
         policy.files.push(document.name.clone());

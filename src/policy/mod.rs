@@ -1,5 +1,6 @@
 //! The policy: the file as written, its validated form, and the catalogue of resource types.
 
+mod approvers;
 mod attributes;
 pub mod catalogue;
 mod classes;
@@ -19,6 +20,7 @@ mod waiver;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use approvers::{Approvers, Who};
 pub use attributes::{TypeAttributes, attribute_pattern};
 pub use error::{PolicyError, suggestion};
 pub use level::Level;
@@ -52,6 +54,7 @@ pub struct Policy {
     pub(crate) required_tags: Vec<String>,
     pub(crate) custom: Vec<CustomRule>,
     pub(crate) waivers: Waivers,
+    pub(crate) approvers: Vec<Approvers>,
     pub(crate) volatile: Vec<TypeAttributes>,
     /// The presets and files that it was merged from, in order.
     pub(crate) files: Vec<String>,
@@ -90,6 +93,7 @@ impl Policy {
             required_tags: Vec::new(),
             custom: Vec::new(),
             waivers: Waivers::default(),
+            approvers: Vec::new(),
             volatile: Vec::new(),
             files: Vec::new(),
             digest: String::new(),

@@ -13,11 +13,11 @@ use super::document::{Document, child_pointer};
 use super::error::{Mistake, suggestion};
 use super::file::{
     AttributeText, ConditionText, DateText, FingerprintText, GlobText, PatternText, PolicyFile, ProtectedText,
-    ReasonText, RuleIdText, SentenceText, TypeText,
+    ReasonText, RuleIdText, SentenceText, TypeText, WhoText,
 };
 use super::load::is_preset;
 use super::rule_id::is_later_rule;
-use super::{RuleId, spelling};
+use super::{RuleId, Who, approvers, spelling};
 use crate::address::NameGlob;
 
 /// The JSON Schema of the policy file.
@@ -49,11 +49,12 @@ fn simplify(schema: &mut Json) {
 type Syntax = fn(&str) -> Result<(), String>;
 
 /// The syntax behind each `format` in the schema.
-const FORMATS: [(&str, Syntax); 11] = [
+const FORMATS: [(&str, Syntax); 12] = [
     (PatternText::FORMAT, spelling::check_pattern),
     (ProtectedText::FORMAT, spelling::check_protected),
     (TypeText::FORMAT, spelling::check_type),
     (GlobText::FORMAT, parses::<NameGlob>),
+    (WhoText::FORMAT, parses::<Who>),
     (AttributeText::FORMAT, parses::<AttributePattern>),
     // Left to `conditions`, because one condition can hold several mistakes.
     (ConditionText::FORMAT, |_| Ok(())),
@@ -174,6 +175,7 @@ pub(super) fn across_files(documents: &[&Document]) -> Vec<Mistake> {
     }
     for document in documents {
         mistakes.extend(levels_of_displaced_rules(document, &custom));
+        mistakes.extend(approvers::mistakes(document, &rules));
         for (pointer, waiver) in document.members("/waivers") {
             let Some(rule) = waiver["rule"].as_str() else { continue };
             let is_custom = custom.contains(rule);

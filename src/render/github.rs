@@ -14,7 +14,8 @@ pub fn annotations(report: &Report) -> String {
     let problems = problems(report);
     let mut lines = String::new();
     for (level, command) in [(Level::Block, "error"), (Level::Review, "warning"), (Level::Notice, "notice")] {
-        let open: Vec<_> = problems.iter().filter(|problem| problem.level() == level && !problem.is_waived()).collect();
+        let open: Vec<_> =
+            problems.iter().filter(|problem| problem.level() == level && !problem.is_excused()).collect();
         let shown = if open.len() > MAX_PER_LEVEL { MAX_PER_LEVEL - 1 } else { open.len() };
         lines.extend(open.iter().take(shown).map(|problem| annotation(command, problem)));
         if let more @ 1.. = open.len() - shown {
@@ -43,7 +44,7 @@ fn property(text: &str) -> String {
 /// Lines for `$GITHUB_OUTPUT`. They hold no text from a plan, so a workflow may use them anywhere.
 pub fn step_outputs(report: &Report) -> String {
     let total = report.total();
-    let findings = || report.plans.iter().flat_map(|plan| &plan.findings).filter(|finding| !finding.waived);
+    let findings = || report.plans.iter().flat_map(|plan| &plan.findings).filter(|finding| finding.is_open());
     let open = |level| findings().filter(|finding| finding.level == level).count();
     let counts = [
         ("create", total.create),

@@ -8,7 +8,7 @@ use crate::review::report::Report;
 
 pub fn render(report: &Report) -> String {
     let problems = problems(report);
-    super::json::render(&problems.iter().filter(|problem| !problem.is_waived()).map(entry).collect::<Value>())
+    super::json::render(&problems.iter().filter(|problem| !problem.is_excused()).map(entry).collect::<Value>())
 }
 
 fn entry(problem: &Problem<'_>) -> Value {

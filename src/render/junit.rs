@@ -34,7 +34,7 @@ fn suite(plan: &PlanReport) -> TestSuite {
 fn case(problem: &Problem<'_>) -> TestCase {
     let mut status = match problem.level() {
         _ if problem.finding.is_none() => TestCaseStatus::non_success(NonSuccessKind::Error),
-        _ if problem.is_waived() => TestCaseStatus::skipped(),
+        _ if problem.is_excused() => TestCaseStatus::skipped(),
         Level::Block | Level::Review => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Level::Notice | Level::Off => TestCaseStatus::success(),
     };

@@ -27,7 +27,7 @@ pub fn problems(report: &Report) -> Vec<Problem<'_>> {
         problem.occurrence = *count;
         *count += 1;
     }
-    problems.sort_by_key(|problem| (problem.is_waived(), problem.finding.is_some(), Reverse(problem.level())));
+    problems.sort_by_key(|problem| (problem.is_excused(), problem.finding.is_some(), Reverse(problem.level())));
     problems
 }
 
@@ -45,8 +45,9 @@ impl<'a> Problem<'a> {
         self.finding.map_or(Level::Block, |finding| finding.level)
     }
 
-    pub fn is_waived(&self) -> bool {
-        self.finding.is_some_and(|finding| finding.waived)
+    /// Whether it is waived or approved.
+    pub fn is_excused(&self) -> bool {
+        self.finding.is_some_and(|finding| !finding.is_open())
     }
 
     pub fn address(&self) -> Option<&'a str> {
@@ -73,8 +74,8 @@ impl<'a> Problem<'a> {
             );
         };
         let place = self.address().map_or_else(|| name.to_string(), |address| format!("{address} in {name}"));
-        match &finding.waiver_reason {
-            Some(reason) if finding.waived => format!("{place}: {} Waived: {reason}", finding.message),
+        match finding.excuse() {
+            Some(excuse) => format!("{place}: {} {excuse}", finding.message),
             _ if finding.fix.is_empty() => format!("{place}: {}", finding.message),
             _ => format!("{place}: {} Fix: {}", finding.message, finding.fix),
         }

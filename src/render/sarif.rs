@@ -74,7 +74,7 @@ fn result(problem: &Problem<'_>) -> Value {
     }
     let level = match problem.level() {
         // GitHub does not read suppressions, so a waived block must not stay an error.
-        _ if problem.is_waived() => "note",
+        _ if problem.is_excused() => "note",
         Level::Block => "error",
         Level::Review => "warning",
         Level::Notice | Level::Off => "note",
@@ -90,8 +90,8 @@ fn result(problem: &Problem<'_>) -> Value {
     if problem.finding.is_none_or(|finding| finding.location.is_none()) {
         result["partialFingerprints"]["primaryLocationLineHash"] = json!(problem.identity());
     }
-    if let Some(finding) = problem.finding.filter(|finding| finding.waived) {
-        let justification = finding.waiver_reason.as_deref().unwrap_or_default();
+    if let Some(finding) = problem.finding.filter(|finding| !finding.is_open()) {
+        let justification = finding.waiver_reason.as_deref().map(str::to_owned).or_else(|| finding.excuse());
         result["suppressions"] = json!([{"kind": "external", "status": "accepted", "justification": justification}]);
     }
     result

@@ -1,5 +1,6 @@
 //! Runs the rules on one plan and turns their violations into findings.
 
+use super::codes::{self, Subject};
 use super::report::{Finding, Location};
 use crate::address::Address;
 use crate::os::threads;
@@ -12,6 +13,9 @@ use crate::value::{Redactor, Text};
 pub struct Draft {
     pub finding: Finding,
     pub address: Option<Address>,
+    pub change: Option<ChangeId>,
+    /// What its code follows. That is its message, until its change is described.
+    pub subject: Subject,
 }
 
 impl Draft {
@@ -34,8 +38,13 @@ impl Draft {
             waived: false,
             waiver_reason: None,
             suggested_waiver: Vec::new(),
+            code: None,
+            approvers: Vec::new(),
+            approved_so_far: Vec::new(),
+            approved: None,
         };
-        Some(Self { finding, address: None })
+        let subject = Subject::of_words(&[&finding.message]);
+        Some(Self { finding, address: None, change: violation.change, subject })
     }
 }
 
@@ -63,5 +72,6 @@ pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Te
     for (id, level, found) in rules::custom::check(cx).map_err(|error| cx.redactor.text(error))? {
         drafts.extend(place(found, &|found| Draft::new(id, level, found, &cx.redactor)));
     }
+    codes::describe(cx, &mut drafts);
     Ok(drafts)
 }

@@ -3,7 +3,10 @@
 //! [`review_plan`] looks at one plan, after which the plan can be dropped; [`conclude`] settles what only the whole
 //! run can tell, such as a waiver that no plan needs.
 
+mod approval_fields;
+pub mod approvers;
 mod changes;
+pub mod codes;
 pub mod details;
 mod findings;
 mod fingerprint;
@@ -11,7 +14,7 @@ pub mod report;
 mod waivers;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use jiff::civil::Date;
 
@@ -23,6 +26,7 @@ use crate::rules::analysis::renames::{Leftover, moves_between_roots};
 use crate::rules::analysis::scope::Intent;
 use crate::rules::{Context, Violation, rename_destroys, stale_waiver, unused_target};
 use crate::value::{Redactor, Text};
+use codes::{Digest, Subject};
 use findings::Draft;
 use report::{Finding, PlanReport, Report};
 
@@ -35,12 +39,22 @@ pub struct Reviewed {
     used_targets: Vec<usize>,
     /// Each with the fingerprint of its change.
     leftovers: (Vec<Leftover>, Vec<Text>),
+    /// For the leftovers that are destroyed, which may yet get a finding.
+    leftover_subjects: HashMap<ChangeId, Subject>,
 }
 
 impl Reviewed {
     /// Stands for a plan that could not be read. The error must hold none of its values.
     pub fn failed(name: &str, error: impl std::fmt::Display) -> Self {
         Self { report: PlanReport::failed(name, error), ..Self::default() }
+    }
+
+    /// Makes the codes follow sensitive values too, through a keyed `tag`.
+    pub fn seal(&mut self, tag: impl Fn(&[u8]) -> Digest) {
+        let subjects = self.drafts.iter_mut().map(|draft| &mut draft.subject);
+        for subject in subjects.chain(self.leftover_subjects.values_mut()) {
+            subject.seal(&tag);
+        }
     }
 
     fn was_read(&self) -> bool {
@@ -76,6 +90,8 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
     };
     let leftovers = cx.renames.leftovers(plan, &cx.redactor);
     let fingerprints = leftovers.iter().map(|leftover| fingerprint_of(Some(leftover.id))).collect();
+    let destroyed = leftovers.iter().map(|leftover| plan.change(leftover.id)).filter(|change| change.action.destroys());
+    let leftover_subjects = destroyed.map(|change| (change.id, codes::of_change(cx, change))).collect();
     let outputs = plan.outputs.iter().filter(|output| output.action != Action::NoOp);
     let deferred = plan.deferred.iter().map(|deferred| changes::deferred(cx, deferred));
     let report = PlanReport {
@@ -101,6 +117,7 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         drafts,
         fingerprint: whole,
         leftovers: (leftovers, fingerprints),
+        leftover_subjects,
         used_targets: cx.scope.used_targets.clone(),
     }
 }
@@ -128,7 +145,7 @@ pub fn conclude(mut plans: Vec<Reviewed>, policy: &Policy, targets: &PatternSet,
         }
     }
     settle(&mut plans, policy, today, &mut named);
-    Report::new(plans.into_iter().map(|plan| with_verdict(plan.report)).collect())
+    Report::new(plans.into_iter().map(|plan| with_verdict(plan.report, policy)).collect())
 }
 
 fn add_moves_between_roots(plans: &mut [Reviewed], policy: &Policy) {
@@ -143,6 +160,7 @@ fn add_moves_between_roots(plans: &mut [Reviewed], policy: &Policy) {
         draft.finding.fingerprint = fingerprints[list.partition_point(|found| found.id < deleted.id)].clone();
         draft.finding.address = Some(deleted.shown.clone());
         draft.address = Some(deleted.address.clone());
+        draft.subject = plans[here].leftover_subjects.get(&deleted.id).copied().unwrap_or(draft.subject);
         plans[here].drafts.push(draft);
     }
 }
@@ -154,7 +172,8 @@ fn settle(plans: &mut [Reviewed], policy: &Policy, today: Date, named: &mut [boo
     }
 }
 
-fn with_verdict(mut report: PlanReport) -> PlanReport {
+fn with_verdict(mut report: PlanReport, policy: &Policy) -> PlanReport {
+    approvers::name_approvers(&mut report, policy);
     // Stable, and the rules list their findings in address order.
     let rank = |finding: &Finding| {
         (finding.waived, Reverse(finding.level), Reverse(RuleId::from_name(&finding.rule).map(Reverse)))

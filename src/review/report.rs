@@ -6,8 +6,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::approval_fields::approval_code;
+pub use super::approval_fields::{Approved, IgnoredCommand, Quorum};
 use crate::plan::{Action, ReplaceOrder};
-use crate::policy::{Level, RuleId};
+use crate::policy::Level;
 use crate::rules::analysis::scope::ScopeKind;
 use crate::value::{Text, one_line};
 
@@ -24,6 +26,18 @@ pub struct Report {
     pub verdict: Verdict,
     /// In the order in which they were given.
     pub plans: Vec<PlanReport>,
+    /// The commit that was reviewed, when `check` ran in a repository or for a pull request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<Text>,
+    /// The one code for exactly the open findings above a notice. Absent when there are none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval_code: Option<Text>,
+    /// With `--approvals`, the commands on the pull request that did not count.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored_commands: Vec<IgnoredCommand>,
+    /// With `--approvals`, what could not be read from the forge, and the permission that it takes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approval_problems: Vec<Text>,
 }
 
 /// The gate's answer, from best to worst.
@@ -49,7 +63,7 @@ pub enum Verdict {
 pub struct PlanReport {
     /// The file as it was given, its folder within a directory of plans, or `--name`.
     pub name: Text,
-    /// The highest level among the findings that are not waived.
+    /// The highest level among the findings that are neither waived nor approved.
     pub verdict: Verdict,
     /// Why the plan could not be reviewed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -196,6 +210,18 @@ pub struct Finding {
     /// For an open block, the lines of TOML that would waive this change and no other.
     #[serde(default)]
     pub suggested_waiver: Vec<Text>,
+    /// What an approver names. It follows the plan's name, the rule, the address and the change. Absent when waived.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<Text>,
+    /// Who may approve it. Any one of these is enough.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvers: Vec<Quorum>,
+    /// The accounts that have approved it while it takes more.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approved_so_far: Vec<Text>,
+    /// Set once it is approved. It then counts like a waived one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approved: Option<Approved>,
 }
 
 /// A place in the sources.
@@ -261,7 +287,15 @@ impl Report {
     /// A report on these plans. Without any, nothing was reviewed, which is an error.
     pub(crate) fn new(plans: Vec<PlanReport>) -> Self {
         let verdict = plans.iter().map(|plan| plan.verdict).max().unwrap_or(Verdict::Error);
-        Self { format_version: Text::plain(FORMAT_VERSION), verdict, plans }
+        Self {
+            format_version: Text::plain(FORMAT_VERSION),
+            verdict,
+            approval_code: approval_code(&plans),
+            plans,
+            commit: None,
+            ignored_commands: Vec::new(),
+            approval_problems: Vec::new(),
+        }
     }
 
     pub(crate) fn has_changes(&self) -> bool {
@@ -290,7 +324,7 @@ impl PlanReport {
 
     /// The verdict that its error and its open findings come to.
     pub(crate) fn earned_verdict(&self) -> Verdict {
-        match self.findings.iter().filter(|finding| !finding.waived).map(|finding| finding.level).max() {
+        match self.findings.iter().filter(|finding| finding.is_open()).map(|finding| finding.level).max() {
             _ if self.error.is_some() => Verdict::Error,
             Some(Level::Block) => Verdict::Block,
             Some(Level::Review) => Verdict::Review,
@@ -305,7 +339,7 @@ impl PlanReport {
 
     /// Whether it was not understood, which no `--fail-on` lets through.
     pub(crate) fn is_absolutely_blocked(&self) -> bool {
-        self.findings.iter().any(|finding| RuleId::from_name(&finding.rule).is_some_and(RuleId::is_absolute))
+        self.findings.iter().any(Finding::is_absolute)
     }
 }
 

@@ -4,13 +4,14 @@ use jiff::civil::Date;
 
 use super::findings::Draft;
 use super::report::Finding;
-use crate::policy::{Level, RuleId, Waivers};
+use crate::policy::{Level, Waivers};
 use crate::value::{Text, one_line, toml_string};
 
 /// Settles one finding, and notes in `named` each waiver that names it.
 pub fn apply(draft: Draft, plan: &str, waivers: &Waivers, today: Date, named: &mut [bool]) -> Finding {
-    let Draft { mut finding, address } = draft;
-    if RuleId::from_name(&finding.rule).is_some_and(RuleId::is_absolute) {
+    let Draft { mut finding, address, subject, .. } = draft;
+    finding.code = Some(subject.code(plan, &finding));
+    if finding.is_absolute() {
         return finding;
     }
     for position in waivers.naming(plan, &finding.rule, address.as_ref(), &finding.fingerprint) {
@@ -18,6 +19,7 @@ pub fn apply(draft: Draft, plan: &str, waivers: &Waivers, today: Date, named: &m
         named[position] = true;
         if !finding.waived && !waiver.has_expired(today) {
             finding.waived = true;
+            finding.code = None;
             finding.waiver_reason = Some(Text::plain(one_line(&waiver.reason)));
         }
     }

@@ -74,7 +74,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn open_findings(&self, level: Level) -> impl Iterator<Item = Found<'a>> {
-        self.findings.iter().copied().filter(move |found| !found.finding.waived && found.finding.level == level)
+        self.findings.iter().copied().filter(move |found| found.finding.is_open() && found.finding.level == level)
     }
 
     /// The open findings that decide the verdict.
@@ -89,7 +89,7 @@ impl<'a> Subject<'a> {
 
 fn changes_of(origin: Origin<'_>) -> impl Iterator<Item = Changed<'_>> {
     let mut levels = HashMap::new();
-    for finding in origin.plan.findings.iter().filter(|finding| !finding.waived) {
+    for finding in origin.plan.findings.iter().filter(|finding| finding.is_open()) {
         let worst = levels.entry(finding.address.as_ref()).or_insert(finding.level);
         *worst = finding.level.max(*worst);
     }
@@ -105,7 +105,7 @@ fn findings_of<'a>(plans: &[Origin<'a>]) -> Vec<Found<'a>> {
     let mut ranked = Vec::new();
     for &origin in plans {
         for finding in &origin.plan.findings {
-            let count = seen.entry((&finding.rule, finding.level, finding.waived)).or_insert(0);
+            let count = seen.entry((&finding.rule, finding.level, finding.is_open())).or_insert(0);
             *count += 1;
             ranked.push(Found { origin, finding, is_leading: *count <= LEADING_PER_RULE });
         }

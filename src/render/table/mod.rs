@@ -85,6 +85,7 @@ fn plan_body(page: &mut Page, plan: &PlanReport) {
 fn finding(page: &mut Page, finding: &Finding, chain: Option<&Text>) {
     let (style, label): (Style, _) = match finding.level {
         _ if finding.waived => (DIM, "waived"),
+        _ if finding.approved.is_some() => (DIM, "approved"),
         Level::Block => (RED, "block"),
         Level::Review => (YELLOW, "review"),
         level => (CYAN, level.name()),
@@ -98,8 +99,8 @@ fn finding(page: &mut Page, finding: &Finding, chain: Option<&Text>) {
     if let Some(chain) = chain {
         page.paragraph(2, format_args!("Cause: {chain}"));
     }
-    match &finding.waiver_reason {
-        Some(reason) => page.paragraph(2, format_args!("Waived: {reason}")),
+    match finding.excuse() {
+        Some(excuse) => page.paragraph(2, excuse),
         None if finding.fix.is_empty() => {}
         None => {
             page.paragraph(2, format_args!("Fix: {}", finding.fix));

@@ -1,0 +1,105 @@
+//! The codes that people approve: one for each finding, and one for all the open findings of a report.
+//!
+//! A code is public, so it must not let anyone test a guess at a secret. What a change hides is therefore digested
+//! apart from the rest, and counts only once a key has sealed it.
+
+mod change;
+mod recorder;
+
+pub(super) use change::of_change;
+
+use std::collections::HashMap;
+
+use sha2::{Digest as _, Sha256};
+
+use super::findings::Draft;
+use super::report::Finding;
+use crate::os::threads;
+use crate::plan::ChangeId;
+use crate::policy::RuleId;
+use crate::rules::Context;
+use crate::value::Text;
+
+/// 128 bits, since an author could search for two changes with one code.
+const CODE_BYTES: usize = 16;
+
+pub type Digest = [u8; 32];
+
+/// What a finding is about. It has no `Debug`, as `hidden` would give a weak secret away.
+#[derive(Clone, Copy, Default)]
+pub struct Subject {
+    shown: Digest,
+    /// Set when the change involves values that a report hides.
+    hidden: Option<Digest>,
+}
+
+impl Subject {
+    /// For a finding that these words describe in full. They must hold no secret.
+    pub fn of_words(words: &[&str]) -> Self {
+        Self { shown: digest(words), hidden: None }
+    }
+
+    /// Makes the hidden values count, through a keyed `tag`.
+    pub fn seal(&mut self, tag: impl Fn(&[u8]) -> Digest) {
+        if let Some(hidden) = self.hidden.take() {
+            self.shown = tag(&[self.shown, hidden].concat());
+        }
+    }
+
+    pub fn code(&self, plan: &str, finding: &Finding) -> Text {
+        let address = finding.address.as_deref().unwrap_or_default();
+        shorten(digest([b"finding", plan.as_bytes(), finding.rule.as_bytes(), address.as_bytes(), &self.shown]))
+    }
+
+    fn with_message(self, message: &str) -> Self {
+        Self { shown: digest([&self.shown, message.as_bytes()]), ..self }
+    }
+}
+
+/// Gives each draft its subject: its change, or for a finding about the whole plan every change.
+pub(super) fn describe(cx: &Context<'_, '_>, drafts: &mut [Draft]) {
+    let mut wanted: Vec<Option<ChangeId>> = drafts.iter().map(|draft| draft.change).collect();
+    wanted.sort_unstable();
+    wanted.dedup();
+    let described = threads::map(wanted.len(), wanted, |id| match id {
+        Some(change) => (id, of_change(cx, cx.plan.change(change))),
+        None => (id, change::of_plan(cx)),
+    });
+    let subjects: HashMap<_, _> = described.into_iter().collect();
+    for draft in drafts {
+        let Some(subject) = subjects.get(&draft.change) else { continue };
+        // The message tells apart the findings about one plan, and says all that may be said of a hidden value.
+        let needs_message = draft.change.is_none() || subject.hidden.is_some();
+        // This one counts the objects in the state, which other pull requests change.
+        let is_steady = *draft.finding.rule != *RuleId::MassDestroy.name();
+        draft.subject = match needs_message && is_steady {
+            true => subject.with_message(&draft.finding.message),
+            false => *subject,
+        };
+    }
+}
+
+/// The one code for exactly these findings' codes, which must be sorted and distinct. `None` without any.
+pub fn of_all<'c>(codes: impl IntoIterator<Item = &'c Text>) -> Option<Text> {
+    let mut codes = codes.into_iter().map(|code| &**code).peekable();
+    codes.peek()?;
+    Some(shorten(digest(std::iter::once("all").chain(codes))))
+}
+
+fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Digest {
+    let mut hash = Sha256::new();
+    for part in parts {
+        add(&mut hash, part.as_ref());
+    }
+    hash.finalize().into()
+}
+
+/// With its length, so that no two lists of parts give the same bytes.
+fn add(hash: &mut Sha256, part: &[u8]) {
+    hash.update((part.len() as u64).to_le_bytes());
+    hash.update(part);
+}
+
+fn shorten(digest: Digest) -> Text {
+    Text::plain(hex::encode(&digest[..CODE_BYTES]))
+}
