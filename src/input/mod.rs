@@ -2,17 +2,20 @@
 
 mod find;
 mod large;
+mod saved;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use crate::engine::saved_plan;
 use crate::external::binary_plan;
+use crate::formats::saved_plan::archive;
 use crate::os::{encoding, files, threads};
-use crate::plan::{LARGEST_PLAN, Plan, PlanError, read_named_plans};
+use crate::plan::{LARGEST_PLAN, Plan, PlanError};
 use crate::value::counted;
 pub use find::name_of;
 use find::{Input, Place};
+use saved::Opened;
 
 /// How to read plans.
 #[derive(Clone, Copy, Default)]
@@ -138,13 +141,13 @@ impl<'r> Reader<'r> {
         file: InputFile<'_>,
         work: impl Fn(&Found<'_, '_>) -> Result<T, E>,
     ) -> Vec<Outcome<T, E>> {
-        let text = match self.json_text(file.bytes, file.path) {
-            Ok(text) => text,
+        let opened = match self.open(file.bytes, file.path) {
+            Ok(opened) => opened,
             Err(failure) => return vec![(file.name.to_owned(), Err(failure.into()))],
         };
-        let plans: Vec<_> = read_named_plans(file.name, &text).collect();
+        let plans = opened.plans(file.name);
         let is_other_file = matches!(plans.as_slice(), [(_, Err(error))] if error.is_another_kind_of_file());
-        if is_other_file && file.may_be_other_json && text.trim() != "{}" {
+        if is_other_file && file.may_be_other_json && opened.text().trim() != "{}" {
             return Vec::new();
         }
         let outcome = |(name, plan): (String, Result<Plan<'_>, PlanError>)| {
@@ -156,17 +159,22 @@ impl<'r> Reader<'r> {
         plans.into_iter().map(outcome).collect()
     }
 
-    /// The JSON text of a plan file, whichever kind it is.
-    fn json_text(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<String, InputError> {
+    /// Opens a plan file, whichever kind it is.
+    fn open(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<Opened, InputError> {
+        let (engine, dir) = (self.engine, self.engine_dir(path));
         if saved_plan::is_saved_plan(&bytes) {
-            return Ok(saved_plan::export(&bytes).map_err(InputError::new)?.json);
+            Ok(Opened::Json(saved_plan::export(&bytes).map_err(InputError::new)?.json))
+        } else if archive::is_zip(&bytes) {
+            saved::open_zip(&bytes, engine, dir)
+        } else if binary_plan::is_saved_plan(&bytes) {
+            saved::open_encrypted(&bytes, engine, dir)
+        } else if bytes.starts_with(b"{\"remote_plan_format\"") {
+            saved::open_remote(&bytes, engine, dir)
+        } else {
+            encoding::decode(bytes)
+                .map(Opened::Json)
+                .map_err(|error| InputError::new(format!("this is not a JSON plan or a saved plan: {error}")))
         }
-        let json = match binary_plan::is_saved_plan(&bytes) {
-            true => binary_plan::show_json(&bytes, self.engine, self.engine_dir(path)).map_err(InputError::new)?.json,
-            false => bytes,
-        };
-        encoding::decode(json)
-            .map_err(|error| InputError::new(format!("this is not a JSON plan or a saved plan: {error}")))
     }
 
     /// `--chdir`, else the saved plan's own folder if it is initialised, else the working directory.

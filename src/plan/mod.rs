@@ -23,6 +23,7 @@ pub use state::{StateObject, StateObjects};
 use crate::address::{Address, Mode};
 pub use crate::formats::json_plan::{LARGEST_PLAN, PlanError};
 use crate::formats::json_plan::{configuration, sides, state, wire};
+use crate::formats::saved_plan::SavedPlan;
 use crate::value::{Entries, Value, code};
 
 /// One plan, from any engine and any format version.
@@ -44,6 +45,8 @@ pub struct Plan<'a> {
     pub errored: bool,
     /// Only Terraform 1.8 and later says.
     pub complete: Option<bool>,
+    /// What only a saved plan knows, such as its targets and its sources.
+    pub saved: Option<&'a SavedPlan>,
     applyable: Option<bool>,
     variables: Entries<'a, wire::Variable<'a>>,
     sensitive_outputs: Vec<&'a RawValue>,
@@ -117,8 +120,11 @@ impl<'a> Plan<'a> {
         &rest[..rest.partition_point(|change| resource(&change.address) == resource(address))]
     }
 
-    /// The plan does not record its mode; a refresh-only plan has objects but no entry for any of them.
+    /// A JSON plan does not record its mode; a refresh-only plan has objects but no entry for any of them.
     pub fn is_refresh_only(&self) -> bool {
+        if let Some(saved) = self.saved {
+            return saved.is_refresh_only;
+        }
         self.changes.is_empty()
             && !self.errored
             && (self.applyable == Some(true) && !self.drift.is_empty()

@@ -60,6 +60,7 @@ impl<'a> Plan<'a> {
             configuration: document.configuration.unwrap_or_default(),
             errored: document.errored == Some(true),
             complete: document.complete,
+            saved: None,
             applyable: document.applyable,
             variables: document.variables,
         })

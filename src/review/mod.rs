@@ -25,7 +25,7 @@ use crate::policy::{Policy, RuleId};
 use crate::rules::analysis::renames::{Leftover, moves_between_roots};
 use crate::rules::analysis::scope::Intent;
 use crate::rules::{Context, Violation, rename_destroys, stale_waiver, unused_target};
-use crate::value::{Redactor, Text};
+use crate::value::{Redactor, Text, code, listed};
 use codes::{Digest, Subject};
 use findings::Draft;
 use report::{Finding, PlanReport, Report};
@@ -110,6 +110,7 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         outputs: outputs.map(|output| changes::output(cx, output, with_details)).collect(),
         deferred: deferred.chain(changes::invocations(cx, true)).collect(),
         invocations: changes::invocations(cx, false).collect(),
+        notes: withheld_note(plan).map(|note| cx.redactor.text(note)).into_iter().collect(),
         ..PlanReport::default()
     };
     Reviewed {
@@ -120,6 +121,18 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         leftover_subjects,
         used_targets: cx.scope.used_targets.clone(),
     }
+}
+
+fn withheld_note(plan: &Plan<'_>) -> Option<String> {
+    let types = &plan.saved?.withheld_types;
+    (!types.is_empty()).then(|| {
+        format!(
+            "The strings of {} are hidden, and left out of fingerprints: the saved plan may not mark all that the \
+             provider declares sensitive, plangate has no schema for that, and no engine could show the plan. To see \
+             them, put the engine on PATH and run in the initialised folder, or review the output of `show -json`.",
+            listed(types.iter().map(code))
+        )
+    })
 }
 
 /// Applies the waivers, adds the findings about the whole run, and gives the verdicts.

@@ -88,6 +88,9 @@ pub struct PlanReport {
     pub deferred: Vec<Explained>,
     /// Provider actions that the apply runs.
     pub invocations: Vec<Explained>,
+    /// What a reader should know about how the plan was read, such as why values are hidden.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Text>,
 }
 
 /// Counts each managed entry once, under its action. `move` and `import` count on top of that.

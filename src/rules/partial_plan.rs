@@ -4,14 +4,15 @@ use std::collections::HashSet;
 
 use super::{Context, Rule, Violation};
 use crate::address::Address;
+use crate::formats::saved_plan::SavedPlan;
 use crate::plan::{Action, Plan};
 use crate::value::{code, counted, listed};
 
 pub static RULE: Rule = Rule {
     summary: "is targeted or has deferrals",
-    detail: "What was left out may be the dangerous part. OpenTofu, and Terraform before 1.8, do not mark a targeted \
-             plan: there the rule notices objects of the state that the plan has no entry for, and cannot see a \
-             target that leaves out only new objects.",
+    detail: "What was left out may be the dangerous part. A saved plan names its targets. The JSON of OpenTofu, and \
+             of Terraform before 1.8, does not mark a targeted plan: there the rule notices objects of the state that \
+             the plan has no entry for, and cannot see a target that leaves out only new objects.",
     remedy: "Review a plan made without `-target` or `-exclude` as well.",
     check: Some(check),
 };
@@ -30,6 +31,19 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         return Vec::new();
     }
     let missing = left_out(plan);
+    if let Some(arguments) = plan.saved.and_then(narrowing_arguments) {
+        let unseen = match missing.len() {
+            0 => String::new(),
+            count => {
+                format!(
+                    ", and says nothing of {} in the state: {}",
+                    counted(count, "object"),
+                    listed(missing.iter().map(code))
+                )
+            }
+        };
+        return vec![Violation::plan_wide(format!("The plan was made with {arguments}{unseen}."))];
+    }
     let message = match missing.len() {
         0 if plan.complete.is_none() => return Vec::new(),
         0 => "The plan is incomplete: it was made with `-target`.".to_owned(),
@@ -40,6 +54,14 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         ),
     };
     vec![Violation::plan_wide(message)]
+}
+
+/// The `-target` and `-exclude` arguments, if there were any.
+fn narrowing_arguments(saved: &SavedPlan) -> Option<String> {
+    let targets = saved.targets.iter().map(|target| code(format!("-target={target}")));
+    let excludes = saved.excludes.iter().map(|exclude| code(format!("-exclude={exclude}")));
+    let arguments: Vec<_> = targets.chain(excludes).collect();
+    (!arguments.is_empty()).then(|| listed(arguments))
 }
 
 /// A full plan has an entry, if only a no-op, for every object. A refresh-only plan has none at all.

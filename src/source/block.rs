@@ -35,10 +35,13 @@ impl From<&Address> for BlockId {
 pub struct Argument {
     pub line: usize,
     pub expr: Expr,
+    /// The nested blocks as they are written, `dynamic` ones included. The JSON syntax cannot tell them from values.
+    pub blocks: Vec<Block>,
 }
 
 pub type Arguments = BTreeMap<String, Argument>;
 
+#[derive(Clone)]
 pub struct Block {
     pub kind: String,
     pub labels: Vec<String>,

@@ -15,12 +15,7 @@ pub fn parse(text: &str) -> Result<Document, SyntaxError> {
     let body = parser::parse_body(&text)
         .map_err(|error| SyntaxError { line: error.location().line(), reason: "this is not valid HCL" })?;
     let lines = Lines::new(&text);
-    let blocks = body.blocks().map(|block| Block {
-        kind: block.ident.as_str().to_owned(),
-        labels: block.labels.iter().map(|label| label.as_str().to_owned()).collect(),
-        line: line_of(&block.ident, &lines),
-        arguments: arguments(&block.body, &lines),
-    });
+    let blocks = body.blocks().map(|written| block(written, &lines));
     Ok(Document { blocks: blocks.collect(), values: attributes(&body, &lines) })
 }
 
@@ -51,24 +46,40 @@ fn line_of(name: &Decorated<Ident>, lines: &Lines) -> usize {
 }
 
 fn attributes(body: &Body, lines: &Lines) -> Arguments {
-    let argument = |key, value| Argument { line: line_of(key, lines), expr: expression(value) };
+    let argument = |key, value| Argument { line: line_of(key, lines), expr: expression(value), blocks: Vec::new() };
     body.attributes().map(|found| (found.key.as_str().to_owned(), argument(&found.key, &found.value))).collect()
 }
 
+fn block(written: &hcl_edit::structure::Block, lines: &Lines) -> Block {
+    Block {
+        kind: written.ident.as_str().to_owned(),
+        labels: written.labels.iter().map(|label| label.as_str().to_owned()).collect(),
+        line: line_of(&written.ident, lines),
+        arguments: arguments(&written.body, lines),
+    }
+}
+
 fn arguments(body: &Body, lines: &Lines) -> Arguments {
-    let mut nested: BTreeMap<&str, (usize, Vec<Expr>)> = BTreeMap::new();
-    for block in body.blocks() {
-        let inner = arguments(&block.body, lines).into_iter().map(|(name, found)| (Expr::string(name), found.expr));
-        let inner = Expr::Object(inner.collect());
-        let (name, bodies) = match (block.ident.as_str(), block.labels.first()) {
-            ("dynamic", Some(label)) => (label.as_str(), dynamic_bodies(label.as_str(), &inner)),
-            (name, _) => (name, Expr::List(vec![inner])),
-        };
-        nested.entry(name).or_insert_with(|| (line_of(&block.ident, lines), Vec::new())).1.push(bodies);
+    let mut nested: BTreeMap<String, Vec<Block>> = BTreeMap::new();
+    for block in body.blocks().map(|written| block(written, lines)) {
+        let name = block.labels.first().filter(|_| block.kind == "dynamic").unwrap_or(&block.kind);
+        nested.entry(name.clone()).or_default().push(block);
     }
     let mut all = attributes(body, lines);
-    all.extend(nested.into_iter().map(|(name, (line, lists))| (name.to_owned(), Argument { line, expr: join(lists) })));
+    for (name, blocks) in nested {
+        let line = blocks.first().map_or(0, |first| first.line);
+        all.insert(name, Argument { line, expr: join(blocks.iter().map(bodies).collect()), blocks });
+    }
     all
+}
+
+fn bodies(block: &Block) -> Expr {
+    let inner = block.arguments.iter().map(|(name, found)| (Expr::string(name), found.expr.clone()));
+    let inner = Expr::Object(inner.collect());
+    match (block.kind.as_str(), block.labels.first()) {
+        ("dynamic", Some(label)) => dynamic_bodies(label, &inner),
+        _ => Expr::List(vec![inner]),
+    }
 }
 
 fn join(lists: Vec<Expr>) -> Expr {

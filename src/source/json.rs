@@ -92,7 +92,8 @@ impl<'t> Reader<'t> {
     ) -> Result<Arguments, SyntaxError> {
         let argument = |(name, raw): (String, &RawValue)| {
             let expr = Value::open(raw).ok().and_then(|value| read(&name, &value));
-            Ok((name, Argument { line: self.line(raw), expr: expr.ok_or_else(|| self.malformed(raw))? }))
+            let expr = expr.ok_or_else(|| self.malformed(raw))?;
+            Ok((name, Argument { line: self.line(raw), expr, blocks: Vec::new() }))
         };
         self.entries(body)?.into_iter().map(argument).collect()
     }
@@ -140,12 +141,12 @@ fn expand(blocks: &Expr) -> impl Iterator<Item = (&str, Expr)> {
 
 fn with_dynamic_blocks(mut arguments: Arguments) -> Arguments {
     if arguments.get("dynamic").is_some_and(|found| is_dynamic(&found.expr))
-        && let Some(Argument { line, expr: blocks }) = arguments.remove("dynamic")
+        && let Some(Argument { line, expr: blocks, .. }) = arguments.remove("dynamic")
     {
         for (name, generated) in expand(&blocks) {
             let written = arguments.remove(name).map(|found| Expr::List(found.expr.bodies().to_vec()));
             let expr = Expr::call("concat", written.into_iter().chain([generated]).collect());
-            arguments.insert(name.to_owned(), Argument { line, expr });
+            arguments.insert(name.to_owned(), Argument { line, expr, blocks: Vec::new() });
         }
     }
     arguments

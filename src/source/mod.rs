@@ -17,10 +17,10 @@ mod terragrunt;
 mod tree;
 mod variables;
 
-pub use block::BlockId;
+pub use block::{Argument, Block, BlockId};
 pub use edits::{Base, Edits};
 pub use evaluate::{Evaluator, Outline};
-pub use expr::Expr;
+pub use expr::{Accessor, Binding, Expr};
 pub use files::{ChangedFiles, Checkout, Files, SourceError, normalize};
 pub use hcl::parse_reference;
 pub use module::{Dialect, Module, is_module_file};

@@ -70,6 +70,16 @@ impl Module {
         self.blocks.get(block)?.argument(name)
     }
 
+    pub fn arguments(&self, block: &BlockId) -> impl Iterator<Item = (&str, &Argument)> {
+        let arguments = self.blocks.get(block).into_iter().flat_map(|declared| &declared.arguments);
+        arguments.map(|(name, placed)| (name.as_str(), &placed.argument))
+    }
+
+    /// The local names in `required_providers`.
+    pub fn required_providers(&self) -> impl Iterator<Item = &str> {
+        self.requirements.keys().map(String::as_str)
+    }
+
     /// The arguments of a block that are plain strings. Heredocs are left out: their line ends vary with the checkout.
     pub fn strings(&self, block: &BlockId) -> impl Iterator<Item = (&str, &str)> {
         let arguments = self.blocks.get(block).into_iter().flat_map(|declared| &declared.arguments);
@@ -117,6 +127,10 @@ impl Module {
                     self.declare(BlockId::Local(name), file, value.line, [("value".to_owned(), value)]);
                 }
                 return;
+            }
+            ("check", [_]) => {
+                let scoped = block.arguments.get("data").into_iter().flat_map(|data| &data.blocks);
+                return scoped.for_each(|data_source| self.add(file, data_source.clone()));
             }
             ("terraform", []) => {
                 let lists = block.arguments.get("required_providers").into_iter().flat_map(|all| all.expr.bodies());

@@ -18,7 +18,7 @@ use std::fmt;
 
 pub use compare::{Order, hash_of};
 pub use diff::{Difference, diff};
-pub use parse::{Borrowed, Entries, ValueError, json_error};
+pub use parse::{Borrowed, DEEPEST, Entries, ValueError, json_error, sort_entries};
 pub use path::{AttrPath, PathError, Segment, Step, is_bare_name, segments};
 pub use redact::{Redactor, Shown};
 pub use secret_names::is_secret_name;

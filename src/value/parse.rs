@@ -11,7 +11,7 @@ use serde_json::error::Category;
 use super::{Kind, Value};
 
 /// Far above any real resource, and low enough that walking a value cannot exhaust the stack.
-pub(super) const DEEPEST: usize = 128;
+pub const DEEPEST: usize = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum ValueError {
@@ -41,7 +41,7 @@ pub struct Borrowed<'a>(#[serde(borrow)] pub Cow<'a, str>);
 pub struct Entries<'a, T>(pub Vec<(Cow<'a, str>, T)>);
 
 /// The engines sort keys already. Of a repeated key the last one counts, as it does for them.
-pub(super) fn sort_entries<T>(entries: &mut Vec<(Cow<'_, str>, T)>) {
+pub fn sort_entries<T>(entries: &mut Vec<(Cow<'_, str>, T)>) {
     if !entries.is_sorted_by(|a, b| compare_keys(&a.0, &b.0).is_lt()) {
         entries.reverse();
         entries.sort_by(|a, b| a.0.cmp(&b.0));

@@ -1,4 +1,4 @@
-//! The binary plans that Terraform and OpenTofu save, which only the engine itself can read or apply.
+//! The binary plans that Terraform and OpenTofu save, as far as the engine itself must show or apply them.
 
 mod apply;
 mod show;
@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use crate::formats::saved_plan::archive;
 pub use apply::apply;
-pub use show::{engine_for, show_json};
+pub use show::{ShowError, engine_for, show_json};
 
 /// Whether these bytes are a zip, or OpenTofu's encrypted envelope around one.
 pub fn is_saved_plan(bytes: &[u8]) -> bool {

@@ -32,6 +32,7 @@ pub fn render(report: &Report, max_bytes: usize) -> String {
     findings::suggested_blocks(&mut layout, &subject);
     findings::waived(&mut layout, &subject);
     notes::scope_and_drift(&mut layout, &subject);
+    notes::on_reading(&mut layout, &subject);
     questions::for_the_author(&mut layout, &subject);
     rest::other_changes(&mut layout, &subject);
     rest::attribute_diffs(&mut layout, &subject);

@@ -1,4 +1,4 @@
-//! Notes on what falls outside the pull request's scope, and on what was changed outside the engine.
+//! Notes on what falls outside the pull request's scope, on what was changed outside the engine, and on hidden values.
 
 use super::Place::Line;
 use super::layout::{Layout, Risk};
@@ -26,6 +26,15 @@ pub fn scope_and_drift<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     }
     for (position, (origin, drifted)) in drift.into_iter().enumerate() {
         layout.offer(if position < OPEN_DRIFT { open } else { more }, Risk::Note, move || drift_note(origin, drifted));
+    }
+}
+
+pub fn on_reading<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
+    let section = layout.page.section("### Notes\n\n".to_owned(), "");
+    for &origin in &subject.plans {
+        for note in &origin.plan.notes {
+            layout.offer(section, Risk::Note, move || format!("- Note{}: {}\n", origin.suffix(Line), Line.prose(note)));
+        }
     }
 }
 

@@ -80,6 +80,10 @@ fn plan_body(page: &mut Page, plan: &PlanReport) {
     snippet(page, 0, "Add this to the root module (`--output moved=FILE` writes it):", &plan.suggested_blocks);
     page.gap();
     changes::render(page, plan);
+    for note in &plan.notes {
+        page.gap();
+        page.paragraph(0, format_args!("Note: {note}"));
+    }
 }
 
 fn finding(page: &mut Page, finding: &Finding, chain: Option<&Text>) {

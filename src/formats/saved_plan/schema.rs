@@ -1,0 +1,182 @@
+//! What a saved plan lacks of its providers' schemas: which attributes are sensitive, and which are numbers.
+//!
+//! The tables are the files of `policies/schemas`, whose README gives their form. One is indexed when a saved plan first
+//! names its provider, and a line is read when a value of that type is.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use crate::address::Mode;
+use crate::value::{AttrPath, Step, Value};
+
+macro_rules! tables {
+    ($($provider:literal)*) => {
+        [$(Table::new($provider, include_str!(concat!("../../../policies/schemas/", $provider, ".txt")))),*]
+    };
+}
+
+static TABLES: [Table; 27] = tables!(
+    "archive" "aws" "azuread" "azurerm" "consul" "datadog" "dns" "docker" "github" "gitlab" "google" "grafana" "helm"
+    "keycloak" "kubectl" "kubernetes" "local" "null" "oci" "openstack" "postgresql" "rancher2" "random" "terraform"
+    "time" "tls" "vault"
+);
+
+pub struct Table {
+    provider: &'static str,
+    text: &'static str,
+    /// The rest of each line, by its first word.
+    lines: OnceLock<HashMap<&'static str, &'static str>>,
+}
+
+impl Table {
+    const fn new(provider: &'static str, text: &'static str) -> Self {
+        Self { provider, text, lines: OnceLock::new() }
+    }
+
+    /// By the last part of the provider's address, since mirrors and forks change the rest.
+    pub fn of(provider: &str) -> Option<&'static Self> {
+        let provider = provider.strip_suffix("-beta").unwrap_or(provider);
+        TABLES.iter().find(|table| table.provider == provider)
+    }
+
+    /// The version of the provider that the table was made from.
+    pub fn version(&self) -> &'static str {
+        self.line("version").unwrap_or_default()
+    }
+
+    pub fn resource(&'static self, mode: Mode, type_name: &str) -> Option<Shape> {
+        match mode {
+            Mode::Data => self.shape(&format!("data.{type_name}")),
+            Mode::Managed | Mode::Ephemeral => self.shape(type_name),
+        }
+    }
+
+    pub fn action(&'static self, type_name: &str) -> Option<Shape> {
+        self.shape(&format!("action.{type_name}"))
+    }
+
+    fn shape(&'static self, name: &str) -> Option<Shape> {
+        Some(Shape { table: Some(self), form: Form::Object(self.line(name)?), ..Shape::default() })
+    }
+
+    fn line(&self, first_word: &str) -> Option<&'static str> {
+        let index = || self.text.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
+        self.lines.get_or_init(index).get(first_word).copied()
+    }
+}
+
+/// What a table says of one value. The default says nothing.
+#[derive(Clone, Copy, Default)]
+pub struct Shape {
+    table: Option<&'static Table>,
+    sensitive: bool,
+    /// An attribute that the sources may write as if it were blocks.
+    pub takes_blocks: bool,
+    form: Form,
+}
+
+/// Each text is the part of the table that describes what is inside.
+#[derive(Clone, Copy, Default)]
+enum Form {
+    #[default]
+    Plain,
+    Number,
+    ListOrMap(&'static str),
+    Set(&'static str),
+    Object(&'static str),
+}
+
+impl Shape {
+    fn inner(self, written: &'static str) -> Self {
+        let (sensitive, written) = written.strip_prefix('!').map_or((false, written), |rest| (true, rest));
+        let (takes_blocks, written) = written.strip_prefix('=').map_or((false, written), |rest| (true, rest));
+        let form = match written.split_at_checked(1) {
+            Some(("#", _)) => Form::Number,
+            Some(("*", member)) => Form::ListOrMap(member),
+            Some(("&", member)) => Form::Set(member),
+            Some(("@", _)) => self.table.and_then(|table| table.line(written)).map_or(Form::Plain, Form::Object),
+            _ => Form::Plain,
+        };
+        Self { table: self.table, sensitive, takes_blocks, form }
+    }
+
+    pub fn is_number(self) -> bool {
+        matches!(self.form, Form::Number)
+    }
+
+    pub fn item(self) -> Self {
+        match self.form {
+            Form::ListOrMap(member) | Form::Set(member) => self.inner(member),
+            _ => Self::default(),
+        }
+    }
+
+    pub fn entry(self, key: &str) -> Self {
+        let Form::Object(attributes) = self.form else { return self.item() };
+        let written = attributes.split(' ').find_map(|attribute| attribute.strip_prefix(key)?.strip_prefix(':'));
+        written.map(|written| self.inner(written)).unwrap_or_default()
+    }
+
+    /// The paths in `value` that the engine marks on account of the schema.
+    pub fn sensitive_paths(self, value: &Value<'_>) -> Vec<AttrPath> {
+        let mut found = Vec::new();
+        self.gather_sensitive(value, &mut AttrPath::default(), &mut found);
+        found
+    }
+
+    fn gather_sensitive(self, value: &Value<'_>, path: &mut AttrPath, found: &mut Vec<AttrPath>) {
+        if self.sensitive {
+            return found.push(path.clone());
+        }
+        if matches!(self.form, Form::Plain | Form::Number) {
+            return;
+        }
+        let found_before = found.len();
+        let items = value.items().iter().enumerate().map(|(index, item)| (Step::Index(index), self.item(), item));
+        let entries = value.entries().map(|(key, entry)| (Step::Key(key.to_owned()), self.entry(key), entry));
+        for (step, shape, member) in items.chain(entries) {
+            path.0.push(step);
+            shape.gather_sensitive(member, path, found);
+            path.0.pop();
+        }
+        // A set cannot hold a mark inside, and takes it on as a whole.
+        if matches!(self.form, Form::Set(_)) && found.len() > found_before {
+            found.truncate(found_before);
+            found.push(path.clone());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sensitive(provider: &str, type_name: &str, json: &str) -> Vec<String> {
+        let shape = Table::of(provider).unwrap().shape(type_name).unwrap();
+        shape.sensitive_paths(&Value::from_json(json).unwrap()).iter().map(AttrPath::to_string).collect()
+    }
+
+    #[test]
+    fn a_secret_marks_its_place_in_a_list_and_the_whole_of_a_set() {
+        let broker = r#"{"ldap_server_metadata": [{"service_account_password": "a", "role_name": "b"}],
+                         "user": [{"password": "c", "username": "d"}], "broker_name": "e"}"#;
+        assert_eq!(
+            sensitive("aws", "aws_mq_broker", broker),
+            ["ldap_server_metadata[0].service_account_password", "user"]
+        );
+        assert!(sensitive("aws", "aws_mq_broker", r#"{"user": []}"#).is_empty());
+    }
+
+    #[test]
+    fn every_table_is_compiled_in_and_whole() {
+        let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/policies/schemas")).unwrap();
+        let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+        for provider in names.filter_map(|name| Some(name.strip_suffix(".txt")?.to_owned())) {
+            let table = Table::of(&provider).unwrap_or_else(|| panic!("add {provider} to TABLES"));
+            assert_eq!(table.line("format"), Some("1"), "{provider}");
+            for reference in table.text.split_whitespace().filter_map(|word| Some(&word[word.find('@')?..])) {
+                assert!(table.line(reference).is_some(), "{provider} lacks {reference}");
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Opens the plans that Terraform and OpenTofu save: directly where that is safe, and otherwise through the engine.
+
+use std::path::Path;
+
+use super::InputError;
+use crate::external::binary_plan::{self, ShowError};
+use crate::formats::saved_plan::SavedPlan;
+use crate::os::encoding;
+use crate::plan::{Plan, PlanError, read_named_plans};
+
+/// A plan file whose JSON is at hand.
+pub enum Opened {
+    Json(String),
+    Saved(Box<SavedPlan>),
+}
+
+impl Opened {
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Json(text) => text,
+            Self::Saved(saved) => &saved.json,
+        }
+    }
+
+    /// The plans in a file called `name`, each under its own name.
+    pub fn plans(&self, name: &str) -> Vec<(String, Result<Plan<'_>, PlanError>)> {
+        let mut plans: Vec<_> = read_named_plans(name, self.text()).collect();
+        if let (Self::Saved(saved), [(_, Ok(plan))]) = (self, plans.as_mut_slice()) {
+            plan.saved = Some(saved);
+        }
+        plans
+    }
+}
+
+/// `engine` is the value of `--engine`, which is always asked. `dir` is the folder in which an engine would run.
+pub fn open_zip(bytes: &[u8], engine: Option<&Path>, dir: &Path) -> Result<Opened, InputError> {
+    if engine.is_some() {
+        return json(binary_plan::show_json(bytes, engine, dir).map_err(InputError::new)?.json).map(Opened::Json);
+    }
+    let saved = match SavedPlan::open(bytes) {
+        Ok(saved) => saved,
+        Err(error) if error.engine_may_read_it() => return through_engine(bytes, None, dir, &error.to_string()),
+        Err(error) => return Err(InputError::new(error)),
+    };
+    if !saved.withheld_types.is_empty()
+        && let Ok(shown) = binary_plan::show_json(bytes, None, dir)
+    {
+        return Ok(Opened::Saved(Box::new(saved.with_engine_json(json(shown.json)?))));
+    }
+    Ok(Opened::Saved(Box::new(saved)))
+}
+
+pub fn open_encrypted(bytes: &[u8], engine: Option<&Path>, dir: &Path) -> Result<Opened, InputError> {
+    let why = "this plan is encrypted by OpenTofu, so only `tofu` can read it; put `tofu` on PATH with the key set, or \
+               give plangate the output of `tofu show -json tfplan`";
+    through_engine(bytes, engine, dir, why)
+}
+
+pub fn open_remote(bytes: &[u8], engine: Option<&Path>, dir: &Path) -> Result<Opened, InputError> {
+    let why = "this file holds no changes, only a bookmark of a remote run in HCP Terraform or Terraform Enterprise; \
+               put `terraform` on PATH and log in, or give plangate the output of `terraform show -json tfplan`";
+    through_engine(bytes, engine, dir, why)
+}
+
+/// `why` says why the file needs an engine, and what to do about that.
+fn through_engine(bytes: &[u8], engine: Option<&Path>, dir: &Path, why: &str) -> Result<Opened, InputError> {
+    match binary_plan::show_json(bytes, engine, dir) {
+        Ok(shown) => json(shown.json).map(Opened::Json),
+        Err(ShowError::NoEngine) => Err(InputError::new(why)),
+        Err(error) => Err(InputError::new(format!("{why}. {error}"))),
+    }
+}
+
+fn json(shown: Vec<u8>) -> Result<String, InputError> {
+    encoding::decode(shown).map_err(|error| InputError::new(format!("the output of `show -json` is unusable: {error}")))
+}
