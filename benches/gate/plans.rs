@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 /// A name, the smaller of the two sizes, and what writes `plan.json` and its companions at a size.
 pub type Shape = (&'static str, usize, fn(&Path, usize));
 
-pub const SHAPES: [Shape; 10] = [
+pub const SHAPES: [Shape; 11] = [
     ("mixed", 60, |dir, size| write(dir, mixed(size))),
     ("renames", 60, |dir, size| write(dir, stacks(size, &["rename"], |_| {}))),
     ("cascades", 60, |dir, size| write(dir, stacks(size, &["cascade"], |_| {}))),
@@ -17,6 +17,7 @@ pub const SHAPES: [Shape; 10] = [
     ("equal pairs", 5000, |dir, size| write(dir, pairs(size, |_| 0))),
     ("chain", 5000, |dir, size| write(dir, chain(size))),
     ("secrets", 5000, |dir, size| write(dir, secrets(size))),
+    ("firewalls", 2000, |dir, size| write(dir, firewalls(size))),
     ("targets", 2000, |dir, size| {
         write(dir, pairs(size, |n| n));
         let lines: String =
@@ -141,6 +142,17 @@ fn secrets(size: usize) -> String {
         let side = |side| json!({"value": secret(side), "name": format!("copy-{}", secret(side))});
         json!({"address": format!("aws_s3_bucket.n{n}"), "change": {"actions": ["delete", "create"], "before": side(1),
             "after": side(2), "after_sensitive": {"value": true}, "replace_paths": [["name"]]}})
+    };
+    plan((0..size).map(change), Vec::new())
+}
+
+/// One network whose rules are in turn for every machine and for a tag of their own.
+fn firewalls(size: usize) -> String {
+    let change = |n: usize| {
+        let tags = (n % 2 == 1).then(|| [format!("tag-{n}")]);
+        let after = json!({"network": "main", "source_ranges": ["0.0.0.0/0"], "target_tags": tags,
+            "allow": [{"protocol": "tcp", "ports": [(1024 + 2 * n).to_string()]}]});
+        json!({"address": format!("google_compute_firewall.open[{n}]"), "change": {"actions": ["create"], "after": after}})
     };
     plan((0..size).map(change), Vec::new())
 }

@@ -73,7 +73,7 @@ fn existing<'p, 'a>(plan: &'p Plan<'a>) -> impl Iterator<Item = (Address, Value<
     // A plan may have been trimmed of its `prior_state`.
     let in_entries = (plan.managed().take_while(|_| plan.state.is_empty()))
         .filter(|change| change.deposed.is_none() && change.action != Action::Create)
-        .map(|change| (change.address.clone(), change.before().clone()));
+        .map(|change| (change.address.clone(), plan.change(change.id).before().clone()));
     in_state.chain(in_entries)
 }
 

@@ -83,7 +83,7 @@ pub fn vanished(cx: &Context<'_, '_>) -> Vec<Text> {
     let (mut in_state, mut in_entries) = (BTreeMap::new(), BTreeMap::new());
     cx.plan.state.managed().for_each(|object| count(&mut in_state, &object.type_name));
     let existing = cx.plan.managed().filter(|change| change.action != Action::Create);
-    existing.for_each(|change| count(&mut in_entries, change.type_name()));
+    existing.for_each(|change| count(&mut in_entries, &change.address.type_name));
     let warning = |(provider, gone): (&str, usize)| {
         let left = in_state.get(provider).max(in_entries.get(provider)).copied().unwrap_or(0);
         (gone >= FEWEST_TO_SUSPECT && gone > left).then(|| {

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use serde_json::value::RawValue;
 
 use super::sides::Sides;
+use super::wrapped::{Wrapped, Wrapper};
 use super::{Action, PlanError, Reason, wire};
 use crate::address::{Address, Mode};
 use crate::value::{AttrPath, Kind, Order, Value};
@@ -26,6 +27,9 @@ pub struct Change<'a> {
     pub(super) raw: Sides<'a>,
     importing: Option<&'a RawValue>,
     sides: OnceLock<Box<[Value<'a>; 2]>>,
+    /// Set on the entry that stands for what a wrapper holds.
+    wrapped: Option<Box<Wrapped>>,
+    unwrapped: OnceLock<Option<Box<Self>>>,
 }
 
 impl<'a> Change<'a> {
@@ -52,11 +56,53 @@ impl<'a> Change<'a> {
             raw: entry.change.sides(),
             importing: entry.change.importing,
             sides: OnceLock::new(),
+            wrapped: None,
+            unwrapped: OnceLock::new(),
         })
     }
 
+    /// The type that the object is judged as. Its address has the type that it is written as.
     pub fn type_name(&self) -> &str {
-        &self.address.type_name
+        self.wrapped.as_ref().map_or(&self.address.type_name, |wrapped| &wrapped.type_name)
+    }
+
+    /// For a wrapper such as `azapi_resource`, the same change to the object that it holds. Otherwise this one.
+    pub fn unwrapped(&self) -> &Self {
+        self.unwrapped.get_or_init(|| self.unwrap_contents().map(Box::new)).as_deref().unwrap_or(self)
+    }
+
+    fn unwrap_contents(&self) -> Option<Self> {
+        let wrapper = Wrapper::of(&self.address.type_name).filter(|_| self.wrapped.is_none())?;
+        let action = match (wrapper, self.action) {
+            // Removing a patch leaves its object as it is.
+            (Wrapper::AzurePatch, Action::Delete) => return None,
+            (Wrapper::AzurePatch, Action::Create | Action::Replace(_)) => Action::Update,
+            (_, action) => action,
+        };
+        let wrapped = self.glance(|[before, after]| {
+            wrapper.look_inside(&self.address.type_name, if before.is_null() { after } else { before })
+        })?;
+        Some(Self {
+            address: self.address.clone(),
+            previous_address: self.previous_address.clone(),
+            deposed: self.deposed.clone(),
+            action,
+            forced_by: self.forced_by.clone(),
+            sides: OnceLock::new(),
+            wrapped: Some(Box::new(wrapped)),
+            unwrapped: OnceLock::new(),
+            ..*self
+        })
+    }
+
+    /// If this entry stands for what a wrapper holds, the wrapper's attribute in which `attribute` is written.
+    pub fn wrapping_attribute<'n>(&self, attribute: &'n str) -> Option<&'n str> {
+        self.wrapped.as_ref().map(|wrapped| wrapped.written_as(attribute))
+    }
+
+    /// Whether its provider leaves unknown every attribute that is not set, as `awscc` does.
+    pub fn computes_all_unset(&self) -> bool {
+        self.wrapped.as_ref().is_some_and(|wrapped| wrapped.wrapper == Wrapper::CloudControl)
     }
 
     /// The refreshed object; null for a create.
@@ -75,7 +121,11 @@ impl<'a> Change<'a> {
     }
 
     fn open(&self) -> [Value<'a>; 2] {
-        self.raw.open().unwrap_or([Kind::Unknown.into(), Kind::Unknown.into()])
+        let sides = self.raw.open().unwrap_or([Kind::Unknown.into(), Kind::Unknown.into()]);
+        match &self.wrapped {
+            Some(wrapped) => wrapped.sides(sides),
+            None => sides,
+        }
     }
 
     /// Opens what changes, so that a value past the limits fails the run instead of escaping the rules.

@@ -8,6 +8,7 @@ mod change;
 mod read;
 mod references;
 mod secrets;
+mod wrapped;
 
 use std::borrow::Cow;
 
@@ -17,7 +18,7 @@ pub use action::{Action, Reason, ReplaceOrder};
 pub use change::{Change, ChangeId};
 pub use configuration::{ConfigModule, Configuration, Raw};
 pub use read::{read_named_plans, read_plans};
-pub use references::Dependency;
+pub use references::{Dependency, longest_references};
 pub use state::{StateObject, StateObjects};
 
 use crate::address::{Address, Mode};
@@ -89,14 +90,23 @@ impl<'a> Plan<'a> {
         &self.changes[id.0]
     }
 
-    /// The entries of managed objects, no-ops included.
+    /// The entries of managed objects, no-ops included, with each wrapper given as what it wraps.
     pub fn managed(&self) -> impl Iterator<Item = &Change<'a>> {
-        self.changes.iter().filter(|change| change.address.mode == Mode::Managed)
+        self.changes.iter().filter(|change| change.address.mode == Mode::Managed).map(Change::unwrapped)
     }
 
     /// The entries of managed objects that the apply acts on.
     pub fn changed(&self) -> impl Iterator<Item = &Change<'a>> {
         self.managed().filter(|change| change.action != Action::NoOp)
+    }
+
+    /// The value of a variable of the root module, marked if the variable is sensitive.
+    pub fn variable(&self, name: &str) -> Option<Value<'a>> {
+        let mut value = Value::open(self.variables.get(name)?.value?).ok()?;
+        if self.configuration.root_module.variables.get(name).is_some_and(|declared| declared.sensitive) {
+            value.mark_sensitive();
+        }
+        Some(value)
     }
 
     /// The entry of the live object at `address`.

@@ -104,7 +104,7 @@ fn entries(raw: Raw<'_>) -> Entries<'_, &RawValue> {
 fn expression(recorded: &Value<'_>) -> Expr {
     let references = recorded.get("references").items();
     if references.first().is_some_and(|first| first.as_str().is_some()) {
-        return Expr::call(Expr::OPAQUE, longest(references).filter_map(parse_reference).collect());
+        return Expr::call(Expr::OPAQUE, longest_references(references).filter_map(parse_reference).collect());
     }
     match (recorded.entry("constant_value"), recorded.kind()) {
         (Some(constant), _) => constant.into(),
@@ -115,7 +115,7 @@ fn expression(recorded: &Value<'_>) -> Expr {
 }
 
 /// The engine follows each reference with its shorter forms, which would read as references to the whole object.
-fn longest<'v>(references: &'v [Value<'_>]) -> impl Iterator<Item = &'v str> {
+pub fn longest_references<'v>(references: &'v [Value<'_>]) -> impl Iterator<Item = &'v str> {
     let mut previous = "";
     references.iter().filter_map(Value::as_str).filter(move |reference| {
         let is_shorter_form = previous.strip_prefix(reference).is_some_and(|rest| rest.starts_with(['.', '[']));

@@ -32,10 +32,11 @@ impl Correction {
     }
 }
 
-/// The class of a type after the corrections, given the one that the catalogue lists.
-pub fn corrected(corrections: &[Correction], type_name: &str, listed: Option<Class>) -> Option<Class> {
+/// The class of a type that goes by these names after the corrections, given the one that the catalogue lists.
+pub fn corrected(corrections: &[Correction], names: &[&str], listed: Option<Class>) -> Option<Class> {
     let mut class = listed;
-    for correction in corrections.iter().filter(|correction| correction.types.matches(type_name)) {
+    let applies = |correction: &&Correction| names.iter().any(|name| correction.types.matches(name));
+    for correction in corrections.iter().filter(applies) {
         // A broad glob, written to settle unknown types, must not switch off the guard on data.
         let is_guarded = class.is_some_and(Class::holds_data) && correction.types.exact().is_none();
         class = match correction.kind {

@@ -32,6 +32,7 @@ pub use waiver::{Waiver, Waivers};
 
 use crate::address::PatternSet;
 use crate::os::files::{self, MIB};
+use crate::plan::Change;
 use crate::value::AttrPath;
 use catalogue::Class;
 use classes::Correction;
@@ -114,10 +115,11 @@ impl Policy {
         self.levels.get(&rule).copied().unwrap_or(Level::Block)
     }
 
-    /// What destroying an object of this type costs: the catalogue's word, unless the policy corrects it.
-    pub(crate) fn class_of(&self, type_name: &str) -> Option<Class> {
-        let listed = catalogue::class_of(type_name);
-        classes::corrected(&self.corrections, type_name, listed)
+    /// What destroying an object of its type costs: the catalogue's word, unless the policy corrects it. The policy may
+    /// name a wrapper or the type that it holds.
+    pub(crate) fn class_of(&self, change: &Change<'_>) -> Option<Class> {
+        let listed = catalogue::class_of(change.type_name());
+        classes::corrected(&self.corrections, &[change.type_name(), &change.address.type_name], listed)
     }
 
     /// Whether an outside change to this attribute is no drift: it moves by itself, or the policy ignores it.

@@ -36,6 +36,7 @@ rule_ids! {
     UnclassifiedDestroy = "unclassified-destroy",
     OverwritesExisting = "overwrites-existing",
     IamWildcard = "iam-wildcard",
+    PrivilegeGranted = "privilege-granted",
     ProtectionWeakened = "protection-weakened",
     UnknownSecurityAttribute = "unknown-security-attribute",
     DriftReverted = "drift-reverted",

@@ -1,11 +1,14 @@
 //! Everything that a rule may look at.
 
+use std::sync::OnceLock;
+
 use super::analysis::causes::Causes;
 use super::analysis::outside_changes::OutsideChanges;
 use super::analysis::renames::Renames;
 use super::analysis::scope::{Intent, Scope};
+use super::exposure::known::Known;
 use crate::os::threads;
-use crate::plan::Plan;
+use crate::plan::{Change, Plan};
 use crate::policy::Policy;
 use crate::value::{AttrPath, Redactor, Value, code};
 
@@ -18,6 +21,7 @@ pub struct Context<'r, 'a> {
     pub renames: Renames,
     pub causes: Causes<'r, 'a>,
     pub scope: Scope,
+    known: OnceLock<Known<'a>>,
 }
 
 impl<'r, 'a> Context<'r, 'a> {
@@ -29,7 +33,12 @@ impl<'r, 'a> Context<'r, 'a> {
         };
         let ((causes, outside, redactor), renames) = threads::join(plan.size(), trace, || Renames::find(plan));
         let scope = Scope::judge(plan, intent, &causes, &outside);
-        Self { plan, policy, intent, redactor, outside, renames, causes, scope }
+        Self { plan, policy, intent, redactor, outside, renames, causes, scope, known: OnceLock::new() }
+    }
+
+    /// The planned object, with all that can be found out about the values that the plan leaves unknown.
+    pub fn best_known<'c>(&'c self, change: &'c Change<'a>) -> &'c Value<'a> {
+        self.known.get_or_init(|| Known::gather(self)).object(change)
     }
 
     /// The value found at `path`, redacted and set as code.

@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let destroyed = cx.plan.changed().filter(|change| change.action.destroys());
     let violations = destroyed.filter_map(|change| {
-        let Class::Disruptive(effect) = cx.policy.class_of(change.type_name())? else { return None };
+        let Class::Disruptive(effect) = cx.policy.class_of(change)? else { return None };
         let message = format!("{} Destroying it {effect}.", cx.destruction(change));
         Some(Violation::on(change, message).fix(cx.way_to_keep(change)))
     });

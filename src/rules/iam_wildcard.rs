@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::exposure::grants::{Entry, Grant, newly_granted};
 use super::exposure::settings::setting_grants;
-use super::exposure::statements::{Statement, each_policy};
+use super::exposure::statements::{Statement, each_policy, is_everything};
 use super::exposure::{catalogued, path, vocabulary};
 use super::{Context, Rule, Violation};
 use crate::plan::Change;
@@ -31,7 +31,7 @@ enum Breadth {
     All,
 }
 
-fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
+pub(super) fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let settings = catalogued(cx.plan.managed(), |exposure| &exposure.admin);
     let mut policies = catalogued(cx.plan.managed(), |exposure| &exposure.policies);
     policies.retain(|(_, policy)| policy.governs == Governs::Identity);
@@ -43,11 +43,14 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
 }
 
 /// The names of the policies that allow everything and did so before. One that starts to is a finding itself.
-fn standing_wildcards(cx: &Context<'_, '_>, policies: &[(&Change<'_>, &'static PolicyAttribute)]) -> HashSet<String> {
-    let name = |&(change, policy): &(&Change<'_>, &'static PolicyAttribute)| {
+fn standing_wildcards<'a>(
+    cx: &Context<'_, 'a>,
+    policies: &[(&Change<'a>, &'static PolicyAttribute)],
+) -> HashSet<String> {
+    let name = |&(change, policy): &(&Change<'a>, &'static PolicyAttribute)| {
         let name = change.before().get(policy.attached_by.as_ref()?).as_str()?;
-        let allows_all = |side| !wildcard_grants(cx, change, policy, side).is_empty();
-        (allows_all(change.before()) && allows_all(change.after())).then(|| name.to_owned())
+        let allows_all = |side: &Value<'_>| !wildcard_grants(cx, change, policy, side).is_empty();
+        (allows_all(change.before()) && allows_all(cx.best_known(change))).then(|| name.to_owned())
     };
     policies.iter().filter_map(name).collect()
 }
@@ -60,7 +63,7 @@ fn wildcard_grants(
 ) -> Vec<Grant> {
     let mut grants = Vec::new();
     let Some(words) = vocabulary(change) else { return grants };
-    each_policy(cx, change, object, &policy.path, |statements| {
+    each_policy(object, &policy.path, |statements| {
         for (statement, breadth) in statements.iter().filter_map(|one| Some((one, breadth(one, words)?))) {
             let actions = statement.actions.shown(cx, &policy.path);
             let (what, note) = match breadth {
@@ -81,15 +84,16 @@ fn wildcard_grants(
 }
 
 fn breadth(statement: &Statement<'_>, words: &Vocabulary) -> Option<Breadth> {
-    let is_everything = |pattern: &str| {
-        let rest = pattern.strip_prefix("arn:").map_or(pattern, |arn| arn.strip_prefix("aws:").unwrap_or(arn));
-        rest.contains('*') && rest.chars().all(|c| matches!(c, '*' | ':' | '/'))
-    };
-    let (actions, resources) = (&statement.actions, &statement.resources);
-    let on_everything = resources.texts().any(is_everything) != resources.is_inverted;
-    if !statement.allows || !on_everything || statement.conditions.iter().any(|one| one.narrows_resources(words)) {
-        return None;
-    }
+    (statement.allows && statement.is_on_everything(words)).then(|| breadth_of_actions(statement, words))?
+}
+
+/// Whether the statement is, or on every resource would be, a finding of this rule.
+pub(super) fn has_wide_actions(statement: &Statement<'_>, words: &Vocabulary) -> bool {
+    breadth_of_actions(statement, words).is_some()
+}
+
+fn breadth_of_actions(statement: &Statement<'_>, words: &Vocabulary) -> Option<Breadth> {
+    let actions = &statement.actions;
     let is_admin = |pattern: &str| words.admin_actions.iter().any(|admin| admin.eq_ignore_ascii_case(pattern));
     match (actions.texts().any(is_everything), actions.is_inverted) {
         (true, true) => None,

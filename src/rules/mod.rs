@@ -18,6 +18,7 @@ mod out_of_scope;
 mod overwrites_existing;
 mod partial_plan;
 mod plan_errored;
+mod privilege_granted;
 mod protected_destroy;
 mod protection_weakened;
 mod public_access;
@@ -68,6 +69,7 @@ pub fn rule(id: RuleId) -> &'static Rule {
         RuleId::UnclassifiedDestroy => &unclassified_destroy::RULE,
         RuleId::OverwritesExisting => &overwrites_existing::RULE,
         RuleId::IamWildcard => &iam_wildcard::RULE,
+        RuleId::PrivilegeGranted => &privilege_granted::RULE,
         RuleId::ProtectionWeakened => &protection_weakened::RULE,
         RuleId::UnknownSecurityAttribute => &unknown_security_attribute::RULE,
         RuleId::DriftReverted => &drift_reverted::RULE,

@@ -79,7 +79,7 @@ fn is_succeeded<'r, 'a>(relatives: &Relatives<'_, 'r, 'a>, link: Link<'r, 'a>, g
 /// For each module that holds data, and under `None` for the whole plan: whether all of that is deleted.
 fn emptied_modules<'r>(cx: &Context<'r, '_>) -> HashMap<Option<&'r ModulePath>, bool> {
     let mut emptied = HashMap::new();
-    for change in cx.plan.managed().filter(|c| cx.policy.class_of(c.type_name()).is_some_and(Class::holds_data)) {
+    for change in cx.plan.managed().filter(|c| cx.policy.class_of(c).is_some_and(Class::holds_data)) {
         for place in [Some(&change.address.module), None] {
             *emptied.entry(place).or_insert(true) &= change.action == Action::Delete;
         }

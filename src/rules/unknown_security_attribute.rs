@@ -1,21 +1,26 @@
 //! `unknown-security-attribute`: something that the other access rules would judge is unknown until apply.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::exposure::firewall::{denies, inbound};
-use super::exposure::matching::is_listed;
+use super::exposure::identities::{Identities, gives_identity};
+use super::exposure::known::is_in_document;
 use super::exposure::origins::{Written, origins, written};
+use super::exposure::statements::{Statement, each_policy};
 use super::exposure::{blocks, catalogued, is_written, joined, leaves, path, predecessor, root, vocabulary};
-use super::{Context, Rule, Violation};
-use crate::address::Mode;
+use super::public_access::policies::audience;
+use super::{Context, Rule, Violation, iam_wildcard};
 use crate::plan::{Action, Change};
-use crate::policy::catalogue::exposure::{Firewall, Setting};
+use crate::policy::catalogue::exposure::{Firewall, Governs, PolicyAttribute, Setting, Vocabulary};
 use crate::value::{AttrPath, Value, code, listed};
 
 pub static RULE: Rule = Rule {
     summary: "leaves a security attribute that the configuration sets unknown until apply",
     detail: "A policy, an inbound address range, a principal or an access switch that is not in the plan cannot be \
-             checked, by the gate or by a reviewer; the finding says what it waits on. An attribute that the provider \
+             checked, by the gate or by a reviewer; the finding says what it waits on. A policy \
+             that a data source writes during the apply is judged by that source's arguments, and is a finding here \
+             only if a part that decides is unknown: an effect, a principal, an action or a range. An attribute that the provider \
              merely computes is no finding. Nor is a reference to a security group or an encryption key, an outbound \
              or denying rule, or a principal or role that names an identity made in the same plan, which cannot turn \
              out to be everyone.",
@@ -40,25 +45,28 @@ struct Unknown {
     computed: bool,
 }
 
-fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
+fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
     let changes = || cx.plan.changed().filter(|change| is_written(change));
     let mut found: BTreeMap<_, Vec<Unknown>> = BTreeMap::new();
-    let mut note = |change: &Change<'_>, unknowns: Vec<Unknown>| {
-        for unknown in unknowns.into_iter().filter(|unknown| matters(cx, change, unknown)) {
-            found.entry(change.id).or_default().push(unknown);
+    let identities = LazyCell::new(|| Identities::new(cx.plan));
+    let mut note = |change: &Change<'a>, unknowns: Vec<Unknown>| {
+        for unknown in unknowns.into_iter().filter(|unknown| is_from_configuration(cx, change, unknown)) {
+            if unknown.holds != Holds::Name || !names_identity(cx, &identities, change, &unknown.dotted) {
+                found.entry(change.id).or_default().push(unknown);
+            }
         }
     };
     for (change, firewall) in catalogued(changes(), |exposure| &exposure.firewalls) {
-        note(change, in_firewall(change, firewall));
+        note(change, in_firewall(change, cx.best_known(change), firewall));
     }
     for (change, policy) in catalogued(changes(), |exposure| &exposure.policies) {
-        if !policy.unless.any_holds(change.after()) {
-            note(change, at(change.after(), None, &policy.path, Holds::Policy, policy.computed));
+        if !policy.unless.any_holds(cx.best_known(change)) {
+            note(change, in_policy(change, cx.best_known(change), policy));
         }
     }
     let public = catalogued(changes(), |exposure| &exposure.public);
     for (change, setting) in public.into_iter().chain(catalogued(changes(), |exposure| &exposure.admin)) {
-        note(change, in_setting(change, setting));
+        note(change, in_setting(cx.best_known(change), setting));
     }
     for (change, guard) in catalogued(changes(), |exposure| &exposure.guards) {
         // A switch that was not on is no finding whichever way it turns out.
@@ -66,16 +74,18 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
             Some(old) => leaves(old.before(), dotted).any(|value| guard.on.fit(value)),
             None => guard.on_by_default,
         };
-        for dotted in guard.paths.iter().filter(was_on) {
-            note(change, at(change.after(), None, dotted, Holds::Switch, guard.computed));
+        // Where any value turns the switch on, an unknown one does too.
+        let is_decided = |dotted: &&String| leaves(change.after(), dotted).any(|value| guard.on.fit(value));
+        for dotted in guard.paths.iter().filter(was_on).filter(|dotted| !is_decided(dotted)) {
+            note(change, at(cx.best_known(change), None, dotted, Holds::Switch, guard.computed));
         }
     }
     for (change, watched) in catalogued(changes(), |exposure| &exposure.watched) {
-        if watched.when.all_hold(change.after()) {
-            note(change, at(change.after(), None, &watched.path, Holds::Name, false));
+        if watched.when.all_hold(cx.best_known(change)) {
+            note(change, at(cx.best_known(change), None, &watched.path, Holds::Name, false));
         }
     }
-    found.into_iter().filter_map(|(id, unknowns)| violation(cx, cx.plan.change(id), unknowns)).collect()
+    found.into_iter().filter_map(|(id, unknowns)| violation(cx, cx.plan.change(id).unwrapped(), unknowns)).collect()
 }
 
 /// The unknown at a path of `block`, if there is one.
@@ -84,10 +94,47 @@ fn at(block: &Value<'_>, within: Option<&str>, dotted: &str, holds: Holds, compu
     unknown.map(|_| Unknown { dotted: joined(within, dotted), holds, computed }).into_iter().collect()
 }
 
-fn in_firewall(change: &Change<'_>, firewall: &Firewall) -> Vec<Unknown> {
+fn in_policy(change: &Change<'_>, object: &Value<'_>, policy: &PolicyAttribute) -> Vec<Unknown> {
+    let whole = at(object, None, &policy.path, Holds::Policy, policy.computed);
+    let Some(words) = vocabulary(change).filter(|_| whole.is_empty()) else { return whole };
+    let mut has_gap = false;
+    if leaves(object, &policy.path).any(Value::has_unknown) {
+        each_policy(object, &policy.path, |statements| {
+            has_gap |= statements.iter().any(|statement| is_undecided(statement, policy.governs, words));
+        });
+    }
+    let unknown = Unknown { dotted: policy.path.clone(), holds: Holds::Policy, computed: false };
+    has_gap.then_some(unknown).into_iter().collect()
+}
+
+/// Whether some value of a statement's unknown parts would make it a finding of another rule.
+fn is_undecided(statement: &Statement<'_>, governs: Governs, words: &Vocabulary) -> bool {
+    if !statement.allows {
+        return !statement.denies;
+    }
+    let has_unknown_action = statement.actions.patterns.iter().any(Value::is_unknown);
+    if governs == Governs::Identity {
+        let has_unknown_resource = statement.resources.patterns.iter().any(Value::is_unknown);
+        return has_unknown_action || has_unknown_resource && iam_wildcard::has_wide_actions(statement, words);
+    }
+    let conditions = || statement.conditions.iter();
+    let is_open = statement.names_everyone() || statement.has_not_principal;
+    if conditions().any(|condition| condition.admits_few(words) && !condition.has_unknown_range()) {
+        return false;
+    }
+    // A service or a provider of tokens cannot turn out to be everyone.
+    let is_unknown_caller =
+        |(kind, name): &(&str, &Value<'_>)| name.is_unknown() && !["Service", "Federated"].contains(kind);
+    let is_public = audience(statement, words).is_some();
+    statement.principals.iter().any(is_unknown_caller)
+        || is_open && conditions().any(|condition| condition.has_unknown_range())
+        || is_public && (has_unknown_action || statement.has_undecided_condition())
+}
+
+fn in_firewall(change: &Change<'_>, object: &Value<'_>, firewall: &Firewall) -> Vec<Unknown> {
     let within = firewall.within.as_deref();
     let mut unknowns = Vec::new();
-    for rule in inbound(firewall, change.after()).into_iter().filter(|rule| !denies(firewall, rule)) {
+    for rule in inbound(firewall, object).into_iter().filter(|rule| !denies(firewall, rule)) {
         if let Some(dotted) = within.filter(|_| rule.is_unknown()) {
             // Providers compute these lists only for a new object; later, only a dynamic block makes one unknown.
             let computed = change.action != Action::Update;
@@ -103,29 +150,33 @@ fn in_firewall(change: &Change<'_>, firewall: &Firewall) -> Vec<Unknown> {
     unknowns
 }
 
-fn in_setting(change: &Change<'_>, setting: &Setting) -> Vec<Unknown> {
+fn in_setting(object: &Value<'_>, setting: &Setting) -> Vec<Unknown> {
     let within = setting.within.as_deref();
-    if let Some(dotted) = within.filter(|_| setting.within_source.is_some()) {
-        return at(change.after(), None, root(dotted), Holds::Policy, setting.computed);
+    if let Some(dotted) = within.filter(|dotted| is_in_document(dotted)) {
+        let decides = leaves(object, &joined(within, &setting.path)).any(Value::is_unknown);
+        let unknown = Unknown { dotted: root(dotted).to_owned(), holds: Holds::Policy, computed: setting.computed };
+        return decides.then_some(unknown).into_iter().collect();
     }
     let holds = if setting.is.are_flags() { Holds::Switch } else { Holds::Name };
     let applies =
         |block: &&Value<'_>| block.is_unknown() || setting.when.all_hold(block) && !setting.unless.any_holds(block);
-    let found = blocks(change.after(), within).into_iter().filter(applies);
+    let found = blocks(object, within).into_iter().filter(applies);
     found.flat_map(|block| at(block, within, &setting.path, holds, setting.computed)).take(1).collect()
 }
 
-fn matters(cx: &Context<'_, '_>, change: &Change<'_>, unknown: &Unknown) -> bool {
+fn is_from_configuration<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, unknown: &Unknown) -> bool {
     // A block that is unknown as a whole is most often one that the provider fills in.
-    let is_whole_block = unknown.dotted.contains('.') && change.after().get(root(&unknown.dotted)).is_unknown();
-    if (unknown.computed || is_whole_block) && !is_set(cx, change, &unknown.dotted) {
-        return false;
+    let is_whole_block = unknown.dotted.contains('.') && cx.best_known(change).get(root(&unknown.dotted)).is_unknown();
+    let may_be_computed = unknown.computed || is_whole_block || change.computes_all_unset();
+    !may_be_computed || is_set(cx, change, &unknown.dotted)
+}
+
+fn names_identity(cx: &Context<'_, '_>, identities: &Identities<'_, '_>, change: &Change<'_>, dotted: &str) -> bool {
+    let origins = origins(cx, change, dotted);
+    if origins.is_empty() {
+        return identities.are_named_at(change, dotted);
     }
-    if unknown.holds != Holds::Name {
-        return true;
-    }
-    let origins = origins(cx, change, &unknown.dotted);
-    origins.is_empty() || !origins.iter().all(|origin| gives_one_identity(change, origin))
+    origins.iter().all(|origin| gives_identity(change, origin.address.mode, origin.type_name()))
 }
 
 /// Whether the configuration is what makes a computed attribute unknown.
@@ -133,12 +184,6 @@ fn is_set(cx: &Context<'_, '_>, change: &Change<'_>, dotted: &str) -> bool {
     let Written::Expression(references) = written(cx, change, dotted) else { return false };
     // A module often passes on a variable that is null. Locals cannot be followed, so they are not trusted.
     references.iter().any(|name| name.starts_with("local.")) || !origins(cx, change, dotted).is_empty()
-}
-
-fn gives_one_identity(change: &Change<'_>, origin: &Change<'_>) -> bool {
-    let provider = |change: &Change<'_>| change.type_name().split('_').next().map(str::to_owned);
-    origin.address.mode == Mode::Managed && provider(origin) == provider(change)
-        || vocabulary(change).is_some_and(|words| is_listed(&words.identity_sources, origin.type_name()))
 }
 
 fn violation(cx: &Context<'_, '_>, change: &Change<'_>, mut unknowns: Vec<Unknown>) -> Option<Violation> {

@@ -59,6 +59,13 @@ impl<'a> From<Kind<'a>> for Value<'a> {
 }
 
 impl<'a> Value<'a> {
+    /// A map of these entries. Of a repeated key the last one counts.
+    pub fn object(entries: impl IntoIterator<Item = (impl Into<Cow<'a, str>>, Self)>) -> Self {
+        let mut entries = entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        parse::sort_entries(&mut entries);
+        Kind::Map(entries).into()
+    }
+
     pub fn kind(&self) -> &Kind<'a> {
         &self.kind
     }

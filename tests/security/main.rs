@@ -1,21 +1,35 @@
 //! The access rules, on small plans for AWS, Google and Azure.
 #![allow(clippy::unwrap_used, reason = "tests")]
 
+mod deferred_documents;
+mod denials;
 mod iam_wildcard;
+mod openings;
+mod privilege_granted;
 mod public_access;
 mod public_ingress;
 mod required_tags;
 #[path = "../support/mod.rs"]
 mod support;
 mod unknown_attribute;
+mod wrappers;
 
 use serde_json::{Value, json};
-use support::{Folder, Run};
+use support::{Folder, Run, update};
 
-const RULES: [&str; 5] =
-    ["public-ingress", "public-access", "iam-wildcard", "unknown-security-attribute", "required-tags"];
+const RULES: [&str; 6] = [
+    "public-ingress",
+    "public-access",
+    "iam-wildcard",
+    "privilege-granted",
+    "unknown-security-attribute",
+    "required-tags",
+];
 const BLOCKED_INGRESS: &str = "block public-ingress";
 const BLOCKED_ACCESS: &str = "block public-access";
+const REVIEWED_INGRESS: &str = "review public-ingress";
+const REVIEWED_ACCESS: &str = "review public-access";
+const PRIVILEGE: &str = "review privilege-granted";
 const WILDCARD: &str = "review iam-wildcard";
 const UNDECIDED: &str = "review unknown-security-attribute";
 
@@ -77,4 +91,13 @@ fn is_quiet_on(plan: &Value) {
 #[track_caller]
 fn is_quiet(entries: &[Value]) {
     is_quiet_on(&support::plan(entries));
+}
+
+/// Asserts that going from `closed` to `open` is this finding, and that the way back and staying open are none.
+#[track_caller]
+fn opens(type_name: &str, closed: &Value, open: &Value, finding: &str) -> Run {
+    let address = format!("{type_name}.a");
+    is_quiet(&[update(&address, open.clone(), closed.clone())]);
+    is_quiet(&[update(&address, open.clone(), with(open, &json!({"description": "new"})))]);
+    raises(&[update(&address, closed.clone(), open.clone())], finding)
 }

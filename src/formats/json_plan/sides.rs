@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 use crate::value::{Value, ValueError};
 
 /// An object before and after a change, as the plan's text has it.
+#[derive(Clone, Copy)]
 pub struct Sides<'a> {
     pub before: Option<&'a RawValue>,
     pub after: Option<&'a RawValue>,

@@ -18,7 +18,15 @@ pub struct Exposure {
     pub public: Vec<Setting>,
     /// Settings that grant everything.
     pub admin: Vec<Setting>,
+    /// Settings that give administrative rights, or trust an outside party.
+    pub privileges: Vec<Setting>,
     pub guards: Vec<Guard>,
+    /// Switches that keep rights narrow.
+    pub limits: Vec<Guard>,
+    /// Rules that refuse traffic.
+    pub denials: Vec<Denial>,
+    /// Statements that refuse rights.
+    pub deny_statements: Vec<Denial>,
     pub watched: Vec<Watched>,
     pub tags: Vec<Tagging>,
     pub vocabulary: Vocabulary,
@@ -38,7 +46,7 @@ macro_rules! for_types {
         })*
     };
 }
-for_types!(Firewall, PolicyAttribute, Setting, Guard, Watched, Tagging);
+for_types!(Firewall, PolicyAttribute, Setting, Guard, Denial, Watched, Tagging);
 
 /// What an object applies to. Objects with one subject are judged together, so a rule may move between them.
 #[derive(Default, Deserialize)]
@@ -52,6 +60,14 @@ pub struct Subject {
     pub itself: bool,
 }
 
+/// The types of a subject, with the attributes that give the same name as the subject's `named_by`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Protected {
+    pub types: Vec<NameGlob>,
+    pub named_by: Vec<String>,
+}
+
 /// Where a type keeps rules for inbound traffic.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -59,6 +75,8 @@ pub struct Firewall {
     types: Vec<NameGlob>,
     pub subject: Subject,
     pub within: Option<String>,
+    /// Only a rule that passes all of these faces the internet.
+    pub when: Conditions,
     /// A rule that passes any of these is outbound or switched off.
     pub unless: Conditions,
     /// A rule that passes any of these refuses traffic.
@@ -68,6 +86,10 @@ pub struct Firewall {
     pub sources: Vec<String>,
     /// The first and the last address.
     pub source_range: Option<[String; 2]>,
+    /// Sources that name a list of addresses.
+    pub source_lists: Vec<String>,
+    /// The object holds such a list, or a part of one. Its subject is named as the rules name it.
+    pub is_list: bool,
     /// Sources that are not addresses, such as tags.
     pub other_sources: Vec<String>,
     pub without_sources: WithoutSources,
@@ -82,6 +104,8 @@ pub struct Firewall {
     pub opens: Option<String>,
     /// What narrows a rule to some of the subject's machines.
     pub targets: Vec<String>,
+    /// Opening ports 80 and 443 of an object that exists is a review, since its whole service was private.
+    pub publishes_service: bool,
 }
 
 /// Whom a rule that names no source lets in.
@@ -126,20 +150,29 @@ pub enum Governs {
 pub struct Setting {
     types: Vec<NameGlob>,
     pub subject: Subject,
-    /// May lead into a string of JSON.
+    /// May lead into a string of JSON, and ends in a dot if that is a list of the blocks.
     pub within: Option<String>,
-    /// Stands for `within` in a data source that will produce that JSON during the apply.
-    pub within_source: Option<String>,
+    /// Other places at which some of the types have the same block.
+    pub or_within: Vec<String>,
     pub path: String,
     /// From the least access to the most.
     pub is: Patterns,
+    /// No value of `is` includes another, so each is a grant of its own.
+    pub alternatives: bool,
+    /// Further values, each of which includes all the alternatives.
+    pub covered_by: Patterns,
+    /// The types of the subject, if making the grant is a part of setting one up.
+    pub routine_on_new: Protected,
     /// The value may also name a policy of the plan; see [`PolicyAttribute::attached_by`].
     pub attaches: bool,
+    /// Instead of `is`, the value names an AWS account, and counts if the plan does not know that one yet.
+    pub names_account: bool,
     /// Each value here is a grant of its own: a role given to everyone, or a member given everything.
     pub each: Vec<String>,
     pub when: Conditions,
     pub unless: Conditions,
     pub computed: bool,
+    pub at_most: Option<Level>,
     /// Finishes "`path` is `value`, which ...". Settings that say the same are spellings of one grant.
     pub says: String,
 }
@@ -153,9 +186,13 @@ pub struct Guard {
     pub paths: Vec<String>,
     /// The values of a switch that is on.
     pub on: Patterns,
+    /// Instead of `on`, the values of a switch that is off, where one that is not set is on.
+    pub off: Patterns,
+    /// What the planned object must be like for the switches to matter.
+    pub when: Conditions,
+    pub unless: Conditions,
     pub computed: bool,
-    /// The type of the subject, and the attribute that holds its name.
-    pub protects: Option<[String; 2]>,
+    pub protects: Protected,
     /// Deleting the object turns the switches off, unless it passes one of `outlives`.
     pub lifted_by_delete: bool,
     pub outlives: Conditions,
@@ -164,6 +201,20 @@ pub struct Guard {
     pub at_most: Option<Level>,
     /// A sentence on what follows.
     pub says: String,
+}
+
+/// Where a type keeps rules that refuse something, and so matter when there are fewer of them.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Denial {
+    types: Vec<NameGlob>,
+    pub subject: Subject,
+    pub protects: Protected,
+    /// May lead into a string of JSON.
+    pub within: Option<String>,
+    /// What makes a rule one that refuses.
+    pub when: Conditions,
+    pub unless: Conditions,
 }
 
 /// A principal or scope that no other entry judges, but that a reviewer needs to see.
@@ -199,10 +250,16 @@ pub struct Vocabulary {
     pub resource_keys: Vec<String>,
     /// Actions with which their holder can give itself all the others.
     pub admin_actions: Vec<String>,
+    /// Actions with which their holder can act as another identity, or give one more rights.
+    pub escalating_actions: Vec<String>,
+    /// The accounts from which the cloud's own services act.
+    pub service_accounts: Vec<String>,
     /// Identity providers that issue a token to anyone who signs up.
     pub open_issuers: Vec<String>,
     /// Types, besides the provider's own resources, that can only give the name of one identity.
     pub identity_sources: Vec<String>,
+    /// Types whose results may be any text, such as `*`. Only the file for every provider has these.
+    pub text_sources: Vec<String>,
     /// Attributes that say what is granted, not what it is granted on.
     pub grant_attributes: Vec<String>,
 }

@@ -68,6 +68,7 @@ fn question<'a>(subject: &Subject<'a>, found: Found<'a>) -> String {
         RuleId::DataLossInPlace => format!("Can the data that {it} will drop be spared, or has it been copied?"),
         RuleId::OverwritesExisting => format!("Have you checked what others have set that {it} will overwrite?"),
         RuleId::IamWildcard => format!("Which actions and resources does {it} really need?"),
+        RuleId::PrivilegeGranted => format!("Who gains rights through {it}, and would narrower ones do?"),
         RuleId::ProtectionWeakened => format!("Why does {it} need less protection, and will it be put back?"),
         RuleId::UnknownSecurityAttribute => format!("What will {it} allow once its values are known?"),
         RuleId::DriftReverted => format!("Who changed {it} by hand, and is it safe to undo that?"),

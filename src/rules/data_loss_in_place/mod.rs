@@ -26,7 +26,7 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let mut violations = Vec::new();
     for (change, facts) in relatives.changed().filter(|(_, facts)| !facts.data.is_empty() || facts.expiry.is_some()) {
         // A store that is made anew starts empty; what its predecessor loses is for the destroy rules.
-        if change.action != Action::Update && cx.policy.class_of(change.type_name()).is_some_and(Class::holds_data) {
+        if change.action != Action::Update && cx.policy.class_of(change).is_some_and(Class::holds_data) {
             continue;
         }
         let mut found = worsenings(&relatives, change, &facts.data);

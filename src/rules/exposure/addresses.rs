@@ -19,7 +19,7 @@ const WORDS_FOR_EVERYONE: [&str; 4] = ["*", "any", "internet", "/0"];
 pub struct Reach([u128; 4]);
 
 /// A first and a last address of one family.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Span {
     is_v6: bool,
     first: u128,

@@ -25,6 +25,31 @@ impl<'v> Condition<'v> {
         self.operator.is_empty() || self.key.is_empty()
     }
 
+    /// Whether it limits callers to addresses that are unknown until apply.
+    pub fn has_unknown_range(&self) -> bool {
+        self.operator.contains("ipaddress") && self.values.iter().any(Value::is_unknown)
+    }
+
+    /// Whether it ties callers to an organization, and so to its accounts.
+    pub fn pins_organization(&self) -> bool {
+        self.key.to_ascii_lowercase().starts_with("aws:principalorg") && self.pins()
+    }
+
+    /// The issuer and the claim, if the key is one of a token's.
+    pub fn claim(&self) -> Option<(&'v str, &'v str)> {
+        let (issuer, claim) = self.key.rsplit_once(':')?;
+        issuer.contains('.').then_some((issuer, claim))
+    }
+
+    /// The values of which a request must have one.
+    pub fn required_values(&self) -> &'v [Value<'v>] {
+        if self.is_negated() || self.operator == "null" { &[] } else { self.values }
+    }
+
+    pub fn allows_wildcards(&self) -> bool {
+        self.operator.contains("like") || self.operator.contains("arn")
+    }
+
     fn is_negated(&self) -> bool {
         self.operator.contains("not")
     }
@@ -44,8 +69,7 @@ impl<'v> Condition<'v> {
         } else if self.operator.starts_with("bool") {
             known.all(|value| value.eq_ignore_ascii_case(flag))
         } else {
-            let has_wildcards = self.operator.contains("like") || self.operator.contains("arn");
-            !has_wildcards || known.all(is_particular)
+            !self.allows_wildcards() || known.all(is_particular)
         }
     }
 
@@ -64,11 +88,11 @@ impl<'v> Condition<'v> {
         is_listed(&words.resource_keys, self.key) && self.pins()
     }
 
-    /// Whether it pins a claim of this issuer's tokens. The audience does not count: the caller chooses it.
+    /// Whether it pins a claim of this issuer's tokens. The audience and the issuer do not count: anyone has those.
     pub fn pins_claim_of(&self, issuer: &str) -> bool {
         let claim = self.key.rsplit_once(':').filter(|(owner, _)| owner.eq_ignore_ascii_case(issuer));
         // A token always has a subject, so the operators that pass without the key are as good as the others.
-        claim.is_some_and(|(_, claim)| claim != "aud") && !self.is_negated() && self.names_few("true")
+        claim.is_some_and(|(_, claim)| !matches!(claim, "aud" | "iss")) && !self.is_negated() && self.names_few("true")
     }
 }
 

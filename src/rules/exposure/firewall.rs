@@ -1,9 +1,11 @@
 //! Reads an object's inbound rules, however its type spells them.
 
 use super::addresses::{Reach, Span};
+use super::lists::WideLists;
 use super::matching::text;
 use super::origins::{Written, written};
 use super::ports::{EVERYTHING, Ports, Stretch, stretches};
+use super::subject::first_at;
 use super::{blocks, joined, leaves, path};
 use crate::plan::Change;
 use crate::policy::catalogue::exposure::{Firewall, WithoutSources};
@@ -37,7 +39,7 @@ pub enum PortsAre {
 /// The blocks of `object` that are inbound rules and switched on. An unknown block is among them.
 pub fn inbound<'v, 'a>(firewall: &Firewall, object: &'v Value<'a>) -> Vec<&'v Value<'a>> {
     let mut rules = blocks(object, firewall.within.as_deref());
-    rules.retain(|rule| rule.is_unknown() || !firewall.unless.any_holds(rule));
+    rules.retain(|rule| rule.is_unknown() || firewall.when.all_hold(rule) && !firewall.unless.any_holds(rule));
     rules
 }
 
@@ -45,16 +47,28 @@ pub fn denies(firewall: &Firewall, rule: &Value<'_>) -> bool {
     !rule.is_unknown() && firewall.deny.any_holds(rule)
 }
 
-pub fn wide_rules(cx: &Context<'_, '_>, change: &Change<'_>, firewall: &Firewall, object: &Value<'_>) -> Vec<WideRule> {
+pub fn wide_rules(
+    cx: &Context<'_, '_>,
+    lists: &WideLists,
+    change: &Change<'_>,
+    firewall: &Firewall,
+    object: &Value<'_>,
+) -> Vec<WideRule> {
     let known = inbound(firewall, object).into_iter().filter(|rule| !rule.is_unknown());
-    known.filter_map(|rule| wide_rule(cx, change, firewall, rule)).collect()
+    known.filter_map(|rule| wide_rule(cx, lists, change, firewall, rule)).collect()
 }
 
-fn wide_rule(cx: &Context<'_, '_>, change: &Change<'_>, firewall: &Firewall, rule: &Value<'_>) -> Option<WideRule> {
+fn wide_rule(
+    cx: &Context<'_, '_>,
+    lists: &WideLists,
+    change: &Change<'_>,
+    firewall: &Firewall,
+    rule: &Value<'_>,
+) -> Option<WideRule> {
     let (reach, sources) = if names_no_source(cx, change, firewall, rule) {
         (Reach::of([Span::EVERY_V4]), Vec::new())
     } else {
-        sources(cx, firewall, rule)?
+        sources(cx, lists, firewall, rule)?
     };
     let denies = denies(firewall, rule);
     let (stretches, ports) = services(cx, firewall, rule);
@@ -84,15 +98,24 @@ fn names_no_source(cx: &Context<'_, '_>, change: &Change<'_>, firewall: &Firewal
         && firewall.sources.iter().chain(&firewall.other_sources).all(is_left_out)
 }
 
-fn sources(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> Option<(Reach, Vec<String>)> {
+fn sources(
+    cx: &Context<'_, '_>,
+    lists: &WideLists,
+    firewall: &Firewall,
+    rule: &Value<'_>,
+) -> Option<(Reach, Vec<String>)> {
     if let Some([first, last]) = &firewall.source_range {
         let reach = Reach::of(Span::between(rule.get(first).as_str()?, rule.get(last).as_str()?));
         let show = |name: &str| cx.show(&path(name), rule.get(name));
         return (!reach.is_empty()).then(|| (reach, vec![format!("{} to {}", show(first), show(last))]));
     }
-    let values = firewall.sources.iter().flat_map(|dotted| leaves(rule, dotted).map(move |value| (dotted, value)));
-    let mut read: Vec<_> =
-        values.map(|(dotted, value)| (dotted, value, Span::read(value.as_str().unwrap_or("")))).collect();
+    let mut read = Vec::new();
+    for dotted in &firewall.sources {
+        read.extend(leaves(rule, dotted).map(|value| (dotted, value, spans_in(value))));
+    }
+    for dotted in &firewall.source_lists {
+        read.extend(leaves(rule, dotted).map(|name| (dotted, name, lists.spans_of(name))));
+    }
     let reach = Reach::of(read.iter().flat_map(|(_, _, spans)| spans).copied());
     if reach.is_empty() {
         return None;
@@ -102,6 +125,11 @@ fn sources(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> Optio
         read.retain(|(_, _, spans)| is_wide(spans));
     }
     Some((reach, read.iter().map(|(dotted, value, _)| cx.show(&path(dotted), value)).collect()))
+}
+
+/// Some providers take several ranges in one string.
+pub fn spans_in(source: &Value<'_>) -> Vec<Span> {
+    source.as_str().unwrap_or_default().split(',').flat_map(Span::read).collect()
 }
 
 fn services(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> (Vec<Stretch>, PortsAre) {
@@ -134,7 +162,7 @@ fn services(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> (Vec
 
 fn ports(firewall: &Firewall, service: &Value<'_>) -> Vec<Ports> {
     if let Some([first, last]) = &firewall.port_range {
-        let number = |name: &str| service.get(name).as_text().unwrap_or_default();
+        let number = |name: &str| first_at(service, name).as_text().unwrap_or_default();
         return vec![Ports::between(number(first), number(last))];
     }
     let written = firewall.ports.iter().flat_map(|dotted| leaves(service, dotted));

@@ -29,6 +29,10 @@ impl Rights {
         Self { actions: vec![Some("*".into())], resources: vec![Some("*".into())] }
     }
 
+    pub fn only(action: &str) -> Self {
+        Self { actions: vec![Some(action.to_owned())], ..Self::everything() }
+    }
+
     /// An unknown pattern is given the benefit of the doubt: `unknown-security-attribute` reports it.
     pub fn are_within(&self, others: &[&Self]) -> bool {
         let fits = |patterns: &[Option<String>], wanted: &Option<String>| {
@@ -119,7 +123,7 @@ pub fn newly_granted<'r, 'a>(
     let mut added = Vec::new();
     for source in sources.iter().filter(|source| is_written(source.change)) {
         let Source { change, subject, entry } = *source;
-        let mut grants = read(change, entry, change.after());
+        let mut grants = read(change, entry, cx.best_known(change));
         if grants.is_empty() {
             continue;
         }

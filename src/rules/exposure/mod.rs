@@ -1,19 +1,28 @@
 //! What the access rules share: reading firewalls, policies and settings, and telling what is new in them.
 
+pub mod accounts;
 pub mod addresses;
 pub mod conditions;
+pub mod denials;
+mod documents;
 pub mod firewall;
 pub mod grants;
+pub mod guards;
+pub mod identities;
+pub mod known;
+pub mod lists;
 pub mod matching;
 pub mod origins;
 pub mod ports;
+mod references;
 pub mod settings;
 pub mod statements;
 pub mod subject;
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 
-use super::Context;
+use super::{Context, Violation};
 use crate::address::NameGlob;
 use crate::plan::{Action, Change};
 use crate::policy::catalogue::exposure::{Exposure, ForTypes, Vocabulary};
@@ -35,6 +44,13 @@ pub fn catalogued<'r, 'a: 'r, T: ForTypes>(
         pairs.extend(entries.iter().map(|entry| (change, *entry)));
     }
     pairs
+}
+
+pub fn gravest_of_each_change(mut violations: Vec<Violation>) -> Vec<Violation> {
+    violations.sort_by_key(|violation| Reverse(violation.highest_level));
+    let mut reported = HashSet::new();
+    violations.retain(|violation| reported.insert(violation.change));
+    violations
 }
 
 pub fn vocabulary(change: &Change<'_>) -> Option<&'static Vocabulary> {
@@ -64,6 +80,15 @@ pub fn blocks<'v, 'a>(object: &'v Value<'a>, within: Option<&str>) -> Vec<&'v Va
     within.map_or_else(|| object.one_or_many().iter().collect(), |path| leaves(object, path).collect())
 }
 
+/// Calls `visit` with each block at `within`, whose first attribute may hold the rest as a string of JSON.
+pub fn each_block(object: &Value<'_>, within: Option<&str>, visit: impl FnMut(&Value<'_>)) {
+    let split = within.and_then(|dotted| dotted.split_once('.'));
+    match split.and_then(|(attribute, inside)| Some((object.get(attribute).embedded_json()?, inside))) {
+        Some((json, inside)) => blocks(&json, Some(inside)).into_iter().for_each(visit),
+        None => blocks(object, within).into_iter().for_each(visit),
+    }
+}
+
 /// A dotted path from the object's top.
 pub fn joined(within: Option<&str>, dotted: &str) -> String {
     within.map_or_else(|| dotted.to_owned(), |block| format!("{block}.{dotted}"))
@@ -71,9 +96,9 @@ pub fn joined(within: Option<&str>, dotted: &str) -> String {
 
 /// The top-level attribute that a dotted path starts at.
 pub fn root(dotted: &str) -> &str {
-    dotted.split_once('.').map_or(dotted, |(first, _)| first)
+    AttrPath::names(dotted).next().unwrap_or(dotted)
 }
 
 pub fn path(dotted: &str) -> AttrPath {
-    AttrPath(dotted.split('.').map(|name| Step::Key(name.to_owned())).collect())
+    AttrPath(AttrPath::names(dotted).map(|name| Step::Key(name.to_owned())).collect())
 }

@@ -1,7 +1,7 @@
 //! Whether the configuration sets an attribute, and which pending objects its value comes from.
 
 use super::{leaves, root};
-use crate::address::{Address, Mode};
+use crate::address::Address;
 use crate::plan::{Action, Change};
 use crate::rules::Context;
 use crate::value::Value;
@@ -22,6 +22,12 @@ pub enum Written {
 
 pub fn written(cx: &Context<'_, '_>, change: &Change<'_>, dotted: &str) -> Written {
     let Some(block) = cx.plan.configuration.resource(&change.address) else { return Written::Unseen };
+    let wrapping = change.wrapping_attribute(root(dotted));
+    // One expression holds all of a nested attribute, and does not tell which parts of it are set.
+    if change.computes_all_unset() && dotted.contains('.') {
+        return Written::Unseen;
+    }
+    let dotted = wrapping.unwrap_or(dotted);
     // Most attributes that are asked about are not there, and this spares parsing the block.
     let is_mentioned = block.expressions.json().is_some_and(|json| json.contains(root(dotted)));
     let expressions = if is_mentioned { block.expressions.open() } else { Value::default() };
@@ -44,7 +50,8 @@ pub fn written(cx: &Context<'_, '_>, change: &Change<'_>, dotted: &str) -> Writt
 
 /// The objects with pending changes or reads that an attribute takes its value from.
 pub fn origins<'r, 'a>(cx: &Context<'r, 'a>, change: &Change<'_>, dotted: &str) -> Vec<&'r Change<'a>> {
-    let traced = cx.causes.waits_on(change, root(dotted));
+    let attribute = root(dotted);
+    let traced = cx.causes.waits_on(change, change.wrapping_attribute(attribute).unwrap_or(attribute));
     let mut found: Vec<_> = traced.iter().filter_map(|address| cx.plan.find(address)).collect();
     if found.is_empty() {
         found = referenced(cx, change, dotted);
@@ -53,7 +60,7 @@ pub fn origins<'r, 'a>(cx: &Context<'r, 'a>, change: &Change<'_>, dotted: &str) 
 }
 
 /// The pending objects of the same module that the attribute's own expression names.
-pub fn referenced<'r, 'a>(cx: &Context<'r, 'a>, change: &Change<'_>, dotted: &str) -> Vec<&'r Change<'a>> {
+fn referenced<'r, 'a>(cx: &Context<'r, 'a>, change: &Change<'_>, dotted: &str) -> Vec<&'r Change<'a>> {
     let Written::Expression(references) = written(cx, change, dotted) else { return Vec::new() };
     let named = references.iter().filter_map(|text| text.parse::<Address>().ok()).filter(|name| name.module.is_root());
     let mut named: Vec<_> = named.map(|name| Address { module: change.address.module.clone(), ..name }).collect();
@@ -69,14 +76,4 @@ pub fn referenced<'r, 'a>(cx: &Context<'r, 'a>, change: &Change<'_>, dotted: &st
     found.sort_by_key(|origin| origin.id);
     found.dedup_by_key(|origin| origin.id);
     found
-}
-
-/// The one data source, read during the apply, that an unknown attribute comes from. Its arguments are in the plan.
-pub fn pending_document<'r, 'a>(cx: &Context<'r, 'a>, change: &Change<'_>, dotted: &str) -> Option<&'r Value<'a>> {
-    let mut found = referenced(cx, change, dotted);
-    if found.is_empty() {
-        found = origins(cx, change, dotted);
-    }
-    found.retain(|origin| origin.address.mode == Mode::Data);
-    if let [only] = found[..] { Some(only.after()) } else { None }
 }

@@ -41,7 +41,7 @@ impl Ports {
     }
 
     pub fn read(text: &str) -> Self {
-        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        let (first, last) = text.split_once(['-', '/']).unwrap_or((text, text));
         Self::between(first, last)
     }
 

@@ -1,15 +1,16 @@
-//! Reads the statements of a JSON policy, or of the data source that will write one during the apply.
+//! Reads the statements of a JSON policy.
 
-use super::conditions::Condition;
+use super::conditions::{Condition, is_particular};
 use super::grants::Rights;
-use super::origins::pending_document;
 use super::{leaves, path};
-use crate::plan::Change;
+use crate::policy::catalogue::exposure::Vocabulary;
 use crate::rules::Context;
 use crate::value::{Value, listed};
 
 pub struct Statement<'v> {
+    /// A statement whose effect is unknown neither allows nor denies.
     pub allows: bool,
+    pub denies: bool,
     /// Each with its kind, such as `AWS` or `Federated`.
     pub principals: Vec<(&'v str, &'v Value<'v>)>,
     pub has_not_principal: bool,
@@ -53,6 +54,29 @@ impl<'v> Statement<'v> {
         Rights { actions: self.actions.as_patterns(), resources: self.resources.as_patterns() }
     }
 
+    /// The principals of these kinds whose names are known.
+    pub fn principals_of<'s>(&'s self, kinds: &'s [&str]) -> impl Iterator<Item = &'v Value<'v>> + 's {
+        let of_kind = self.principals.iter().filter(|(kind, name)| kinds.contains(kind) && name.as_str().is_some());
+        of_kind.map(|(_, name)| *name)
+    }
+
+    pub fn has_undecided_condition(&self) -> bool {
+        self.conditions.iter().any(Condition::is_undecided)
+    }
+
+    /// Whether a principal stands for all accounts.
+    pub fn names_everyone(&self) -> bool {
+        let callers = self.principals.iter().filter(|(kind, _)| *kind != "Service");
+        let mut names = callers.filter_map(|(_, name)| name.as_str());
+        names.any(|name| name == "*" || name.starts_with("arn:") && !is_particular(name))
+    }
+
+    /// Whether it is about every resource, or all but some.
+    pub fn is_on_everything(&self, words: &Vocabulary) -> bool {
+        self.resources.texts().any(is_everything) != self.resources.is_inverted
+            && !self.conditions.iter().any(|condition| condition.narrows_resources(words))
+    }
+
     fn from_json(statement: &'v Value<'v>) -> Self {
         // The services accept some of these names in any case.
         let field = |name: &str| {
@@ -62,51 +86,50 @@ impl<'v> Statement<'v> {
         let principal = field("Principal");
         let kinds = principal.entries().chain(principal.entries().next().is_none().then_some(("*", principal)));
         let tests = field("Condition").entries();
+        let has_effect = |wanted| field("Effect").as_str().is_some_and(|effect| effect.eq_ignore_ascii_case(wanted));
+        let mut conditions: Vec<_> = tests.flat_map(|(operator, keys)| conditions_under(operator, keys)).collect();
+        if field("Condition").is_unknown() {
+            conditions.push(Condition::new("", "", field("Condition")));
+        }
         Self {
-            allows: field("Effect").as_str().is_some_and(|effect| effect.eq_ignore_ascii_case("allow")),
+            allows: has_effect("allow"),
+            denies: has_effect("deny"),
             principals: kinds.flat_map(|(kind, names)| names.one_or_many().iter().map(move |n| (kind, n))).collect(),
             has_not_principal: !field("NotPrincipal").is_empty(),
             actions: Selection::new(field("Action"), field("NotAction")),
             resources: Selection::new(field("Resource"), field("NotResource")),
-            conditions: tests
-                .flat_map(|(operator, keys)| keys.entries().map(|(key, values)| Condition::new(operator, key, values)))
-                .collect(),
+            conditions,
         }
-    }
-
-    fn from_block(block: &'v Value<'v>) -> Option<Self> {
-        let text = |holder: &'v Value<'v>, name| holder.get(name).as_str().unwrap_or_default();
-        let named = |principal| leaves(principal, "identifiers").map(move |name| (text(principal, "type"), name));
-        let condition = |test| Condition::new(text(test, "test"), text(test, "variable"), Value::get(test, "values"));
-        let statement = Self {
-            allows: !text(block, "effect").eq_ignore_ascii_case("deny"),
-            principals: leaves(block, "principals").flat_map(named).collect(),
-            has_not_principal: !block.get("not_principals").items().is_empty(),
-            actions: Selection::new(block.get("actions"), block.get("not_actions")),
-            resources: Selection::new(block.get("resources"), block.get("not_resources")),
-            conditions: leaves(block, "condition").map(condition).collect(),
-        };
-        let is_undecided = block.get("effect").is_unknown() || statement.conditions.iter().any(Condition::is_undecided);
-        (!is_undecided).then_some(statement)
     }
 }
 
-/// Calls `judge` with the statements of each policy at a path of `object`, which is one side of `change`.
-pub fn each_policy(
-    cx: &Context<'_, '_>,
-    change: &Change<'_>,
-    object: &Value<'_>,
-    dotted: &str,
-    mut judge: impl FnMut(&[Statement<'_>]),
-) {
-    for value in leaves(object, dotted) {
-        if let Some(policy) = value.embedded_json() {
-            let lists = policy.entries().filter(|(key, _)| key.eq_ignore_ascii_case("Statement"));
-            judge(&lists.flat_map(|(_, list)| list.one_or_many()).map(Statement::from_json).collect::<Vec<_>>());
-        } else if value.is_unknown()
-            && let Some(document) = pending_document(cx, change, dotted)
-        {
-            judge(&leaves(document, "statement").filter_map(Statement::from_block).collect::<Vec<_>>());
-        }
+fn conditions_under<'v>(operator: &str, keys: &'v Value<'v>) -> Vec<Condition<'v>> {
+    if keys.is_unknown() {
+        return vec![Condition::new(operator, "", keys)];
     }
+    keys.entries().map(|(key, values)| Condition::new(operator, key, values)).collect()
+}
+
+/// Whether a pattern of actions or resources matches them all.
+pub fn is_everything(pattern: &str) -> bool {
+    let rest = pattern.strip_prefix("arn:").map_or(pattern, |arn| arn.strip_prefix("aws:").unwrap_or(arn));
+    rest.contains('*') && rest.chars().all(|c| matches!(c, '*' | ':' | '/'))
+}
+
+/// Calls `judge` with the statements of each policy at a path of `object`. Any part of a statement may be unknown.
+pub fn each_policy(object: &Value<'_>, dotted: &str, mut judge: impl FnMut(&[Statement<'_>])) {
+    for value in leaves(object, dotted) {
+        let json = value.embedded_json();
+        let statements = statements_of(json.as_ref().unwrap_or(value));
+        judge(&statements.into_iter().map(Statement::from_json).collect::<Vec<_>>());
+    }
+}
+
+/// The statements of a policy. One that is unknown as a whole has one unknown statement.
+pub fn statements_of<'v, 'a>(policy: &'v Value<'a>) -> Vec<&'v Value<'a>> {
+    if policy.is_unknown() {
+        return vec![policy];
+    }
+    let lists = policy.entries().filter(|(key, _)| key.eq_ignore_ascii_case("Statement"));
+    lists.flat_map(|(_, list)| list.one_or_many()).collect()
 }

@@ -1,24 +1,25 @@
 //! `public-access`: the plan newly makes data public.
 
-mod guards;
-mod policies;
+pub(super) mod policies;
 
-use std::collections::HashSet;
-
-use super::exposure::catalogued;
 use super::exposure::grants::{Entry, newly_granted};
 use super::exposure::settings::setting_grants;
+use super::exposure::{catalogued, gravest_of_each_change, guards};
 use super::{Context, Rule, Violation};
 use crate::policy::catalogue::exposure::Governs;
 
 pub static RULE: Rule = Rule {
-    summary: "newly makes data public",
+    summary: "newly makes data or a service public",
     detail: "This covers public ACLs, `allUsers` and `allAuthenticatedUsers`, anonymous containers, publicly accessible \
              databases, shared snapshots and images, functions without authentication, and resource or trust policies \
              that allow any principal. A condition counts only if it ties the statement to known callers or networks: \
              `aws:PrincipalOrgID` does, `aws:SecureTransport` and a source of `0.0.0.0/0` do not. It also covers \
              switches that keep the public out, such as a public access block, when they are turned off or deleted \
-             while what they protect stays. What was public already is no finding, wherever its grant moves, and \
+             while what they protect stays: a repository or registry made public, a private endpoint or load balancer \
+             turned to face the internet, an allow-list emptied, a firewall detached or a sign-in switched off. Those \
+             that leave another barrier standing are a review. The catalogue says which types are covered; for \
+             providers other than AWS, Google, Azure and Kubernetes that is the most common ones. \
+             What was public already is no finding, wherever its grant moves, and \
              neither is a provider's default on a new object.",
     remedy: "Grant access to named principals or networks only. If it is meant to be public, add a waiver that says why.",
     check: Some(check),
@@ -32,10 +33,6 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         Entry::Setting(setting) => setting_grants(cx, change, setting, object, &|_| false),
         Entry::Policy(policy) => policies::public_grants(cx, change, policy, object),
     });
-    violations.extend(guards::lifted(cx));
-    // One finding for an object: its gravest.
-    violations.sort_by_key(|violation| std::cmp::Reverse(violation.highest_level));
-    let mut reported = HashSet::new();
-    violations.retain(|violation| reported.insert(violation.change));
-    violations
+    violations.extend(guards::lifted(cx, |exposure| &exposure.guards));
+    gravest_of_each_change(violations)
 }

@@ -4,7 +4,6 @@ use crate::plan::Change;
 use crate::policy::Level;
 use crate::policy::catalogue::exposure::{PolicyAttribute, Vocabulary};
 use crate::rules::Context;
-use crate::rules::exposure::conditions::is_particular;
 use crate::rules::exposure::grants::{Grant, MOST_COMPARED};
 use crate::rules::exposure::statements::{Statement, each_policy};
 use crate::rules::exposure::{path, vocabulary};
@@ -18,10 +17,11 @@ pub fn public_grants(
 ) -> Vec<Grant> {
     let mut grants = Vec::new();
     let Some(words) = vocabulary(change).filter(|_| !policy.unless.any_holds(object)) else { return grants };
-    each_policy(cx, change, object, &policy.path, |statements| {
+    each_policy(object, &policy.path, |statements| {
         let fences: Vec<_> = statements.iter().filter(|one| is_fence(one, words)).map(Statement::rights).collect();
         let fences: Vec<_> = fences.iter().take(MOST_COMPARED).collect();
-        for statement in statements.iter().filter(|statement| statement.allows) {
+        for statement in statements.iter().filter(|statement| statement.allows && !statement.has_undecided_condition())
+        {
             let Some((who, rank)) = audience(statement, words) else { continue };
             let rights = statement.rights();
             if rights.are_within(&fences) {
@@ -39,35 +39,34 @@ pub fn public_grants(
     grants
 }
 
-fn names_everyone(statement: &Statement<'_>) -> bool {
-    let mut names = statement.principals.iter().filter(|(kind, _)| *kind != "Service").filter_map(|(_, n)| n.as_str());
-    names.any(|name| name == "*" || name.starts_with("arn:") && !is_particular(name))
-}
-
 /// Whom an Allow lets in and how wide that is, unless they are a known few.
-fn audience(statement: &Statement<'_>, words: &Vocabulary) -> Option<(String, usize)> {
+pub fn audience(statement: &Statement<'_>, words: &Vocabulary) -> Option<(String, usize)> {
     if statement.conditions.iter().any(|condition| condition.admits_few(words)) {
         return None;
     }
-    if names_everyone(statement) {
+    if statement.names_everyone() {
         return Some(("anyone".into(), 1));
     }
     if statement.has_not_principal {
         return Some(("anyone but those under `NotPrincipal`".into(), 1));
     }
-    let federated =
-        || statement.principals.iter().filter(|(kind, _)| *kind == "Federated").filter_map(|(_, n)| n.as_str());
-    let mut issuers =
-        words.open_issuers.iter().filter(|issuer| federated().any(|name| name.rsplit('/').next() == Some(issuer)));
+    let mut issuers = words.open_issuers.iter().filter(|issuer| trusts_issuer(statement, issuer));
     let issuer =
         issuers.find(|issuer| !statement.conditions.iter().any(|condition| condition.pins_claim_of(issuer)))?;
     Some((format!("anyone with a token from {}", code(issuer)), 0))
 }
 
+/// The ARN of a new identity provider is unknown, but the statement's conditions name its issuer too.
+fn trusts_issuer(statement: &Statement<'_>, issuer: &str) -> bool {
+    let mut providers = statement.principals_of(&["Federated"]).filter_map(Value::as_str);
+    let mut claims = statement.conditions.iter().filter_map(|condition| condition.claim());
+    providers.any(|name| name.rsplit('/').next() == Some(issuer)) || claims.any(|(owner, _)| owner == issuer)
+}
+
 /// Whether a statement denies its actions to all but a known few, which makes an open Allow beside it private.
 fn is_fence(statement: &Statement<'_>, words: &Vocabulary) -> bool {
-    !statement.allows
-        && (names_everyone(statement) || statement.has_not_principal)
+    statement.denies
+        && (statement.names_everyone() || statement.has_not_principal)
         && !statement.actions.is_inverted
         && !statement.resources.is_inverted
         && statement.conditions.iter().all(|condition| condition.spares_few(words))

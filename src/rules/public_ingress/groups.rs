@@ -6,6 +6,7 @@ use crate::plan::{Action, Change, ChangeId};
 use crate::policy::catalogue::exposure::Firewall;
 use crate::rules::Context;
 use crate::rules::exposure::firewall::{WideRule, wide_rules};
+use crate::rules::exposure::lists::WideLists;
 use crate::rules::exposure::origins::origins;
 use crate::rules::exposure::subject::Name;
 use crate::rules::exposure::{catalogued, is_written, predecessor};
@@ -32,9 +33,11 @@ enum Key {
 
 /// The groups in which a change allows something wide, or had denied it.
 pub fn at_risk<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Group<'r, 'a>> {
-    let may_open = |(change, firewall): &(&Change<'_>, &Firewall)| {
-        wide_rules(cx, change, firewall, change.after()).iter().any(|rule| !rule.denies)
-            || !firewall.deny.is_empty() && wide_rules(cx, change, firewall, change.before()).iter().any(|r| r.denies)
+    let lists = WideLists::of(cx.plan);
+    let may_open = |&(change, firewall): &(&Change<'a>, &Firewall)| {
+        let rules = |object| wide_rules(cx, &lists, change, firewall, object);
+        rules(cx.best_known(change)).iter().any(|rule| !rule.denies)
+            || !firewall.deny.is_empty() && rules(change.before()).iter().any(|rule| rule.denies)
     };
     let changed = catalogued(cx.plan.changed(), |exposure| &exposure.firewalls);
     let mut kinds = HashSet::new();
@@ -52,13 +55,16 @@ pub fn at_risk<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Group<'r, 'a>> {
     let mut groups: BTreeMap<_, Group<'_, '_>> = BTreeMap::new();
     for (change, firewall) in holders {
         let members = |object| -> Vec<_> {
-            wide_rules(cx, change, firewall, object).into_iter().map(|rule| Member { change, firewall, rule }).collect()
+            wide_rules(cx, &lists, change, firewall, object)
+                .into_iter()
+                .map(|rule| Member { change, firewall, rule })
+                .collect()
         };
         let before = members(change.before());
         if !before.is_empty() {
             groups.entry(keys.before(change, firewall)).or_default().before.extend(before);
         }
-        let after = members(if change.action == Action::Forget { change.before() } else { change.after() });
+        let after = members(if change.action == Action::Forget { change.before() } else { cx.best_known(change) });
         if !after.is_empty() {
             groups.entry(keys.after(change, firewall)).or_default().after.extend(after);
         }

@@ -1,12 +1,15 @@
 //! `public-ingress`: the plan newly opens inbound traffic to the world.
 
+mod general;
 mod groups;
 mod openings;
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashSet};
 
 use super::exposure::firewall::PortsAre;
-use super::exposure::{ports, predecessor, root};
+use super::exposure::subject::Name;
+use super::exposure::{denials, lists, ports, predecessor, root};
 use super::{Context, Rule, Violation};
 use crate::policy::Level;
 use crate::policy::catalogue::exposure::WithoutSources;
@@ -20,8 +23,11 @@ pub static RULE: Rule = Rule {
              while a port that was open already does not, even if its rule is replaced, renamed or moved between inline \
              and separate. The world is `*`, `Internet`, or ranges that cover at least 32 public /8 blocks of IPv4 or \
              an eighth of global IPv6. Ports 80 and 443 alone are a notice, as is the ICMP message for path MTU \
-             discovery. Network ACLs are not judged: they allow everything by default and open nothing that a security \
-             group keeps closed. Prefix lists and address groups are not looked into.",
+             discovery. A Kubernetes service of type `LoadBalancer` counts unless it is internal or has source ranges, \
+             and so does a control plane or a database whose allow-list is emptied where empty means everyone. A prefix \
+             list or address group that the plan manages counts as its ranges. Any denying rule that is taken away with \
+             none in its place is a review. What a network ACL allows is not judged, since it opens nothing that a \
+             security group keeps closed.",
     remedy: "Narrow the source to the ranges that need access, or put a load balancer, bastion or VPN in front.",
     check: Some(check),
 };
@@ -32,10 +38,22 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     for opening in groups.iter().flat_map(openings::of_group) {
         by_change.entry(opening.cause.change.id).or_default().push(opening);
     }
-    by_change.values().filter_map(|openings| violation(cx, openings)).collect()
+    let admitted_lists = LazyCell::new(|| lists::admitted(cx.plan));
+    let is_admitted = |name: &Name| admitted_lists.contains(name);
+    let mut violations: Vec<_> =
+        by_change.values().filter_map(|openings| violation(cx, openings, &is_admitted)).collect();
+    let reported: HashSet<_> = violations.iter().map(|violation| violation.change).collect();
+    let undenied = denials::removed(cx, |exposure| &exposure.denials, "denying rule");
+    violations.extend(undenied.into_iter().filter(|violation| !reported.contains(&violation.change)));
+    violations.sort_by_key(|violation| violation.change);
+    violations
 }
 
-fn violation<'a>(cx: &Context<'_, 'a>, openings: &[Opening<'_, '_, 'a>]) -> Option<Violation> {
+fn violation<'a>(
+    cx: &Context<'_, 'a>,
+    openings: &[Opening<'_, '_, 'a>],
+    is_admitted: &dyn Fn(&Name) -> bool,
+) -> Option<Violation> {
     let (change, firewall) = openings.first().map(|opening| (opening.cause.change, opening.cause.firewall))?;
     let mut opened: Vec<_> = openings.iter().flat_map(|opening| opening.stretches.iter().cloned()).collect();
     ports::merge(&mut opened);
@@ -63,9 +81,14 @@ fn violation<'a>(cx: &Context<'_, 'a>, openings: &[Opening<'_, '_, 'a>]) -> Opti
     } else {
         format!("Opens {what} to the internet ({}).", listed(sources))
     };
-    let level = if opened.iter().all(ports::is_web) {
+    let is_web = opened.iter().all(ports::is_web);
+    let publishes_service = firewall.publishes_service && predecessor(cx, change).is_some();
+    // A list may serve routes or outbound rules only.
+    let is_list_of_unknown_use =
+        firewall.is_list && !Name::of(&firewall.subject, change, change.after()).is_some_and(|name| is_admitted(&name));
+    let level = if is_web && !publishes_service {
         Level::Notice
-    } else if is_new_and_default {
+    } else if is_web || is_new_and_default || is_list_of_unknown_use {
         Level::Review
     } else {
         Level::Block

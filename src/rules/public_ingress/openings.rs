@@ -3,11 +3,16 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::general::GeneralRules;
 use super::groups::{Group, Member};
 use crate::plan::Action;
 use crate::rules::exposure::addresses::Reach;
 use crate::rules::exposure::is_written;
-use crate::rules::exposure::ports::{Stretch, merge};
+use crate::rules::exposure::ports::{EVERYTHING, Stretch, merge};
+
+/// How many rules for every machine a group's targets may be compared with, for each rule that the group has. Past
+/// that, a target's rules are judged alone, which can only report more.
+const COMPARISONS_PER_RULE: usize = 200;
 
 /// Traffic that is newly let in, with the rule that now allows it or that used to deny it.
 pub struct Opening<'g, 'r, 'a> {
@@ -15,101 +20,134 @@ pub struct Opening<'g, 'r, 'a> {
     pub stretches: Vec<Stretch>,
 }
 
-/// The rules for one target, before and after.
-type Sides<'g, 'r, 'a> = [Vec<&'g Member<'r, 'a>>; 2];
+/// The rules for one target.
+#[derive(Default)]
+struct Sides<'g, 'r, 'a> {
+    before: Vec<&'g Member<'r, 'a>>,
+    after: Vec<&'g Member<'r, 'a>>,
+}
+
+impl<'g, 'r, 'a> Sides<'g, 'r, 'a> {
+    fn members(&self) -> impl Iterator<Item = &'g Member<'r, 'a>> {
+        self.before.iter().chain(&self.after).copied()
+    }
+
+    fn ports(&self) -> Vec<Stretch> {
+        self.members().flat_map(|member| member.rule.stretches.iter().cloned()).collect()
+    }
+}
 
 pub fn of_group<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> Vec<Opening<'g, 'r, 'a>> {
-    let mut general = Sides::default();
-    let mut by_target: BTreeMap<&str, Sides<'_, '_, '_>> = BTreeMap::new();
-    for (side, members) in [&group.before, &group.after].into_iter().enumerate() {
-        for member in members {
-            if member.rule.targets.is_empty() {
-                general[side].push(member);
-            }
-            member.rule.targets.iter().for_each(|target| by_target.entry(target).or_default()[side].push(member));
-        }
-    }
-    let is_touched = |sides: &Sides<'_, '_, '_>| sides.iter().flatten().any(|m| m.change.action != Action::NoOp);
+    let general_before = GeneralRules::among(&group.before);
+    let general_after = GeneralRules::among(&group.after);
+    let mut budget = COMPARISONS_PER_RULE * (group.before.len() + group.after.len());
     let mut openings = Vec::new();
-    for mut sides in by_target.into_values().filter(is_touched) {
-        sides.iter_mut().zip(&general).for_each(|(own, shared)| own.extend(shared));
-        openings.extend(compare(sides));
+    for mut sides in by_target(group).into_values() {
+        if sides.members().all(|member| member.change.action == Action::NoOp) {
+            continue;
+        }
+        // On its other ports a target is like every other machine.
+        let mut own_ports = sides.ports();
+        merge(&mut own_ports);
+        let before = general_before.overlapping(&own_ports, &mut budget);
+        if let Some((before, after)) = before.zip(general_after.overlapping(&own_ports, &mut budget)) {
+            sides.before.extend(before);
+            sides.after.extend(after);
+        }
+        openings.extend(compare(sides, &own_ports));
     }
-    openings.extend(compare(general));
+    openings.extend(compare(Sides { before: general_before.all, after: general_after.all }, &[EVERYTHING]));
     openings
 }
 
-fn compare<'g, 'r, 'a>(mut sides: Sides<'g, 'r, 'a>) -> Vec<Opening<'g, 'r, 'a>> {
-    sides.iter_mut().for_each(|side| side.sort_by_key(|member| (member.rule.priority, !member.rule.denies)));
-    let line = Line::new(&sides);
-    let [before, after] = &sides;
-    let (was_open, is_open) = (line.open(before), line.open(after));
-    let gained: Vec<_> = is_open.iter().zip(was_open).map(|(now, then)| now.world() - then).collect();
-
-    let mut found: BTreeMap<(usize, usize), Opening<'_, '_, '_>> = BTreeMap::new();
-    let mut blame = |position, cause, cell| {
-        found
-            .entry(position)
-            .or_insert_with(|| Opening { cause, stretches: Vec::new() })
-            .stretches
-            .push(line.stretch(cell));
-    };
-    let mut explained = vec![Reach::default(); gained.len()];
-    line.walk(after, |index, member, cell, admitted| {
-        if is_written(member.change) && !(admitted & gained[cell]).is_empty() {
-            explained[cell] = explained[cell] | admitted;
-            blame((1, index), member, cell);
+fn by_target<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> BTreeMap<&'g str, Sides<'g, 'r, 'a>> {
+    let mut targets: BTreeMap<&str, Sides<'_, '_, '_>> = BTreeMap::new();
+    for member in &group.before {
+        for target in &member.rule.targets {
+            targets.entry(target).or_default().before.push(member);
         }
-    });
-    for (index, &member) in before.iter().enumerate().filter(|(_, m)| m.rule.denies && m.change.action != Action::NoOp)
-    {
-        let unveiled = |cell: &usize| !(member.rule.reach & (gained[*cell] - explained[*cell])).is_empty();
-        line.cells(member).filter(unveiled).for_each(|cell| blame((0, index), member, cell));
     }
-    found.values_mut().for_each(|opening| merge(&mut opening.stretches));
-    found.into_values().collect()
+    for member in &group.after {
+        for target in &member.rule.targets {
+            targets.entry(target).or_default().after.push(member);
+        }
+    }
+    targets
 }
 
-/// The line of ports, cut into cells wherever a rule starts or ends.
-struct Line {
+/// The openings within the ports that are `judged`.
+fn compare<'g, 'r, 'a>(mut sides: Sides<'g, 'r, 'a>, judged: &[Stretch]) -> Vec<Opening<'g, 'r, 'a>> {
+    for side in [&mut sides.before, &mut sides.after] {
+        side.sort_by_key(|member| (member.rule.priority, !member.rule.denies));
+    }
+    let ranges = PortRanges::cut_by(sides.ports().iter().chain(judged));
+    let (was_open, is_open) = (ranges.open(&sides.before), ranges.open(&sides.after));
+    let mut gained = vec![Reach::default(); is_open.len()];
+    for range in ranges.covered_by(judged) {
+        gained[range] = is_open[range].world() - was_open[range];
+    }
+
+    let mut by_allows: BTreeMap<usize, Vec<Stretch>> = BTreeMap::new();
+    let mut unexplained = gained.clone();
+    ranges.each_admitted(&sides.after, |position, range, admitted| {
+        if is_written(sides.after[position].change) && !(admitted & gained[range]).is_empty() {
+            unexplained[range] = unexplained[range] - admitted;
+            extend_with(by_allows.entry(position).or_default(), ranges.ports(range));
+        }
+    });
+
+    // What no new allow explains was opened by taking a deny away.
+    let mut openings = Vec::new();
+    for &deny in sides.before.iter().filter(|member| member.rule.denies && member.change.action != Action::NoOp) {
+        let covered = ranges.covered_by(&deny.rule.stretches);
+        let opened = covered.filter(|range| !(deny.rule.reach & unexplained[*range]).is_empty());
+        openings.push(Opening { cause: deny, stretches: opened.map(|range| ranges.ports(range)).collect() });
+    }
+    openings.retain(|opening| !opening.stretches.is_empty());
+    openings
+        .extend(by_allows.into_iter().map(|(position, stretches)| Opening { cause: sides.after[position], stretches }));
+    openings.iter_mut().for_each(|opening| merge(&mut opening.stretches));
+    openings
+}
+
+fn extend_with(stretches: &mut Vec<Stretch>, next: Stretch) {
+    match stretches.last_mut() {
+        Some(last) if last.end == next.start => last.end = next.end,
+        _ => stretches.push(next),
+    }
+}
+
+/// All ports, cut into numbered ranges wherever a rule starts or ends.
+struct PortRanges {
     cuts: Vec<u32>,
 }
 
-impl Line {
-    fn new(sides: &Sides<'_, '_, '_>) -> Self {
-        let stretches = sides.iter().flatten().flat_map(|member| &member.rule.stretches);
+impl PortRanges {
+    fn cut_by<'s>(stretches: impl Iterator<Item = &'s Stretch>) -> Self {
         let mut cuts: Vec<_> = stretches.flat_map(|stretch| [stretch.start, stretch.end]).collect();
         cuts.sort_unstable();
         cuts.dedup();
         Self { cuts }
     }
 
-    fn stretch(&self, cell: usize) -> Stretch {
-        self.cuts[cell]..self.cuts[cell + 1]
+    fn ports(&self, range: usize) -> Stretch {
+        self.cuts[range]..self.cuts[range + 1]
     }
 
-    fn cells(&self, member: &Member<'_, '_>) -> impl Iterator<Item = usize> {
-        let cell = |place| self.cuts.partition_point(|cut| *cut < place);
-        member
-            .rule
-            .stretches
-            .iter()
-            .flat_map(move |stretch| Range { start: cell(stretch.start), end: cell(stretch.end) })
+    fn covered_by(&self, stretches: &[Stretch]) -> impl Iterator<Item = usize> {
+        let range_at = |port| self.cuts.partition_point(|cut| *cut < port);
+        stretches.iter().flat_map(move |ports| Range { start: range_at(ports.start), end: range_at(ports.end) })
     }
 
-    /// Goes through rules in order, giving each cell of each allow with the sources that no earlier rule denies.
-    fn walk<'g, 'r, 'a>(
-        &self,
-        members: &[&'g Member<'r, 'a>],
-        mut visit: impl FnMut(usize, &'g Member<'r, 'a>, usize, Reach),
-    ) {
+    /// Visits each range of each allow with the allow's position and the sources that no earlier rule denies.
+    fn each_admitted(&self, members: &[&Member<'_, '_>], mut visit: impl FnMut(usize, usize, Reach)) {
         let mut denied = vec![Reach::default(); self.cuts.len()];
-        for (index, member) in members.iter().enumerate() {
-            for cell in self.cells(member) {
+        for (position, member) in members.iter().enumerate() {
+            for range in self.covered_by(&member.rule.stretches) {
                 if member.rule.denies {
-                    denied[cell] = denied[cell] | member.rule.reach;
+                    denied[range] = denied[range] | member.rule.reach;
                 } else {
-                    visit(index, member, cell, member.rule.reach - denied[cell]);
+                    visit(position, range, member.rule.reach - denied[range]);
                 }
             }
         }
@@ -117,7 +155,7 @@ impl Line {
 
     fn open(&self, members: &[&Member<'_, '_>]) -> Vec<Reach> {
         let mut open = vec![Reach::default(); self.cuts.len()];
-        self.walk(members, |_, _, cell, admitted| open[cell] = open[cell] | admitted);
+        self.each_admitted(members, |_, range, admitted| open[range] = open[range] | admitted);
         open
     }
 }

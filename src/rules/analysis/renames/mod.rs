@@ -70,8 +70,11 @@ impl Renames {
                 .get(&change.id)
                 .map(|_| "Undo the shift of its `count` list; see `index-shift`.".into());
         };
-        let blocks =
-            if created.type_name() == change.type_name() { "`moved` block" } else { "`removed` and `import` blocks" };
+        let blocks = if created.address.type_name == change.address.type_name {
+            "`moved` block"
+        } else {
+            "`removed` and `import` blocks"
+        };
         Some(format!("It is the same object as {}: add the suggested {blocks}.", code(&created.address)))
     }
 }

@@ -93,7 +93,7 @@ impl<'r, 'a> Judge<'_, '_, 'r, 'a> {
 
     fn applies(&self, before: &Value<'_>) -> bool {
         let (setting, after, type_name) = (self.setting, self.change.after(), self.change.type_name());
-        let class = || self.relatives.cx.policy.class_of(type_name);
+        let class = || self.relatives.cx.policy.class_of(self.change);
         (!setting.stateful || class().map_or_else(|| provider_of(type_name).is_none(), Class::holds_data))
             && setting.when.all_hold(before)
             && setting.when.all_hold(after)

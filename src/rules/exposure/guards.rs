@@ -1,20 +1,20 @@
-//! Switches that kept the public out and that the plan turns off or deletes.
+//! Switches that kept the public out, or rights narrow, and that the plan turns off or deletes.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::plan::{Action, Change};
 use crate::policy::Level;
-use crate::policy::catalogue::exposure::Guard;
+use crate::policy::catalogue::exposure::{Exposure, Guard};
 use crate::rules::exposure::origins::{Written, written};
-use crate::rules::exposure::subject::Name;
+use crate::rules::exposure::subject::{self, Name};
 use crate::rules::exposure::{catalogued, is_written, leaves, path, predecessor, root};
 use crate::rules::{Context, Violation};
 use crate::value::{AttrPath, Value, listed};
 
 type Guarded<'r, 'a> = (&'r Change<'a>, &'static Guard);
 
-pub fn lifted(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let guards = catalogued(cx.plan.changed().filter(|change| change.deposed.is_none()), |exposure| &exposure.guards);
+pub fn lifted(cx: &Context<'_, '_>, list: fn(&'static Exposure) -> &'static [Guard]) -> Vec<Violation> {
+    let guards = catalogued(cx.plan.changed().filter(|change| change.deposed.is_none()), list);
     let named = |&(change, guard): &Guarded<'_, '_>, object| Name::of(&guard.subject, change, object);
     let (deleted, kept): (Vec<_>, Vec<_>) = guards.into_iter().partition(|(change, _)| change.action == Action::Delete);
     let written: Vec<_> = kept.into_iter().filter(|(change, _)| is_written(change)).collect();
@@ -24,10 +24,14 @@ pub fn lifted(cx: &Context<'_, '_>) -> Vec<Violation> {
     let closed =
         written.iter().filter(|(change, guard)| switches_on(guard, change.after()).count() == guard.paths.len());
     let closed: HashSet<_> = closed.filter_map(|one| named(one, one.0.after())).collect();
-    taken_care_of.extend(destroyed_subjects(cx, &deleted));
+    let protected = deleted.iter().map(|(_, guard)| (&guard.subject, &guard.protects));
+    taken_care_of.extend(subject::destroyed(cx.plan, protected));
 
     let mut violations = Vec::new();
     for one @ &(change, guard) in &written {
+        if !guard.when.all_hold(change.after()) || guard.unless.any_holds(change.after()) {
+            continue;
+        }
         let name = named(one, change.after());
         let twin = name.as_ref().and_then(|name| former.get(name).copied());
         let found = match predecessor(cx, change).or(twin) {
@@ -53,36 +57,37 @@ pub fn lifted(cx: &Context<'_, '_>) -> Vec<Violation> {
     violations
 }
 
-/// The subjects of the deleted guards' kinds that the plan destroys too.
-fn destroyed_subjects(cx: &Context<'_, '_>, deleted: &[Guarded<'_, '_>]) -> Vec<Name> {
-    let protected = deleted.iter().filter_map(|(_, guard)| Some((guard.protects.as_ref()?, &guard.subject.kind)));
-    let protected: HashMap<_, _> = protected.map(|([type_name, by], kind)| (type_name.as_str(), (kind, by))).collect();
-    let name = |change: &Change<'_>| {
-        let (kind, attribute) = protected.get(change.type_name())?;
-        Name::new(kind, [change.before().get(attribute)])
-    };
-    cx.plan.changed().filter(|change| change.action.destroys()).filter_map(name).collect()
+fn switches_on<'g>(guard: &'g Guard, object: &Value<'_>) -> impl Iterator<Item = &'g String> {
+    guard.paths.iter().filter(|dotted| is_on(guard, object, dotted))
 }
 
-fn switches_on<'g>(guard: &'g Guard, object: &Value<'_>) -> impl Iterator<Item = &'g String> {
-    guard.paths.iter().filter(|dotted| leaves(object, dotted).any(|value| guard.on.fit(value)))
+fn is_on(guard: &Guard, object: &Value<'_>, dotted: &str) -> bool {
+    if guard.off.as_slice().is_empty() {
+        return leaves(object, dotted).any(|value| guard.on.fit(value));
+    }
+    !object.is_null() && !is_off(guard, object, dotted)
 }
 
 fn is_off(guard: &Guard, object: &Value<'_>, dotted: &str) -> bool {
-    leaves(object, dotted).all(|value| !value.is_unknown() && !guard.on.fit(value))
+    if guard.off.as_slice().is_empty() {
+        return leaves(object, dotted).all(|value| !value.is_unknown() && !guard.on.fit(value));
+    }
+    // A block that is written counts even if it is empty, so lists are not taken apart here.
+    object.select(dotted).into_iter().any(|value| guard.off.fit(value))
 }
 
-fn turned_off(cx: &Context<'_, '_>, change: &Change<'_>, guard: &Guard, before: &Value<'_>) -> Option<Violation> {
-    let off: Vec<_> = switches_on(guard, before).filter(|dotted| is_off(guard, change.after(), dotted)).collect();
+fn turned_off<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, guard: &Guard, before: &Value<'a>) -> Option<Violation> {
+    let after = cx.best_known(change);
+    let off: Vec<_> = switches_on(guard, before).filter(|dotted| is_off(guard, after, dotted)).collect();
     let unset = Value::default();
     let transition = |dotted: &&String| {
-        let [old, new] = [before, change.after()].map(|side| leaves(side, dotted).next().unwrap_or(&unset));
+        let [old, new] = [before, after].map(|side| leaves(side, dotted).next().unwrap_or(&unset));
         cx.transition(&path(dotted), old, new)
     };
     let attribute = AttrPath::attribute(root(off.first()?));
     let message = format!("Changes {}. {}", listed(off.iter().map(transition)), guard.says);
     let violation = Violation::on(change, message).at(attribute).at_most(guard.at_most.unwrap_or(Level::Block));
-    Some(violation.fix("Undo the change. If it is meant to be public, add a waiver that says why."))
+    Some(violation.fix("Undo the change. If it is meant, add a waiver that says why."))
 }
 
 fn created_off(cx: &Context<'_, '_>, change: &Change<'_>, guard: &Guard, subject_exists: bool) -> Option<Violation> {

@@ -1,0 +1,274 @@
+//! Works out the policies that data sources such as `aws_iam_policy_document` will write during the apply.
+//!
+//! Their arguments are in the plan. Where an expression chooses among several documents, all of them count.
+
+mod arguments;
+mod locals;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::identities::Identities;
+use super::known::is_in_document;
+use super::references::{Source, sources_of};
+use super::statements::statements_of;
+use crate::address::{Address, Mode, ModulePath};
+use crate::plan::{Action, Change, ChangeId, StateObject};
+use crate::rules::Context;
+use crate::value::{Kind, Value};
+use locals::Locals;
+
+const AWS_DOCUMENT: &str = "aws_iam_policy_document";
+const GOOGLE_DOCUMENT: &str = "google_iam_policy";
+/// The attributes in which a document gives its text.
+const TEXTS: [&str; 3] = ["json", "minified_json", "policy_data"];
+/// Past these, the rest of a policy is unknown. No cloud accepts one of that size.
+const MOST_STATEMENTS: usize = 500;
+const MOST_INSTANCES: usize = 32;
+const DEEPEST: usize = 16;
+
+/// The statements of a policy, or the bindings of one of Google's.
+type Statements = Vec<Value<'static>>;
+
+pub struct Documents<'c, 'r, 'a> {
+    cx: &'c Context<'r, 'a>,
+    /// The attributes whose documents are asked for.
+    readers: &'c [(&'r Change<'a>, &'static str)],
+    identities: OnceCell<Identities<'r, 'a>>,
+    locals: OnceCell<Locals>,
+    /// The documents that were read while planning, by their resource.
+    stored: OnceCell<HashMap<Address, Vec<(Address, &'r StateObject<'a>)>>>,
+    pending: RefCell<HashMap<ChangeId, Rc<Statements>>>,
+}
+
+/// What the sources of one expression give.
+#[derive(Default)]
+struct Gathered {
+    statements: Statements,
+    has_document: bool,
+    /// A value that is no policy, but that a policy may be built around.
+    has_other_text: bool,
+    has_unknown: bool,
+}
+
+fn unknown() -> Value<'static> {
+    Kind::Unknown.into()
+}
+
+fn is_document(address: &Address) -> bool {
+    address.mode == Mode::Data && [AWS_DOCUMENT, GOOGLE_DOCUMENT].contains(&address.type_name.as_str())
+}
+
+/// Whether a variable, an output or an attribute of this name may hold a whole policy or some of its statements.
+fn may_hold_policy(name: &str) -> bool {
+    let names_a_thing = ["arn", "arns", "id", "ids", "name", "bucket"].iter().any(|ending| name.ends_with(ending));
+    !names_a_thing
+}
+
+impl<'c, 'r, 'a> Documents<'c, 'r, 'a> {
+    pub fn new(cx: &'c Context<'r, 'a>, readers: &'c [(&'r Change<'a>, &'static str)]) -> Self {
+        let (identities, locals, stored) = (OnceCell::new(), OnceCell::new(), OnceCell::new());
+        Self { cx, readers, identities, locals, stored, pending: RefCell::default() }
+    }
+
+    /// The policy that an unknown attribute will hold, if it comes from documents.
+    pub fn read_by(&self, reader: &Change<'_>, attribute: &str) -> Option<Value<'static>> {
+        let gathered = self.gather_at(reader, attribute, 0);
+        let list_name = if is_in_document(attribute) { "bindings" } else { "Statement" };
+        gathered.has_document.then(|| Value::object([(list_name, Kind::List(gathered.into_statements()).into())]))
+    }
+
+    fn gather_at(&self, reader: &Change<'_>, attribute: &str, depth: usize) -> Gathered {
+        let written_as = reader.wrapping_attribute(attribute).unwrap_or(attribute);
+        let sources = sources_of(self.cx.plan, &reader.address, written_as).unwrap_or_default();
+        self.gather(&sources, &Reader { change: reader, attribute: written_as, depth })
+    }
+
+    fn gather(&self, sources: &[Source<'_>], reader: &Reader<'_, '_>) -> Gathered {
+        let mut gathered = Gathered::default();
+        for source in sources {
+            match source {
+                Source::Constant(value) => gathered.add_value(value),
+                Source::Hidden => gathered.has_unknown = true,
+                Source::Passed { name, sources } => {
+                    let inner = self.gather(sources, reader);
+                    gathered.add_passed(name, sources, inner);
+                }
+                Source::Local { module, .. } => self.add_local(module, reader, &mut gathered),
+                Source::Attribute { address, name } if is_document(address) && !is_argument(name) => {
+                    self.add_documents(address, reader, &mut gathered);
+                }
+                Source::Attribute { name, .. } if !may_hold_policy(name) => gathered.has_other_text = true,
+                Source::Attribute { address, name } => match self.cx.plan.find(address) {
+                    Some(change) if !name.is_empty() => gathered.add_value(change.after().get(name)),
+                    _ => gathered.has_unknown = true,
+                },
+            }
+        }
+        gathered
+    }
+
+    fn add_local(&self, module: &ModulePath, reader: &Reader<'_, '_>, gathered: &mut Gathered) {
+        let locals = self.locals.get_or_init(|| Locals::new(self.cx.plan, self.readers));
+        let documents = locals.documents(self.cx, module, reader.change, reader.attribute);
+        gathered.has_unknown |= documents.is_empty();
+        for document in &documents {
+            self.add_documents(document, reader, gathered);
+        }
+    }
+
+    /// A document that has no instance, under `count = 0`, gives nothing.
+    fn add_documents(&self, named: &Address, reader: &Reader<'_, '_>, gathered: &mut Gathered) {
+        let plan = self.cx.plan;
+        let stored = self.stored.get_or_init(|| self.stored_documents()).get(&named.resource());
+        let stored = stored.map_or(&[][..], Vec::as_slice);
+        // The plan records `document[each.key]` as the whole resource.
+        let exact = Address { key: named.key.clone().or_else(|| reader.change.address.key.clone()), ..named.clone() };
+        let stored_exact = stored.binary_search_by(|(address, _)| address.cmp(&exact)).ok();
+        let (pending, stored) = match (plan.find(&exact), stored_exact) {
+            (Some(change), _) => (std::slice::from_ref(change), &[][..]),
+            (None, Some(position)) => (&[][..], &stored[position..=position]),
+            (None, None) if named.key.is_some() => return,
+            (None, None) => (plan.instances(named), stored),
+        };
+        gathered.has_unknown |= pending.len() + stored.len() > MOST_INSTANCES;
+        for document in pending.iter().take(MOST_INSTANCES).filter(|change| change.action == Action::Read) {
+            gathered.has_document = true;
+            gathered.statements.extend(self.pending_statements(document, reader.depth + 1).iter().cloned());
+        }
+        for (_, document) in stored.iter().take(MOST_INSTANCES) {
+            let values = document.values();
+            let text = TEXTS.iter().map(|name| values.get(name)).find(|text| !text.is_empty());
+            gathered.add_value(text.unwrap_or(&unknown()));
+        }
+    }
+
+    fn stored_documents(&self) -> HashMap<Address, Vec<(Address, &'r StateObject<'a>)>> {
+        let mut by_resource: HashMap<_, Vec<_>> = HashMap::new();
+        for object in self.cx.plan.state.iter().filter(|object| !object.is_managed()) {
+            // Old engines keep the last result of a read that they postpone.
+            let is_current = |address: &Address| {
+                is_document(address) && self.cx.plan.find(address).is_none_or(|change| change.action != Action::Read)
+            };
+            if let Some(address) = object.address().filter(is_current) {
+                by_resource.entry(address.resource()).or_default().push((address, object));
+            }
+        }
+        by_resource.values_mut().for_each(|instances| instances.sort_by(|a, b| a.0.cmp(&b.0)));
+        by_resource
+    }
+
+    fn pending_statements(&self, document: &Change<'_>, depth: usize) -> Rc<Statements> {
+        if let Some(known) = self.pending.borrow().get(&document.id) {
+            return Rc::clone(known);
+        }
+        // A document that is reached again while it is being read is unknown there.
+        let fallback = Rc::new(vec![unknown()]);
+        if depth > DEEPEST {
+            return fallback;
+        }
+        self.pending.borrow_mut().insert(document.id, fallback);
+        let statements = Rc::new(self.merged(document, depth));
+        self.pending.borrow_mut().insert(document.id, Rc::clone(&statements));
+        statements
+    }
+
+    /// The source documents, then the document's own statements, then the overrides. A later `Sid` replaces an earlier.
+    fn merged(&self, document: &Change<'_>, depth: usize) -> Statements {
+        let identities = self.identities.get_or_init(|| Identities::new(self.cx.plan));
+        let are_identities = |dotted: &str| identities.are_named_at(document, dotted);
+        if document.type_name() == GOOGLE_DOCUMENT {
+            return arguments::bindings(document.after(), &are_identities);
+        }
+        let mut statements = self.included(document, "source_policy_documents", depth);
+        statements.extend(self.included(document, "source_json", depth));
+        replace_by_sid(&mut statements, arguments::statements(document.after(), &are_identities));
+        for attribute in ["override_policy_documents", "override_json"] {
+            let overrides = self.included(document, attribute, depth);
+            // A list that is unknown as a whole may leave out some of the documents that it names.
+            if document.after().get(attribute).is_unknown() {
+                statements.extend(overrides);
+            } else {
+                replace_by_sid(&mut statements, overrides);
+            }
+        }
+        capped(statements)
+    }
+
+    fn included(&self, document: &Change<'_>, attribute: &str, depth: usize) -> Statements {
+        let texts = document.after().get(attribute);
+        let mut gathered = Gathered::default();
+        if texts.has_unknown() {
+            gathered = self.gather_at(document, attribute, depth);
+            gathered.has_unknown |= !gathered.has_document;
+        }
+        for text in texts.one_or_many().iter().filter(|text| !text.is_unknown()) {
+            gathered.add_value(text);
+        }
+        gathered.into_statements()
+    }
+}
+
+/// The attribute whose expression is being followed, and how many documents lie between it and the resource.
+struct Reader<'c, 'a> {
+    change: &'c Change<'a>,
+    attribute: &'c str,
+    depth: usize,
+}
+
+fn is_argument(attribute: &str) -> bool {
+    !attribute.is_empty() && !TEXTS.contains(&attribute)
+}
+
+impl Gathered {
+    fn add_value(&mut self, value: &Value<'_>) {
+        match (value.kind(), value.embedded_json()) {
+            (_, Some(policy)) => {
+                self.has_document = true;
+                let members = statements_of(&policy).into_iter().chain(policy.get("bindings").items());
+                self.statements.extend(members.map(|statement| statement.clone().into_owned()));
+            }
+            (Kind::Unknown, _) => self.has_unknown = true,
+            (Kind::List(_) | Kind::Map(_), _) => value.children().for_each(|member| self.add_value(member)),
+            (Kind::String(text), _) if !text.is_empty() => self.has_other_text = true,
+            _ => {}
+        }
+    }
+
+    fn add_passed(&mut self, name: &str, sources: &[Source<'_>], inner: Self) {
+        if !may_hold_policy(name) && !inner.has_document {
+            self.has_other_text = true;
+            return;
+        }
+        // An expression that names no document may build a policy of its own, as `jsonencode` does.
+        let is_constant = matches!(sources, [Source::Constant(_)]);
+        let builds_policy = !is_constant && !inner.has_document && inner.has_other_text;
+        self.has_unknown |= inner.has_unknown || builds_policy;
+        self.has_other_text |= inner.has_other_text;
+        self.has_document |= inner.has_document;
+        self.statements.extend(inner.statements);
+    }
+
+    fn into_statements(mut self) -> Statements {
+        self.statements.extend(self.has_unknown.then(unknown));
+        capped(self.statements)
+    }
+}
+
+fn capped(mut statements: Statements) -> Statements {
+    if statements.len() > MOST_STATEMENTS {
+        statements.truncate(MOST_STATEMENTS);
+        statements.push(unknown());
+    }
+    statements
+}
+
+fn replace_by_sid(statements: &mut Statements, later: Statements) {
+    for statement in capped(later) {
+        if let Some(sid) = statement.get("Sid").as_str().filter(|sid| !sid.is_empty()) {
+            statements.retain(|earlier| earlier.get("Sid").as_str() != Some(sid));
+        }
+        statements.push(statement);
+    }
+}

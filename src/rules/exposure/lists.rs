@@ -1,0 +1,55 @@
+//! Lists of addresses, such as managed prefix lists, that firewall rules name instead of giving ranges.
+
+use std::collections::{HashMap, HashSet};
+
+use super::addresses::{Reach, Span};
+use super::firewall::{denies, inbound, spans_in};
+use super::subject::Name;
+use super::{catalogued, leaves};
+use crate::plan::{Change, Plan};
+use crate::policy::catalogue::exposure::Firewall;
+use crate::value::Value;
+
+/// The kind of subject that every list has in the catalogue.
+const KIND: &str = "address list";
+
+/// The wide ranges that each list of the plan has both before and after. A list that gains one is a finding itself.
+pub struct WideLists(HashMap<Name, Vec<Span>>);
+
+impl WideLists {
+    pub fn of(plan: &Plan<'_>) -> Self {
+        let mut lists: HashMap<Name, Vec<Span>> = HashMap::new();
+        for (change, list) in firewalls(plan).into_iter().filter(|(_, firewall)| firewall.is_list) {
+            let Some(name) = Name::of(&list.subject, change, change.before()) else { continue };
+            let kept = &wide_spans(list, change.before()) & &wide_spans(list, change.after());
+            lists.entry(name).or_default().extend(kept);
+        }
+        Self(lists)
+    }
+
+    pub fn spans_of(&self, list: &Value<'_>) -> Vec<Span> {
+        Name::new(KIND, [list]).and_then(|name| self.0.get(&name)).cloned().unwrap_or_default()
+    }
+}
+
+fn wide_spans(list: &Firewall, object: &Value<'_>) -> HashSet<Span> {
+    let entries = inbound(list, object).into_iter();
+    let ranges = entries.flat_map(|entry| list.sources.iter().flat_map(move |dotted| leaves(entry, dotted)));
+    ranges.flat_map(spans_in).filter(|span| !Reach::of([*span]).is_empty()).collect()
+}
+
+/// The lists that some inbound rule of the plan lets in.
+pub fn admitted(plan: &Plan<'_>) -> HashSet<Name> {
+    let mut names = HashSet::new();
+    for (change, firewall) in firewalls(plan) {
+        for rule in inbound(firewall, change.after()).into_iter().filter(|rule| !denies(firewall, rule)) {
+            let lists = firewall.source_lists.iter().flat_map(|dotted| leaves(rule, dotted));
+            names.extend(lists.filter_map(|list| Name::new(KIND, [list])));
+        }
+    }
+    names
+}
+
+fn firewalls<'p, 'a>(plan: &'p Plan<'a>) -> Vec<(&'p Change<'a>, &'static Firewall)> {
+    catalogued(plan.managed(), |exposure| &exposure.firewalls)
+}

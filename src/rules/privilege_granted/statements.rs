@@ -1,0 +1,137 @@
+//! The statements of an AWS policy that let their holder gain rights, or that let a new account in.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use super::{TRUST_POLICY, tokens};
+use crate::plan::Change;
+use crate::policy::Level;
+use crate::policy::catalogue::exposure::{Governs, PolicyAttribute, Vocabulary};
+use crate::policy::catalogue::wildcard_matches;
+use crate::rules::exposure::accounts::{Accounts, account_in};
+use crate::rules::exposure::grants::Grant;
+use crate::rules::exposure::statements::{Statement, each_policy};
+use crate::rules::exposure::{path, vocabulary};
+use crate::rules::{Context, iam_wildcard};
+use crate::value::{Value, code};
+
+/// Finding the accounts opens the whole plan, so it waits until a policy names one.
+type LazyAccounts<'f, 'k> = &'f dyn Fn() -> &'k Accounts;
+
+const PASS_ROLE: &str = "iam:PassRole";
+
+pub fn grants(
+    cx: &Context<'_, '_>,
+    change: &Change<'_>,
+    policy: &'static PolicyAttribute,
+    object: &Value<'_>,
+    accounts: LazyAccounts<'_, '_>,
+) -> Vec<Grant> {
+    let mut grants = Vec::new();
+    let Some(words) = vocabulary(change) else { return grants };
+    let conditional = LazyCell::new(|| conditional_principals(change.before(), policy));
+    each_policy(object, &policy.path, |statements| {
+        for statement in statements.iter().filter(|statement| statement.allows) {
+            match policy.governs {
+                Governs::Identity => grants.extend(escalations(cx, policy, statement, words)),
+                Governs::Resource => {
+                    grants.extend(new_accounts(cx, policy, statement, accounts));
+                    if statement.conditions.is_empty() && policy.path == TRUST_POLICY {
+                        grants.extend(lost_conditions(cx, policy, statement, &conditional));
+                    }
+                    grants.extend(tokens::loose_trust(cx, change, policy, statement, words));
+                }
+            }
+        }
+    });
+    grants
+}
+
+pub fn is_new_account(principal: &str, accounts: LazyAccounts<'_, '_>) -> bool {
+    account_in(principal).is_some() && accounts().is_new(principal)
+}
+
+fn new_accounts(
+    cx: &Context<'_, '_>,
+    policy: &'static PolicyAttribute,
+    statement: &Statement<'_>,
+    accounts: LazyAccounts<'_, '_>,
+) -> Vec<Grant> {
+    if statement.conditions.iter().any(|condition| condition.pins_organization()) {
+        return Vec::new();
+    }
+    let at = path(&policy.path);
+    let mut grants = Vec::new();
+    for principal in statement.principals_of(&["AWS"]) {
+        let Some(name) = principal.as_str().filter(|name| is_new_account(name, accounts)) else { continue };
+        let (level, caveat) = match accounts().own_is_known() {
+            true => (Level::Block, "which is in an account that nothing else in the plan belongs to or trusts"),
+            false => (Level::Notice, "and the plan does not show whether that is in its own account"),
+        };
+        let sentence = format!("{} lets in {}, {caveat}.", cx.name(&at), cx.show(&at, principal));
+        grants.push(Grant { holder: Some(name.to_owned()), level, ..Grant::new("account", &policy.path, sentence) });
+    }
+    grants
+}
+
+/// The principals that a policy lets in under a condition, such as an external id or a second factor.
+fn conditional_principals(object: &Value<'_>, policy: &PolicyAttribute) -> HashSet<String> {
+    let mut principals = HashSet::new();
+    each_policy(object, &policy.path, |statements| {
+        for statement in statements.iter().filter(|statement| statement.allows && !statement.conditions.is_empty()) {
+            principals.extend(statement.principals_of(&["AWS"]).filter_map(Value::as_str).map(str::to_owned));
+        }
+    });
+    principals
+}
+
+fn lost_conditions(
+    cx: &Context<'_, '_>,
+    policy: &'static PolicyAttribute,
+    statement: &Statement<'_>,
+    conditional: &HashSet<String>,
+) -> Vec<Grant> {
+    let at = path(&policy.path);
+    let mut grants = Vec::new();
+    for principal in statement.principals_of(&["AWS"]) {
+        let Some(name) = principal.as_str().filter(|name| conditional.contains(*name)) else { continue };
+        let sentence = format!("{} lets in {} without its former conditions.", cx.name(&at), cx.show(&at, principal));
+        grants.push(Grant { holder: Some(name.to_owned()), ..Grant::new("unconditional", &policy.path, sentence) });
+    }
+    grants
+}
+
+fn escalations(
+    cx: &Context<'_, '_>,
+    policy: &'static PolicyAttribute,
+    statement: &Statement<'_>,
+    words: &'static Vocabulary,
+) -> Vec<Grant> {
+    if !is_on_every_identity(statement, words) || statement.actions.is_inverted {
+        return Vec::new();
+    }
+    // Passing a role to one service is how that service is set up.
+    let is_tied_to_service = statement.conditions.iter().any(|condition| !condition.required_values().is_empty());
+    let has_wide_actions = iam_wildcard::has_wide_actions(statement, words);
+    let mut grants = Vec::new();
+    for action in &words.escalating_actions {
+        let is_allowed = statement.actions.texts().any(|pattern| wildcard_matches(pattern, action));
+        if is_allowed && (has_wide_actions || action != PASS_ROLE || !is_tied_to_service) {
+            let name = cx.name(&path(&policy.path));
+            let sentence = format!("{name} allows {} on every identity, which leads to their rights.", code(action));
+            grants.push(Grant { holder: Some(action.clone()), ..Grant::new("escalation", &policy.path, sentence) });
+        }
+    }
+    grants
+}
+
+fn is_on_every_identity(statement: &Statement<'_>, words: &Vocabulary) -> bool {
+    let is_all_of_a_kind = |resource: &str| {
+        let ends_widely =
+            [":*", ":role/*", ":user/*", ":group/*", ":policy/*"].iter().any(|end| resource.ends_with(end));
+        resource.contains(":iam:") && ends_widely
+    };
+    let is_narrowed = statement.conditions.iter().any(|condition| condition.narrows_resources(words));
+    statement.is_on_everything(words)
+        || !is_narrowed && !statement.resources.is_inverted && statement.resources.texts().any(is_all_of_a_kind)
+}
