@@ -30,13 +30,16 @@ impl Correction {
         add(stateful.remove, Kind::HoldsNoData);
         corrections
     }
+
+    pub fn covers(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.types.matches(name))
+    }
 }
 
 /// The class of a type that goes by these names after the corrections, given the one that the catalogue lists.
 pub fn corrected(corrections: &[Correction], names: &[&str], listed: Option<Class>) -> Option<Class> {
     let mut class = listed;
-    let applies = |correction: &&Correction| names.iter().any(|name| correction.types.matches(name));
-    for correction in corrections.iter().filter(applies) {
+    for correction in corrections.iter().filter(|correction| correction.covers(names)) {
         // A broad glob, written to settle unknown types, must not switch off the guard on data.
         let is_guarded = class.is_some_and(Class::holds_data) && correction.types.exact().is_none();
         class = match correction.kind {

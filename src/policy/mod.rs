@@ -122,6 +122,11 @@ impl Policy {
         classes::corrected(&self.corrections, &[change.type_name(), &change.address.type_name], listed)
     }
 
+    /// Whether the policy says what destroying this type costs, which then holds whatever an object's values are.
+    pub(crate) fn classifies(&self, change: &Change<'_>) -> bool {
+        self.corrections.iter().any(|correction| correction.covers(&[change.type_name(), &change.address.type_name]))
+    }
+
     /// Whether an outside change to this attribute is no drift: it moves by itself, or the policy ignores it.
     pub(crate) fn is_noise(&self, type_name: &str, path: &AttrPath) -> bool {
         let built_in = catalogue::providers_of(type_name).flat_map(|provider| &provider.noise);

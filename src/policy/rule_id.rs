@@ -34,6 +34,8 @@ rule_ids! {
     IndexShift = "index-shift",
     DisruptiveDestroy = "disruptive-destroy",
     UnclassifiedDestroy = "unclassified-destroy",
+    DisruptiveUpdate = "disruptive-update",
+    IrreversibleChange = "irreversible-change",
     OverwritesExisting = "overwrites-existing",
     IamWildcard = "iam-wildcard",
     PrivilegeGranted = "privilege-granted",

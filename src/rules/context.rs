@@ -1,15 +1,18 @@
 //! Everything that a rule may look at.
 
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::analysis::causes::Causes;
+use super::analysis::destructions::{self, Destruction};
 use super::analysis::outside_changes::OutsideChanges;
 use super::analysis::renames::Renames;
 use super::analysis::scope::{Intent, Scope};
 use super::exposure::known::Known;
 use crate::os::threads;
-use crate::plan::{Change, Plan};
+use crate::plan::{Change, ChangeId, Plan};
 use crate::policy::Policy;
+use crate::policy::catalogue::Class;
 use crate::value::{AttrPath, Redactor, Value, code};
 
 pub struct Context<'r, 'a> {
@@ -22,6 +25,7 @@ pub struct Context<'r, 'a> {
     pub causes: Causes<'r, 'a>,
     pub scope: Scope,
     known: OnceLock<Known<'a>>,
+    destructions: OnceLock<HashMap<ChangeId, Destruction>>,
 }
 
 impl<'r, 'a> Context<'r, 'a> {
@@ -33,12 +37,23 @@ impl<'r, 'a> Context<'r, 'a> {
         };
         let ((causes, outside, redactor), renames) = threads::join(plan.size(), trace, || Renames::find(plan));
         let scope = Scope::judge(plan, intent, &causes, &outside);
-        Self { plan, policy, intent, redactor, outside, renames, causes, scope, known: OnceLock::new() }
+        let (known, destructions) = Default::default();
+        Self { plan, policy, intent, redactor, outside, renames, causes, scope, known, destructions }
     }
 
     /// The planned object, with all that can be found out about the values that the plan leaves unknown.
     pub fn best_known<'c>(&'c self, change: &'c Change<'a>) -> &'c Value<'a> {
         self.known.get_or_init(|| Known::gather(self)).object(change)
+    }
+
+    /// The class of this very change: that of its type, unless it destroys and its values or company say otherwise.
+    pub fn class_of(&self, change: &Change<'_>) -> Option<Class> {
+        self.cost_of(change).map_or_else(|| self.policy.class_of(change), |cost| cost.class)
+    }
+
+    /// `None` for a change that destroys nothing.
+    pub fn cost_of(&self, change: &Change<'_>) -> Option<&Destruction> {
+        self.destructions.get_or_init(|| destructions::judge_all(self)).get(&change.id)
     }
 
     /// The value found at `path`, redacted and set as code.

@@ -7,12 +7,14 @@ mod context;
 pub mod custom;
 mod data_loss_in_place;
 mod disruptive_destroy;
+mod disruptive_update;
 mod drift_reverted;
 mod exposure;
 mod failed_check;
 mod forget;
 mod iam_wildcard;
 mod index_shift;
+mod irreversible_change;
 mod mass_destroy;
 mod out_of_scope;
 mod overwrites_existing;
@@ -67,6 +69,8 @@ pub fn rule(id: RuleId) -> &'static Rule {
         RuleId::IndexShift => &index_shift::RULE,
         RuleId::DisruptiveDestroy => &disruptive_destroy::RULE,
         RuleId::UnclassifiedDestroy => &unclassified_destroy::RULE,
+        RuleId::DisruptiveUpdate => &disruptive_update::RULE,
+        RuleId::IrreversibleChange => &irreversible_change::RULE,
         RuleId::OverwritesExisting => &overwrites_existing::RULE,
         RuleId::IamWildcard => &iam_wildcard::RULE,
         RuleId::PrivilegeGranted => &privilege_granted::RULE,

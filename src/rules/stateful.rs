@@ -29,7 +29,7 @@ fn check(cx: &Context<'_, '_>, applies: fn(Action) -> bool) -> Vec<Violation> {
 }
 
 fn violation(cx: &Context<'_, '_>, change: &Change<'_>) -> Option<Violation> {
-    let (loss, mut level) = match cx.policy.class_of(change) {
+    let (loss, mut level) = match cx.class_of(change) {
         Some(Class::Stateful(lost)) => (format!("Destroying it loses {lost}."), Level::Block),
         Some(Class::Container(contents)) => (format!("Destroying it also destroys {contents}."), Level::Block),
         Some(Class::Disruptive(_) | Class::Harmless) => return None,

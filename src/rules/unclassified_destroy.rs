@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let destroyed = cx.plan.changed().filter(|change| change.action.destroys());
-    let unclassified = destroyed.filter(|change| cx.policy.class_of(change).is_none());
+    let unclassified = destroyed.filter(|change| cx.class_of(change).is_none());
     let without_hint = unclassified.filter(|change| has_recovery_attribute(change.before()).is_none());
     without_hint.map(|change| violation(cx, change)).collect()
 }

@@ -86,7 +86,8 @@ impl Patterns {
 pub enum Pattern {
     Flag(bool),
     Number(i64),
-    /// `*` alone is anything that is set. After a leading `=` the text is literal; otherwise it may hold wildcards.
+    /// `*` alone is anything that is set. After a leading `=` the text is literal, and `>90` is any greater number;
+    /// otherwise it may hold wildcards.
     Text(String),
 }
 
@@ -112,6 +113,9 @@ fn is_set(value: &Value<'_>) -> bool {
 }
 
 fn text_fits(pattern: &str, text: &str) -> bool {
+    if let Some(Ok(limit)) = pattern.strip_prefix('>').map(str::parse::<i64>) {
+        return text.parse().is_ok_and(|number: i64| number > limit);
+    }
     match pattern.strip_prefix('=') {
         Some(literal) => literal.eq_ignore_ascii_case(text),
         None => wildcard_matches(pattern, text),

@@ -1,19 +1,27 @@
-//! The catalogue's facts about creates and updates that weaken, lose or overwrite something.
+//! The catalogue's facts about harm that depends on values, and on what else the plan does.
 //!
 //! Paths are dotted and look through lists. `docs/catalogue.md` describes each table.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
-use super::{Conditions, providers_of};
-use crate::address::NameGlob;
+use super::{Class, Conditions, Patterns, providers_of, wildcard_matches};
+use crate::value::Value;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Losses {
     parent: Vec<Parent>,
     protection: Vec<Setting>,
-    guard: Vec<Guard>,
     data: Vec<Setting>,
+    disruption: Vec<Setting>,
+    irreversible: Vec<Setting>,
+    guard: Vec<Removal>,
+    needed: Vec<Removal>,
+    retainer: Vec<Removal>,
+    exception: Vec<Exception>,
+    carrier: Vec<Carrier>,
     expiry: Vec<Expiry>,
     authority: Vec<Authority>,
     inline: Vec<Inline>,
@@ -24,8 +32,17 @@ pub struct Facts {
     /// The first says which objects are settings of one and the same thing.
     pub parents: Vec<&'static Parent>,
     pub protections: Vec<&'static Setting>,
-    pub guard: Option<&'static Guard>,
     pub data: Vec<&'static Setting>,
+    pub disruptions: Vec<&'static Setting>,
+    pub irreversible: Vec<&'static Setting>,
+    /// The ways in which the resource is itself a protection.
+    pub guards: Vec<&'static Removal>,
+    /// The ways in which traffic or a workload depends on it.
+    pub needed: Vec<&'static Removal>,
+    /// The ways in which it keeps data from expiring.
+    pub retainers: Vec<&'static Removal>,
+    pub exceptions: Vec<&'static Exception>,
+    pub carrier: Option<&'static Carrier>,
     pub expiry: Option<&'static Expiry>,
     pub authority: Option<&'static Authority>,
     /// The lists that the type holds inline.
@@ -37,17 +54,29 @@ pub struct Facts {
 impl Facts {
     pub fn of(type_name: &str) -> Self {
         let files = || providers_of(type_name).map(|provider| &provider.losses);
-        let covers = |types: &[NameGlob]| types.is_empty() || NameGlob::any_matches(types, type_name);
+        let covers = |types: &[String]| types.is_empty() || types.iter().any(|glob| wildcard_matches(glob, type_name));
+        let settings = |table: fn(&Losses) -> &Vec<Setting>| -> Vec<_> {
+            files().flat_map(table).filter(|entry| covers(&entry.types)).collect()
+        };
+        let removals = |table: fn(&Losses) -> &Vec<Removal>| -> Vec<_> {
+            files().flat_map(table).filter(|entry| covers(&entry.types)).collect()
+        };
         let inline = || files().flat_map(|file| &file.inline);
         let separate = inline().flat_map(|list| list.separate.iter().map(move |rival| (list, rival)));
         Self {
             parents: files().flat_map(|file| &file.parent).filter(|entry| covers(&entry.types)).collect(),
-            protections: files().flat_map(|file| &file.protection).filter(|entry| covers(&entry.types)).collect(),
-            guard: files().flat_map(|file| &file.guard).find(|entry| entry.types.iter().any(|name| name == type_name)),
-            data: files().flat_map(|file| &file.data).filter(|entry| covers(&entry.types)).collect(),
+            protections: settings(|file| &file.protection),
+            data: settings(|file| &file.data),
+            disruptions: settings(|file| &file.disruption),
+            irreversible: settings(|file| &file.irreversible),
+            guards: removals(|file| &file.guard),
+            needed: removals(|file| &file.needed),
+            retainers: removals(|file| &file.retainer),
+            exceptions: files().flat_map(|file| &file.exception).filter(|entry| covers(&entry.types)).collect(),
+            carrier: files().flat_map(|file| &file.carrier).find(|entry| covers(&entry.types)),
             expiry: files().flat_map(|file| &file.expiry).find(|entry| covers(&entry.types)),
             authority: files().flat_map(|file| &file.authority).find(|entry| covers(&entry.types)),
-            inline: inline().filter(|list| list.types.iter().any(|name| name == type_name)).collect(),
+            inline: inline().filter(|list| covers(&list.types)).collect(),
             separate: separate.filter(|(_, rival)| rival.type_name == type_name).collect(),
         }
     }
@@ -57,7 +86,7 @@ impl Facts {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Parent {
-    types: Vec<NameGlob>,
+    types: Vec<String>,
     /// The first of these attributes that the resource has holds the name.
     pub by: Vec<String>,
     /// Globs over the parent's type. `{}` is the resource's own type up to `_iam_`.
@@ -75,7 +104,7 @@ pub struct Parent {
 #[serde(default, deny_unknown_fields)]
 pub struct Setting {
     /// Every type when empty.
-    types: Vec<NameGlob>,
+    types: Vec<String>,
     /// Only for types that hold data, and for those of providers that the catalogue does not know.
     pub stateful: bool,
     /// A path may end in a map key, as in `config["retention.ms"]`.
@@ -83,18 +112,32 @@ pub struct Setting {
     pub worse: Worse,
     /// Pairs the members of the path's first list. Without it the best value on each side counts.
     pub key: Option<String>,
-    /// For `lower`: the words that it takes, weakest first. For `added`: the words to look for.
+    /// For `dropped`: the attribute in which a member lists members of its own.
+    pub nested: Option<String>,
+    /// For `lower`: the words that it takes, weakest first, with wildcards. For `added`: the words to look for.
     pub words: Vec<Vec<String>>,
     /// For `lower`: the values that mean no limit.
     pub forever: Vec<String>,
     /// What a value that is not set stands for.
     pub unset: Option<String>,
+    /// What the old value must fit, and what the new one must.
+    pub from: Option<Patterns>,
+    pub to: Option<Patterns>,
+    /// For `lost`, `fewer` and `gained`: the members that count meet all of `member` and none of `member_unless`.
+    pub member: Conditions,
+    pub member_unless: Conditions,
     /// Must hold before and after.
     pub when: Conditions,
+    /// Must hold after.
+    pub after: Conditions,
     /// None may hold after.
     pub unless: Conditions,
     /// Judges a create as well, against this path of the parent.
     pub was: Option<String>,
+    /// Judges a create as well, against nothing, and even on a new parent.
+    pub even_if_new: bool,
+    /// Worth a notice and no more.
+    pub notice: bool,
     /// A sentence without its full stop.
     pub says: String,
 }
@@ -111,34 +154,97 @@ pub enum Worse {
     Unset,
     /// A number, a duration or a level goes down.
     Lower,
+    /// A number, a duration or a level goes up.
+    Higher,
+    /// A count falls to zero, or to a quarter or less.
+    Slashed,
+    /// The value is another one.
+    Changed,
+    /// The first number of a version is another one.
+    Major,
+    /// One of the first two numbers of a version is another one.
+    Minor,
+    /// The last member that counts goes.
+    Lost,
+    /// Fewer members count.
+    Fewer,
+    /// A member counts where none did.
+    Gained,
     /// A member leaves a list.
     Dropped,
     /// One of the `words` appears, or appears once more.
     Added,
 }
 
-/// A resource that is itself a protection: a lock, a backup schedule, a bucket's versioning.
+/// A resource whose removal does harm, unless what it serves goes too or another takes over.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Guard {
-    /// Any of them can take over from another.
+pub struct Removal {
     pub types: Vec<String>,
-    /// It protects only while all of these hold, and none of `unless`.
+    /// It matters only while all of these hold, and none of `unless`.
     pub when: Conditions,
     pub unless: Conditions,
-    /// A second one on the same parent protects as well as both.
+    /// Paths that name objects, each with a glob over their type. It may go with any of them, as with its parent.
+    pub owners: BTreeMap<String, String>,
+    /// The paths in which a successor must agree. Without them it must have the same parent.
+    pub same: Vec<String>,
+    /// What can take over. Without them, any of `types` that matters itself.
+    pub successors: Vec<Rival>,
+    /// One that exists already serves as well as a new one.
     pub one_suffices: bool,
-    /// What deleting it does; finishes "That ...".
+    /// A replacement must create before it deletes.
+    pub needs_overlap: bool,
+    /// What removing it does; finishes "That ...".
     pub says: String,
+}
+
+impl Removal {
+    pub fn applies_to(&self, object: &Value<'_>) -> bool {
+        self.when.all_hold(object) && !self.unless.any_holds(object)
+    }
+}
+
+/// Values with which destroying an object costs something else than its type's class says.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Exception {
+    types: Vec<String>,
+    when: Conditions,
+    unless: Conditions,
+    /// The words of the class that it has instead. With neither it is harmless.
+    stateful: Option<String>,
+    disruptive: Option<String>,
+}
+
+impl Exception {
+    pub fn class_of(&'static self, object: &Value<'_>) -> Option<Class> {
+        let class = match (&self.stateful, &self.disruptive) {
+            (Some(lost), _) => Class::Stateful(lost),
+            (None, Some(effect)) => Class::Disruptive(effect),
+            (None, None) => Class::Harmless,
+        };
+        (self.when.all_hold(object) && !self.unless.any_holds(object)).then_some(class)
+    }
+}
+
+/// An object that stores what other resources set on it, so that a new one starts without that.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Carrier {
+    types: Vec<String>,
+    /// Each with the attribute `by` which it names the object. `{}` is the object's own type.
+    pub carries: Vec<Rival>,
 }
 
 /// Rules that delete data once it is old enough. Each list of paths holds the spellings of one condition.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expiry {
-    types: Vec<NameGlob>,
+    types: Vec<String>,
     /// Where the rules are; the empty path is the resource itself.
     pub rules: Vec<String>,
+    /// Paths that say "intersection" when data goes only if every rule would delete it.
+    pub mode: Vec<String>,
     /// No rule runs while one of these holds for the resource.
     pub paused: Conditions,
     pub name: Option<String>,
@@ -166,6 +272,8 @@ pub struct Deletes {
     pub what: String,
     /// The age at which it goes. Without it, every rule deletes it.
     pub after: Vec<String>,
+    /// The same age, where it is given in days and `after` is a duration.
+    pub after_days: Vec<String>,
     /// How many are spared.
     pub keeping: Vec<String>,
 }
@@ -174,7 +282,7 @@ pub struct Deletes {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Authority {
-    types: Vec<NameGlob>,
+    types: Vec<String>,
     pub when: Conditions,
     /// Where it lists the entries that stay.
     pub keeps: Vec<String>,
@@ -183,6 +291,8 @@ pub struct Authority {
     pub rivals: Vec<Rival>,
     /// Most parents have no such list, so the plan must show one.
     pub only_if_shown: bool,
+    /// A parent that this root only looks up counts as one that shows a list.
+    pub or_looked_up: bool,
     /// Any edit to its list wipes again.
     pub every_edit: bool,
     /// Deleting it empties the list.
@@ -193,7 +303,7 @@ pub struct Authority {
     pub instead: Option<String>,
 }
 
-/// Another resource that puts entries on the same list.
+/// Another resource that has to do with the same object, for example by putting entries on the same list.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rival {

@@ -65,6 +65,10 @@ fn question<'a>(subject: &Subject<'a>, found: Found<'a>) -> String {
         RuleId::IndexShift => format!("Is {it} meant to change, or did its place in the list just shift?"),
         RuleId::DisruptiveDestroy => format!("What still depends on {it}, and how long may that be down?"),
         RuleId::UnclassifiedDestroy => format!("What does {it} hold, and what depends on it?"),
+        RuleId::DisruptiveUpdate => format!("Who will notice the change to {it}, and when may it be applied?"),
+        RuleId::IrreversibleChange => {
+            format!("Has the change to {it} been tried on a copy, since there is no way back?")
+        }
         RuleId::DataLossInPlace => format!("Can the data that {it} will drop be spared, or has it been copied?"),
         RuleId::OverwritesExisting => format!("Have you checked what others have set that {it} will overwrite?"),
         RuleId::IamWildcard => format!("Which actions and resources does {it} really need?"),

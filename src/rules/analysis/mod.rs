@@ -1,8 +1,10 @@
 //! Questions about a whole plan that several rules and the report ask.
 
 pub mod causes;
+pub mod destructions;
 pub mod outside_changes;
 pub mod relatives;
+pub mod removals;
 pub mod renames;
 pub mod scope;
 pub mod settings;

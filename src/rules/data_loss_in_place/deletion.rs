@@ -31,7 +31,9 @@ impl<'v> Deletion<'v> {
 
     fn new(rule: &'v Value<'static>, dialect: &Expiry, deletes: &'static Deletes) -> Option<Self> {
         let is_set = |age: &Value<'_>| dialect.unset.is_none() || age.as_i64() != dialect.unset;
-        let age = leaves(rule, &deletes.after).into_iter().filter(is_set).min_by_key(Value::is_unknown);
+        let durations = leaves(rule, &deletes.after).into_iter().filter(is_set);
+        let days = leaves(rule, &deletes.after_days).into_iter().filter(is_set).map(as_duration);
+        let age = durations.chain(days).min_by_key(Value::is_unknown);
         let age = age.or_else(|| deletes.after.is_empty().then(Value::default))?;
         // Providers leave the conditions that are not written unknown, zero or "ANY".
         let known = |paths: &Vec<String>| {
@@ -83,6 +85,14 @@ impl<'v> Deletion<'v> {
             && (self.any_of.iter().zip(&old.any_of))
                 .all(|(new, old)| old.is_empty() || !new.is_empty() && new.is_subset(old))
             && self.all_of.iter().zip(&old.all_of).all(|(new, old)| new.is_superset(old))
+    }
+}
+
+/// `30` days as `"30d"`.
+fn as_duration(days: Value<'static>) -> Value<'static> {
+    match days.as_text().filter(|_| !days.is_sensitive()) {
+        Some(digits) => Kind::String(format!("{digits}d").into()).into(),
+        None => days,
     }
 }
 

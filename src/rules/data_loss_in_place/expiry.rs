@@ -33,17 +33,24 @@ pub fn worsenings<'r, 'a>(
         None if dialect.rules.iter().any(String::is_empty) => Vec::new(),
         None => relatives.existing_parent(change).map(|parent| rules_of(parent.values())).unwrap_or_default(),
     };
+    let earlier: Vec<_> = old_rules.iter().take(MOST_RULES).flat_map(|old| Deletion::all_in(old, dialect)).collect();
+    // An intersection deletes no more than any one of its rules.
+    if is_intersection(change.after(), dialect) && !is_intersection(change.before(), dialect) {
+        let mut deletions = new_rules.iter().flat_map(|new| Deletion::all_in(new, dialect));
+        if deletions.any(|deletion| deletion.is_covered_by(&earlier)) {
+            return Vec::new();
+        }
+    }
     let unchanged: HashSet<_> = old_rules.iter().map(|rule| rule.meaning(Order::Ignored)).collect();
     new_rules.retain(|rule| !unchanged.contains(&rule.meaning(Order::Ignored)));
 
     let mut roots = dialect.rules.iter().filter_map(|path| path.split('.').next());
     let root = roots.find(|root| !change.after().get(root).is_empty()).unwrap_or_default();
     let path = if root.is_empty() { AttrPath::default() } else { AttrPath::attribute(root) };
-    let worsening = |says: &str, evidence| Worsening { says: says.into(), evidence, path: path.clone() };
+    let worsening = |says: &str, evidence| Worsening { says: says.into(), evidence, path: path.clone(), notice: false };
     if new_rules.iter().any(Value::is_unknown) && relatives.is_configured(change, root) {
         return vec![worsening("What expires is known only after apply", relatives.cx.name(&path))];
     }
-    let earlier: Vec<_> = old_rules.iter().take(MOST_RULES).flat_map(|old| Deletion::all_in(old, dialect)).collect();
     let mut is_configured = std::collections::HashMap::new();
     let mut is_meant = |deletion: &Deletion<'_>| {
         let reads =
@@ -54,6 +61,10 @@ pub fn worsenings<'r, 'a>(
     (deletions.filter(|deletion| is_meant(deletion) && !deletion.is_covered_by(&earlier)))
         .map(|new| worsening("Data that is kept today will expire", describe(relatives.cx, dialect, &new, &earlier)))
         .collect()
+}
+
+fn is_intersection(side: &Value<'_>, dialect: &Expiry) -> bool {
+    leaves(side, &dialect.mode).iter().filter_map(Value::as_str).any(|mode| mode.eq_ignore_ascii_case("intersection"))
 }
 
 /// "rule `"logs"` deletes objects after `7` (was `30`) under `"logs/"`".

@@ -4,17 +4,17 @@ mod deletion;
 mod expiry;
 
 use super::analysis::relatives::Relatives;
+use super::analysis::removals::Removals;
 use super::analysis::settings::{violation, worsenings};
 use super::{Context, Rule, Violation};
-use crate::plan::Action;
-use crate::policy::catalogue::Class;
 
 pub static RULE: Rule = Rule {
     summary: "loses data through a create or an update (expiry rule, retention cut, replica or column dropped)",
     detail: "The engine counts these as harmless, and the service deletes the data afterwards. It covers an expiry rule \
              that is added to an existing bucket or registry, enabled, shortened or widened; log, stream, queue and \
-             topic retention that is cut, where 0, -1 or no value can mean forever; a replica, column or column family \
-             that is dropped; a time to live that is switched on; and a key that is disabled. It is quiet for an object \
+             topic retention that is cut, where 0, -1 or no value can mean forever; a replica, column, nested field or column family \
+             that is dropped; a time to live that is switched on; a key that is disabled; and a retention setting whose \
+             deletion brings back a shorter default. It is quiet for an object \
              made in the same plan, for transitions and aborted uploads, and for a rule that deletes no more than an \
              earlier one did.",
     remedy: "Check that nobody needs the data that this removes, or export it first.",
@@ -23,10 +23,11 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let relatives = Relatives::new(cx);
+    let removals = Removals::new(&relatives);
     let mut violations = Vec::new();
-    for (change, facts) in relatives.changed().filter(|(_, facts)| !facts.data.is_empty() || facts.expiry.is_some()) {
-        // A store that is made anew starts empty; what its predecessor loses is for the destroy rules.
-        if change.action != Action::Update && cx.policy.class_of(change).is_some_and(Class::holds_data) {
+    for (change, facts) in relatives.changed() {
+        violations.extend(removals.violation(change, &facts.retainers));
+        if relatives.is_new_store(change) {
             continue;
         }
         let mut found = worsenings(&relatives, change, &facts.data);

@@ -65,7 +65,11 @@ impl<'r, 'a> List<'_, '_, 'r, 'a> {
             entries.extend(leaves(parent.values(), &self.authority.shown).into_iter().map(|e| Entry(Some(e), None)));
         }
         let lost = self.lost(entries);
-        (!self.authority.only_if_shown || twin.is_some() || lost.is_some())
+        let is_foreign = self.authority.or_looked_up && self.relatives.parent_is_looked_up(self.change);
+        if is_foreign {
+            sentences += " This configuration only reads that object, so the plan cannot show what its owner has set.";
+        }
+        (!self.authority.only_if_shown || is_foreign || twin.is_some() || lost.is_some())
             .then(|| sentences + &lost.unwrap_or_default())
     }
 

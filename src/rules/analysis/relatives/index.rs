@@ -1,17 +1,37 @@
 //! Looks objects up by a name that they carry. Only the types that are asked for are opened, once each.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use crate::address::{Address, Mode, NameGlob};
+use crate::address::{Address, Mode};
 use crate::plan::{Action, Change, Plan, StateObject};
+use crate::policy::catalogue::wildcard_matches;
 use crate::value::{Order, Value, hash_of};
 
 /// Attributes that tell apart two objects of one name.
 const SCOPES: [&str; 7] = ["project", "location", "region", "zone", "dataset_id", "instance", "resource_group_name"];
 /// Where an object keeps the names that others call it by.
-const OWN_NAMES: [&str; 8] = ["id", "arn", "name", "url", "email", "number", "node_id", "identifier"];
+const OWN_NAMES: &[&str] = &[
+    "id",
+    "arn",
+    "name",
+    "url",
+    "email",
+    "number",
+    "node_id",
+    "identifier",
+    "metadata.name",
+    "function_name",
+    "dns_name",
+    "domain_name",
+    "address",
+    "ip_address",
+    "public_ip",
+    "member",
+    "principal_id",
+    "identity.principal_id",
+];
 /// Bounds the cost of one look-up, so that many objects of one name stay linear.
 const MOST_FOUND: usize = 256;
 
@@ -30,10 +50,11 @@ pub struct Query<'q> {
     pub among: Among,
     /// A glob.
     pub types: &'q str,
+    /// A dotted path.
     pub attribute: &'q str,
     /// Also look at the attributes in which an object keeps its own names.
     pub own_names: bool,
-    /// Attributes that must equal the asker's.
+    /// Paths whose values must equal the asker's.
     pub per: &'q [String],
 }
 
@@ -75,11 +96,20 @@ pub struct Index<'r, 'a> {
     plan: &'r Plan<'a>,
     by_type: OnceCell<ByType<'r, 'a>>,
     by_query: RefCell<HashMap<u64, ByName<'r, 'a>>>,
+    created: OnceCell<HashSet<&'r str>>,
 }
 
 impl<'r, 'a> Index<'r, 'a> {
     pub fn new(plan: &'r Plan<'a>) -> Self {
-        Self { plan, by_type: OnceCell::new(), by_query: RefCell::default() }
+        Self { plan, by_type: OnceCell::new(), by_query: RefCell::default(), created: OnceCell::new() }
+    }
+
+    /// Whether the plan makes any object of the types that a glob matches.
+    pub fn creates_any(&self, types: &str) -> bool {
+        let created = self.created.get_or_init(|| {
+            self.plan.changed().filter(|change| change.action.creates()).map(Change::type_name).collect()
+        });
+        created.iter().any(|name| wildcard_matches(types, name))
     }
 
     /// The objects that carry `name` and lie in the same project, region and so on as `asker`.
@@ -109,8 +139,8 @@ impl<'r, 'a> Index<'r, 'a> {
         let mut by_name = ByName::new();
         for object in self.objects(query) {
             let values = object.values();
-            let names = attributes.iter().flat_map(|attribute| values.get(attribute).one_or_many());
-            let mut keys: Vec<_> = names.filter_map(Value::as_text).map(|name| key(query, name, values)).collect();
+            let names = attributes.iter().flat_map(|attribute| names_at(values, attribute));
+            let mut keys: Vec<_> = names.map(|name| key(query, name, values)).collect();
             keys.sort_unstable();
             keys.dedup();
             for key in keys {
@@ -123,8 +153,7 @@ impl<'r, 'a> Index<'r, 'a> {
     }
 
     fn objects(&self, query: Query<'_>) -> Vec<Object<'r, 'a>> {
-        let Ok(glob) = query.types.parse::<NameGlob>() else { return Vec::new() };
-        let mut types: Vec<_> = self.by_type().iter().filter(|(name, _)| glob.matches(name)).collect();
+        let mut types: Vec<_> = self.by_type().iter().filter(|(name, _)| wildcard_matches(query.types, name)).collect();
         types.sort_by_key(|(name, _)| **name);
         let mut objects = Vec::new();
         for (_, (changes, stored)) in types {
@@ -158,11 +187,35 @@ impl<'r, 'a> Index<'r, 'a> {
     }
 }
 
-/// One spelling for a name. Google takes a path or its last part; Azure's ids and ARNs are only ever whole.
+/// The names that an object gives at a dotted path.
+pub fn names_at<'v>(object: &'v Value<'_>, path: &str) -> Vec<&'v str> {
+    let values = object.select(path).into_iter().flat_map(Value::one_or_many);
+    values.filter_map(Value::as_text).filter(|name| !name.is_empty()).collect()
+}
+
+/// The names by which other resources may refer to an object.
+pub fn own_names<'v>(object: &'v Value<'_>) -> Vec<&'v str> {
+    OWN_NAMES.iter().flat_map(|path| names_at(object, path)).collect()
+}
+
+/// One spelling for a name. Google takes a path or its last part; Azure's ids, ARNs and address ranges are only ever
+/// whole. A DNS name may end in a dot.
 pub fn plain(name: &str) -> String {
-    let is_whole = name.starts_with("arn:") || name.starts_with('/');
+    let is_whole = name.starts_with("arn:") || name.starts_with('/') || name.parse::<ipnet::IpNet>().is_ok();
     let last = name.rsplit('/').next().filter(|last| !is_whole && !last.is_empty());
-    last.unwrap_or(name).to_ascii_lowercase()
+    last.unwrap_or(name).trim_end_matches('.').to_ascii_lowercase()
+}
+
+/// A hash of what an object has at a dotted path, equal for all the spellings of a name.
+pub fn identity_at(object: &Value<'_>, path: &str) -> u64 {
+    let values = object.select(path).into_iter().flat_map(Value::one_or_many).filter(|value| !value.is_zero());
+    let identity = |value: &Value<'_>| match value.as_text() {
+        Some(name) => hash_of(plain(name)),
+        None => value.meaning(Order::Ignored),
+    };
+    let mut identities: Vec<_> = values.map(identity).collect();
+    identities.sort_unstable();
+    hash_of(identities)
 }
 
 fn scopes(object: &Value<'_>) -> impl Iterator<Item = (&'static str, String)> {
@@ -171,6 +224,6 @@ fn scopes(object: &Value<'_>) -> impl Iterator<Item = (&'static str, String)> {
 }
 
 fn key(query: Query<'_>, name: &str, object: &Value<'_>) -> u64 {
-    let per: Vec<_> = query.per.iter().map(|attribute| object.get(attribute).meaning(Order::Ignored)).collect();
+    let per: Vec<_> = query.per.iter().map(|path| identity_at(object, path)).collect();
     hash_of((plain(name), per))
 }

@@ -6,10 +6,11 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use index::{Among, Object, Query};
+pub use index::{Among, Object, Query, identity_at, names_at, own_names};
 
 use crate::address::Address;
 use crate::plan::{Action, Change};
+use crate::policy::catalogue::Class;
 use crate::policy::catalogue::losses::{Facts, Parent};
 use crate::rules::Context;
 use crate::value::Value;
@@ -63,9 +64,14 @@ impl<'c, 'r, 'a> Relatives<'c, 'r, 'a> {
         live.map(|change| (change, self.facts(change)))
     }
 
-    fn facts(&self, change: &'r Change<'a>) -> Rc<Facts> {
+    pub fn facts(&self, change: &'r Change<'a>) -> Rc<Facts> {
         let mut facts = self.facts.borrow_mut();
         Rc::clone(facts.entry(change.type_name()).or_insert_with(|| Rc::new(Facts::of(change.type_name()))))
+    }
+
+    /// Whether the change makes a store anew. It starts empty, and what the old one loses is for the destroy rules.
+    pub fn is_new_store(&self, change: &Change<'_>) -> bool {
+        change.action != Action::Update && self.cx.policy.class_of(change).is_some_and(Class::holds_data)
     }
 
     pub fn link(&self, change: &'r Change<'a>, side: &'r Value<'a>) -> Option<Link<'r, 'a>> {
@@ -93,6 +99,13 @@ impl<'c, 'r, 'a> Relatives<'c, 'r, 'a> {
     pub fn existing_parent(&self, change: &'r Change<'a>) -> Option<Object<'r, 'a>> {
         let link = self.link(change, change.after())?;
         self.parents(link, link.names().next()?, Among::Lasting).into_iter().next()
+    }
+
+    /// Whether the plan reads the parent through a data source, and so leaves it to another configuration.
+    pub fn parent_is_looked_up(&self, change: &'r Change<'a>) -> bool {
+        let Some(link) = self.link(change, change.after()) else { return false };
+        let parents: Vec<_> = link.names().flat_map(|name| self.parents(link, name, Among::Lasting)).collect();
+        !parents.is_empty() && !parents.iter().any(Object::is_managed)
     }
 
     /// Whether the object that the resource will configure is made in this plan, and so has nothing to lose.

@@ -6,6 +6,24 @@ pub fn amount(text: &str) -> Option<f64> {
     number.or_else(|| date(text)).or_else(|| seconds(text))
 }
 
+/// Whether two durations are one length in other units. Months and years have no exact number of days.
+pub fn is_same_length(one: &str, other: &str) -> bool {
+    let has_months_or_years = |text: &str| {
+        let before_time = text.split('T').next().unwrap_or_default();
+        before_time.starts_with('P') && before_time.contains(['M', 'Y'])
+    };
+    let (Some(first), Some(second)) = (seconds(one), seconds(other)) else { return false };
+    let unit = |text: &str| text.chars().next_back();
+    let is_inexact = unit(one) != unit(other) && (has_months_or_years(one) || has_months_or_years(other));
+    is_inexact && (first - second).abs() <= 0.02 * first.max(second)
+}
+
+/// The first `count` numbers of a version, as in `15.7`, `POSTGRES_15` or `5.7.mysql_aurora.2.11`.
+pub fn version_numbers(text: &str, count: usize) -> Vec<u64> {
+    let runs = text.split(|character: char| !character.is_ascii_digit());
+    runs.filter_map(|digits| digits.parse().ok()).take(count).collect()
+}
+
 fn date(text: &str) -> Option<f64> {
     let day: jiff::civil::Date = text.get(..10)?.parse().ok()?;
     Some(f64::from(day.year()) * 10_000.0 + f64::from(day.month()) * 100.0 + f64::from(day.day()))
@@ -41,7 +59,7 @@ fn seconds(text: &str) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use super::amount;
+    use super::{amount, is_same_length};
 
     #[test]
     fn spellings_of_one_length_are_equal() {
@@ -49,6 +67,16 @@ mod tests {
             assert_eq!(amount(text), Some(604_800.0), "{text}");
         }
         assert_eq!([amount("P1M"), amount("PT1M"), amount("P1Y")], [amount("30d"), amount("60"), amount("365d")]);
+    }
+
+    #[test]
+    fn months_and_years_are_only_about_so_many_days() {
+        for (one, other) in [("P7Y", "P84M"), ("P1Y", "P52W"), ("P12M", "P365D"), ("P10Y", "P520W")] {
+            assert!(is_same_length(one, other), "{one} {other}");
+        }
+        for (one, other) in [("P1Y", "P11M"), ("P120M", "P119M"), ("P100D", "P99D"), ("PT100M", "PT5940S")] {
+            assert!(!is_same_length(one, other), "{one} {other}");
+        }
     }
 
     #[test]

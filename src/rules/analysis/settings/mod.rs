@@ -1,23 +1,25 @@
 //! Judges a changed object against the settings that the catalogue says can get worse.
 
 mod amount;
+mod members;
 mod paths;
+mod strength;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 pub use amount::amount;
 pub use paths::leaves;
 
 use super::relatives::Relatives;
 use crate::plan::{Action, Change};
+use crate::policy::Level;
 use crate::policy::catalogue::losses::{Setting, Worse};
 use crate::policy::catalogue::{Class, provider_of};
 use crate::rules::Violation;
-use crate::value::{AttrPath, Value, listed};
-use paths::{Found, members, reach, steps};
-
-/// How providers spell a switch that is off, besides `false` and words that end in "disabled".
-const OFF: [&str; 6] = ["off", "none", "inactive", "suspended", "unprotected", "decrypted"];
+use crate::value::{AttrPath, Step, Value, listed};
+use members::{counted_members, dropped, paired};
+use paths::{Found, reach, steps};
+use strength::{is_worse, strength};
 
 /// One way in which a change is for the worse.
 pub struct Worsening {
@@ -25,17 +27,21 @@ pub struct Worsening {
     /// The attributes and values that show it.
     pub evidence: String,
     pub path: AttrPath,
+    /// Worth a notice and no more.
+    pub notice: bool,
 }
 
 /// One violation for all that is worse about a change, a sentence to each kind.
 pub fn violation(change: &Change<'_>, found: &[Worsening]) -> Option<Violation> {
-    let first = found.first()?;
+    let gravest = found.iter().min_by_key(|worsening| worsening.notice)?;
     let sentences = found.chunk_by(|a, b| a.says == b.says).filter_map(|kind| {
         Some(format!("{}: {}.", kind.first()?.says, listed(kind.iter().map(|worsening| &worsening.evidence))))
     });
-    Some(Violation::on(change, sentences.collect::<Vec<_>>().join(" ")).at(first.path.clone()))
+    let level = if gravest.notice { Level::Notice } else { Level::Block };
+    Some(Violation::on(change, sentences.collect::<Vec<_>>().join(" ")).at(gravest.path.clone()).at_most(level))
 }
 
+/// What is worse about a change. Where several settings rest on the same evidence, the first speaks.
 pub fn worsenings<'r, 'a>(
     relatives: &Relatives<'_, 'r, 'a>,
     change: &'r Change<'a>,
@@ -45,20 +51,30 @@ pub fn worsenings<'r, 'a>(
         return Vec::new();
     }
     let former = relatives.former(change);
+    let pairs = former.into_iter().flat_map(|before| before.paired_entries(change.after()));
+    let changed: Vec<_> = pairs.filter(|(_, old, new)| old != new).map(|(name, _, _)| name).collect();
+    let is_changed = |path: &&String| changed.iter().any(|name| starts_at(path, name));
+
     let mut found = Vec::new();
     for setting in settings {
         let judge = Judge { relatives, change, setting };
-        match (former, &setting.was) {
-            (Some(before), _) => found.extend(setting.paths.iter().flat_map(|path| judge.path(before, path))),
-            (None, Some(was)) if change.action.creates() => found.extend(judge.against_parent(was)),
-            (None, _) => {}
+        let of_setting: Vec<_> = match former {
+            Some(before) => setting.paths.iter().filter(is_changed).flat_map(|path| judge.path(before, path)).collect(),
+            None if change.action.creates() => judge.created(),
+            None => Vec::new(),
+        };
+        let has_nothing_to_lose = || !setting.even_if_new && change.action.creates() && relatives.parent_is_new(change);
+        if !of_setting.is_empty() && !has_nothing_to_lose() {
+            found.extend(of_setting);
         }
     }
-    found.dedup_by(|a, b| a.evidence == b.evidence);
-    if !found.is_empty() && change.action.creates() && relatives.parent_is_new(change) {
-        found.clear();
-    }
+    let mut seen = HashSet::new();
+    found.retain(|worsening| seen.insert(worsening.evidence.clone()));
     found
+}
+
+fn starts_at(path: &str, attribute: &str) -> bool {
+    path.strip_prefix(attribute).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 struct Judge<'j, 'c, 'r, 'a> {
@@ -67,127 +83,124 @@ struct Judge<'j, 'c, 'r, 'a> {
     setting: &'static Setting,
 }
 
-impl<'r, 'a> Judge<'_, '_, 'r, 'a> {
-    fn path(&self, before: &'r Value<'a>, path: &str) -> Vec<Worsening> {
-        let (after, Some(root)) = (self.change.after(), steps(path).next()) else { return Vec::new() };
-        if before.get(root) == after.get(root) || !self.applies(before) {
+impl Judge<'_, '_, '_, '_> {
+    fn path(&self, before: &Value<'_>, path: &str) -> Vec<Worsening> {
+        let Some(root) = steps(path).next() else { return Vec::new() };
+        if !self.setting.when.all_hold(before) || !self.applies() {
             return Vec::new();
         }
-        let [old, new] = [before, after].map(|side| (AttrPath::attribute(root), side.get(root)));
-        let below = |start| reach(start, steps(path).skip(1));
+        if self.counts_members() {
+            return self.compare_counts(before, path).into_iter().collect();
+        }
+        let (old, new) = (before.get(root), self.change.after().get(root));
+        // A path may lead into a string that holds JSON.
+        let leads_inside = root != path;
+        let old_inside = leads_inside.then(|| old.embedded_json()).flatten();
+        let new_inside = leads_inside.then(|| new.embedded_json()).flatten();
+        let old = (AttrPath::attribute(root), old_inside.as_ref().unwrap_or(old));
+        let new = (AttrPath::attribute(root), new_inside.as_ref().unwrap_or(new));
+
         let pairs = match &self.setting.key {
             Some(key) if self.setting.worse != Worse::Dropped => paired(&old, &new, key),
             _ => vec![(old, new)],
         };
+        let below = |start| reach(start, steps(path).skip(1));
         pairs.into_iter().filter_map(|(old, new)| self.compare(&below(old), &below(new))).collect()
     }
 
     /// A setting that is created takes over from what the parent has, or from nothing if the plan does not show it.
-    fn against_parent(&self, was: &str) -> Vec<Worsening> {
-        let (parent, nothing) = (self.relatives.existing_parent(self.change), Value::default());
-        let shown = parent.as_ref().filter(|_| !was.is_empty()).map_or(&nothing, |parent| parent.values());
+    fn created(&self) -> Vec<Worsening> {
+        let setting = self.setting;
+        if setting.was.is_none() && !setting.even_if_new || !self.applies() {
+            return Vec::new();
+        }
+        let (was, nothing) = (setting.was.as_deref().unwrap_or_default(), Value::default());
+        if self.counts_members() {
+            return setting.paths.iter().filter_map(|path| self.compare_counts(&nothing, path)).collect();
+        }
+        let parent = self.relatives.existing_parent(self.change).filter(|_| !was.is_empty());
+        let shown = parent.as_ref().map_or(&nothing, |parent| parent.values());
         let old = reach((AttrPath::default(), shown), steps(was));
         let new = |path| reach((AttrPath::default(), self.change.after()), steps(path));
-        self.setting.paths.iter().filter_map(|path| self.compare(&old, &new(path))).collect()
+        setting.paths.iter().filter_map(|path| self.compare(&old, &new(path))).collect()
     }
 
-    fn applies(&self, before: &Value<'_>) -> bool {
+    fn applies(&self) -> bool {
         let (setting, after, type_name) = (self.setting, self.change.after(), self.change.type_name());
         let class = || self.relatives.cx.policy.class_of(self.change);
         (!setting.stateful || class().map_or_else(|| provider_of(type_name).is_none(), Class::holds_data))
-            && setting.when.all_hold(before)
             && setting.when.all_hold(after)
+            && setting.after.all_hold(after)
             && !setting.unless.any_holds(after)
     }
 
-    fn compare(&self, old: &[Found<'_, 'a>], new: &[Found<'_, 'a>]) -> Option<Worsening> {
-        let (cx, says) = (self.relatives.cx, self.setting.says.clone());
-        let (best_before, _, before) = self.best(old)?;
-        if let Some((path, after)) = new.iter().find(|(_, value)| value.is_unknown()) {
-            return self.is_undecided(path, before, best_before).then(|| Worsening {
-                says: "Whether this is for the worse is known only after apply".into(),
-                evidence: cx.transition(path, before, after),
-                path: path.clone(),
-            });
-        }
-        let (best_after, path, after) = self.best(new)?;
-        // A new object lacks what the provider filled in on the old one, unless the lack is why it is replaced.
-        let is_forcing = || self.change.forced_by.iter().any(|forcing| forcing.root() == path.root());
-        if self.change.action.replaces() && after.is_empty() && !is_forcing() {
+    fn counts_members(&self) -> bool {
+        matches!(self.setting.worse, Worse::Lost | Worse::Fewer | Worse::Gained)
+    }
+
+    fn compare_counts(&self, before: &Value<'_>, path: &str) -> Option<Worsening> {
+        let old = counted_members(self.setting, before, path)?;
+        let new = counted_members(self.setting, self.change.after(), path)?;
+        let is_worse = match self.setting.worse {
+            Worse::Lost => old > 0 && new == 0,
+            Worse::Gained => old == 0 && new > 0,
+            _ => new < old,
+        };
+        let path = AttrPath(steps(path).map(|name| Step::Key(name.to_owned())).collect());
+        let root = AttrPath::attribute(path.root()?);
+        if !is_worse || self.is_only_reset(&root, self.change.after().at(&root)) {
             return None;
         }
-        let evidence = match self.setting.worse {
-            Worse::Dropped => {
-                let lost = dropped(before, after, self.setting.key.as_deref().unwrap_or_default());
-                let names = lost.iter().map(|name| cx.show(path, name));
-                (!lost.is_empty()).then(|| format!("{} loses {}", cx.name(path), listed(names)))?
-            }
-            _ => (best_after < best_before).then(|| cx.transition(path, before, after))?,
-        };
-        Some(Worsening { says, evidence, path: path.clone() })
+        Some(self.worsening(format!("see {}", self.relatives.cx.name(&path)), &root))
+    }
+
+    fn compare(&self, old: &[Found<'_, '_>], new: &[Found<'_, '_>]) -> Option<Worsening> {
+        let cx = self.relatives.cx;
+        let (_, before) = self.strongest(old)?;
+        if let Some((path, after)) = new.iter().find(|(_, value)| value.is_unknown()) {
+            return self.is_undecided(path, before).then(|| Worsening {
+                says: "Whether this is for the worse is known only after apply".into(),
+                ..self.worsening(cx.transition(path, before, after), path)
+            });
+        }
+        let (path, after) = self.strongest(new)?;
+        if self.is_only_reset(path, after) {
+            return None;
+        }
+        if self.setting.worse != Worse::Dropped {
+            let evidence = is_worse(self.setting, before, after).then(|| cx.transition(path, before, after))?;
+            return Some(self.worsening(evidence, path));
+        }
+        let lost = dropped(self.setting, before, after);
+        let names = listed(lost.iter().map(|name| cx.show(path, name)));
+        (!lost.is_empty()).then(|| self.worsening(format!("{} loses {names}", cx.name(path)), path))
+    }
+
+    fn worsening(&self, evidence: String, path: &AttrPath) -> Worsening {
+        Worsening { says: self.setting.says.clone(), evidence, path: path.clone(), notice: self.setting.notice }
+    }
+
+    /// A new object lacks what the provider filled in on the old one, unless the lack is why it is replaced.
+    fn is_only_reset(&self, path: &AttrPath, after: &Value<'_>) -> bool {
+        let is_forcing = || self.change.forced_by.iter().any(|forcing| forcing.root() == path.root());
+        self.change.action.replaces() && after.is_empty() && !is_forcing()
     }
 
     /// An unknown counts if the configuration sets it and the old value leaves room to get worse.
-    fn is_undecided(&self, path: &AttrPath, before: &Value<'_>, strength: f64) -> bool {
+    fn is_undecided(&self, path: &AttrPath, before: &Value<'_>) -> bool {
+        let is_strong = strength(self.setting, before).is_some_and(|strength| strength > 0.0);
         let has_room = match self.setting.worse {
-            Worse::Off | Worse::Lower => strength > 0.0 && !before.is_empty(),
+            _ if self.setting.to.is_some() => false,
+            Worse::Off | Worse::Lower => is_strong && !before.is_empty(),
             Worse::On => before.as_bool() == Some(false),
-            Worse::Unset | Worse::Dropped | Worse::Added => false,
+            _ => false,
         };
         let dotted = || path.keys().collect::<Vec<_>>().join(".");
         has_room && self.change.action == Action::Update && self.relatives.is_configured(self.change, &dotted())
     }
 
-    fn best<'f>(&self, found: &'f [Found<'_, 'a>]) -> Option<(f64, &'f AttrPath, &'f Value<'a>)> {
-        let rated = found.iter().filter_map(|(path, value)| Some((strength(self.setting, value)?, path, *value)));
-        rated.max_by(|a, b| a.0.total_cmp(&b.0))
+    fn strongest<'f, 'v, 'a>(&self, found: &'f [Found<'v, 'a>]) -> Option<&'f Found<'v, 'a>> {
+        let rated = found.iter().filter_map(|found| Some((strength(self.setting, found.1)?, found)));
+        rated.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, found)| found)
     }
-}
-
-/// Higher is safer. `None` for a value that cannot be ranked, which is then no finding.
-fn strength(setting: &Setting, value: &Value<'_>) -> Option<f64> {
-    let unset = setting.unset.as_deref().filter(|_| value.is_empty());
-    let is_off = |text: &str| {
-        let word = text.to_ascii_lowercase();
-        word == "false" || word.ends_with("disabled") || OFF.contains(&word.as_str())
-    };
-    let is_on = || unset.or(value.as_str()).map_or(!value.is_zero(), |text| !text.is_empty() && !is_off(text));
-    let text = unset.or(value.as_text());
-    match setting.worse {
-        Worse::Off => Some(f64::from(is_on())),
-        Worse::On => Some(f64::from(!is_on())),
-        Worse::Unset => Some(f64::from(!value.is_empty())),
-        Worse::Dropped => Some(0.0),
-        Worse::Added => {
-            let texts = unset.into_iter().chain(value.one_or_many().iter().filter_map(Value::as_str));
-            let text = texts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ").to_ascii_lowercase();
-            Some(setting.words.iter().flatten().flat_map(|word| text.matches(word)).map(|_| -1.0).sum())
-        }
-        Worse::Lower if text == Some("forever") || setting.forever.iter().any(|word| Some(&**word) == text) => {
-            Some(f64::INFINITY)
-        }
-        Worse::Lower if setting.words.is_empty() => amount(text?),
-        Worse::Lower => {
-            let text = text?;
-            let mut levels = setting.words.iter().zip(0u8..);
-            levels.find(|(words, _)| words.iter().any(|word| word.eq_ignore_ascii_case(text))).map(|at| at.1.into())
-        }
-    }
-}
-
-/// The members that both lists have, by their `key`.
-fn paired<'v, 'a>(old: &Found<'v, 'a>, new: &Found<'v, 'a>, key: &str) -> Vec<(Found<'v, 'a>, Found<'v, 'a>)> {
-    let mut before: HashMap<_, _> =
-        members(old).filter_map(|found| Some((found.1.get(key).as_text()?, found))).collect();
-    members(new).filter_map(|found| Some((before.remove(found.1.get(key).as_text()?)?, found))).collect()
-}
-
-/// The `key` of each member that only the old list has. None if a new member's is unknown or a wildcard.
-fn dropped(before: &Value<'_>, after: &Value<'_>, key: &str) -> Vec<Value<'static>> {
-    // Azure writes one region as "West Europe" and as "westeurope"; column names ignore case.
-    let spelling = |name: &Value<'_>| name.as_text().map(|text| text.replace(' ', "").to_lowercase());
-    let [mut old, new] = [before, after].map(|list| leaves(list, &[key.to_owned()]));
-    let kept: Option<HashSet<_>> = new.iter().map(|name| spelling(name).filter(|name| !name.contains('*'))).collect();
-    old.retain(|name| kept.as_ref().zip(spelling(name)).is_some_and(|(kept, name)| !kept.contains(&name)));
-    old
 }

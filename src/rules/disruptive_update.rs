@@ -1,0 +1,32 @@
+//! `disruptive-update`: an update that takes a service down, or cuts its capacity or redundancy.
+
+use super::analysis::relatives::Relatives;
+use super::analysis::settings::{violation, worsenings};
+use super::{Context, Rule, Violation};
+use crate::plan::Action;
+use crate::policy::catalogue::Class;
+
+pub static RULE: Rule = Rule {
+    summary: "takes a service down, or cuts its capacity or redundancy, through an update",
+    detail: "The plan shows a change in place, but clients notice. It covers a service, trigger or identity that is \
+             stopped or disabled; a count that falls to zero, or to a quarter or less; high availability, a zone or \
+             the last replica taken away; a database renamed or a port moved; an index, a host name or a default route \
+             dropped; a node pool whose nodes are rebuilt; and a switch of the way in which clients authenticate. A \
+             plain restart, as after a new machine size or start-up script, is a notice. Scaling up, modest scaling \
+             down, a lower minimum under an autoscaler and a rolling release are no finding.",
+    remedy: "Undo the change, or apply it when the interruption is acceptable.",
+    check: Some(check),
+};
+
+fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
+    let relatives = Relatives::new(cx);
+    let mut violations = Vec::new();
+    for (change, facts) in relatives.changed() {
+        // The destroy rules already report the replacement of anything that matters.
+        let is_harmless = || cx.class_of(change).is_none_or(|class| class == Class::Harmless);
+        if change.action == Action::Update || is_harmless() {
+            violations.extend(violation(change, &worsenings(&relatives, change, &facts.disruptions)));
+        }
+    }
+    violations
+}
