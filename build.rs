@@ -40,13 +40,24 @@ fn facts_in(folder: &Path) -> Result<toml::Table> {
     for file in sorted_entries(folder)?.iter().filter(|path| path.extension().is_some_and(|ending| ending == "toml")) {
         let sections: toml::Table =
             fs::read_to_string(file)?.parse().map_err(|error| format!("{}: {error}", file.display()))?;
-        for (name, section) in sections {
-            if facts.insert(name.clone(), section).is_some() {
-                return Err(format!("{}: another file of the folder has `{name}` too", file.display()).into());
+        merge(&mut facts, sections).map_err(|error| format!("{}: {error}", file.display()))?;
+    }
+    Ok(facts)
+}
+
+/// Tables are merged, and lists are joined.
+fn merge(facts: &mut toml::Table, sections: toml::Table) -> Result<()> {
+    for (name, section) in sections {
+        match (facts.get_mut(&name), section) {
+            (Some(toml::Value::Table(known)), toml::Value::Table(more)) => merge(known, more)?,
+            (Some(toml::Value::Array(known)), toml::Value::Array(more)) => known.extend(more),
+            (Some(_), _) => return Err(format!("another file of the folder has `{name}` too").into()),
+            (None, section) => {
+                facts.insert(name, section);
             }
         }
     }
-    Ok(facts)
+    Ok(())
 }
 
 fn sorted_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -120,7 +120,7 @@ pub struct Setting {
     pub forever: Vec<String>,
     /// What a value that is not set stands for.
     pub unset: Option<String>,
-    /// What the old value must fit, and what the new one must.
+    /// What the old value (for `dropped`, the member that leaves) must fit, and what the new one must.
     pub from: Option<Patterns>,
     pub to: Option<Patterns>,
     /// For `lost`, `fewer` and `gained`: the members that count meet all of `member` and none of `member_unless`.
@@ -158,8 +158,10 @@ pub enum Worse {
     Higher,
     /// A count falls to zero, or to a quarter or less.
     Slashed,
-    /// The value is another one.
+    /// One value gives way to another.
     Changed,
+    /// The value is another one, or is set or taken away.
+    Edited,
     /// The first number of a version is another one.
     Major,
     /// One of the first two numbers of a version is another one.
@@ -184,7 +186,7 @@ pub struct Removal {
     /// It matters only while all of these hold, and none of `unless`.
     pub when: Conditions,
     pub unless: Conditions,
-    /// Paths that name objects, each with a glob over their type. It may go with any of them, as with its parent.
+    /// Paths that name objects, each with a glob over their type. It may go with those of any one path.
     pub owners: BTreeMap<String, String>,
     /// The paths in which a successor must agree. Without them it must have the same parent.
     pub same: Vec<String>,

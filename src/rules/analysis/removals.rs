@@ -103,17 +103,34 @@ impl<'m, 'c, 'r, 'a> Removals<'m, 'c, 'r, 'a> {
     fn goes_with_owner(&self, change: &'r Change<'a>, entry: &Removal) -> bool {
         let is_destroyed = |link, name| !self.relatives.parents(link, name, Among::Destroyed).is_empty();
         let parent_goes = self.link(change).is_some_and(|link| link.names().all(|name| is_destroyed(link, name)));
-        parent_goes || !self.owners(change, entry, Among::Destroyed).is_empty()
+        let owners_go = |(path, types): (&String, &String)| {
+            let names = names_at(change.before(), path);
+            let goes = |name: &&str| !self.owners_named(change, entry, name, types, Among::Destroyed).is_empty();
+            !names.is_empty() && names.iter().all(goes)
+        };
+        parent_goes || entry.owners.iter().any(owners_go)
     }
 
-    fn owners(&self, change: &'r Change<'a>, entry: &Removal, among: Among) -> Vec<Object<'r, 'a>> {
+    fn lasting_owners(&self, change: &'r Change<'a>, entry: &Removal) -> Vec<Object<'r, 'a>> {
         let mut owners = Vec::new();
         for (path, types) in &entry.owners {
-            let query = Query { among, types, attribute: "id", own_names: true, per: &[] };
             for name in names_at(change.before(), path) {
-                owners.extend(self.relatives.index.find(query, name, change.before()));
+                owners.extend(self.owners_named(change, entry, name, types, Among::Lasting));
             }
         }
+        owners
+    }
+
+    fn owners_named(
+        &self,
+        change: &'r Change<'a>,
+        entry: &Removal,
+        name: &str,
+        types: &str,
+        among: Among,
+    ) -> Vec<Object<'r, 'a>> {
+        let query = Query { among, types, attribute: "id", own_names: true, per: &[] };
+        let mut owners = self.relatives.index.find(query, name, change.before());
         // Objects that merely name the same owner, as two grants to one member do, are no owners.
         owners.retain(|owner| owner.change().is_some_and(|owner| !self.is_dependant(owner, entry)));
         owners
@@ -170,7 +187,7 @@ impl<'m, 'c, 'r, 'a> Removals<'m, 'c, 'r, 'a> {
         if facts.separate.is_empty() {
             return false;
         }
-        let owners = self.owners(change, entry, Among::Lasting);
+        let owners = self.lasting_owners(change, entry);
         let mut updated = owners.iter().filter_map(Object::change).filter(|owner| owner.action == Action::Update);
         updated.any(|owner| {
             facts.separate.iter().any(|(list, _)| {

@@ -20,6 +20,7 @@ pub fn dropped(setting: &Setting, before: &Value<'_>, after: &Value<'_>) -> Vec<
     let Some(kept) = kept.filter(|kept| !kept.iter().any(|name| name.contains('*'))) else { return Vec::new() };
     let mut lost = leaves(before, &key);
     lost.retain(|name| spelling(name).is_some_and(|name| !kept.contains(&name)));
+    lost.retain(|name| setting.from.as_ref().is_none_or(|from| from.fit(name)));
 
     if let Some(nested) = &setting.nested {
         let name_of = |member: &Value<'_>| spelling(member.get(&key[0]));

@@ -115,11 +115,11 @@ impl Judge<'_, '_, '_, '_> {
             return Vec::new();
         }
         let (was, nothing) = (setting.was.as_deref().unwrap_or_default(), Value::default());
-        if self.counts_members() {
-            return setting.paths.iter().filter_map(|path| self.compare_counts(&nothing, path)).collect();
-        }
         let parent = self.relatives.existing_parent(self.change).filter(|_| !was.is_empty());
         let shown = parent.as_ref().map_or(&nothing, |parent| parent.values());
+        if self.counts_members() {
+            return setting.paths.iter().filter_map(|path| self.compare_counts(shown, path)).collect();
+        }
         let old = reach((AttrPath::default(), shown), steps(was));
         let new = |path| reach((AttrPath::default(), self.change.after()), steps(path));
         setting.paths.iter().filter_map(|path| self.compare(&old, &new(path))).collect()

@@ -20,7 +20,7 @@ pub fn strength(setting: &Setting, value: &Value<'_>) -> Option<f64> {
         Worse::Lower | Worse::Slashed => level(setting, value_or_default.as_text()?),
         Worse::Higher => level(setting, value_or_default.as_text()?).map(|level| -level),
         Worse::Changed | Worse::Major | Worse::Minor => (!value_or_default.is_empty()).then_some(0.0),
-        Worse::Dropped | Worse::Lost | Worse::Fewer | Worse::Gained => Some(0.0),
+        Worse::Edited | Worse::Dropped | Worse::Lost | Worse::Fewer | Worse::Gained => Some(0.0),
     }
 }
 
@@ -39,6 +39,9 @@ pub fn is_worse(setting: &Setting, before: &Value<'_>, after: &Value<'_>) -> boo
             Some((old, new)) => !old.eq_ignore_ascii_case(new),
             None => !new.has_unknown() && !old.means_same(new, Order::Ignored),
         },
+        Worse::Edited => {
+            !new.has_unknown() && !(old.is_zero() && new.is_zero()) && !old.means_same(new, Order::Ignored)
+        }
         Worse::Major => texts.is_some_and(|(old, new)| versions_differ(old, new, 1)),
         Worse::Minor => texts.is_some_and(|(old, new)| versions_differ(old, new, 2)),
         Worse::Slashed => old_strength > 0.0 && new_strength <= old_strength / 4.0,
