@@ -1,7 +1,8 @@
 //! Compiles `policies/providers`, so that a run parses as little of it as it can.
 //!
-//! The classes become a sorted table that needs no parsing. The rest of each folder becomes JSON, which the binary
-//! reads in a fraction of the time that TOML takes.
+//! The classes become a sorted table that needs no parsing. Each entry of `losses` becomes a line of JSON behind the
+//! types that it concerns, and is parsed when a plan changes one of them. The rest of each folder becomes JSON,
+//! which the binary reads in a fraction of the time that TOML takes.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -18,19 +19,25 @@ const COSTLY: [(&str, &str); 3] = [("stateful", "Stateful"), ("containers", "Con
 /// Keys that only the check against the providers' schemas reads.
 const FOR_THE_CHECK: [&str; 2] = ["retired", "newer"];
 
+/// The tables of `losses` whose entries keep their `types`, to find others of their kind.
+const READ_THEIR_TYPES: [&str; 4] = ["guard", "needed", "retainer", "inline"];
+
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={PROVIDERS}");
     let mut classes = Classes::default();
     let mut providers = String::new();
+    let mut losses = String::new();
     for folder in sorted_entries(Path::new(PROVIDERS))?.iter().filter(|path| path.is_dir()) {
         let prefix = folder.file_name().unwrap_or_default().to_string_lossy();
         let mut facts = facts_in(folder)?;
         classes.take_from(&mut facts).map_err(|error| format!("{}: {error}", folder.display()))?;
         facts.retain(|key, _| !FOR_THE_CHECK.contains(&key));
+        losses += &format!("({prefix:?}, {:?}),\n", take_losses(&mut facts)?);
         providers += &format!("({prefix:?}, {:?}),\n", serde_json::to_string(&facts)?);
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("providers.rs"), format!("[\n{providers}]"))?;
+    fs::write(out.join("losses.rs"), format!("[\n{losses}]"))?;
     Ok(fs::write(out.join("classes.rs"), classes.to_rust())?)
 }
 
@@ -58,6 +65,25 @@ fn merge(facts: &mut toml::Table, sections: toml::Table) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A line for each entry: its type patterns, a tab, and the entry under the name of its table.
+fn take_losses(facts: &mut toml::Table) -> Result<String> {
+    let Some(losses) = facts.remove("losses") else { return Ok(String::new()) };
+    let mut lines = String::new();
+    for (table, entries) in losses.try_into::<BTreeMap<String, Vec<toml::Table>>>()? {
+        for mut entry in entries {
+            let list = |key| entry.get(key).and_then(toml::Value::as_array).into_iter().flatten();
+            let separate = list("separate").filter_map(|resource| resource.get("type"));
+            let types: Vec<_> = list("types").chain(separate).filter_map(toml::Value::as_str).collect();
+            let patterns = if types.is_empty() { "*".to_owned() } else { types.join(" ") };
+            if !READ_THEIR_TYPES.contains(&table.as_str()) {
+                entry.remove("types");
+            }
+            lines += &format!("{patterns}\t{}\n", serde_json::json!({ &table: entry }));
+        }
+    }
+    Ok(lines)
 }
 
 fn sorted_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {

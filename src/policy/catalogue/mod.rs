@@ -24,7 +24,7 @@ use super::TypeAttributes;
 /// Each folder as the JSON that `build.rs` made of it, under the prefix of its provider's type names.
 const FILES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/providers.rs"));
 
-/// One provider's facts, other than the classes of its types.
+/// One provider's facts, other than the classes of its types and their losses.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Provider {
@@ -33,7 +33,6 @@ pub struct Provider {
     pub(super) noise: Vec<TypeAttributes>,
     rebuilds: Vec<Rebuild>,
     pub exposure: exposure::Exposure,
-    pub losses: losses::Losses,
 }
 
 fn provider_named(prefix: &str) -> Option<&'static Provider> {

@@ -2,91 +2,21 @@
 //!
 //! Paths are dotted and look through lists. `docs/catalogue.md` describes each table.
 
+mod facts;
+
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Class, Conditions, Patterns, providers_of, wildcard_matches};
+pub use facts::Facts;
+
+use super::{Class, Conditions, Patterns};
 use crate::value::Value;
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Losses {
-    parent: Vec<Parent>,
-    protection: Vec<Setting>,
-    data: Vec<Setting>,
-    disruption: Vec<Setting>,
-    irreversible: Vec<Setting>,
-    guard: Vec<Removal>,
-    needed: Vec<Removal>,
-    retainer: Vec<Removal>,
-    exception: Vec<Exception>,
-    carrier: Vec<Carrier>,
-    expiry: Vec<Expiry>,
-    authority: Vec<Authority>,
-    inline: Vec<Inline>,
-}
-
-/// The entries that concern one type.
-pub struct Facts {
-    /// The first says which objects are settings of one and the same thing.
-    pub parents: Vec<&'static Parent>,
-    pub protections: Vec<&'static Setting>,
-    pub data: Vec<&'static Setting>,
-    pub disruptions: Vec<&'static Setting>,
-    pub irreversible: Vec<&'static Setting>,
-    /// The ways in which the resource is itself a protection.
-    pub guards: Vec<&'static Removal>,
-    /// The ways in which traffic or a workload depends on it.
-    pub needed: Vec<&'static Removal>,
-    /// The ways in which it keeps data from expiring.
-    pub retainers: Vec<&'static Removal>,
-    pub exceptions: Vec<&'static Exception>,
-    pub carrier: Option<&'static Carrier>,
-    pub expiry: Option<&'static Expiry>,
-    pub authority: Option<&'static Authority>,
-    /// The lists that the type holds inline.
-    pub inline: Vec<&'static Inline>,
-    /// The inline lists that the type adds to from outside.
-    pub separate: Vec<(&'static Inline, &'static Rival)>,
-}
-
-impl Facts {
-    pub fn of(type_name: &str) -> Self {
-        let files = || providers_of(type_name).map(|provider| &provider.losses);
-        let covers = |types: &[String]| types.is_empty() || types.iter().any(|glob| wildcard_matches(glob, type_name));
-        let settings = |table: fn(&Losses) -> &Vec<Setting>| -> Vec<_> {
-            files().flat_map(table).filter(|entry| covers(&entry.types)).collect()
-        };
-        let removals = |table: fn(&Losses) -> &Vec<Removal>| -> Vec<_> {
-            files().flat_map(table).filter(|entry| covers(&entry.types)).collect()
-        };
-        let inline = || files().flat_map(|file| &file.inline);
-        let separate = inline().flat_map(|list| list.separate.iter().map(move |rival| (list, rival)));
-        Self {
-            parents: files().flat_map(|file| &file.parent).filter(|entry| covers(&entry.types)).collect(),
-            protections: settings(|file| &file.protection),
-            data: settings(|file| &file.data),
-            disruptions: settings(|file| &file.disruption),
-            irreversible: settings(|file| &file.irreversible),
-            guards: removals(|file| &file.guard),
-            needed: removals(|file| &file.needed),
-            retainers: removals(|file| &file.retainer),
-            exceptions: files().flat_map(|file| &file.exception).filter(|entry| covers(&entry.types)).collect(),
-            carrier: files().flat_map(|file| &file.carrier).find(|entry| covers(&entry.types)),
-            expiry: files().flat_map(|file| &file.expiry).find(|entry| covers(&entry.types)),
-            authority: files().flat_map(|file| &file.authority).find(|entry| covers(&entry.types)),
-            inline: inline().filter(|list| covers(&list.types)).collect(),
-            separate: separate.filter(|(_, rival)| rival.type_name == type_name).collect(),
-        }
-    }
-}
 
 /// How a resource names the object that it configures.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Parent {
-    types: Vec<String>,
     /// The first of these attributes that the resource has holds the name.
     pub by: Vec<String>,
     /// Globs over the parent's type. `{}` is the resource's own type up to `_iam_`.
@@ -103,8 +33,6 @@ pub struct Parent {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Setting {
-    /// Every type when empty.
-    types: Vec<String>,
     /// Only for types that hold data, and for those of providers that the catalogue does not know.
     pub stateful: bool,
     /// A path may end in a map key, as in `config["retention.ms"]`.
@@ -210,7 +138,6 @@ impl Removal {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Exception {
-    types: Vec<String>,
     when: Conditions,
     unless: Conditions,
     /// The words of the class that it has instead. With neither it is harmless.
@@ -233,7 +160,6 @@ impl Exception {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Carrier {
-    types: Vec<String>,
     /// Each with the attribute `by` which it names the object. `{}` is the object's own type.
     pub carries: Vec<Rival>,
 }
@@ -242,7 +168,6 @@ pub struct Carrier {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expiry {
-    types: Vec<String>,
     /// Where the rules are; the empty path is the resource itself.
     pub rules: Vec<String>,
     /// Paths that say "intersection" when data goes only if every rule would delete it.
@@ -284,7 +209,6 @@ pub struct Deletes {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Authority {
-    types: Vec<String>,
     pub when: Conditions,
     /// Where it lists the entries that stay.
     pub keeps: Vec<String>,
