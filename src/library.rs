@@ -2,34 +2,39 @@
 
 use std::path::Path;
 
-use crate::os::files;
-use crate::os::{clock, encoding};
-use crate::plan::{LARGEST_PLAN, read_named_plans};
+use crate::input::{InputError, Opened, Reader};
+use crate::os::{clock, files};
+use crate::plan::LARGEST_PLAN;
 use crate::policy::Policy;
 use crate::render::{Format, Options, render};
 use crate::review::report::Report;
 use crate::review::{Reviewed, conclude, review_plan};
 use crate::rules::analysis::scope::Intent;
 
-/// The output of `show -json` under a name. It may hold several plans, and log lines around them.
+/// A plan file under a name: a saved plan, or the output of `show -json`, which may hold several plans and log lines.
 ///
 /// Making one cannot fail: what is wrong with it becomes the verdict [`crate::Verdict::Error`], so that one bad file
 /// does not hide the others.
 pub struct PlanFile {
     name: String,
-    text: Result<String, String>,
+    opened: Result<Opened, InputError>,
 }
 
 impl PlanFile {
-    /// Reads a JSON plan, named after its path.
+    /// Reads any file that `plangate check` does, and names it after its path.
+    ///
+    /// A saved plan that only an engine can read goes through `terraform` or `tofu` from `PATH`.
     pub fn read(path: impl AsRef<Path>) -> Self {
-        let text = files::read_text(path.as_ref(), LARGEST_PLAN).map_err(|error| format!("cannot read it: {error}"));
-        Self { name: path.as_ref().to_string_lossy().into_owned(), text }
+        let path = path.as_ref();
+        let bytes =
+            files::read(path, LARGEST_PLAN).map_err(|error| InputError::new(format!("cannot read it: {error}")));
+        let opened = bytes.and_then(|bytes| Reader::default().open(bytes, Some(path)));
+        Self { name: path.to_string_lossy().into_owned(), opened }
     }
 
-    /// Takes a JSON plan in UTF-8 or UTF-16. Waivers match `name` with their `plans`.
+    /// Takes the bytes of such a file. Waivers match `name` with their `plans`.
     pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> Self {
-        Self { name: name.into(), text: encoding::decode(bytes).map_err(|error| error.to_string()) }
+        Self { name: name.into(), opened: Reader::default().open(bytes, None) }
     }
 }
 
@@ -56,10 +61,10 @@ impl<'p> Review<'p> {
     pub fn run(&self, files: &[PlanFile]) -> Report {
         let intent = Intent::default();
         let mut reviewed = Vec::new();
-        for PlanFile { name, text } in files {
-            match text {
+        for PlanFile { name, opened } in files {
+            match opened {
                 Err(error) => reviewed.push(Reviewed::failed(name, error)),
-                Ok(text) => reviewed.extend(read_named_plans(name, text).map(|(name, plan)| match plan {
+                Ok(opened) => reviewed.extend(opened.plans(name).map(|(name, plan)| match plan {
                     Ok(plan) => review_plan(&name, &plan, self.policy, &intent, self.details),
                     Err(error) => Reviewed::failed(&name, error),
                 })),

@@ -56,17 +56,18 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         let recorded = recording.map(|(receipt, identity)| receipt.record(&cx, identity)).transpose()?;
         Ok((review_in(&cx, found.name, args.details), recorded.unwrap_or_default()))
     };
-    let outcomes = match &receipt {
+    let batch = match &receipt {
         None => args.input.each_plan(&args.plans, |found| review(found, None)),
         Some(receipt) => args.input.each_file(&args.plans, |file| {
             let identity = Identity::of(&file);
             args.input.plans_in(file, |found| review(found, Some((receipt, &identity))))
         }),
     };
-    let (reviewed, recorded) = (outcomes.into_iter())
+    let (reviewed, recorded) = (batch.outcomes.into_iter())
         .map(|(name, outcome)| outcome.unwrap_or_else(|error| (Reviewed::failed(&name, error), Recorded::default())))
         .unzip();
-    let report = conclude(reviewed, &policy, &declared.targets, today());
+    let mut report = conclude(reviewed, &policy, &declared.targets, today());
+    report.skipped = batch.skipped;
     // Both are written, even if the other cannot be.
     let written =
         receipt.map(|receipt| receipt.write(recorded, &report, &policy, args.fail_on, args.input.chdir.as_deref()));

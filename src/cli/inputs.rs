@@ -26,6 +26,7 @@ pub struct InputArgs {
 
 /// What became of one plan, under its name.
 pub type Outcome<T> = input::Outcome<T, Failure>;
+pub type Batch<T> = input::Batch<T, Failure>;
 
 impl InputArgs {
     pub fn reader(&self) -> Reader<'_> {
@@ -42,10 +43,10 @@ impl InputArgs {
         &self,
         arguments: &[PathBuf],
         work: impl Fn(&Found<'_, '_>) -> Result<T, Failure> + Sync,
-    ) -> Vec<Outcome<T>> {
-        let outcomes = self.reader().each_plan(arguments, work);
-        note_failures(&outcomes);
-        outcomes
+    ) -> Batch<T> {
+        let batch = self.reader().each_plan(arguments, work);
+        note_failures(&batch.outcomes);
+        batch
     }
 
     /// As [`Reader::each_file`], with each failure noted on standard error.
@@ -53,10 +54,10 @@ impl InputArgs {
         &self,
         arguments: &[PathBuf],
         work: impl Fn(InputFile<'_>) -> Vec<Outcome<T>> + Sync,
-    ) -> Vec<Outcome<T>> {
-        let outcomes = self.reader().each_file(arguments, work);
-        note_failures(&outcomes);
-        outcomes
+    ) -> Batch<T> {
+        let batch = self.reader().each_file(arguments, work);
+        note_failures(&batch.outcomes);
+        batch
     }
 
     /// Calls `work` on each plan in one file.
@@ -65,12 +66,7 @@ impl InputArgs {
         file: InputFile<'_>,
         work: impl Fn(&Found<'_, '_>) -> Result<T, Failure>,
     ) -> Vec<Outcome<T>> {
-        let name = file.name;
-        let outcomes = self.reader().plans_in(file, work);
-        if outcomes.is_empty() {
-            terminal::note(format_args!("note: {name} is not a plan, and was skipped"));
-        }
-        outcomes
+        self.reader().plans_in(file, work)
     }
 
     pub fn engine_dir<'p>(&'p self, plan: Option<&'p Path>) -> &'p Path {

@@ -32,12 +32,14 @@ impl SavedReports {
     /// One unreadable file does not hide the others, but there must be something to show.
     pub fn read(paths: &[PathBuf]) -> Result<Self, Failure> {
         let (mut plans, mut drifts, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
+        let mut skipped = Vec::new();
         let mut has_review = false;
         for path in paths {
             let file = path.display().to_string();
             match read_file(path) {
-                Ok(AnyReport::Review(report)) => {
+                Ok(AnyReport::Review(mut report)) => {
                     has_review = true;
+                    skipped.append(&mut report.skipped);
                     plans.extend(plans_of(report, &file).into_iter().map(|plan| (path.as_path(), plan)));
                 }
                 Ok(AnyReport::Drift(report)) => drifts.push(*report),
@@ -54,7 +56,7 @@ impl SavedReports {
                     "reports of `check` and of `drift` cannot be merged; give one kind at a time",
                 ));
             }
-            (true, None) => AnyReport::Review(Report::new(told_apart(plans))),
+            (true, None) => AnyReport::Review(Report { skipped, ..Report::new(told_apart(plans)) }),
             (false, Some(first)) => {
                 first.errors.extend(unreadable.iter().map(Text::plain));
                 AnyReport::Drift(Box::new(drift::merge(drifts)))

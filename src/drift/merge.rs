@@ -36,10 +36,14 @@ pub fn merge(mut reports: Vec<DriftReport>) -> DriftReport {
             listed(repeated)
         )));
     }
+    // Every shard lists the folders that are no root.
+    let mut listed_once = HashSet::new();
+    let mut skipped: Vec<_> = reports.iter_mut().flat_map(|report| report.skipped.drain(..)).collect();
+    skipped.retain(|skipped| listed_once.insert(skipped.clone()));
     errors.extend(reports.into_iter().flat_map(|report| report.errors));
     let mut said = HashSet::new();
     errors.retain(|error| said.insert(error.clone()));
-    let mut merged = conclude(roots, None, errors, &baseline, date);
+    let mut merged = DriftReport { skipped, ..conclude(roots, None, errors, &baseline, date) };
     for conflict in &mut merged.conflicts {
         conflict.id = conflict.id.take().or_else(|| ids.remove(&conflict.owners));
     }

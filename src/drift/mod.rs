@@ -58,6 +58,7 @@ pub fn conclude(
         conflicts,
         resolved: Vec::new(),
         unchecked: Vec::new(),
+        skipped: Vec::new(),
     };
     baseline.mark(&mut report);
     report

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::policy::Level;
-use crate::review::report::{ActionKind, Detail};
+use crate::review::report::{ActionKind, Detail, Skipped};
 use crate::value::{Text, one_line};
 
 pub const FORMAT_VERSION: &str = "1.0";
@@ -45,6 +45,9 @@ pub struct DriftReport {
     /// Items of the baseline whose root failed or is in another shard, kept so that their dates are not lost.
     #[serde(default)]
     pub unchecked: Vec<Past>,
+    /// The files and folders that were passed over.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
 }
 
 /// The kind of report.

@@ -15,7 +15,7 @@ use crate::os::encoding;
 use crate::os::files::{self, MIB};
 use crate::os::process::{Allowance, Finished, Stopped};
 use crate::os::signals::Cancellation;
-use crate::plan::{Plan, read_plans};
+use crate::plan::{Plan, read_shown_plans};
 use crate::value::Redactor;
 
 const QUIET: [&str; 2] = ["-input=false", "-no-color"];
@@ -169,7 +169,7 @@ impl Job<'_> {
             .and_then(|bytes| encoding::decode(bytes).map_err(std::io::Error::other));
         let json =
             json.map_err(|error| RunError::Failed(self.step("show"), format!("its output is unusable: {error}")))?;
-        match read_plans(&json).into_iter().next() {
+        match read_shown_plans(&json).into_iter().next() {
             Some(Ok(plan)) if plan.errored => Err(self.failure("plan", &planned, Some(&plan.redactor()))),
             Some(Ok(plan)) => Ok(work(&plan)),
             _ if !planned.succeeded && planned.log().contains("Error") => Err(self.failure("plan", &planned, None)),
@@ -189,7 +189,7 @@ impl Job<'_> {
             .call(move || crate::engine::plan_folder(&folder, refresh_only).map_err(|error| error.to_string()));
         let failed = |why| RunError::Failed(self.step("plan"), why);
         let json = planned.map_err(|stopped| self.stopped("plan", stopped))?.map_err(failed)?;
-        let plan = read_plans(&json).into_iter().next().ok_or_else(|| failed("it gave no plan".into()))?;
+        let plan = read_shown_plans(&json).into_iter().next().ok_or_else(|| failed("it gave no plan".into()))?;
         plan.map(|plan| work(&plan)).map_err(|error| failed(error.to_string()))
     }
 

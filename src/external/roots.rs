@@ -13,6 +13,8 @@ use crate::source::{BlockId, Dialect, Files, Module, is_module_file, module_of_u
 
 const LARGEST_SOURCE: u64 = 64 * MIB;
 const UNIT_FILES: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
+/// Where Terragrunt generates the units of a stack.
+pub const STACK_FOLDER: &str = ".terragrunt-stack";
 const BUILT_IN_FILE: &str = "main.json";
 const STATE_FILES: [&str; 2] = ["terraform.tfstate", "state.json"];
 
@@ -70,7 +72,7 @@ pub fn find(tops: &[PathBuf]) -> Search {
 
 fn is_searched(entry: &walkdir::DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || name == ".terragrunt-stack" || !(name.starts_with('.') || name == "node_modules")
+    entry.depth() == 0 || name == STACK_FOLDER || !(name.starts_with('.') || name == "node_modules")
 }
 
 /// The files of one folder that tell what it is.

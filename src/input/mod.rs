@@ -1,21 +1,23 @@
 //! The plans that a command is given: files, standard input, directories and saved plans.
 
+mod directory;
 mod find;
+mod kind;
 mod large;
+mod open;
 mod saved;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use crate::engine::saved_plan;
-use crate::external::binary_plan;
-use crate::formats::saved_plan::archive;
-use crate::os::{encoding, files, threads};
+use crate::os::{files, threads};
 use crate::plan::{LARGEST_PLAN, Plan, PlanError};
+use crate::review::report::Skipped;
 use crate::value::counted;
 pub use find::name_of;
 use find::{Input, Place};
-use saved::Opened;
+pub use kind::FileKind;
+pub use open::Opened;
 
 /// How to read plans.
 #[derive(Clone, Copy, Default)]
@@ -36,7 +38,7 @@ pub struct Reader<'r> {
 pub struct InputError(String);
 
 impl InputError {
-    fn new(why: impl ToString) -> Self {
+    pub fn new(why: impl ToString) -> Self {
         Self(why.to_string())
     }
 }
@@ -56,13 +58,20 @@ pub struct InputFile<'f> {
     pub names_root: bool,
     /// `None` for standard input.
     pub path: Option<&'f Path>,
-    /// Found in a directory under a name that does not say "plan".
-    pub may_be_other_json: bool,
     pub bytes: Vec<u8>,
 }
 
 /// What became of one plan, under its name.
 pub type Outcome<T, E> = (String, Result<T, E>);
+
+/// What became of all the arguments.
+pub struct Batch<T, E> {
+    pub outcomes: Vec<Outcome<T, E>>,
+    /// What was passed over in directories.
+    pub skipped: Vec<Skipped>,
+    /// The files that were read as plans.
+    pub files: Vec<PathBuf>,
+}
 
 impl<'r> Reader<'r> {
     /// Calls `work` on every plan, on all cores and with only those plans in memory. Outcomes keep the given order.
@@ -72,7 +81,7 @@ impl<'r> Reader<'r> {
         &self,
         arguments: &[PathBuf],
         work: impl Fn(&Found<'_, '_>) -> Result<T, E> + Sync,
-    ) -> Vec<Outcome<T, E>> {
+    ) -> Batch<T, E> {
         self.each_input(arguments, |input, is_alone| {
             let (name, path) = (&input.name, input.path());
             let of_large = |plan: Plan<'_>| {
@@ -93,7 +102,7 @@ impl<'r> Reader<'r> {
         &self,
         arguments: &[PathBuf],
         work: impl Fn(InputFile<'_>) -> Vec<Outcome<T, E>> + Sync,
-    ) -> Vec<Outcome<T, E>> {
+    ) -> Batch<T, E> {
         self.each_input(arguments, |input, _| with_bytes(input, &work))
     }
 
@@ -102,8 +111,8 @@ impl<'r> Reader<'r> {
         &self,
         arguments: &[PathBuf],
         work: impl Fn(&Input, bool) -> Vec<Outcome<T, E>> + Sync,
-    ) -> Vec<Outcome<T, E>> {
-        let mut inputs = find::find(arguments, self.chdir);
+    ) -> Batch<T, E> {
+        let (mut inputs, skipped) = find::find(arguments, self.chdir);
         let is_alone = inputs.len() == 1;
         if let Some(name) = self.name {
             for input in &mut inputs {
@@ -132,7 +141,8 @@ impl<'r> Reader<'r> {
             let why = format!("expected {}, but read {read}; {hint}", counted(expected, "plan"));
             outcomes.push(("--expect".into(), Err(InputError::new(why).into())));
         }
-        outcomes
+        let files = inputs.iter().filter_map(Input::path).map(Path::to_owned).collect();
+        Batch { outcomes, skipped, files }
     }
 
     /// Calls `work` on each plan in one file.
@@ -145,36 +155,18 @@ impl<'r> Reader<'r> {
             Ok(opened) => opened,
             Err(failure) => return vec![(file.name.to_owned(), Err(failure.into()))],
         };
-        let plans = opened.plans(file.name);
-        let is_other_file = matches!(plans.as_slice(), [(_, Err(error))] if error.is_another_kind_of_file());
-        if is_other_file && file.may_be_other_json && opened.text().trim() != "{}" {
-            return Vec::new();
-        }
         let outcome = |(name, plan): (String, Result<Plan<'_>, PlanError>)| {
             let result = plan
                 .map_err(|error| InputError::new(error).into())
                 .and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path }));
             (name, result)
         };
-        plans.into_iter().map(outcome).collect()
+        opened.plans(file.name).map(outcome).collect()
     }
 
-    /// Opens a plan file, whichever kind it is.
-    fn open(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<Opened, InputError> {
-        let (engine, dir) = (self.engine, self.engine_dir(path));
-        if saved_plan::is_saved_plan(&bytes) {
-            Ok(Opened::Json(saved_plan::export(&bytes).map_err(InputError::new)?.json))
-        } else if archive::is_zip(&bytes) {
-            saved::open_zip(&bytes, engine, dir)
-        } else if binary_plan::is_saved_plan(&bytes) {
-            saved::open_encrypted(&bytes, engine, dir)
-        } else if bytes.starts_with(b"{\"remote_plan_format\"") {
-            saved::open_remote(&bytes, engine, dir)
-        } else {
-            encoding::decode(bytes)
-                .map(Opened::Json)
-                .map_err(|error| InputError::new(format!("this is not a JSON plan or a saved plan: {error}")))
-        }
+    /// Opens the bytes of a plan file, whichever kind it is.
+    pub fn open(&self, bytes: Vec<u8>, path: Option<&Path>) -> Result<Opened, InputError> {
+        Opened::new(bytes, self.engine, self.engine_dir(path))
     }
 
     /// `--chdir`, else the saved plan's own folder if it is initialised, else the working directory.
@@ -190,13 +182,7 @@ fn with_bytes<T, E: From<InputError>>(
     work: impl Fn(InputFile<'_>) -> Vec<Outcome<T, E>>,
 ) -> Vec<Outcome<T, E>> {
     match bytes_of(input) {
-        Ok(bytes) => work(InputFile {
-            name: &input.name,
-            names_root: input.names_root,
-            path: input.path(),
-            may_be_other_json: matches!(input.place, Place::Candidate(_)),
-            bytes,
-        }),
+        Ok(bytes) => work(InputFile { name: &input.name, names_root: input.names_root, path: input.path(), bytes }),
         Err(failure) => vec![(input.name.clone(), Err(failure.into()))],
     }
 }
@@ -208,7 +194,7 @@ fn bytes_of(input: &Input) -> Result<Vec<u8>, InputError> {
             return Err(InputError::new("nothing is piped in; run `terraform show -json tfplan | plangate check -`"));
         }
         Place::StandardInput => files::read_stream(std::io::stdin().lock(), 0, LARGEST_PLAN),
-        Place::File(path) | Place::Candidate(path) => files::read(path, LARGEST_PLAN),
+        Place::File(path) => files::read(path, LARGEST_PLAN),
     };
     bytes.map_err(|error| InputError::new(format!("cannot read it: {error}")))
 }

@@ -2,40 +2,15 @@
 
 use std::path::Path;
 
-use super::InputError;
+use super::{InputError, Opened};
 use crate::external::binary_plan::{self, ShowError};
 use crate::formats::saved_plan::SavedPlan;
 use crate::os::encoding;
-use crate::plan::{Plan, PlanError, read_named_plans};
-
-/// A plan file whose JSON is at hand.
-pub enum Opened {
-    Json(String),
-    Saved(Box<SavedPlan>),
-}
-
-impl Opened {
-    pub fn text(&self) -> &str {
-        match self {
-            Self::Json(text) => text,
-            Self::Saved(saved) => &saved.json,
-        }
-    }
-
-    /// The plans in a file called `name`, each under its own name.
-    pub fn plans(&self, name: &str) -> Vec<(String, Result<Plan<'_>, PlanError>)> {
-        let mut plans: Vec<_> = read_named_plans(name, self.text()).collect();
-        if let (Self::Saved(saved), [(_, Ok(plan))]) = (self, plans.as_mut_slice()) {
-            plan.saved = Some(saved);
-        }
-        plans
-    }
-}
 
 /// `engine` is the value of `--engine`, which is always asked. `dir` is the folder in which an engine would run.
 pub fn open_zip(bytes: &[u8], engine: Option<&Path>, dir: &Path) -> Result<Opened, InputError> {
     if engine.is_some() {
-        return json(binary_plan::show_json(bytes, engine, dir).map_err(InputError::new)?.json).map(Opened::Json);
+        return json(binary_plan::show_json(bytes, engine, dir).map_err(InputError::new)?.json).map(Opened::Shown);
     }
     let saved = match SavedPlan::open(bytes) {
         Ok(saved) => saved,
@@ -65,7 +40,7 @@ pub fn open_remote(bytes: &[u8], engine: Option<&Path>, dir: &Path) -> Result<Op
 /// `why` says why the file needs an engine, and what to do about that.
 fn through_engine(bytes: &[u8], engine: Option<&Path>, dir: &Path, why: &str) -> Result<Opened, InputError> {
     match binary_plan::show_json(bytes, engine, dir) {
-        Ok(shown) => json(shown.json).map(Opened::Json),
+        Ok(shown) => json(shown.json).map(Opened::Shown),
         Err(ShowError::NoEngine) => Err(InputError::new(why)),
         Err(error) => Err(InputError::new(format!("{why}. {error}"))),
     }

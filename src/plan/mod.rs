@@ -5,6 +5,7 @@
 
 mod action;
 mod change;
+mod lost_changes;
 mod read;
 mod references;
 mod secrets;
@@ -17,7 +18,7 @@ use serde_json::value::RawValue;
 pub use action::{Action, Reason, ReplaceOrder};
 pub use change::{Change, ChangeId};
 pub use configuration::{ConfigModule, Configuration, Raw};
-pub use read::{read_named_plans, read_plans};
+pub use read::{read_plans, read_shown_plans};
 pub use references::{Dependency, longest_references};
 pub use state::{StateObject, StateObjects};
 

@@ -4,21 +4,21 @@ use serde::Deserialize;
 
 use super::sides::{open_mask, open_masked};
 use super::wire::{self, Document, Entry};
-use super::{Action, Change, ChangeId, Deferred, FailedCheck, Invocation, OutputChange, Plan, PlanError};
+use super::{Action, Change, ChangeId, Deferred, FailedCheck, Invocation, OutputChange, Plan, PlanError, lost_changes};
 use crate::formats::json_plan::read_documents;
 use crate::os::threads;
 use crate::value::Borrowed;
 
 /// Every plan in `text`, in order. Never empty: a text without a plan yields the error that says what it is.
 pub fn read_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
-    read_documents(text).into_iter().map(|document| Plan::new(document?)).collect()
+    read_documents(text).into_iter().map(|document| Plan::unless_filtered(document?)).collect()
 }
 
-/// The plans in a file called `name`, numbered `name#1`, `name#2` if there are several.
-pub fn read_named_plans<'a>(name: &str, text: &'a str) -> impl Iterator<Item = (String, Result<Plan<'a>, PlanError>)> {
-    let plans = read_plans(text);
-    let several = plans.len() > 1;
-    (1..).map(move |number| if several { format!("{name}#{number}") } else { name.to_owned() }).zip(plans)
+/// As [`read_plans`], for text that comes straight from an engine or a saved plan, and so went through no filter.
+///
+/// A refresh-only plan that only records new dependencies looks just like a destroy plan that lost its changes.
+pub fn read_shown_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
+    read_documents(text).into_iter().map(|document| Plan::new(document?)).collect()
 }
 
 /// An entry, turned into a change as it is read so that a plan's entries are never in memory twice.
@@ -33,6 +33,13 @@ impl<'a> From<Entry<'a>> for Listed<'a> {
 }
 
 impl<'a> Plan<'a> {
+    fn unless_filtered(document: Document<'a, Listed<'a>>) -> Result<Self, PlanError> {
+        let (planned_values, has_list) = (document.planned_values, document.resource_changes.is_some());
+        let plan = Self::new(document)?;
+        lost_changes::check(&plan, planned_values, has_list)?;
+        Ok(plan)
+    }
+
     fn new(document: Document<'a, Listed<'a>>) -> Result<Self, PlanError> {
         let state = document.prior_state.unwrap_or_default();
         let (sensitive_outputs, state) = (state.sensitive_outputs(), state.into_objects());

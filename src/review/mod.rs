@@ -11,6 +11,7 @@ pub mod details;
 mod findings;
 mod fingerprint;
 pub mod report;
+mod skipped;
 mod waivers;
 
 use std::cmp::Reverse;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::approval_fields::approval_code;
 pub use super::approval_fields::{Approved, IgnoredCommand, Quorum};
+pub use super::skipped::{SkipReason, Skipped};
 use crate::plan::{Action, ReplaceOrder};
 use crate::policy::Level;
 use crate::rules::analysis::scope::ScopeKind;
@@ -38,6 +39,9 @@ pub struct Report {
     /// With `--approvals`, what could not be read from the forge, and the permission that it takes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub approval_problems: Vec<Text>,
+    /// What was passed over in directories of plans.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
 }
 
 /// The gate's answer, from best to worst.
@@ -298,6 +302,7 @@ impl Report {
             commit: None,
             ignored_commands: Vec::new(),
             approval_problems: Vec::new(),
+            skipped: Vec::new(),
         }
     }
 

@@ -3,6 +3,7 @@
 
 mod classifying;
 mod destroy_rules;
+mod directories;
 mod exit_codes;
 mod plan_rules;
 mod properties;

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, create, delete, plan};
+use crate::support::{Folder, Run, create, delete, plan, repository};
 use crate::{dangerous_and_harmless, text_of, with};
 
 fn check(input: impl Into<Vec<u8>>) -> Run {
     Folder::new().run_with_input(&["check", "-", "--format", "json"], input)
 }
 
-fn verdicts(run: &Run) -> Vec<String> {
+pub fn verdicts(run: &Run) -> Vec<String> {
     let line = |plan: &Value| format!("{} {}", plan["name"].as_str().unwrap(), plan["verdict"].as_str().unwrap());
     run.json()["plans"].as_array().unwrap().iter().map(line).collect()
 }
@@ -41,6 +41,84 @@ fn concatenated_plans_are_each_reviewed() {
         let run = check(format!("{harmless}{separator}{dangerous}")).exits(3);
         assert_eq!(verdicts(&run), ["stdin#1 pass", "stdin#2 block"]);
     }
+}
+
+#[test]
+fn a_second_plan_is_never_taken_for_a_log_line() {
+    let [dangerous, harmless] = dangerous_and_harmless();
+    for prefix in ["::group::prod ", "##[group]prod ", "::notice::", "##[debug]", "::debug::"] {
+        let run = check(format!("{harmless}\n{prefix}{dangerous}\n::endgroup::\n")).exits(3);
+        assert_eq!(verdicts(&run), ["stdin#1 pass", "stdin#2 block"], "{prefix}");
+    }
+    let in_json_log = json!({"level": "stdout", "msg": dangerous});
+    check(format!("{harmless}\n{in_json_log}\n")).exits(1).says("nested under another key");
+    check(format!("{harmless}\n{{\"remote_plan_format\":1}}")).exits(1).says("remote run");
+
+    let little = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let big = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
+    let first = format!("{harmless}\n");
+    let even = dangerous.clone() + &" ".repeat(dangerous.len() % 2);
+    for mixed in
+        [[first.clone().into(), little(&even)], [little(&first), even.clone().into()], [little(&first), big(&even)]]
+    {
+        check(mixed.concat()).exits(1).says("mixes UTF-8 and UTF-16");
+    }
+}
+
+#[test]
+fn a_plan_whose_changes_a_filter_took_is_refused() {
+    let holding = |size: u32| json!({"root_module": {"resources": [{"address": "a.b", "mode": "managed", "values": {"size": size}}]}});
+    let refresh_only =
+        json!({"format_version": "1.2", "planned_values": {"root_module": {}}, "prior_state": {"values": holding(1)}});
+    let declared_output = json!({
+        "output_changes": {"id": {"actions": ["delete"], "before": "x"}},
+        "configuration": {"root_module": {"outputs": {"id": {}}}}
+    });
+    let check_with = |more| check(with(refresh_only.clone(), more).to_string());
+    check_with(json!({})).exits(0);
+    check_with(json!({"planned_values": holding(1), "resource_changes": []})).exits(0);
+    for lost in [
+        json!({"applyable": true}),
+        json!({"resource_changes": []}),
+        json!({"planned_values": holding(2), "resource_changes": []}),
+        json!({"planned_values": holding(1), "resource_changes": [], "prior_state": null}),
+        declared_output,
+    ] {
+        check_with(lost).exits(1).says("as after a filter");
+    }
+}
+
+#[test]
+fn saved_plans_that_were_joined_or_compressed_are_refused() {
+    let saved = std::fs::read(repository("tests/wrong-inputs/plan.tfplan")).unwrap();
+    let [dangerous, _] = dangerous_and_harmless();
+    check([&saved[..], &saved].concat()).exits(1).says("joined to another file");
+    check([&saved[..], dangerous.as_bytes()].concat()).exits(1).says("joined to another file");
+    check(&b"\x1f\x8b\x08\0"[..]).exits(1).says("gunzip");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_pointer_to_a_remote_run_goes_through_the_engine() {
+    use std::os::unix::fs::PermissionsExt;
+    let [dangerous, _] = dangerous_and_harmless();
+    let folder = Folder::new();
+    folder.write("tfplan", r#"{"remote_plan_format":1,"run_id":"run-1","hostname":"runs.example.invalid"}"#);
+    folder.write("shown", dangerous).write("engine", "#!/bin/sh\ncat shown\n");
+    std::fs::set_permissions(folder.path().join("engine"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    folder.run(&["check", "tfplan", "--engine", "./engine"]).exits(3).says("stateful-delete");
+    folder.write("engine", "#!/bin/sh\nexit 1\n");
+    folder.run(&["check", "tfplan", "--engine", "./engine"]).exits(1).says("HCP Terraform");
+}
+
+#[test]
+fn the_library_opens_a_saved_plan_as_check_does() {
+    let folder = Folder::new();
+    folder.write("main.json", r#"{"resources": [{"type": "terraform_data", "name": "note"}]}"#);
+    folder.run(&["plan", "-out=saved"]).exits(0);
+    let files = [plangate::PlanFile::read(folder.path().join("saved"))];
+    let report = plangate::Review::new(&plangate::Policy::default()).run(&files);
+    assert_eq!((report.verdict, report.plans[0].summary.create), (plangate::Verdict::Pass, 1));
 }
 
 #[test]
@@ -103,7 +181,7 @@ fn a_directory_names_each_plan_after_its_folder() {
     folder.write("out/prod/db/tfplan.json", &dangerous).write("out/prod/db/tfplan.tfplan", "PK\x03\x04");
     folder.write("out/staging/db/tfplan.json", &harmless).write("out/dev.json", &harmless);
     folder.write("out/package.json", r#"{"name":"x"}"#).write("out/.terraform/modules/plan.json", "{}");
-    let run = folder.run(&["check", "out", "--json", "--expect", "3"]).exits(3).says("package is not a plan");
+    let run = folder.run(&["check", "out", "--json", "--expect", "3"]).exits(3);
     assert_eq!(verdicts(&run), ["dev pass", "prod/db block", "staging/db pass"]);
     let run = folder.run(&["check", "out/prod", "out/staging", "--json"]);
     assert_eq!(verdicts(&run), ["out/prod/db block", "out/staging/db pass"]);

@@ -52,10 +52,12 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         drift::conclude(roots, selection.shard, selection.errors, &baseline, today)
     } else {
         let examine = |name: &str, plan: &crate::plan::Plan<'_>| drift::examine(name, plan, None, &policy, today);
-        let outcomes = args.input.each_plan(&args.paths, |found| Ok(examine(found.name, found.plan)));
-        let roots =
-            outcomes.into_iter().map(|(name, root)| root.unwrap_or_else(|error| RootReport::failed(&name, error)));
-        drift::conclude(roots.collect(), None, Vec::new(), &baseline, today)
+        let batch = args.input.each_plan(&args.paths, |found| Ok(examine(found.name, found.plan)));
+        let roots = batch
+            .outcomes
+            .into_iter()
+            .map(|(name, root)| root.unwrap_or_else(|error| RootReport::failed(&name, error)));
+        DriftReport { skipped: batch.skipped, ..drift::conclude(roots.collect(), None, Vec::new(), &baseline, today) }
     };
     args.output.write(|format, options| Ok(render(&report, format, options)?))?;
     Ok(exit(&report))

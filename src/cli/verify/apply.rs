@@ -7,8 +7,8 @@ use super::judge::{Judge, ReceiptArgs};
 use crate::cli::inputs::{self, InputArgs, InputFile};
 use crate::cli::policy_source::PolicyArgs;
 use crate::cli::{Exit, Failure, terminal};
-use crate::engine::saved_plan;
 use crate::external::binary_plan;
+use crate::input::FileKind;
 use crate::os::files;
 use crate::plan::LARGEST_PLAN;
 
@@ -51,8 +51,9 @@ impl ApplyArgs {
         let path = Some(dir.join(file)).filter(|inside| inside.exists()).unwrap_or_else(|| file.to_owned());
         let bytes = files::read(&path, LARGEST_PLAN)
             .map_err(|error| Failure::new(format!("cannot read {}: {error}", file.display())))?;
-        let is_built_in = saved_plan::is_saved_plan(&bytes);
-        if !is_built_in && !binary_plan::is_saved_plan(&bytes) {
+        let kind = FileKind::of(&bytes);
+        let is_built_in = kind == FileKind::BuiltInPlan;
+        if !kind.is_saved_plan() {
             return Err(Failure::new(format!(
                 "{} is not a saved plan, and a JSON plan cannot be applied; give the file that `plan -out` wrote",
                 file.display()
@@ -66,13 +67,7 @@ impl ApplyArgs {
             false => (self.receipt.replanned.then(|| bytes.clone()), None),
         };
         let name = self.name.clone().unwrap_or_else(|| inputs::name_of(file));
-        let saved = InputFile {
-            name: &name,
-            names_root: self.name.is_some(),
-            path: Some(&path),
-            may_be_other_json: false,
-            bytes,
-        };
+        let saved = InputFile { name: &name, names_root: self.name.is_some(), path: Some(&path), bytes };
         let identity = Identity::of(&saved);
         let exit = judge.conclude(|verifier| {
             let outcomes = judge.file(verifier, &identity, InputFile { bytes: readable.unwrap_or_default(), ..saved });

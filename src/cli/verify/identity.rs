@@ -4,12 +4,13 @@ use crate::cli::Failure;
 use crate::cli::inputs::InputFile;
 use crate::engine::saved_plan;
 use crate::formats::saved_plan::archive;
+use crate::input::FileKind;
 use crate::receipt::{FileHash, PlanFacts, StateMark};
 use crate::value::Text;
 
 pub struct Identity {
     hash: FileHash,
-    /// `None` for a JSON plan, and for one that OpenTofu has encrypted.
+    /// `None` for a JSON plan, a remote plan, and one that OpenTofu has encrypted.
     state: Option<Result<StateMark, String>>,
     names_root: bool,
 }
@@ -39,10 +40,15 @@ impl Identity {
 
 fn state_of(bytes: &[u8]) -> Option<Result<StateMark, String>> {
     let mark = |lineage: String, serial| StateMark { lineage: Text::plain(lineage), serial };
-    if saved_plan::is_saved_plan(bytes) {
-        let export = saved_plan::export(bytes);
-        return Some(export.map(|export| mark(export.lineage, export.serial)).map_err(|error| error.to_string()));
+    match FileKind::of(bytes) {
+        FileKind::BuiltInPlan => {
+            let export = saved_plan::export(bytes).map_err(|error| error.to_string());
+            Some(export.map(|export| mark(export.lineage, export.serial)))
+        }
+        FileKind::Zip => {
+            let header = archive::state_header(bytes).map_err(|error| error.to_string());
+            Some(header.map(|state| mark(state.lineage, state.serial)))
+        }
+        _ => None,
     }
-    let header = archive::is_zip(bytes).then(|| archive::state_header(bytes))?;
-    Some(header.map(|state| mark(state.lineage, state.serial)).map_err(|error| error.to_string()))
 }

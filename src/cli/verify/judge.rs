@@ -105,10 +105,7 @@ impl<'j> Judge<'j> {
     pub fn file(&self, verifier: &Verifier<'_>, identity: &Identity, file: InputFile<'_>) -> Vec<Named<Outcome>> {
         let (name_is_given, is_saved, name) = (self.input.name.is_some(), identity.is_saved_plan(), file.name);
         let Some((policy, declared)) = &self.gate else {
-            // The very file needs no parsing and no engine, except to tell whether a stray JSON file is a plan at all.
-            if file.may_be_other_json && self.input.plans_in(file, |_| Ok(())).is_empty() {
-                return Vec::new();
-            }
+            // The very file needs no parsing and no engine.
             let candidate = Candidate { name, name_is_given, is_saved, facts: identity.known_facts() };
             return vec![(name.to_owned(), Ok(verifier.same_file(&candidate)))];
         };

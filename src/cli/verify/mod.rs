@@ -14,7 +14,8 @@ pub use write::ReceiptWriter;
 
 use super::inputs::InputArgs;
 use super::policy_source::PolicyArgs;
-use super::{Exit, Failure};
+use super::{Exit, Failure, terminal};
+use crate::review::report::Skipped;
 use judge::{Judge, ReceiptArgs};
 
 /// Is this the plan that was reviewed? Exits 3 if not
@@ -38,6 +39,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let judge = Judge::new(&args.receipt, &args.input, || args.policy.load())?;
-    judge
-        .conclude(|verifier| args.input.each_file(&args.plans, |file| judge.file(verifier, &Identity::of(&file), file)))
+    judge.conclude(|verifier| {
+        let batch = args.input.each_file(&args.plans, |file| judge.file(verifier, &Identity::of(&file), file));
+        if let Some(skipped) = Skipped::summary(&batch.skipped) {
+            terminal::note(format_args!("note: {skipped}"));
+        }
+        batch.outcomes
+    })
 }

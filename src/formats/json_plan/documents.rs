@@ -26,6 +26,9 @@ const PLAN_KEYS: [&str; 7] = [
     "\"errored\":",
 ];
 
+/// How the old `setup-terraform` wrapper starts the lines in which it repeats the plan that it has just printed.
+const REPEATS: [&str; 3] = ["::debug::stdout:", "##[debug]stdout:", "::set-output name=stdout::"];
+
 /// Every plan in `text`, in order. Never empty: a text without a plan yields the error that says what it is.
 pub fn read_documents<'a, E: Deserialize<'a> + Send>(text: &'a str) -> Vec<Result<Document<'a, E>, PlanError>> {
     let mut scan = Scan { text, rest: text, found: Vec::new(), failures: 0, passed_over: None };
@@ -60,10 +63,13 @@ impl<'a, E: Deserialize<'a> + Send> Scan<'a, E> {
         if self.rest.strip_prefix('[').is_some_and(|inside| opens_object(inside.trim_start())) {
             return self.fail(PlanError::Array, "");
         }
-        // The old setup-terraform wrapper repeats the whole plan in `::debug::` and `::set-output` lines.
         if self.rest.starts_with("::") || self.rest.starts_with("##[") {
-            self.rest = self.rest.split_once('\n').map_or("", |(_, next)| next);
-            return;
+            let (command, next) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
+            let is_repeat = !self.found.is_empty() && REPEATS.iter().any(|start| command.starts_with(start));
+            if is_repeat || !has_plan_key(command) {
+                self.rest = next;
+                return;
+            }
         }
         let mut stops = memchr::memchr2_iter(b'\n', b'{', self.rest.as_bytes());
         let end = stops.find(|&at| self.rest[at..].starts_with('\n') || opens_plan(&self.rest[at..]));
@@ -106,7 +112,7 @@ impl<'a, E: Deserialize<'a> + Send> Scan<'a, E> {
             return self.fail(error, next_document(self.rest));
         }
         let (json, after) = self.rest.split_at(values.byte_offset());
-        if !PLAN_KEYS.iter().any(|key| json.contains(key)) {
+        if !has_plan_key(json) {
             self.pass_over(PlanError::OtherJson);
             self.rest = after;
         } else if error.to_string().starts_with("recursion limit") {
@@ -122,8 +128,8 @@ impl<'a, E: Deserialize<'a> + Send> Scan<'a, E> {
 
     fn fail(&mut self, error: PlanError, resume_at: &'a str) {
         // Plan text shows JSON attributes, which are no cut-off plan.
-        let is_text = self.found.is_empty() && name_text(&self.text[..self.position()]) == PlanError::PlanText;
-        if !is_text || PLAN_KEYS.iter().any(|key| self.rest[..self.rest.len() - resume_at.len()].contains(key)) {
+        let is_text = self.found.is_empty() && is_plan_text(&self.text[..self.position()]);
+        if !is_text || has_plan_key(&self.rest[..self.rest.len() - resume_at.len()]) {
             self.found.push(Err(error));
         }
         self.failures += 1;
@@ -140,6 +146,15 @@ impl<'a, E: Deserialize<'a> + Send> Scan<'a, E> {
     fn line(&self) -> usize {
         memchr::memchr_iter(b'\n', &self.text.as_bytes()[..self.position()]).count() + 1
     }
+}
+
+fn has_plan_key(text: &str) -> bool {
+    PLAN_KEYS.iter().any(|key| text.contains(key)) || recognise::mentions_changes(text)
+}
+
+/// How often the keys that only a plan has stand in these bytes.
+pub fn count_plan_keys(bytes: &[u8]) -> usize {
+    PLAN_KEYS.iter().map(|key| memchr::memmem::find_iter(bytes, key).count()).sum()
 }
 
 fn opens_object(text: &str) -> bool {
@@ -164,17 +179,22 @@ fn is_fragment(text: &str, before_plan: bool) -> bool {
     let text = text.trim();
     let unbalanced = |open, close| text.matches(open).count() != text.matches(close).count();
     let has_member = text.contains("\":");
-    PLAN_KEYS.iter().any(|key| text.contains(key))
+    has_plan_key(text)
         || has_member && (before_plan || text.starts_with('"') || unbalanced('{', '}'))
         || text.ends_with('{') && text.len() == 1
         || !text.is_empty() && text.chars().all(|c| matches!(c, '}' | ']' | ',' | ' '))
 }
 
-fn name_text(text: &str) -> PlanError {
+/// Whether this is what `plan` prints for people.
+pub fn is_plan_text(text: &str) -> bool {
     let marks = ["will perform the following", "Refreshing state...", " to add, ", "No changes.", "execution plan"];
+    marks.iter().any(|mark| text.contains(mark))
+}
+
+fn name_text(text: &str) -> PlanError {
     if text.trim().is_empty() {
         PlanError::Empty
-    } else if marks.iter().any(|mark| text.contains(mark)) {
+    } else if is_plan_text(text) {
         PlanError::PlanText
     } else {
         PlanError::OtherText

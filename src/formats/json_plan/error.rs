@@ -24,6 +24,8 @@ pub enum PlanError {
     Array,
     #[error("this is encrypted by OpenTofu; run `tofu show -json` on it with its key set")]
     Encrypted,
+    #[error("this points to a remote run of HCP Terraform; give it as a file of its own, as `plan -out` wrote it")]
+    Remote,
     #[error("this JSON is not a plan: it has neither `planned_values` nor `resource_changes`; {MAKE_ONE}")]
     OtherJson,
     #[error("no JSON plan was found in this text; {MAKE_ONE}")]
@@ -36,17 +38,15 @@ pub enum PlanError {
     Fragment { line: usize },
     #[error("the plan is damaged: {0}; write it again with `terraform show -json tfplan`")]
     Damaged(String),
+    #[error(
+        "the plan is damaged: {0} but no `resource_changes`, as after a filter; give the saved plan, or the whole \
+         output of `terraform show -json tfplan`"
+    )]
+    LostChanges(&'static str),
     #[error("the plan's format_version is not 0.x or 1.x; a newer plangate may read it")]
     UnknownFormat,
     #[error("{0}")]
     PastLimit(String),
-}
-
-impl PlanError {
-    /// Whether the input is well-formed but something else, as the other files in a folder of plans are.
-    pub fn is_another_kind_of_file(&self) -> bool {
-        matches!(self, Self::Report | Self::Array | Self::OtherJson)
-    }
 }
 
 impl From<AddressError> for PlanError {

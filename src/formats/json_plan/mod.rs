@@ -9,5 +9,6 @@ pub mod sides;
 pub mod state;
 pub mod wire;
 
-pub use documents::{LARGEST_PLAN, read_documents};
+pub use documents::{LARGEST_PLAN, count_plan_keys, is_plan_text, read_documents};
 pub use error::PlanError;
+pub use recognise::mentions_changes;

@@ -12,22 +12,24 @@ pub fn check_is_plan<E>(document: &Document<'_, E>, json: &str) -> Result<(), Pl
     if document.format_version.as_ref().is_some_and(|version| !matches!(version.0.split('.').next(), Some("0" | "1"))) {
         return Err(PlanError::UnknownFormat);
     }
-    // A plan that lost its list of changes would otherwise read as "nothing to do".
-    if document.resource_changes.is_none() && document.deferred_changes.is_none() && document.errored != Some(true) {
+    let has_no_list = document.resource_changes.is_none() && document.deferred_changes.is_none();
+    if has_no_list && document.format_version.is_none() && document.errored != Some(true) {
         let planned = document.planned_values.map(Value::open).transpose()?.unwrap_or_default();
-        if planned.entry("root_module").is_none() && document.format_version.is_none() {
+        if planned.entry("root_module").is_none() {
             return Err(PlanError::OtherJson);
-        }
-        if has_managed_resources(planned.get("root_module")) {
-            return Err(PlanError::Damaged("it has planned objects but no `resource_changes`".into()));
         }
     }
     Ok(())
 }
 
-fn has_managed_resources(module: &Value<'_>) -> bool {
-    module.get("resources").items().iter().any(|resource| resource.get("mode").as_str() != Some("data"))
-        || module.get("child_modules").items().iter().any(has_managed_resources)
+/// Whether the keys that hold a plan's changes stand anywhere in `text`, also inside a JSON string.
+pub fn mentions_changes(text: &str) -> bool {
+    let is_key = |name: &str| text.match_indices(name).any(|(at, _)| ends_key(&text[at + name.len()..]));
+    ["\"planned_values", "\"resource_changes", "\"after_unknown"].into_iter().any(is_key)
+}
+
+fn ends_key(rest: &str) -> bool {
+    rest.trim_start_matches('\\').strip_prefix('"').is_some_and(|rest| rest.trim_start().starts_with(':'))
 }
 
 fn name_look_alike<E>(document: &Document<'_, E>, json: &str) -> PlanError {
@@ -35,6 +37,8 @@ fn name_look_alike<E>(document: &Document<'_, E>, json: &str) -> PlanError {
         PlanError::EventStream
     } else if document.encrypted_data.is_some() {
         PlanError::Encrypted
+    } else if document.remote_plan_format.is_some() {
+        PlanError::Remote
     } else if document.verdict.is_some() || json.contains("\"plans\"") && document.format_version.is_some() {
         PlanError::Report
     } else if document.configuration.is_some() || document.prior_state.is_some() {
@@ -43,7 +47,7 @@ fn name_look_alike<E>(document: &Document<'_, E>, json: &str) -> PlanError {
         || document.format_version.is_some() && (document.values.is_some() || json.len() < 80)
     {
         PlanError::State
-    } else if json.contains("\"resource_changes\"") || json.contains("\"planned_values\"") {
+    } else if mentions_changes(json) {
         PlanError::Nested
     } else {
         PlanError::OtherJson

@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::PlanError;
 use super::sides::{open_mask, open_masked};
 use super::wire::or_default;
 use crate::address::{Address, Key, Mode};
-use crate::value::{Borrowed, Entries, Kind, Value};
+use crate::value::{Borrowed, Entries, Kind, Value, json_error};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -92,6 +93,13 @@ impl<'a> State<'a> {
         }
         StateObjects(by_module)
     }
+}
+
+/// The objects in a plan's `planned_values`, which has the shape of a state's values.
+pub fn planned_objects(planned_values: Option<&RawValue>) -> Result<StateObjects<'_>, PlanError> {
+    let values = planned_values.map(|raw| serde_json::from_str(raw.get())).transpose();
+    let values = values.map_err(|error| PlanError::Damaged(json_error(&error)))?;
+    Ok(State { values: values.unwrap_or_default() }.into_objects())
 }
 
 /// Left in the lists that they were read into, since joining those would hold each object twice.

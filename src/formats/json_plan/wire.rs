@@ -46,6 +46,7 @@ pub struct Document<'a, E> {
     pub values: Option<IgnoredAny>,
     pub lineage: Option<IgnoredAny>,
     pub encrypted_data: Option<IgnoredAny>,
+    pub remote_plan_format: Option<IgnoredAny>,
     pub verdict: Option<IgnoredAny>,
     #[serde(rename = "@module")]
     pub log_module: Option<IgnoredAny>,

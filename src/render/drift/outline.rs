@@ -7,7 +7,7 @@ use crate::drift::report::{
     Verdict,
 };
 use crate::policy::Level;
-use crate::review::report::ActionKind;
+use crate::review::report::{ActionKind, Skipped};
 use crate::value::{Text, code, counted, listed};
 
 pub const CONFLICT_FIX: &str =
@@ -100,6 +100,7 @@ pub fn counts(report: &DriftReport) -> String {
     if known + resolved > 0 {
         parts.push(format!("items: {new} new, {known} known, {resolved} resolved"));
     }
+    parts.extend(Skipped::summary(&report.skipped));
     parts.join("; ")
 }
 

@@ -4,7 +4,7 @@ use super::layout::{Layout, Risk};
 use super::subject::Subject;
 use super::{Place, shortened, table_head, table_row};
 use crate::policy::Level;
-use crate::review::report::{PlanReport, Summary, Verdict};
+use crate::review::report::{PlanReport, Skipped, Summary, Verdict};
 use crate::value::counted;
 
 const OPEN_PLANS: usize = 10;
@@ -54,6 +54,7 @@ pub fn headline(subject: &Subject<'_>, max_bytes: usize) -> String {
         Some(counts(&report.total(), report.verdict, report.has_changes())),
         (!findings.is_empty()).then(|| format!("findings: {}", findings.join(", "))),
         plans,
+        Skipped::summary(&report.skipped),
     ];
     let facts: Vec<_> = facts.into_iter().flatten().collect();
     format!("## {} {meaning}\n\n{}\n", icon(report.verdict), facts.join(" · "))

@@ -10,7 +10,7 @@ use anstyle::Style;
 
 use super::Options;
 use crate::policy::Level;
-use crate::review::report::{Finding, PlanReport, Report, Summary, Verdict};
+use crate::review::report::{Finding, PlanReport, Report, Skipped, Summary, Verdict};
 use crate::value::{Text, counted};
 use page::{BOLD, CYAN, DIM, GREEN, Page, RED, YELLOW};
 
@@ -37,6 +37,10 @@ pub fn render(report: &Report, options: Options) -> String {
     if report.plans.len() > 1 && !unchanged.is_empty() {
         page.gap();
         page.paragraph(0, format_args!("{} with no changes.", counted(unchanged.len(), "plan")));
+    }
+    if let Some(skipped) = Skipped::summary(&report.skipped) {
+        page.gap();
+        page.paragraph(0, format_args!("This run {skipped}. `--format json` lists what was skipped."));
     }
     page.finish()
 }
