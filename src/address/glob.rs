@@ -1,5 +1,6 @@
 //! A glob over one name: a resource type, an attribute or a step of an address.
 
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 use std::sync::OnceLock;
 
@@ -44,6 +45,29 @@ impl NameGlob {
 
     pub fn matches_all(&self) -> bool {
         matches!(self, Self::Prefix(prefix) if prefix.is_empty())
+    }
+
+    /// The text, and whether a `*` follows it.
+    fn as_written(&self) -> (&str, bool) {
+        match self {
+            Self::Exact(text) => (text, false),
+            Self::Prefix(text) => (text, true),
+            Self::Other(other) => (other.0.glob(), false),
+        }
+    }
+}
+
+impl PartialEq for NameGlob {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_written() == other.as_written()
+    }
+}
+
+impl Eq for NameGlob {}
+
+impl Hash for NameGlob {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_written().hash(state);
     }
 }
 

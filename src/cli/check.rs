@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::gate::FailOn;
 use super::inputs::{Found, InputArgs};
 use super::output::OutputArgs;
+use super::policy_proposal::proposal;
 use super::policy_source::PolicyArgs;
 use super::scope::ScopeArgs;
 use super::verify::{Identity, ReceiptWriter};
@@ -12,7 +13,7 @@ use super::{Exit, Failure};
 use crate::os::clock::today;
 use crate::receipt::Recorded;
 use crate::render::render;
-use crate::review::{Reviewed, conclude, review_in};
+use crate::review::{Reviewed, conclude, review_in, review_policy};
 use crate::rules::Context;
 
 /// Review plans: pass, review or block, with the reason and the fix
@@ -63,9 +64,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             args.input.plans_in(file, |found| review(found, Some((receipt, &identity))))
         }),
     };
-    let (reviewed, recorded) = (batch.outcomes.into_iter())
+    let (mut reviewed, recorded): (Vec<_>, _) = (batch.outcomes.into_iter())
         .map(|(name, outcome)| outcome.unwrap_or_else(|error| (Reviewed::failed(&name, error), Recorded::default())))
         .unzip();
+    review_policy(&mut reviewed, &policy, proposal(&args.policy, &policy).as_ref());
     let mut report = conclude(reviewed, &policy, &declared.targets, today());
     report.skipped = batch.skipped;
     // Both are written, even if the other cannot be.

@@ -9,6 +9,7 @@ mod gate;
 mod inputs;
 mod output;
 mod policy;
+mod policy_proposal;
 mod policy_source;
 mod report;
 mod rules;

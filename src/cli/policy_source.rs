@@ -22,6 +22,11 @@ pub struct PolicyArgs {
 }
 
 impl PolicyArgs {
+    /// The same files on the disk, whatever `--policy-ref` says.
+    pub fn in_checkout(&self) -> Self {
+        Self { policies: self.policies.clone(), policy_ref: None }
+    }
+
     /// The policy for the working directory; the default one where there is no file.
     pub fn load(&self) -> Result<Policy, Failure> {
         Ok(self.load_if_any(Path::new("."))?.unwrap_or_default())
@@ -30,7 +35,13 @@ impl PolicyArgs {
     /// The policy, unless none is named and no file is found from `dir` upwards.
     pub fn load_if_any(&self, dir: &Path) -> Result<Option<Policy>, Failure> {
         match &self.policy_ref {
-            Some(reference) => self.load_from_commit(reference, dir),
+            Some(reference) => {
+                let policy = self.load_from_commit(reference, dir)?;
+                if policy.is_none() {
+                    terminal::note(format_args!("note: `{reference}` has no {FILE_NAME}, so no policy file applies"));
+                }
+                Ok(policy)
+            }
             None if self.policies.is_empty() => match nearest_file(dir)? {
                 Some(file) => Ok(Some(Policy::load([file])?)),
                 None => refuse_misnamed(dir, |file| Ok(file.is_file())).map(|()| None),
@@ -39,7 +50,7 @@ impl PolicyArgs {
         }
     }
 
-    fn load_from_commit(&self, reference: &str, dir: &Path) -> Result<Option<Policy>, Failure> {
+    pub fn load_from_commit(&self, reference: &str, dir: &Path) -> Result<Option<Policy>, Failure> {
         let commit = Snapshot::open(dir, reference).map_err(|error| Failure::new(format!("--policy-ref: {error}")))?;
         let read = |path: &Path| commit.read_text(path, LARGEST_FILE);
         if !self.policies.is_empty() {
@@ -51,7 +62,6 @@ impl PolicyArgs {
             }
         }
         refuse_misnamed(dir, |file| commit.has(file))?;
-        terminal::note(format_args!("note: `{reference}` has no {FILE_NAME}, so no policy file applies"));
         Ok(None)
     }
 }

@@ -4,13 +4,13 @@ use super::catalogue::Class;
 use super::file::{Classify, DeclaredClass, Stateful};
 use crate::address::NameGlob;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Correction {
     types: NameGlob,
     kind: Kind,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Kind {
     Declared(DeclaredClass),
     /// From `stateful.remove`, which leaves a disruptive type as it is.

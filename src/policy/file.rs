@@ -79,7 +79,7 @@ pub struct Classify {
     pub class: DeclaredClass,
 }
 
-#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DeclaredClass {
     /// Nothing that a new object would not bring back.

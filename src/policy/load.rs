@@ -36,7 +36,7 @@ pub fn load(paths: &[PathBuf], read: ReadFile<'_>) -> Result<Policy, PolicyError
     let Loader { documents, mut mistakes, .. } = loader;
     mistakes.extend(validate::across_files(&documents.iter().collect::<Vec<_>>()));
     if mistakes.is_empty() {
-        return merge(&documents).map_err(|mistake| PolicyError::about("the policy", vec![mistake]));
+        return merge(documents).map_err(|mistake| PolicyError::about("the policy", vec![mistake]));
     }
     Err(PolicyError::about("the policy", mistakes))
 }
@@ -100,12 +100,13 @@ impl Loader<'_> {
 }
 
 /// Lists append, and a later single value wins.
-fn merge(documents: &[Document]) -> Result<Policy, Mistake> {
+fn merge(documents: Vec<Document>) -> Result<Policy, Mistake> {
     let mut policy = Policy::empty();
     let (mut protect, mut waivers, mut digest) = (Vec::new(), Vec::new(), Sha256::new());
+    let mut default_blocks = None;
     for document in documents {
         let file = PolicyFile::deserialize(&document.tree).map_err(|error| document.mistake("", error.to_string()))?;
-        digest.update(digested_text(document));
+        digest.update(digested_text(&document));
         protect.extend(file.protect);
         policy.corrections.extend(Correction::all_in(file.classify, file.stateful));
         for (id, setting) in file.rules {
@@ -127,8 +128,13 @@ fn merge(documents: &[Document]) -> Result<Policy, Mistake> {
         policy.approvers.extend(file.approvers);
         policy.drift_ignore.extend(file.drift.ignore);
         policy.volatile.extend(file.receipt.volatile);
-        policy.files.push(document.name.clone());
+        policy.files.push(document.name);
+        policy.written.push(document.tree);
+        // The first document is the default preset.
+        default_blocks.get_or_insert_with(|| blocking_rules(&policy));
     }
+    policy.lowered_blocks = default_blocks.unwrap_or_default();
+    policy.lowered_blocks.retain(|rule| policy.levels.get(rule) != Some(&Level::Block));
     for displaced in policy.custom.iter().filter_map(|rule| RuleId::from_name(&rule.id)) {
         policy.levels.insert(displaced, Level::Off);
     }
@@ -138,6 +144,10 @@ fn merge(documents: &[Document]) -> Result<Policy, Mistake> {
     policy.waivers = Waivers::new(waivers);
     policy.digest = hex::encode(digest.finalize());
     Ok(policy)
+}
+
+fn blocking_rules(policy: &Policy) -> Vec<RuleId> {
+    RuleId::ALL.iter().copied().filter(|&rule| policy.level(rule) == Level::Block).collect()
 }
 
 pub(super) fn is_preset(document: &Document) -> bool {

@@ -4,6 +4,7 @@ mod approvers;
 mod attributes;
 pub mod catalogue;
 mod classes;
+pub mod compare;
 pub mod condition;
 pub mod custom;
 mod document;
@@ -59,6 +60,10 @@ pub struct Policy {
     pub(crate) volatile: Vec<TypeAttributes>,
     /// The presets and files that it was merged from, in order.
     pub(crate) files: Vec<String>,
+    /// What each of those says.
+    written: Vec<serde_json::Value>,
+    /// The rules that block by default, and not here.
+    pub(crate) lowered_blocks: Vec<RuleId>,
     /// SHA-256 over what those say, whatever their comments and layout.
     pub(crate) digest: String,
 }
@@ -97,6 +102,8 @@ impl Policy {
             approvers: Vec::new(),
             volatile: Vec::new(),
             files: Vec::new(),
+            written: Vec::new(),
+            lowered_blocks: Vec::new(),
             digest: String::new(),
         }
     }
@@ -125,6 +132,12 @@ impl Policy {
     /// Whether the policy says what destroying this type costs, which then holds whatever an object's values are.
     pub(crate) fn classifies(&self, change: &Change<'_>) -> bool {
         self.corrections.iter().any(|correction| correction.covers(&[change.type_name(), &change.address.type_name]))
+    }
+
+    /// Whether the catalogue says that this type holds data, and the policy overrules it.
+    pub(crate) fn denies_data_in(&self, change: &Change<'_>) -> bool {
+        let holds_data = |class: Option<Class>| class.is_some_and(Class::holds_data);
+        holds_data(catalogue::class_of(change.type_name())) && !holds_data(self.class_of(change))
     }
 
     /// Whether an outside change to this attribute is no drift: it moves by itself, or the policy ignores it.

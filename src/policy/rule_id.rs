@@ -49,12 +49,20 @@ rule_ids! {
     RequiredTags = "required-tags",
     SideEffect = "side-effect",
     UnusedTarget = "unused-target",
+    PolicyChanged = "policy-changed",
+    UnusedProtect = "unused-protect",
     StaleWaiver = "stale-waiver",
 }
 
 /// The rules that came after the first release. A policy from before may use these ids for rules of its own.
-const LATER_RULES: [&str; 5] =
-    ["unclassified-destroy", "disruptive-update", "irreversible-change", "privilege-granted", "policy-changed"];
+const LATER_RULES: [&str; 6] = [
+    "unclassified-destroy",
+    "disruptive-update",
+    "irreversible-change",
+    "privilege-granted",
+    "policy-changed",
+    "unused-protect",
+];
 
 /// Whether a custom rule may have this id, and so displace the built-in rule.
 pub fn is_later_rule(name: &str) -> bool {
@@ -68,8 +76,11 @@ impl RuleId {
 
     /// Whether the rule has findings that are about the whole plan, and so have no address.
     pub fn can_be_plan_wide(self) -> bool {
-        use RuleId::{FailedCheck, MassDestroy, PartialPlan, SideEffect, StaleWaiver, UnusedTarget};
-        matches!(self, MassDestroy | PartialPlan | FailedCheck | SideEffect | UnusedTarget | StaleWaiver)
+        let is_about_plan =
+            matches!(self, Self::MassDestroy | Self::PartialPlan | Self::FailedCheck | Self::SideEffect);
+        let is_about_run =
+            matches!(self, Self::UnusedTarget | Self::PolicyChanged | Self::UnusedProtect | Self::StaleWaiver);
+        is_about_plan || is_about_run
     }
 
     /// The plan was not understood, so no level, waiver or `--fail-on` lets it through.

@@ -56,6 +56,8 @@ pub fn change(cx: &Context<'_, '_>, change: &Change<'_>, with_details: bool) -> 
         } else {
             Vec::new()
         },
+        evidence: Vec::new(),
+        location: None,
     }
 }
 

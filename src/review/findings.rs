@@ -7,7 +7,7 @@ use crate::os::threads;
 use crate::plan::ChangeId;
 use crate::policy::{Level, Policy, RuleId};
 use crate::rules::{self, Context, Violation};
-use crate::value::{Redactor, Text};
+use crate::value::{AttrPath, Redactor, Text};
 
 /// A finding that the waivers have not seen yet, with the parsed address that they match against.
 pub struct Draft {
@@ -16,6 +16,7 @@ pub struct Draft {
     pub change: Option<ChangeId>,
     /// What its code follows. That is its message, until its change is described.
     pub subject: Subject,
+    pub attribute: Option<AttrPath>,
 }
 
 impl Draft {
@@ -44,19 +45,18 @@ impl Draft {
             approved: None,
         };
         let subject = Subject::of_words(&[&finding.message]);
-        Some(Self { finding, address: None, change: violation.change, subject })
+        Some(Self { finding, address: None, change: violation.change, attribute: violation.attribute, subject })
     }
 }
 
 /// `fingerprint` gives that of a change, or of the whole plan. An error is a custom rule that failed to evaluate.
 pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Text + Sync) -> Result<Vec<Draft>, Text> {
-    let place = |mut violation: Violation, draft: &dyn Fn(Violation) -> Option<Draft>| {
-        let (change, attribute) = (violation.change, violation.attribute.take());
+    let place = |violation: Violation, draft: &dyn Fn(Violation) -> Option<Draft>| {
+        let change = violation.change;
         let mut draft = draft(violation)?;
         draft.finding.fingerprint = fingerprint(change);
         if let Some(address) = change.map(|id| &cx.plan.change(id).address) {
-            let location = cx.intent.locate(address, attribute.as_ref());
-            draft.finding.location = location.map(|(file, line)| Location { file: Text::plain(file), line });
+            draft.finding.location = locate(cx, address, draft.attribute.as_ref());
             draft.finding.address = Some(cx.redactor.text(address));
             draft.address = Some(address.clone());
         }
@@ -74,4 +74,9 @@ pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Te
     }
     codes::describe(cx, &mut drafts);
     Ok(drafts)
+}
+
+pub fn locate(cx: &Context<'_, '_>, address: &Address, attribute: Option<&AttrPath>) -> Option<Location> {
+    let (file, line) = cx.intent.locate(address, attribute)?;
+    Some(Location { file: Text::plain(file), line })
 }

@@ -8,9 +8,11 @@ pub mod approvers;
 mod changes;
 pub mod codes;
 pub mod details;
+mod evidence;
 mod findings;
 mod fingerprint;
 pub mod report;
+mod silenced;
 mod skipped;
 mod waivers;
 
@@ -25,7 +27,8 @@ use crate::plan::{Action, ChangeId, Plan};
 use crate::policy::{Policy, RuleId};
 use crate::rules::analysis::renames::{Leftover, moves_between_roots};
 use crate::rules::analysis::scope::Intent;
-use crate::rules::{Context, Violation, rename_destroys, stale_waiver, unused_target};
+use crate::rules::policy_changed::{self, Proposal};
+use crate::rules::{Context, Violation, rename_destroys, stale_waiver, unused_protect, unused_target};
 use crate::value::{Redactor, Text, code, listed};
 use codes::{Digest, Subject};
 use findings::Draft;
@@ -38,6 +41,7 @@ pub struct Reviewed {
     drafts: Vec<Draft>,
     fingerprint: Text,
     used_targets: Vec<usize>,
+    used_protect: HashSet<usize>,
     /// Each with the fingerprint of its change.
     leftovers: (Vec<Leftover>, Vec<Text>),
     /// For the leftovers that are destroyed, which may yet get a finding.
@@ -62,11 +66,11 @@ impl Reviewed {
         self.report.error.is_none()
     }
 
-    fn add(&mut self, id: RuleId, violation: Violation, policy: &Policy) {
-        if let Some(mut draft) = Draft::of_rule(id, violation, policy, &Redactor::default()) {
-            draft.finding.fingerprint = self.fingerprint.clone();
-            self.drafts.push(draft);
-        }
+    fn add(&mut self, id: RuleId, violation: Violation, policy: &Policy) -> Option<&mut Draft> {
+        let mut draft = Draft::of_rule(id, violation, policy, &Redactor::default())?;
+        draft.finding.fingerprint = self.fingerprint.clone();
+        self.drafts.push(draft);
+        self.drafts.last_mut()
     }
 }
 
@@ -78,7 +82,7 @@ pub fn review_plan(name: &str, plan: &Plan<'_>, policy: &Policy, intent: &Intent
 pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Reviewed {
     let plan = cx.plan;
     let listed: Vec<_> = plan.changes.iter().filter(|change| change.does_something()).collect();
-    let changes: Vec<_> =
+    let mut changes: Vec<_> =
         threads::map(listed.len(), listed.clone(), |change| changes::change(cx, change, with_details));
     let whole = fingerprint::of_plan(changes.iter().map(|change| &change.fingerprint));
     let fingerprint_of = |change: Option<ChangeId>| {
@@ -93,6 +97,12 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
     let fingerprints = leftovers.iter().map(|leftover| fingerprint_of(Some(leftover.id))).collect();
     let destroyed = leftovers.iter().map(|leftover| plan.change(leftover.id)).filter(|change| change.action.destroys());
     let leftover_subjects = destroyed.map(|change| (change.id, codes::of_change(cx, change))).collect();
+    for evidence in evidence::gather(cx, &drafts) {
+        if let Ok(position) = listed.binary_search_by_key(&evidence.change, |change| change.id) {
+            changes[position].evidence = evidence.values;
+            changes[position].location = evidence.location;
+        }
+    }
     let outputs = plan.outputs.iter().filter(|output| output.action != Action::NoOp);
     let deferred = plan.deferred.iter().map(|deferred| changes::deferred(cx, deferred));
     let report = PlanReport {
@@ -112,6 +122,7 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         deferred: deferred.chain(changes::invocations(cx, true)).collect(),
         invocations: changes::invocations(cx, false).collect(),
         notes: withheld_note(plan).map(|note| cx.redactor.text(note)).into_iter().collect(),
+        silenced: silenced::blocks(cx),
         ..PlanReport::default()
     };
     Reviewed {
@@ -121,6 +132,23 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         leftovers: (leftovers, fingerprints),
         leftover_subjects,
         used_targets: cx.scope.used_targets.clone(),
+        used_protect: unused_protect::used_patterns(cx),
+    }
+}
+
+/// Adds the findings about the policy itself to the first plan that was read. It needs all the plans that it is for.
+pub fn review_policy(plans: &mut [Reviewed], policy: &Policy, proposal: Option<&Proposal>) {
+    let all_read = plans.iter().all(Reviewed::was_read);
+    let used: HashSet<_> = plans.iter().flat_map(|plan| plan.used_protect.iter().copied()).collect();
+    let Some(first) = plans.iter_mut().find(|plan| plan.was_read()) else { return };
+    if let Some(unused) = unused_protect::check(&policy.protect, &used).filter(|_| all_read) {
+        first.add(RuleId::UnusedProtect, unused, policy);
+    }
+    let Some(proposal) = proposal else { return };
+    let changed = policy_changed::check(proposal);
+    if let Some(draft) = changed.and_then(|changed| first.add(RuleId::PolicyChanged, changed, policy)) {
+        // The message abridges the edits, and an approval must cover them all.
+        draft.subject = Subject::of_words(&proposal.in_full());
     }
 }
 
@@ -142,9 +170,9 @@ pub fn conclude(mut plans: Vec<Reviewed>, policy: &Policy, targets: &PatternSet,
     let all_read = plans.iter().all(Reviewed::was_read);
     let used: HashSet<_> = plans.iter().flat_map(|plan| plan.used_targets.iter().copied()).collect();
     if let Some(first) = plans.first_mut().filter(|_| all_read) {
-        unused_target::check(targets, &used)
-            .into_iter()
-            .for_each(|found| first.add(RuleId::UnusedTarget, found, policy));
+        for unused in unused_target::check(targets, &used) {
+            first.add(RuleId::UnusedTarget, unused, policy);
+        }
     }
 
     add_moves_between_roots(&mut plans, policy);

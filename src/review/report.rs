@@ -12,7 +12,7 @@ pub use super::skipped::{SkipReason, Skipped};
 use crate::plan::{Action, ReplaceOrder};
 use crate::policy::Level;
 use crate::rules::analysis::scope::ScopeKind;
-use crate::value::{Text, one_line};
+use crate::value::{Text, code, one_line};
 
 pub const FORMAT_VERSION: &str = "1.0";
 
@@ -95,6 +95,21 @@ pub struct PlanReport {
     /// What a reader should know about how the plan was read, such as why values are hidden.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Text>,
+    /// The blocks that the default policy would have raised, and the policy in force does not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub silenced: Vec<Silenced>,
+}
+
+/// A block of the default policy that the policy in force turns off or lowers.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Silenced {
+    /// The id of the built-in rule.
+    pub rule: Text,
+    /// Null when it is about the whole plan.
+    pub address: Option<Text>,
+    /// What in the policy silences it.
+    pub reason: Text,
 }
 
 /// Counts each managed entry once, under its action. `move` and `import` count on top of that.
@@ -167,6 +182,12 @@ pub struct ChangeReport {
     /// The attribute diff, with `--details`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub details: Vec<Detail>,
+    /// Up to eight of the differences behind a review or a block, on the change that has it and on its root cause.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<Detail>,
+    /// On those same changes, where the sources make the change, when they are at hand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
 }
 
 /// One attribute that differs, redacted.
@@ -342,12 +363,19 @@ impl PlanReport {
 
     /// Whether there is nothing to say about it but that it was read.
     pub(crate) fn is_unchanged(&self) -> bool {
-        self.verdict == Verdict::Pass && !self.has_changes && self.findings.is_empty()
+        self.verdict == Verdict::Pass && !self.has_changes && self.findings.is_empty() && self.silenced.is_empty()
     }
 
     /// Whether it was not understood, which no `--fail-on` lets through.
     pub(crate) fn is_absolutely_blocked(&self) -> bool {
         self.findings.iter().any(Finding::is_absolute)
+    }
+}
+
+impl Silenced {
+    pub(crate) fn sentence(&self) -> String {
+        let what = self.address.as_ref().map_or_else(|| "the plan".to_owned(), code);
+        format!("By default {} would block {what}, but {}.", code(&self.rule), self.reason)
     }
 }
 

@@ -20,6 +20,7 @@ mod out_of_scope;
 mod overwrites_existing;
 mod partial_plan;
 mod plan_errored;
+pub mod policy_changed;
 mod privilege_granted;
 mod protected_destroy;
 mod protection_weakened;
@@ -34,6 +35,7 @@ mod stateful;
 mod unclassified_destroy;
 mod unknown_action;
 mod unknown_security_attribute;
+pub mod unused_protect;
 pub mod unused_target;
 mod violation;
 
@@ -84,6 +86,8 @@ pub fn rule(id: RuleId) -> &'static Rule {
         RuleId::RequiredTags => &required_tags::RULE,
         RuleId::SideEffect => &side_effect::RULE,
         RuleId::UnusedTarget => &unused_target::RULE,
+        RuleId::PolicyChanged => &policy_changed::RULE,
+        RuleId::UnusedProtect => &unused_protect::RULE,
         RuleId::StaleWaiver => &stale_waiver::RULE,
     }
 }

@@ -19,7 +19,8 @@ pub fn full_report(text: &str, copies: usize) -> Value {
         })
     };
     let details = json!([{"path": text, "before": text, "after": text}, {"path": text, "lines": [text]}]);
-    let mut changes = vec![json!({"address": address("root", 0), "action": "update", "scope": "target"})];
+    let mut changes =
+        vec![json!({"address": address("root", 0), "action": "update", "scope": "target", "evidence": details})];
     let (mut findings, mut blocks) = (Vec::new(), Vec::new());
     for number in 0..copies {
         let (lost, renamed, added) = (address("lost", number), address("renamed", number), address("added", number));
@@ -46,6 +47,7 @@ pub fn full_report(text: &str, copies: usize) -> Value {
         "drift": [{"address": address("root", 0), "attributes": [text], "reverted": true}],
         "outputs": [{"name": text, "action": "update", "details": details}],
         "deferred": [{"address": text, "reason": sentence}],
+        "silenced": [{"rule": "public-access", "address": address("root", 0), "reason": sentence}],
     });
     let broken = json!({"name": format!("broken/{text}"), "verdict": "error", "error": sentence});
     json!({"format_version": "1.0", "verdict": "error", "plans": [reviewed, broken, {"name": "idle", "verdict": "pass"}]})
@@ -183,7 +185,7 @@ fn a_flood_of_one_rule_leaves_room_for_another_and_for_the_questions() {
     entries.push(crate::support::replace("aws_s3_bucket.z", json!({}), json!({})));
     let page = check(&entries, &[]);
     assert!(page.len() <= 65_536 && page.contains("left out"));
-    assert!(page.contains("**`aws_s3_bucket.z`** · stateful-replace") && page.contains("Likewise for 1999 others"));
+    assert!(page.contains("### 🛑 Replace `aws_s3_bucket.z`") && page.contains("Likewise for 1999 others"));
 }
 
 #[test]
@@ -218,4 +220,30 @@ fn a_rename_names_the_new_address_and_gives_the_block() {
     let page = check(&[delete("aws_s3_bucket.old", values.clone()), create("aws_s3_bucket.new", values)], &[]);
     assert!(page.contains("| a rename to `aws_s3_bucket.new` |") && page.contains("```hcl\nmoved {"), "{page}");
     assert!(page.contains("1. Is `aws_s3_bucket.old` only being renamed?") && !page.contains("\n2. "), "{page}");
+}
+
+#[test]
+fn a_finding_shows_its_values_without_details() {
+    let (old, new) =
+        (json!({"deletion_protection": true, "port": 1}), json!({"deletion_protection": false, "port": 2}));
+    let page = check(&[update("aws_db_instance.main", old, new)], &[]);
+    assert!(page.contains("- deletion_protection") && page.contains("+ deletion_protection"), "{page}");
+    assert!(!page.contains("+ port"), "{page}");
+}
+
+#[test]
+fn the_instances_of_one_block_are_one_problem_with_one_fix() {
+    let entries: Vec<_> = (0..4).map(|number| delete(&format!("aws_db_instance.a[{number}]"), json!({}))).collect();
+    let page = check(&entries, &[]);
+    let (open, _folded) = page.split_once("<details>").unwrap();
+    assert_eq!(open.matches("### 🛑").count(), 1, "{page}");
+    assert_eq!(open.matches("**Fix:**").count(), 1, "{page}");
+}
+
+#[test]
+fn an_object_that_is_moved_and_replaced_has_its_old_address() {
+    let mut entry = crate::support::replace("aws_instance.new", json!({"ami": "a"}), json!({"ami": "b"}));
+    entry["previous_address"] = json!("aws_instance.old");
+    let page = check(&[entry], &[]);
+    assert!(page.contains("moved from `aws_instance.old`"), "{page}");
 }

@@ -25,16 +25,21 @@ enum Was {
     Submodule,
 }
 
+/// The id of the commit at which HEAD left `reference`.
+pub fn merge_base(dir: &Path, reference: &str) -> Result<String, GitError> {
+    match line(dir, &["merge-base", &commit(dir, reference)?, "HEAD"]) {
+        Err(GitError::Failed(said)) if said.is_empty() => {
+            let is_shallow = line(dir, &["rev-parse", "--is-shallow-repository"])? == "true";
+            Err(if is_shallow { GitError::Shallow } else { GitError::Unrelated }(reference.to_owned()))
+        }
+        other => other,
+    }
+}
+
 impl MergeBase {
     pub fn of(checkout: &Checkout, reference: &str) -> Result<Self, GitError> {
         let top = &checkout.top;
-        let base = match line(top, &["merge-base", &commit(top, reference)?, "HEAD"]) {
-            Err(GitError::Failed(said)) if said.is_empty() => {
-                let is_shallow = line(top, &["rev-parse", "--is-shallow-repository"])? == "true";
-                return Err(if is_shallow { GitError::Shallow } else { GitError::Unrelated }(reference.to_owned()));
-            }
-            other => other?,
-        };
+        let base = merge_base(top, reference)?;
         let mut was: BTreeMap<_, _> = untracked(top)?.into_iter().map(|path| (path, Was::Nothing)).collect();
         let options = ["diff", "--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty", &base, "--"];
         let listing = run(top, &options)?;

@@ -6,7 +6,7 @@ mod snapshot;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-pub use merge_base::MergeBase;
+pub use merge_base::{MergeBase, merge_base};
 pub use snapshot::Snapshot;
 
 /// How many symbolic links are followed to one file.

@@ -8,6 +8,7 @@ pub mod exposure;
 pub mod losses;
 mod rebuilds;
 mod recovery;
+pub mod renames;
 
 use std::sync::OnceLock;
 
@@ -33,6 +34,7 @@ pub struct Provider {
     pub(super) noise: Vec<TypeAttributes>,
     rebuilds: Vec<Rebuild>,
     pub exposure: exposure::Exposure,
+    renames: renames::Renames,
 }
 
 fn provider_named(prefix: &str) -> Option<&'static Provider> {

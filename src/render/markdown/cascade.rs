@@ -28,19 +28,32 @@ impl Node<'_> {
     }
 }
 
-/// Returns whether the graph shows every replacement with the whole way to its cause.
-pub fn graph<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) -> bool {
-    let follows =
-        |changed: &&Changed<'_>| changed.change.action == ActionKind::Replace && changed.change.caused_by.is_some();
-    let mut nodes = Vec::new();
-    let followers = subject.changes.iter().filter(follows);
-    let not_drawn = followers.filter(|follower| !add_with_causes(&mut nodes, subject, follower)).count();
-    let is_whole = nodes.len() < MAX_NODES;
-    if nodes.len() > 1 {
-        let section = layout.page.section("", "");
-        layout.offer_guide(section, Risk::Note, move || mermaid(&nodes, not_drawn));
+pub struct Graph<'a> {
+    nodes: Vec<Node<'a>>,
+    not_drawn: usize,
+}
+
+impl<'a> Graph<'a> {
+    pub fn of(subject: &Subject<'a>) -> Self {
+        let follows =
+            |changed: &&Changed<'_>| changed.change.action == ActionKind::Replace && changed.change.caused_by.is_some();
+        let mut nodes = Vec::new();
+        let followers = subject.changes.iter().filter(follows);
+        let not_drawn = followers.filter(|follower| !add_with_causes(&mut nodes, subject, follower)).count();
+        Self { nodes, not_drawn }
     }
-    is_whole
+
+    /// Whether it shows every replacement with the whole way to its cause.
+    pub fn is_whole(&self) -> bool {
+        self.nodes.len() < MAX_NODES
+    }
+
+    pub fn offer(self, layout: &mut Layout<'a>) {
+        if self.nodes.len() > 1 {
+            let section = layout.page.section("", "");
+            layout.offer_guide(section, Risk::Note, move || mermaid(&self.nodes, self.not_drawn));
+        }
+    }
 }
 
 /// Adds a change and as much of the way back to its root cause as there is room for. False if it has none itself.

@@ -49,6 +49,12 @@ fn row(Changed { origin, change, level }: Changed<'_>, renamed_to: Option<&Text>
     if change.deposed.is_some() {
         resource.push_str(" (deposed)");
     }
+    if let Some(previous) = &change.previous_address {
+        resource += &format!(" (moved from {})", Cell.code(previous));
+    }
+    if change.import {
+        resource.push_str(" (imported first)");
+    }
     let forced_by = match (change.forced_by.as_slice(), renamed_to) {
         ([], Some(address)) => format!("a rename to {}", Cell.code(address)),
         ([], None) => Cell.prose(change.reason.as_deref().unwrap_or_default()),

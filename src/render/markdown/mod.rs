@@ -4,11 +4,15 @@
 
 mod cascade;
 mod destroys;
+mod diff;
 mod escape;
 mod findings;
+mod groups;
 mod layout;
 mod notes;
+mod objections;
 mod page;
+mod policy;
 mod questions;
 mod rest;
 mod subject;
@@ -26,10 +30,12 @@ pub fn render(report: &Report, max_bytes: usize) -> String {
     let mut layout = Layout::new(verdict::headline(&subject, max_bytes), max_bytes);
     verdict::errors(&mut layout, &subject);
     verdict::plans(&mut layout, &subject);
-    destroys::table(&mut layout, &subject);
-    let cascades_are_drawn = cascade::graph(&mut layout, &subject);
-    findings::open(&mut layout, &subject, cascades_are_drawn);
+    let graph = cascade::Graph::of(&subject);
+    objections::by_root_cause(&mut layout, &subject, graph.is_whole());
     findings::suggested_blocks(&mut layout, &subject);
+    policy::notes(&mut layout, &subject);
+    destroys::table(&mut layout, &subject);
+    graph.offer(&mut layout);
     findings::waived(&mut layout, &subject);
     notes::scope_and_drift(&mut layout, &subject);
     notes::on_reading(&mut layout, &subject);

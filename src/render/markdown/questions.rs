@@ -1,9 +1,8 @@
 //! Up to five questions for the author: one for each rule with an open finding, worst first.
 
-use std::collections::HashSet;
-
 use super::Place::Line;
 use super::destroys::outside_cause;
+use super::groups::{is_about_address, renamed_objects};
 use super::layout::{Layout, Risk};
 use super::subject::{Found, Subject};
 use crate::policy::RuleId;
@@ -13,11 +12,13 @@ const MAX_QUESTIONS: usize = 5;
 
 pub fn for_the_author<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     // Where the address is all that changed, asking about the data as well would miss the point.
-    let is_about_address = |found: &Found<'_>| matches!(rule(found), Some(RuleId::RenameDestroys | RuleId::IndexShift));
+    let renamed = renamed_objects(subject);
+    let is_renamed = |found: &Found<'a>| {
+        found.finding.address.as_ref().is_some_and(|address| renamed.contains(&(found.origin.position, address)))
+    };
     let object = |found: &Found<'a>| (found.origin.position, found.finding.address.as_ref());
-    let renamed: HashSet<_> = subject.objections().filter(is_about_address).map(|found| object(&found)).collect();
     let mut topics: Vec<(Found<'a>, usize)> = Vec::new();
-    for found in subject.objections().filter(|found| is_about_address(found) || !renamed.contains(&object(found))) {
+    for found in subject.objections().filter(|found| is_about_address(found.finding) || !is_renamed(found)) {
         let has_room = topics.len() < MAX_QUESTIONS;
         match topics.iter_mut().find(|(first, _)| first.finding.rule == found.finding.rule) {
             Some((first, others)) => *others += usize::from(object(first) != object(&found)),
@@ -41,7 +42,7 @@ fn question<'a>(subject: &Subject<'a>, found: Found<'a>) -> String {
     let Found { origin, finding, .. } = found;
     let it = finding.address.as_ref().map_or_else(|| "the plan".to_owned(), |address| Line.code(address));
     let it = it + &origin.suffix(Line);
-    let changed = finding.address.as_ref().and_then(|address| subject.change_at(origin, address));
+    let changed = subject.change_of(found);
     let cause = changed.and_then(|changed| outside_cause(changed.change).or(changed.change.forced_by.first()));
     let Some(rule) = rule(&found) else {
         return format!("Why does {it} need an exception to the rule {}?", Line.code(&finding.rule));
@@ -83,6 +84,8 @@ fn question<'a>(subject: &Subject<'a>, found: Found<'a>) -> String {
         RuleId::RequiredTags => format!("Who owns {it}, and can it be given the required tags?"),
         RuleId::SideEffect => format!("What do the commands that {it} runs do, and can they safely run twice?"),
         RuleId::UnusedTarget => format!("Why does {it} not change all that the pull request says it will?"),
+        RuleId::PolicyChanged => "Why does the policy need this edit, and who owns the gate and agrees?".to_owned(),
+        RuleId::UnusedProtect => "What was the `protect` pattern meant to cover?".to_owned(),
         RuleId::StaleWaiver => "Can the waiver that no longer applies be removed?".to_owned(),
     }
 }

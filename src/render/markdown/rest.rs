@@ -4,7 +4,7 @@ use super::Place::{Cell, Line};
 use super::layout::{Layout, Risk};
 use super::subject::{Changed, Origin, Subject};
 use super::verdict::level_icon;
-use super::{fenced, table_head, table_row};
+use super::{diff, table_head, table_row};
 use crate::policy::Level;
 use crate::review::report::{Detail, Verdict};
 use crate::value::counted;
@@ -62,31 +62,17 @@ fn beside_resources(origin: Origin<'_>) -> impl Iterator<Item = (Origin<'_>, &'s
 pub fn attribute_diffs<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let section = layout.page.folded("Attribute diffs", "", "");
     for Changed { origin, change, .. } in subject.changes.iter().copied().filter(|at| !at.change.details.is_empty()) {
-        layout.offer(section, Risk::Detail, move || diff(origin, &change.address, &change.details));
+        layout.offer(section, Risk::Detail, move || titled_diff(origin, &change.address, &change.details));
     }
     for &origin in &subject.plans {
         for output in origin.plan.outputs.iter().filter(|output| !output.details.is_empty()) {
             layout.offer(section, Risk::Detail, move || {
-                diff(origin, &format!("output.{}", output.name), &output.details)
+                titled_diff(origin, &format!("output.{}", output.name), &output.details)
             });
         }
     }
 }
 
-fn diff(origin: Origin<'_>, address: &str, details: &[Detail]) -> String {
-    format!("{}\n\n```diff\n{}```\n\n", origin.address(Line, address), fenced(details.iter().flat_map(diff_lines)))
-}
-
-fn diff_lines(detail: &Detail) -> Vec<String> {
-    let path = &detail.path;
-    let before = detail.before.iter().map(|value| format!("- {path} = {value}"));
-    let mut lines: Vec<_> = before.chain(detail.after.iter().map(|value| format!("+ {path} = {value}"))).collect();
-    if lines.is_empty() {
-        lines.push(format!("! {path}"));
-    }
-    if let Some(last) = lines.last_mut().filter(|_| detail.forces_replacement) {
-        last.push_str(" # forces replacement");
-    }
-    lines.extend(detail.lines.iter().map(ToString::to_string));
-    lines
+fn titled_diff(origin: Origin<'_>, address: &str, details: &[Detail]) -> String {
+    format!("{}\n\n{}\n", origin.address(Line, address), diff::whole(details))
 }

@@ -49,6 +49,10 @@ impl Changed<'_> {
     pub fn is_destroy(&self) -> bool {
         matches!(self.change.action, ActionKind::Replace | ActionKind::Delete)
     }
+
+    pub fn is(&self, other: Changed<'_>) -> bool {
+        std::ptr::eq(self.change, other.change)
+    }
 }
 
 pub struct Subject<'a> {
@@ -84,6 +88,16 @@ impl<'a> Subject<'a> {
 
     pub fn change_at(&self, origin: Origin<'a>, address: &'a str) -> Option<Changed<'a>> {
         self.by_address.get(&(origin.position, address)).copied()
+    }
+
+    pub fn change_of(&self, found: Found<'a>) -> Option<Changed<'a>> {
+        self.change_at(found.origin, found.finding.address.as_ref()?)
+    }
+
+    /// The change itself, unless another change of its plan started it.
+    pub fn root_cause_of(&self, changed: Changed<'a>) -> Changed<'a> {
+        let root = changed.change.root_cause.as_ref().and_then(|root| self.change_at(changed.origin, root));
+        root.unwrap_or(changed)
     }
 }
 

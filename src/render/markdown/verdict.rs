@@ -1,6 +1,7 @@
 //! The top of the page: the verdict with its counts, what could not be reviewed, and each plan's own verdict.
 
 use super::layout::{Layout, Risk};
+use super::policy::is_about_an_edit;
 use super::subject::Subject;
 use super::{Place, shortened, table_head, table_row};
 use crate::policy::Level;
@@ -32,8 +33,11 @@ pub fn level_icon(level: Level) -> &'static str {
 
 pub fn headline(subject: &Subject<'_>, max_bytes: usize) -> String {
     let report = subject.report;
+    let is_silenced = report.plans.iter().any(|plan| !plan.silenced.is_empty());
     let meaning = match report.verdict {
+        Verdict::Pass if is_silenced => "Pass: the policy silences a block",
         Verdict::Pass if report.has_changes() => "Pass: no objections",
+        Verdict::Pass if subject.findings.iter().any(is_about_an_edit) => "Pass: only the policy changes",
         Verdict::Pass => "Pass: no changes",
         Verdict::Review => "Review: read this before applying",
         Verdict::Block => "Block: do not apply this",

@@ -16,6 +16,7 @@ use page::{BOLD, CYAN, DIM, GREEN, Page, RED, YELLOW};
 
 /// A destroy plan would otherwise be mostly waivers; the JSON report has them all.
 const MOST_WAIVERS_OFFERED: usize = 3;
+const MOST_SILENCED_SHOWN: usize = 10;
 
 pub fn render(report: &Report, options: Options) -> String {
     let mut page = Page::new(options);
@@ -81,6 +82,7 @@ fn plan_body(page: &mut Page, plan: &PlanReport) {
         page.paragraph(0, "The waivers for the other blocking findings are in `--format json`.");
         page.gap();
     }
+    silenced(page, plan);
     snippet(page, 0, "Add this to the root module (`--output moved=FILE` writes it):", &plan.suggested_blocks);
     page.gap();
     changes::render(page, plan);
@@ -88,6 +90,16 @@ fn plan_body(page: &mut Page, plan: &PlanReport) {
         page.gap();
         page.paragraph(0, format_args!("Note: {note}"));
     }
+}
+
+fn silenced(page: &mut Page, plan: &PlanReport) {
+    for block in plan.silenced.iter().take(MOST_SILENCED_SHOWN) {
+        page.paragraph(0, format_args!("{} {}", page.paint(DIM, "silenced"), block.sentence()));
+    }
+    if let more @ 1.. = plan.silenced.len().saturating_sub(MOST_SILENCED_SHOWN) {
+        page.paragraph(0, format_args!("The policy silences {}; see `--format json`.", counted(more, "more block")));
+    }
+    page.gap();
 }
 
 fn finding(page: &mut Page, finding: &Finding, chain: Option<&Text>) {

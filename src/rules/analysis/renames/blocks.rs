@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
-use super::{Pair, Renames};
+use super::{Pair, Renames, retyped};
 use crate::address::{Address, ModulePath, ModuleStep};
 use crate::plan::{Action, Change, Plan, Reason};
 use crate::value::{AttrPath, Redactor};
@@ -47,7 +47,8 @@ impl Suggestion {
                 vec![vec!["moved {".into(), format!("  from = {from}"), format!("  to   = {to}"), "}".into()]]
             }
             Self::HandOver => {
-                let id = redactor.show(&AttrPath::attribute("id"), deleted.before().get("id"));
+                let attribute = retyped::import_attribute(deleted);
+                let id = redactor.show(&AttrPath::attribute(attribute), deleted.before().get(attribute));
                 hand_over(&deleted.address, &created.address, id).into()
             }
             Self::MoveByHand => Vec::new(),

@@ -93,6 +93,19 @@ pub fn differing(old: &Value<'_>, new: &Value<'_>) -> Vec<String> {
     differ.map(|(name, ..)| name.to_owned()).collect()
 }
 
+/// The top-level attributes that are set to the same known value, apart from where the objects live.
+pub fn agreeing<'v>(old: &'v Value<'_>, new: &'v Value<'_>) -> impl Iterator<Item = &'v str> {
+    let agrees = |(name, new_value): &(&str, &Value<'_>)| {
+        let known = projection(new_value, new_value);
+        known != 0 && known == projection(old.get(name), new_value) && !PLACES.contains(name)
+    };
+    new.entries().filter(agrees).map(|(name, _)| name)
+}
+
+pub fn is_name(attribute: &str) -> bool {
+    NAMES.contains(&attribute) || matches!(attribute, "display_name" | "title" | "slug")
+}
+
 /// Whether a difference in this attribute makes it another object, rather than an edited one.
 pub fn tells_apart(attribute: &str) -> bool {
     let is_parent =

@@ -1,11 +1,13 @@
 //! Finds the objects that a plan destroys only because their address changed.
 //!
-//! Everything here works by hashing values, never by comparing each delete with each create.
+//! Everything here works by hashing values. Each delete is compared with each create only within a small group.
 
 mod across_roots;
 mod blocks;
+mod edited;
 mod likeness;
 mod pairing;
+mod retyped;
 mod shifts;
 
 use std::collections::HashMap;

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Pair;
-use super::likeness;
+use super::{Pair, edited, likeness, retyped};
 use crate::address::Address;
 use crate::plan::{Action, Change, ChangeId, Plan};
 use crate::value::{Value, hash_of};
@@ -47,6 +46,12 @@ pub fn pair(plan: &Plan<'_>) -> Vec<Pair> {
         pool.pair_equal(|attribute| !likeness::is_cosmetic(attribute));
         pool.pair_namesakes();
     }
+    for pair_the_rest in [retyped::pair, edited::pair_within_modules, edited::pair_rekeyed] {
+        let deletes = unpaired(plan, &pairs, Action::Delete);
+        if !deletes.is_empty() {
+            pairs.extend(pair_the_rest(&deletes, &unpaired(plan, &pairs, Action::Create)));
+        }
+    }
     // A dropped pair can be what another leaned on.
     for _ in 0..MOST_GENERATIONS {
         let before = pairs.len();
@@ -57,6 +62,12 @@ pub fn pair(plan: &Plan<'_>) -> Vec<Pair> {
     }
     pairs.sort_by_key(|pair| pair.deleted);
     pairs
+}
+
+fn unpaired<'r, 'a>(plan: &'r Plan<'a>, pairs: &[Pair], action: Action) -> Entries<'r, 'a> {
+    let paired: HashSet<ChangeId> = pairs.iter().flat_map(|pair| [pair.deleted, pair.created]).collect();
+    let live = plan.changed().filter(|change| change.action == action && change.deposed.is_none());
+    live.filter(|change| !paired.contains(&change.id)).collect()
 }
 
 /// The deletes and creates of one kind of object.
