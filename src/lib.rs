@@ -15,6 +15,7 @@
 //! ```
 
 mod address;
+mod approval;
 mod cli;
 mod drift;
 mod engine;

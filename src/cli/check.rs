@@ -1,7 +1,8 @@
 //! `plangate check`: the gate.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::approvals::ApprovalsFlag;
 use super::gate::FailOn;
 use super::inputs::{Found, InputArgs};
 use super::output::OutputArgs;
@@ -9,12 +10,13 @@ use super::policy_proposal::proposal;
 use super::policy_source::PolicyArgs;
 use super::scope::ScopeArgs;
 use super::verify::{Identity, ReceiptWriter};
-use super::{Exit, Failure};
+use super::{Exit, Failure, key, status};
 use crate::os::clock::today;
-use crate::receipt::Recorded;
+use crate::receipt::{Purpose, Recorded};
 use crate::render::render;
 use crate::review::{Reviewed, conclude, review_in, review_policy};
 use crate::rules::Context;
+use crate::value::Text;
 
 /// Review plans: pass, review or block, with the reason and the fix
 #[derive(clap::Args)]
@@ -37,6 +39,11 @@ pub struct Args {
     /// Write a receipt of this review for `verify` and `apply`; PLANGATE_RECEIPT_KEY signs it
     #[arg(long, value_name = "FILE")]
     receipt: Option<PathBuf>,
+    /// The commit that the report is about [default: the pull request's head in CI, else HEAD]
+    #[arg(long, value_name = "SHA", value_parser = status::commit_id)]
+    commit: Option<Text>,
+    #[command(flatten)]
+    approvals: ApprovalsFlag,
     #[command(flatten)]
     scope: ScopeArgs,
     #[command(flatten)]
@@ -51,11 +58,17 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let policy = args.policy.load()?;
     let declared = args.scope.declared(args.input.chdir.as_deref())?;
     let receipt = args.receipt.as_deref().map(|path| ReceiptWriter::new(path, &args.plans)).transpose()?;
+    let approvals = args.approvals.read()?;
+    let key = key::if_set();
     let review = |found: &Found<'_, '_>, recording: Option<(&ReceiptWriter<'_>, &Identity)>| {
         let intent = declared.intent(found)?;
         let cx = Context::new(found.plan, &policy, &intent);
         let recorded = recording.map(|(receipt, identity)| receipt.record(&cx, identity)).transpose()?;
-        Ok((review_in(&cx, found.name, args.details), recorded.unwrap_or_default()))
+        let mut reviewed = review_in(&cx, found.name, args.details);
+        if let Some(key) = &key {
+            reviewed.seal(|hidden| key.tag(Purpose::Code, hidden));
+        }
+        Ok((reviewed, recorded.unwrap_or_default()))
     };
     let batch = match &receipt {
         None => args.input.each_plan(&args.plans, |found| review(found, None)),
@@ -70,6 +83,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     review_policy(&mut reviewed, &policy, proposal(&args.policy, &policy).as_ref());
     let mut report = conclude(reviewed, &policy, &declared.targets, today());
     report.skipped = batch.skipped;
+    let dir = args.input.chdir.as_deref().unwrap_or(Path::new("."));
+    report.commit = args.commit.clone().or_else(|| status::commit_under_review(dir));
+    if let Some(approvals) = approvals {
+        approvals.settle(&mut report);
+    }
     // Both are written, even if the other cannot be.
     let written =
         receipt.map(|receipt| receipt.write(recorded, &report, &policy, args.fail_on, args.input.chdir.as_deref()));

@@ -1,18 +1,22 @@
 //! `plangate comment`: keeps the one review comment on a pull request up to date.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
+use super::approvals::ApprovalsFlag;
+use super::forge::ForgeArgs;
+use super::gate::FailOn;
 use super::saved_reports::SavedReports;
-use super::{Exit, Failure, output, terminal};
-use crate::forge::{self, Marker, Overrides, Platform, PullRequest, Run, Token};
+use super::{Exit, Failure, output, status, terminal};
+use crate::forge::{self, Forge, Marker, Run};
 use crate::render::markdown::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES};
 use crate::render::{Format, Options};
+use crate::review::report::Report;
 
 /// Create or update the review comment on a pull request
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   plangate check tfplan --output json=report.json; plangate comment report.json
+  plangate comment report.json --approvals approvals.json --status
   plangate comment reports/*.json --platform gitea --api-url https://HOST/api/v1 --repo acme/infra --number 12
 
 The token is read from GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN. It exits 0 once posted, whatever the verdict.")]
@@ -29,53 +33,71 @@ pub struct Args {
     /// The most that the comment may take; the least risky rows are dropped to fit
     #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_MAX_BYTES, value_parser = output::max_bytes)]
     max_bytes: usize,
-    /// How long to wait for each answer
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3600))]
-    timeout: u64,
+    /// Also set the commit status `plangate`, or `plangate/KEY` with --key, on the pull request's head
+    #[arg(long)]
+    status: bool,
+    /// The verdict from which the status is a failure
+    #[arg(long, value_enum, default_value_t, value_name = "VERDICT")]
+    fail_on: FailOn,
     #[command(flatten)]
-    place: PlaceArgs,
+    approvals: ApprovalsFlag,
+    #[command(flatten)]
+    forge: ForgeArgs,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Where to post (in CI, read from the environment)")]
-struct PlaceArgs {
-    /// The kind of server
-    #[arg(long, value_enum)]
-    platform: Option<Platform>,
-    /// The API's base, such as https://HOST/api/v3 for GitHub Enterprise Server
-    #[arg(long, value_name = "URL")]
-    api_url: Option<String>,
-    /// The repository; on GitLab, the project's path or id
-    #[arg(long, value_name = "OWNER/NAME")]
-    repo: Option<String>,
-    /// The number of the pull or merge request
-    #[arg(long, value_name = "N")]
-    number: Option<u64>,
-}
-
-pub fn run(args: Args) -> Result<Exit, Failure> {
-    let saved = SavedReports::read(&args.reports)?;
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    let saved = SavedReports::read(&args.reports)?.settled_by(&args.approvals)?;
+    if args.status && saved.review().is_none() {
+        return Err(Failure::new("only a report of `check` can set a status; leave --status out"));
+    }
     let marker = Marker::new(args.key.as_deref().unwrap_or(saved.default_key()))?;
     let body = body(&saved, &marker, args.max_bytes)?;
+    let mut failures = saved.unreadable.clone();
     if args.dry_run {
         terminal::print(&marker.before(&body))?;
     } else {
-        let PlaceArgs { platform, api_url, repo, number } = args.place;
-        let target = PullRequest::find(Overrides { platform, api_url, repository: repo, number })?;
+        let target = args.forge.pull_request()?;
         if let Some(limit) = target.platform.max_comment_bytes().filter(|limit| args.max_bytes > *limit) {
             return Err(Failure::new(format!("{} takes at most {limit} bytes; lower --max-bytes", target.platform)));
         }
-        let (token, timeout) = (Token::from_environment(target.platform)?, Duration::from_secs(args.timeout));
-        terminal::note(forge::post(&target, token, &marker, &body, timeout, &terminal::note)?);
+        let forge = args.forge.connect(&target)?;
+        let mut url = None;
+        match forge::post(forge.as_ref(), &marker, &body) {
+            Ok(posted) => {
+                terminal::note(&posted);
+                url = posted.url;
+            }
+            Err(error) => failures.push(error.to_string()),
+        }
+        // Even without the comment, or a withdrawn approval would leave the status green.
+        if let Some(report) = saved.review().filter(|_| args.status)
+            && let Err(error) = set_status(forge.as_ref(), report, args, url)
+        {
+            failures.push(format!("cannot set the status: {error}"));
+        }
     }
-    match saved.unreadable.is_empty() {
-        true => Ok(Exit::Fine),
-        false => Err(Failure::new(saved.unreadable.join("\n"))),
-    }
+    if failures.is_empty() { Ok(Exit::Fine) } else { Err(Failure::new(failures.join("\n"))) }
+}
+
+fn set_status(forge: &dyn Forge, report: &Report, args: &Args, url: Option<String>) -> Result<(), Failure> {
+    let head = forge.proposal()?.head;
+    let status = status::status(report, &head, args.fail_on, args.key.as_deref(), url.or_else(|| Run::current().url));
+    forge.set_status(&head, &status)?;
+    let state = if status.is_success { "success" } else { "failure" };
+    terminal::note(format_args!(
+        "Set the status {} of commit {head:.12} to {state} ({})",
+        status.name, status.description
+    ));
+    Ok(())
 }
 
 fn body(saved: &SavedReports, marker: &Marker, max_bytes: usize) -> Result<String, Failure> {
-    let footer = footer(&Run::current());
+    let mut run = Run::current();
+    // A job that a comment starts posts the report of an earlier one.
+    if let Some(reviewed) = saved.review().and_then(|report| status::commit_id(report.commit.as_ref()?).ok()) {
+        run.commit = Some(reviewed.to_string());
+    }
+    let footer = footer(&run);
     let frame = marker.before(&footer).len();
     if max_bytes < frame + MIN_MAX_BYTES {
         return Err(Failure::new(format!("this comment needs a --max-bytes of at least {}", frame + MIN_MAX_BYTES)));

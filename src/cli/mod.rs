@@ -1,12 +1,15 @@
 //! The command line: arguments, wiring and exit codes.
 
+mod approvals;
 mod check;
 mod comment;
 mod drift;
 mod engine;
 mod exit;
+mod forge;
 mod gate;
 mod inputs;
+mod key;
 mod output;
 mod policy;
 mod policy_proposal;
@@ -15,6 +18,7 @@ mod report;
 mod rules;
 mod saved_reports;
 mod scope;
+mod status;
 mod terminal;
 mod terraform_flags;
 mod verify;
@@ -46,6 +50,7 @@ enum Command {
     Drift(Box<drift::Args>),
     Report(report::Args),
     Comment(comment::Args),
+    Approvals(approvals::Args),
     Rules(rules::Args),
     /// Write, validate and test a policy
     #[command(subcommand, after_help = "Example:\n  plangate policy init && plangate policy validate")]
@@ -84,7 +89,8 @@ fn dispatch(command: Command) -> Result<Exit, Failure> {
         Command::Verify(args) => verify::run(&args),
         Command::Drift(args) => drift::run(&args),
         Command::Report(args) => report::run(&args),
-        Command::Comment(args) => comment::run(args),
+        Command::Comment(args) => comment::run(&args),
+        Command::Approvals(args) => approvals::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Policy(command) => policy::run(command),
         Command::Completions { shell } => {

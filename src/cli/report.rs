@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::approvals::ApprovalsFlag;
 use super::gate::FailOn;
 use super::output::OutputArgs;
 use super::saved_reports::SavedReports;
@@ -24,11 +25,13 @@ pub struct Args {
     #[arg(long)]
     detailed_exitcode: bool,
     #[command(flatten)]
+    approvals: ApprovalsFlag,
+    #[command(flatten)]
     output: OutputArgs,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let saved = SavedReports::read(&args.reports)?;
+    let saved = SavedReports::read(&args.reports)?.settled_by(&args.approvals)?;
     args.output.write(|format, options| saved.render(format, options))?;
     Ok(saved.exit(args.fail_on, args.detailed_exitcode))
 }

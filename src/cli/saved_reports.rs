@@ -1,17 +1,18 @@
 //! Reads saved JSON reports, trusting none of their text or their verdicts, and merges them into one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::approvals::ApprovalsFlag;
 use super::gate::FailOn;
 use super::{Exit, Failure};
 use crate::drift::{self, DriftReport};
 use crate::os::{encoding, files};
 use crate::render::{self, Format, Options};
-use crate::review::report::{PlanReport, Report};
+use crate::review::report::{IgnoredCommand, PlanReport, Report};
 use crate::value::{Text, json_error};
 
 const MAX_REPORT_BYTES: u64 = 1024 * files::MIB;
@@ -34,12 +35,14 @@ impl SavedReports {
         let (mut plans, mut drifts, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
         let mut skipped = Vec::new();
         let mut has_review = false;
+        let mut approval_notes = ApprovalNotes::default();
         for path in paths {
             let file = path.display().to_string();
             match read_file(path) {
                 Ok(AnyReport::Review(mut report)) => {
                     has_review = true;
                     skipped.append(&mut report.skipped);
+                    approval_notes.add(&report);
                     plans.extend(plans_of(report, &file).into_iter().map(|plan| (path.as_path(), plan)));
                 }
                 Ok(AnyReport::Drift(report)) => drifts.push(*report),
@@ -56,13 +59,31 @@ impl SavedReports {
                     "reports of `check` and of `drift` cannot be merged; give one kind at a time",
                 ));
             }
-            (true, None) => AnyReport::Review(Report { skipped, ..Report::new(told_apart(plans)) }),
+            (true, None) => {
+                AnyReport::Review(approval_notes.onto(Report { skipped, ..Report::new(told_apart(plans)) }))
+            }
             (false, Some(first)) => {
                 first.errors.extend(unreadable.iter().map(Text::plain));
                 AnyReport::Drift(Box::new(drift::merge(drifts)))
             }
         };
         Ok(Self { merged, unreadable })
+    }
+
+    pub fn settled_by(mut self, flag: &ApprovalsFlag) -> Result<Self, Failure> {
+        match (flag.read()?, &mut self.merged) {
+            (Some(approvals), AnyReport::Review(report)) => approvals.settle(report),
+            (Some(_), AnyReport::Drift(_)) => {
+                return Err(Failure::new("drift cannot be approved; leave --approvals out"));
+            }
+            (None, _) => {}
+        }
+        Ok(self)
+    }
+
+    /// `None` for drift.
+    pub fn review(&self) -> Option<&Report> {
+        if let AnyReport::Review(report) = &self.merged { Some(report) } else { None }
     }
 
     pub fn render(&self, format: Format, options: Options) -> Result<String, Failure> {
@@ -86,6 +107,51 @@ impl SavedReports {
             AnyReport::Drift(_) => "drift",
         }
     }
+}
+
+/// The reports of `check`, each as it was written. Every one must be readable.
+pub fn reviews(paths: &[PathBuf]) -> Result<Vec<Report>, Failure> {
+    let review = |path: &PathBuf| match read_file(path) {
+        Ok(AnyReport::Review(report)) => Ok(report),
+        Ok(AnyReport::Drift(_)) => {
+            Err(Failure::new(format!("{} is a report of drift; {HOW_TO_MAKE_ONE}", path.display())))
+        }
+        Err(why) => Err(Failure::new(format!("cannot read {}: {why}", path.display()))),
+    };
+    paths.iter().map(review).collect()
+}
+
+/// What the merged reports say about their pull request.
+#[derive(Default)]
+struct ApprovalNotes {
+    commits: HashSet<Option<Text>>,
+    ignored_commands: Vec<IgnoredCommand>,
+    problems: Vec<Text>,
+}
+
+impl ApprovalNotes {
+    fn add(&mut self, report: &Report) {
+        self.commits.insert(report.commit.clone());
+        self.ignored_commands.extend_from_slice(&report.ignored_commands);
+        self.problems.extend_from_slice(&report.approval_problems);
+    }
+
+    fn onto(self, report: Report) -> Report {
+        let is_one_commit = self.commits.len() == 1;
+        let commit = self.commits.into_iter().flatten().next().filter(|_| is_one_commit);
+        Report {
+            commit,
+            ignored_commands: distinct(self.ignored_commands),
+            approval_problems: distinct(self.problems),
+            ..report
+        }
+    }
+}
+
+fn distinct<T: Clone + Eq + std::hash::Hash>(mut items: Vec<T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.retain(|item| seen.insert(item.clone()));
+    items
 }
 
 /// Enough of a file to tell what it is.

@@ -3,23 +3,26 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use ureq::http::{Method, Request, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::reply::Reply;
 use super::{ForgeError, Platform, PullRequest, Token};
 use crate::os::files::MIB;
+use crate::value::json_error;
 
 pub const ATTEMPTS: u32 = 4;
+pub const MAX_PAGES: usize = 200;
 /// The most that one run spends waiting between attempts, over all its requests.
 const PATIENCE: Duration = Duration::from_secs(300);
 const MAX_REDIRECTS: usize = 5;
 const MAX_REPLY_BYTES: u64 = 128 * MIB;
 const MAX_EXPLANATION_CHARS: usize = 300;
 
-const FORK_ADVICE: &str = "a pull request from a fork, or from Dependabot, gets a read-only token whatever the \
-    workflow's permissions say. Use `plangate check --github-summary`, which needs no token";
+pub const FORK_ADVICE: &str = "a pull request from a fork gets a read-only token whatever the workflow's permissions \
+    say. Use `plangate check --github-summary`, which needs no token";
 
 /// Whether a request may be sent again when it is not known to have failed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +50,59 @@ impl<'a> Client<'a> {
             .user_agent(concat!("plangate/", env!("CARGO_PKG_VERSION")))
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
         Self { target, note, token, agent: config.build().new_agent(), timeout, patience: Cell::new(PATIENCE) }
+    }
+
+    /// The API's address, without a slash at its end.
+    pub fn base(&self) -> String {
+        self.target.api.to_string().trim_end_matches('/').to_owned()
+    }
+
+    pub fn read(&self, url: &str) -> Result<Reply, ForgeError> {
+        self.send(&Method::GET, url, None, Repeat::Harmless)
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, url: &str) -> Result<T, ForgeError> {
+        self.parse(&self.read(url)?)
+    }
+
+    /// What `keep` makes of the items on every page. `first` must have a query.
+    pub fn list<T: DeserializeOwned, U>(
+        &self,
+        first: &str,
+        keep: impl Fn(T) -> Option<U>,
+    ) -> Result<Vec<U>, ForgeError> {
+        let (mut url, mut kept) = (first.to_owned(), Vec::new());
+        for _ in 0..MAX_PAGES {
+            let reply = self.read(&url)?;
+            kept.extend(self.parse::<Vec<T>>(&reply)?.into_iter().filter_map(&keep));
+            // GitLab's links name its public address, which is not always the one that runners use.
+            let numbered = reply.header("x-next-page").map(|page| format!("{first}&page={page}"));
+            match numbered.or_else(|| reply.next_link().map(str::to_owned)) {
+                Some(next) => url = next,
+                None => return Ok(kept),
+            }
+        }
+        Err(self.too_many_pages())
+    }
+
+    /// Sends a change that does no harm when it is made twice.
+    pub fn change(&self, method: &Method, url: &str, body: Option<&Value>) -> Result<(), ForgeError> {
+        self.send(method, url, body, Repeat::Harmless).map(drop)
+    }
+
+    /// The answer's `data`, or null where the server or the token has no GraphQL.
+    pub fn graphql(&self, query: &str, variables: Value) -> Result<Value, ForgeError> {
+        let url = format!("{}/graphql", self.base().trim_end_matches("/v3").trim_end_matches("/v4"));
+        let body = json!({"query": query, "variables": variables});
+        match self.send(&Method::POST, &url, Some(&body), Repeat::Harmless) {
+            Ok(reply) => Ok(self.parse::<Value>(&reply)?.get_mut("data").map(Value::take).unwrap_or_default()),
+            Err(ForgeError::Refused { status: ..500, .. }) => Ok(Value::Null),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T, ForgeError> {
+        serde_json::from_str(&reply.body).map_err(|error| self.unexpected(json_error(&error)))
     }
 
     /// Returns a successful reply. A rate limit is always waited out, since the request was then not carried out.
@@ -88,6 +144,10 @@ impl<'a> Client<'a> {
 
     pub fn unexpected(&self, problem: impl Into<String>) -> ForgeError {
         ForgeError::Unexpected { host: self.target.host(), platform: self.target.platform, problem: problem.into() }
+    }
+
+    pub fn too_many_pages(&self) -> ForgeError {
+        self.unexpected(format!("a list of more than {MAX_PAGES} pages"))
     }
 
     /// A renamed repository answers with a redirect on the same server.

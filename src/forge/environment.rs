@@ -1,4 +1,4 @@
-//! Works out which pull request to post to, and with which token, from the CI job's environment.
+//! Works out which pull request to talk to, and with which token, from the CI job's environment.
 
 use std::path::Path;
 
@@ -87,7 +87,7 @@ impl Job {
             api_url: variable("GITHUB_API_URL").or_else(|| gitea_api().filter(|_| platform == Platform::Gitea)),
             repository: variable("GITHUB_REPOSITORY"),
             number: in_event.iter().find_map(|path| event.pointer(path)?.as_u64()).or_else(in_ref),
-            from_fork: side("head") != side("base") || variable("GITHUB_ACTOR").as_deref() == Some("dependabot[bot]"),
+            from_fork: side("head") != side("base"),
             event_problem,
         }
     }

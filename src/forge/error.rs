@@ -1,6 +1,7 @@
-//! Why a comment could not be posted. No variant can hold the token.
+//! Why a forge could not be reached, read or written to. No variant can hold the token.
 
 use super::Platform;
+use super::client::FORK_ADVICE;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ForgeError {
@@ -52,4 +53,18 @@ pub enum ForgeError {
     Refused { host: String, status: u16, said: String, advice: &'static str },
     #[error("{host} did not answer as {platform} does ({problem}); check --platform and --api-url")]
     Unexpected { host: String, platform: Platform, problem: String },
+    #[error("the token sees no such team; {advice}")]
+    NoSuchTeam { advice: &'static str },
+}
+
+impl ForgeError {
+    /// Names the permission that the refused request takes. A forge answers 404 for what a token may not see.
+    pub(super) fn needing(mut self, permission: &'static str) -> Self {
+        if let Self::Refused { status: 403 | 404, advice, .. } = &mut self
+            && *advice != FORK_ADVICE
+        {
+            *advice = permission;
+        }
+        self
+    }
 }

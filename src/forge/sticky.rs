@@ -1,14 +1,13 @@
 //! Creates the comment the first time and edits it ever after, leaving exactly one.
 
 use std::fmt;
-use std::time::Duration;
 
-use super::api::Comment;
-use super::client::{ATTEMPTS, Client, backoff, is_passing};
-use super::{ForgeError, PullRequest, Token};
+use super::client::{ATTEMPTS, backoff, is_passing};
+use super::{Comment, Forge, ForgeError};
 use crate::render::percent_encode;
 
 const MAX_KEY_BYTES: usize = 100;
+const MARKER_START: &str = "<!-- plangate:";
 
 /// The invisible first line by which a pipeline knows its comment again.
 pub struct Marker(String);
@@ -18,7 +17,12 @@ impl Marker {
         if key.is_empty() || key.len() > MAX_KEY_BYTES {
             return Err(ForgeError::BadKey(MAX_KEY_BYTES));
         }
-        Ok(Self(format!("<!-- plangate:{} -->", percent_encode(key))))
+        Ok(Self(format!("{MARKER_START}{} -->", percent_encode(key))))
+    }
+
+    /// Whether the text starts with the marker of any key.
+    pub(super) fn any_begins(body: &str) -> bool {
+        body.starts_with(MARKER_START)
     }
 
     pub fn before(&self, body: &str) -> String {
@@ -29,7 +33,7 @@ impl Marker {
 /// What was done, and where to see it.
 pub struct Posted {
     what: &'static str,
-    url: Option<String>,
+    pub url: Option<String>,
 }
 
 impl fmt::Display for Posted {
@@ -41,17 +45,9 @@ impl fmt::Display for Posted {
     }
 }
 
-/// Makes `body` the text of this token's one comment with `marker`. Waits and oddities are told to `note`.
-pub fn post(
-    target: &PullRequest,
-    token: Token,
-    marker: &Marker,
-    body: &str,
-    timeout: Duration,
-    note: &dyn Fn(String),
-) -> Result<Posted, ForgeError> {
-    let client = Client::new(target, token, timeout, note);
-    let sticky = Sticky { author: client.own_name()?, client, marker, text: marker.before(body) };
+/// Makes `body` the text of this token's one comment with `marker`.
+pub fn post(forge: &dyn Forge, marker: &Marker, body: &str) -> Result<Posted, ForgeError> {
+    let sticky = Sticky { author: forge.own_account()?, forge, marker, text: marker.before(body) };
     match sticky.refresh() {
         Ok(Some(posted)) => Ok(posted),
         // A 404 is a comment that was deleted since it was listed; if it is the pull request, creating says so too.
@@ -61,47 +57,45 @@ pub fn post(
 }
 
 struct Sticky<'a> {
-    client: Client<'a>,
+    forge: &'a dyn Forge,
     author: String,
     marker: &'a Marker,
     text: String,
 }
 
 impl Sticky<'_> {
-    fn is_by_us(&self, comment: &Comment) -> bool {
-        comment.user.as_ref().and_then(|user| user.name()).is_some_and(|name| name.eq_ignore_ascii_case(&self.author))
-    }
-
     /// Anyone can write the marker, and a quoted reply holds it too: it counts only on the first line of our own.
-    fn is_ours(&self, comment: &Comment) -> bool {
-        self.is_by_us(comment) && comment.body.as_ref().is_some_and(|body| body.starts_with(&self.marker.0))
+    fn our_comments(&self) -> Result<Vec<Comment>, ForgeError> {
+        let mut marked = self.forge.comments(&|body| body.starts_with(&self.marker.0))?;
+        marked.retain(|comment| comment.is_by(&self.author));
+        Ok(marked)
     }
 
     /// Brings our oldest comment up to date, if there is one, and removes any that racing jobs added after it.
     fn refresh(&self) -> Result<Option<Posted>, ForgeError> {
-        let mut ours = self.client.comments(|comment| self.is_ours(comment))?.into_iter();
+        let mut ours = self.our_comments()?.into_iter();
         let Some(oldest) = ours.next() else { return Ok(None) };
-        let is_current = oldest.body.as_deref().map(str::trim_end) == Some(self.text.trim_end());
+        let is_current = oldest.body.trim_end() == self.text.trim_end();
         if !is_current {
-            self.client.edit(oldest.id, &self.text)?;
+            self.forge.edit_comment(&oldest, &self.text)?;
         }
         for copy in ours {
-            if let Err(error) = self.client.delete(copy.id) {
-                (self.client.note)(format!("warning: cannot remove an outdated copy of the comment: {error}"));
+            if let Err(error) = self.forge.delete_comment(&copy) {
+                (self.forge.client().note)(format!("warning: cannot remove an outdated copy of the comment: {error}"));
             }
         }
         let what = if is_current { "The comment is up to date" } else { "Updated the comment" };
-        Ok(Some(Posted { what, url: oldest.html_url }))
+        Ok(Some(Posted { what, url: oldest.url }))
     }
 
     /// A request that failed on its way back has still made a comment, so every failure is followed by a look.
     fn create(&self) -> Result<Posted, ForgeError> {
-        let mut error = match self.client.create(&self.text) {
+        let mut error = match self.forge.create_comment(&self.text) {
             Ok(comment) => return Ok(self.created(comment)),
             Err(error) => error,
         };
         for attempt in 1..ATTEMPTS {
-            if !is_passing(&error) || !self.client.wait(backoff(attempt), &error) {
+            if !is_passing(&error) || !self.forge.client().wait(backoff(attempt), &error) {
                 break;
             }
             if let Some(posted) = self.refresh()? {
@@ -109,7 +103,7 @@ impl Sticky<'_> {
             }
             // The server may still be working on a request that timed out: that one is never sent again.
             if !matches!(error, ForgeError::TimedOut { .. } | ForgeError::Refused { status: 504, .. }) {
-                match self.client.create(&self.text) {
+                match self.forge.create_comment(&self.text) {
                     Ok(comment) => return Ok(self.created(comment)),
                     Err(again) => error = again,
                 }
@@ -122,12 +116,12 @@ impl Sticky<'_> {
     }
 
     fn created(&self, comment: Comment) -> Posted {
-        if !self.is_by_us(&comment) {
-            let advice = self.client.target.platform.token_advice();
-            (self.client.note)(format!(
+        if !comment.is_by(&self.author) {
+            let advice = self.forge.client().target.platform.token_advice();
+            (self.forge.client().note)(format!(
                 "warning: the token cannot say whose it is, so the next run will not find this comment; {advice}"
             ));
         }
-        Posted { what: "Created the comment", url: comment.html_url }
+        Posted { what: "Created the comment", url: comment.url }
     }
 }

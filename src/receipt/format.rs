@@ -73,6 +73,9 @@ pub struct FindingRecord {
     pub rule: Text,
     pub level: Level,
     pub address: Option<Text>,
+    /// By which it is approved. The first release wrote none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<Text>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -179,7 +182,7 @@ impl Stored {
 }
 
 /// Compact and with sorted keys, so that reformatting a receipt does not break it.
-fn signed_bytes(mut document: serde_json::Value) -> Vec<u8> {
+pub fn signed_bytes(mut document: serde_json::Value) -> Vec<u8> {
     if let Some(fields) = document.as_object_mut() {
         fields.remove("signature");
     }

@@ -16,6 +16,8 @@ pub enum Purpose {
     File,
     Value,
     Address,
+    Code,
+    Approvals,
 }
 
 impl Key {
@@ -51,6 +53,8 @@ impl Key {
             Purpose::File => b"plangate file\0",
             Purpose::Value => b"plangate value\0",
             Purpose::Address => b"plangate address\0",
+            Purpose::Code => b"plangate code\0",
+            Purpose::Approvals => b"plangate approvals\0",
         };
         self.0.clone().chain_update(label).chain_update(message)
     }

@@ -20,7 +20,7 @@ mod verify;
 
 pub use difference::{Difference, Kind};
 pub use file_digest::{FileDigest, FileHash};
-pub use format::{Receipt, StateMark, Stored, Threshold};
-pub use key::{KEY_VARIABLE, Key};
+pub use format::{Receipt, StateMark, Stored, Threshold, signed_bytes};
+pub use key::{KEY_VARIABLE, Key, Purpose};
 pub use record::{PlanFacts, Recorded, Review};
-pub use verify::{Candidate, Outcome, Refusal, Remark, Verifier};
+pub use verify::{Candidate, IsApproved, Outcome, Refusal, Remark, Verifier};

@@ -103,6 +103,7 @@ impl Recorded {
         let findings = open.map(|found| FindingRecord {
             rule: found.rule.clone(),
             level: found.level,
+            code: found.code.clone(),
             address: addresses.of(found),
         });
         let waivers = report.findings.iter().filter(|finding| finding.waived).map(|found| WaiverRecord {

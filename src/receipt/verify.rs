@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::compare::{Terms, compare};
 use super::difference::{Difference, Kind};
-use super::format::{PlanRecord, Receipt, Stored};
+use super::format::{FindingRecord, PlanRecord, Receipt, Stored, Threshold};
 use super::key::{KEY_VARIABLE, Key};
 use super::record::{PlanFacts, SafeAddresses, needs_a_reader};
 use crate::address::PatternSet;
@@ -26,8 +26,16 @@ pub enum Refusal {
     Altered,
     #[error("The review could not read every plan, so its receipt accepts none. Fix that, and review again.")]
     Unread,
-    #[error("The review was not accepted: its verdict was {}. Fix or waive the findings, and review again.", .0.name())]
+    #[error(
+        "The review was not accepted: its verdict was {}. Fix or waive the findings, and review again. If they are \
+         approved, pass `--approvals`.",
+        .0.name()
+    )]
     NotAccepted(Verdict),
+    #[error(
+        "The review has findings that are not approved: {0}. Have them approved, and run `plangate approvals` again."
+    )]
+    NotApproved(String),
     #[error("The receipt is for another root: it covers {reviewed}, not {}. Check `--name` and `--receipt`.", code(.given))]
     OtherRoot { given: Text, reviewed: String },
     #[error("The receipt covers several roots ({0}). Say which this is with `--name`.")]
@@ -104,7 +112,10 @@ impl From<Refusal> for Outcome {
     }
 }
 
-/// A receipt that was accepted, and is authentic as far as can be told.
+/// Tells whether the finding with this code is approved at this level.
+pub type IsApproved<'a> = &'a dyn Fn(&Text, Level) -> bool;
+
+/// A receipt that was accepted or approved, and is authentic as far as can be told.
 pub struct Verifier<'v> {
     receipt: &'v Receipt,
     key: Option<&'v Key>,
@@ -116,6 +127,7 @@ impl<'v> Verifier<'v> {
     pub fn new(
         stored: &'v Stored,
         key: Option<&'v Key>,
+        approvals: Option<IsApproved<'_>>,
         max_age: Option<SignedDuration>,
         now: Timestamp,
     ) -> Result<Self, Refusal> {
@@ -125,8 +137,7 @@ impl<'v> Verifier<'v> {
             Some(_) if receipt.signature.is_none() => Err(Refusal::Unsigned),
             Some(key) if !stored.is_signed_with(key) => Err(Refusal::Altered),
             _ if receipt.plans.is_empty() || receipt.plans.iter().any(is_unread) => Err(Refusal::Unread),
-            _ if !receipt.accepted => Err(Refusal::NotAccepted(receipt.verdict)),
-            _ => Ok(Self { receipt, key, max_age, now }),
+            _ => acceptance(receipt, approvals).map(|()| Self { receipt, key, max_age, now }),
         }
     }
 
@@ -226,6 +237,29 @@ impl<'v> Verifier<'v> {
         let (what, age) = ages.max_by_key(|(_, age)| *age)?;
         (age > self.max_age?).then_some(Refusal::TooOld { what, age: SignedDuration::from_secs(age.as_secs()) })
     }
+}
+
+/// Given approvals, they decide: one that the review itself counted may have been withdrawn since.
+fn acceptance(receipt: &Receipt, approvals: Option<IsApproved<'_>>) -> Result<(), Refusal> {
+    let Some(is_approved) = approvals else {
+        return if receipt.accepted { Ok(()) } else { Err(Refusal::NotAccepted(receipt.verdict)) };
+    };
+    // `--fail-on never` lets a pipeline go on to read the approvals. It does not approve a block.
+    let lowest = if receipt.fail_on == Threshold::Review { Level::Review } else { Level::Block };
+    let is_absolute = |found: &FindingRecord| RuleId::from_name(&found.rule).is_some_and(RuleId::is_absolute);
+    let findings = receipt.plans.iter().flat_map(|plan| &plan.findings);
+    let refusing: Vec<_> = findings.filter(|found| found.level >= lowest || is_absolute(found)).collect();
+    let mut open = Vec::new();
+    for found in &refusing {
+        if is_absolute(found) || !found.code.as_ref().is_some_and(|code| is_approved(code, found.level)) {
+            let what = found.address.as_ref().map_or_else(|| "the whole plan".to_owned(), code);
+            open.push(format!("{} on {what}", found.rule));
+        }
+    }
+    if !open.is_empty() {
+        return Err(Refusal::NotApproved(listed(open)));
+    }
+    if refusing.is_empty() && !receipt.accepted { Err(Refusal::NotAccepted(receipt.verdict)) } else { Ok(()) }
 }
 
 /// A review by the first release could not raise the rules that came later. They judge only what it did not see.

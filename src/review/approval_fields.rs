@@ -11,7 +11,7 @@ use crate::policy::{Level, RuleId};
 use crate::value::{Text, listed};
 
 /// The approval of a finding.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Approved {
     /// The accounts that approved it.
@@ -74,9 +74,13 @@ impl Report {
     }
 }
 
+/// It goes on covering the approved findings, so that a second approver can paste the same line as the first.
+///
 /// `None` if one of the findings has no code, as in a report of the first release.
 pub(super) fn approval_code(plans: &[PlanReport]) -> Option<Text> {
-    let objections = plans.iter().flat_map(|plan| &plan.findings).filter(|finding| finding.is_objection());
-    let codes: Option<BTreeSet<&Text>> = objections.map(|finding| finding.code.as_ref()).collect();
+    let findings = || plans.iter().flat_map(|plan| &plan.findings);
+    findings().find(|finding| finding.is_objection())?;
+    let covered = findings().filter(|finding| !finding.waived && finding.level >= Level::Review);
+    let codes: Option<BTreeSet<&Text>> = covered.map(|finding| finding.code.as_ref()).collect();
     codes::of_all(codes?)
 }

@@ -30,7 +30,7 @@ pub struct Report {
     /// The commit that was reviewed, when `check` ran in a repository or for a pull request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<Text>,
-    /// The one code for exactly the open findings above a notice. Absent when there are none.
+    /// The one code for exactly the findings above a notice that no waiver covers. Absent when none of them is open.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval_code: Option<Text>,
     /// With `--approvals`, the commands on the pull request that did not count.
@@ -314,10 +314,9 @@ pub struct Explained {
 impl Report {
     /// A report on these plans. Without any, nothing was reviewed, which is an error.
     pub(crate) fn new(plans: Vec<PlanReport>) -> Self {
-        let verdict = plans.iter().map(|plan| plan.verdict).max().unwrap_or(Verdict::Error);
         Self {
             format_version: Text::plain(FORMAT_VERSION),
-            verdict,
+            verdict: worst_verdict(&plans),
             approval_code: approval_code(&plans),
             plans,
             commit: None,
@@ -325,6 +324,12 @@ impl Report {
             approval_problems: Vec::new(),
             skipped: Vec::new(),
         }
+    }
+
+    /// Brings the verdict and the code up to date with the plans.
+    pub(crate) fn conclude(&mut self) {
+        self.verdict = worst_verdict(&self.plans);
+        self.approval_code = approval_code(&self.plans);
     }
 
     pub(crate) fn has_changes(&self) -> bool {
@@ -343,6 +348,10 @@ impl Report {
             import: sum.import.saturating_add(more.import),
         })
     }
+}
+
+fn worst_verdict(plans: &[PlanReport]) -> Verdict {
+    plans.iter().map(|plan| plan.verdict).max().unwrap_or(Verdict::Error)
 }
 
 impl PlanReport {

@@ -55,10 +55,11 @@ pub fn run(Arguments { plan, mode, common, receipt }: &Arguments) -> Result<Exit
     }
     let dir = common.folder.dir()?;
     if !receipt.is_given() {
-        return apply_saved(&saved_plan::read(&dir.join(file))?, common);
+        return apply_saved(&saved_plan::read(&dir.join(file))?, common, Gate::Again);
     }
     match receipt.verify_and_apply(file, dir, &common.policy, &common.terraform_flags())? {
-        Next::ApplyBuiltIn(bytes) => apply_saved(&bytes, common),
+        Next::ApplyBuiltIn(bytes) if receipt.has_approvals() => apply_saved(&bytes, common, Gate::Approved),
+        Next::ApplyBuiltIn(bytes) => apply_saved(&bytes, common, Gate::Again),
         Next::Exit(exit) => Ok(exit),
     }
 }
@@ -76,8 +77,14 @@ impl Common {
     }
 }
 
+enum Gate {
+    Again,
+    /// The review in the receipt stands, with its approvals, of which a second review would know nothing.
+    Approved,
+}
+
 /// Applies the saved plan that `bytes` hold. The file is not read again, so what was checked is what runs.
-fn apply_saved(bytes: &[u8], common: &Common) -> Result<Exit, Failure> {
+fn apply_saved(bytes: &[u8], common: &Common, gate: Gate) -> Result<Exit, Failure> {
     let (dir, saved) = (common.folder.dir()?, SavedPlan::decode(bytes)?);
     if let Some(root) = &common.planning.root {
         let planned = saved.plan.prior.root.as_ref().map_or_else(|| dir.to_owned(), |root| dir.join(root));
@@ -87,7 +94,11 @@ fn apply_saved(bytes: &[u8], common: &Common) -> Result<Exit, Failure> {
     }
     let mut store = common.locking.open(dir)?;
     saved.check_against(store.state())?;
-    match review(&saved.plan, common)? {
+    let verdict = match gate {
+        Gate::Again => review(&saved.plan, common)?,
+        Gate::Approved => Exit::Fine,
+    };
+    match verdict {
         Exit::Fine => execute(&mut store, &saved, common),
         refused => Ok(refused),
     }

@@ -37,6 +37,10 @@ impl ApplyArgs {
         self.receipt.receipt.is_some()
     }
 
+    pub fn has_approvals(&self) -> bool {
+        self.receipt.approvals.is_some()
+    }
+
     /// `flags` are for Terraform or OpenTofu.
     pub fn verify_and_apply(
         &self,

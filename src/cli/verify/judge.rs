@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
 use super::Identity;
-use super::key::{self, Setting};
+use crate::approval::Approvals;
 use crate::cli::inputs::{InputArgs, InputFile, Outcome as Named};
+use crate::cli::key::{self, Setting};
 use crate::cli::output::for_terminal;
 use crate::cli::scope::{Declared, ScopeArgs};
-use crate::cli::{Exit, Failure, terminal};
+use crate::cli::{Exit, Failure, approvals, terminal};
 use crate::os::clock::today;
 use crate::os::files::{self, MIB};
 use crate::policy::Policy;
-use crate::receipt::{Candidate, KEY_VARIABLE, Key, Outcome, Receipt, Stored, Verifier};
+use crate::receipt::{Candidate, IsApproved, KEY_VARIABLE, Key, Outcome, Receipt, Stored, Verifier};
 use crate::render::verify::{self, Verified};
 use crate::rules::Context;
 
@@ -25,6 +26,9 @@ pub struct ReceiptArgs {
     /// The receipt that `check --receipt` wrote
     #[arg(long, value_name = "FILE")]
     pub receipt: Option<PathBuf>,
+    /// Accept a review only if this file, from `plangate approvals`, approves all that would refuse it
+    #[arg(long, value_name = "FILE", requires = "receipt")]
+    pub approvals: Option<PathBuf>,
     /// Accept a fresh plan that means the same as the reviewed one, and passes the policy
     #[arg(long, requires = "receipt")]
     pub replanned: bool,
@@ -46,6 +50,7 @@ pub struct Judge<'j> {
     input: &'j InputArgs,
     stored: Stored,
     key: Option<Key>,
+    approvals: Option<Approvals>,
     /// Only a fresh plan goes through the gate again.
     gate: Option<(Policy, Declared)>,
 }
@@ -79,13 +84,16 @@ impl<'j> Judge<'j> {
             true => Some((policy()?, ScopeArgs::default().declared(input.chdir.as_deref())?)),
             false => None,
         };
-        Ok(Self { args, input, stored, key, gate })
+        let approvals = args.approvals.as_deref().map(approvals::read).transpose()?;
+        Ok(Self { args, input, stored, key, approvals, gate })
     }
 
     /// Prints what `judge_plans` finds, unless the receipt is refused by itself.
     pub fn conclude(&self, judge_plans: impl FnOnce(&Verifier<'_>) -> Vec<Named<Outcome>>) -> Result<Exit, Failure> {
-        let (plans, remark) = match Verifier::new(&self.stored, self.key.as_ref(), self.args.max_age, Timestamp::now())
-        {
+        let test = self.approvals.as_ref().map(Approvals::test);
+        let is_approved = test.as_ref().map(|test| test as IsApproved<'_>);
+        let verifier = Verifier::new(&self.stored, self.key.as_ref(), is_approved, self.args.max_age, Timestamp::now());
+        let (plans, remark) = match verifier {
             Ok(verifier) => (judge_plans(&verifier), verifier.remark()),
             Err(refusal) => (vec![("the receipt".to_owned(), Ok(refusal.into()))], None),
         };

@@ -3,7 +3,6 @@
 mod apply;
 mod identity;
 mod judge;
-mod key;
 mod write;
 
 use std::path::PathBuf;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::Identity;
-use super::key::{self, Setting};
 use crate::cli::gate::FailOn;
+use crate::cli::key::{self, Setting};
 use crate::cli::{Exit, Failure, terminal};
 use crate::external::git;
 use crate::os::files;

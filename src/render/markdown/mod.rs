@@ -2,6 +2,7 @@
 //!
 //! Each part of the page is a file that offers its rows, with their risk, to a [`Layout`].
 
+mod approvals;
 mod cascade;
 mod destroys;
 mod diff;
@@ -34,6 +35,7 @@ pub fn render(report: &Report, max_bytes: usize) -> String {
     objections::by_root_cause(&mut layout, &subject, graph.is_whole());
     findings::suggested_blocks(&mut layout, &subject);
     policy::notes(&mut layout, &subject);
+    approvals::sections(&mut layout, &subject);
     destroys::table(&mut layout, &subject);
     graph.offer(&mut layout);
     findings::waived(&mut layout, &subject);

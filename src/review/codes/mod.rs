@@ -22,6 +22,12 @@ use crate::value::Text;
 
 /// 128 bits, since an author could search for two changes with one code.
 const CODE_BYTES: usize = 16;
+pub const CODE_DIGITS: usize = 2 * CODE_BYTES;
+
+/// What an approver writes before the code.
+pub const COMMAND: &str = "/plangate approve";
+/// Stands for the reason in the line to paste, and is not one.
+pub const REASON_PLACEHOLDER: &str = "REASON";
 
 pub type Digest = [u8; 32];
 

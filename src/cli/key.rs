@@ -1,10 +1,13 @@
 //! Reads the receipt key from the environment.
 
-use crate::cli::terminal;
+use std::sync::Once;
+
+use super::terminal;
 use crate::receipt::{KEY_VARIABLE, Key};
 
 /// A signature lets anyone test guesses at the key, so a short one protects little.
 const SHORTEST_SAFE: usize = 16;
+static WARNING: Once = Once::new();
 
 pub enum Setting {
     Unset,
@@ -18,9 +21,17 @@ pub fn from_environment() -> Setting {
     // A key that was pasted or read from a file may have a line end in one job and not in the other.
     let bytes = value.as_encoded_bytes().trim_ascii();
     if (1..SHORTEST_SAFE).contains(&bytes.len()) {
-        terminal::note(format_args!(
-            "warning: {KEY_VARIABLE} is short enough to guess; make one with `openssl rand -hex 32`"
-        ));
+        let advice = "make one with `openssl rand -hex 32`";
+        WARNING
+            .call_once(|| terminal::note(format_args!("warning: {KEY_VARIABLE} is short enough to guess; {advice}")));
     }
     Key::new(bytes).map_or(Setting::Empty, |key| Setting::Set(Box::new(key)))
+}
+
+/// For the uses that can do without one.
+pub fn if_set() -> Option<Key> {
+    match from_environment() {
+        Setting::Set(key) => Some(*key),
+        Setting::Unset | Setting::Empty => None,
+    }
 }

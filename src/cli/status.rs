@@ -1,0 +1,45 @@
+//! The commit that a report is about, and the commit status that follows from the report.
+
+use std::path::Path;
+
+use super::Exit;
+use super::gate::FailOn;
+use crate::external::git;
+use crate::forge::{Run, Status};
+use crate::review::report::{Report, Verdict};
+use crate::value::{Text, counted};
+
+/// The pull request's head in CI, where the checkout is often a merge commit that nobody pushed. Elsewhere `HEAD`.
+pub fn commit_under_review(dir: &Path) -> Option<Text> {
+    let checked_out = || {
+        // Most runs outside a repository are quick ones, which starting git would slow.
+        dir.canonicalize().ok()?.ancestors().find(|folder| folder.join(".git").exists())?;
+        git::commit(dir, "HEAD").ok()
+    };
+    Run::current().commit.or_else(checked_out).map(Text::plain)
+}
+
+pub fn commit_id(text: &str) -> Result<Text, &'static str> {
+    let is_whole = [40, 64].contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_whole.then(|| Text::plain(text.to_ascii_lowercase())).ok_or("write the whole id, as `git rev-parse` prints it")
+}
+
+/// The status for the pull request's `head`. It holds no text from a plan.
+pub fn status(report: &Report, head: &str, fail_on: FailOn, key: Option<&str>, url: Option<String>) -> Status {
+    let name = key.map_or_else(|| "plangate".to_owned(), |key| format!("plangate/{key}"));
+    let (is_success, description) = match report.commit.as_deref() {
+        Some(commit) if commit == head => (fail_on.exit(report, false) == Exit::Fine, outcome(report)),
+        Some(_) => (false, "The report is of another commit than the head. Run the gate again.".to_owned()),
+        None => (false, "The reports do not name one commit. Run the gate again, with --commit.".to_owned()),
+    };
+    Status { name, is_success, description, url }
+}
+
+fn outcome(report: &Report) -> String {
+    let open = report.findings().filter(|finding| finding.is_objection()).count();
+    let approved = report.findings().filter(|finding| finding.approved.is_some()).count();
+    match report.verdict {
+        Verdict::Error => "error: a plan could not be reviewed".to_owned(),
+        verdict => format!("{}: {}, {approved} approved", verdict.name(), counted(open, "open finding")),
+    }
+}
