@@ -24,6 +24,8 @@ enum Layout {
     Counted,
     /// A block each, in chains of ten.
     Chained,
+    /// Two blocks with `count`, of which the second picks each partner from a splat of the first.
+    Paired,
 }
 
 fn blocks(layout: Layout, size: usize) -> Vec<(String, Value)> {
@@ -33,6 +35,10 @@ fn blocks(layout: Layout, size: usize) -> Vec<(String, Value)> {
     };
     match layout {
         Layout::Counted => vec![("r".to_owned(), json!({"count": size, "input": "item-${count.index}"}))],
+        Layout::Paired => vec![
+            ("a".to_owned(), json!({"count": size / 2, "input": "item-${count.index}"})),
+            ("b".to_owned(), json!({"count": size / 2, "input": "${element(terraform_data.a[*].input, count.index)}"})),
+        ],
         Layout::Chained => (0..size).map(|number| (format!("r{number}"), chained(number))).collect(),
     }
 }
@@ -97,7 +103,7 @@ fn main() -> Outcome<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let mut met = true;
-    for layout in [Layout::Counted, Layout::Chained] {
+    for layout in [Layout::Counted, Layout::Chained, Layout::Paired] {
         let title = format!("{layout:?}: Terraform / plangate at 1,000 resources (at least {LEAST_SPEED_UP})");
         let (theirs, ours) = (measure("terraform", layout, 1_000)?, measure(PLANGATE, layout, 1_000)?);
         met &= compare(&title, theirs, ours, |ratio| ratio >= LEAST_SPEED_UP);

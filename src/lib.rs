@@ -25,6 +25,7 @@ mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod input;
+mod lang;
 mod library;
 mod os;
 mod plan;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::error::{At, Result};
+use crate::lang::error::{At, Result};
 
 /// Readable and writable by the owner alone.
 pub const PRIVATE: u32 = 0o600;

@@ -6,14 +6,8 @@ use crate::os::files::MIB;
 pub const FILE_BYTES: u64 = 64 * MIB;
 /// The state, its journal or a saved plan.
 pub const STATE_BYTES: u64 = 2048 * MIB;
-/// One string that holds `${` or `%{`.
-pub const TEMPLATE_BYTES: usize = 1 << 20;
-/// Lists and maps inside one another, in a file or in a computed value.
-pub const NESTING: u8 = 64;
-/// Roughly the bytes of one value written as JSON.
-pub const VALUE_BYTES: u64 = 256 * MIB;
-/// Turns of all the `for` loops in one expression.
-pub const LOOP_TURNS: u64 = 5_000_000;
+/// What `fileset()` looks through.
+pub const LISTED_FILES: usize = 1_000_000;
 pub const MODULE_DEPTH: usize = 16;
 /// Blocks, with a module's counted once for every call of it.
 pub const BLOCKS: usize = 1_000_000;

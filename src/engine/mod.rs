@@ -6,9 +6,7 @@
 mod applier;
 mod config;
 mod disk;
-mod error;
 mod evaluate;
-mod expr;
 mod graph;
 pub mod human;
 pub mod json_plan;
@@ -20,22 +18,23 @@ mod provider;
 pub mod saved_plan;
 pub mod state;
 mod target;
+mod v1;
 mod validate;
-mod value;
 
 use std::path::Path;
 
 pub use applier::{ApplyOptions, Hook, Operation, Outcome, apply};
 pub use config::{Config, FILE_NAME as CONFIG_FILE};
-use error::{At, Result};
-pub use error::{Error, combined};
 pub use evaluate::Assignment;
 pub use graph::Notation;
 pub use plan::{Goal, Plan, Tally};
 pub use planner::{DEFAULT_PARALLELISM, PlanOptions, plan};
 pub use target::Target;
 pub use validate::validate;
-pub use value::Value;
+
+pub use crate::lang::Value;
+use crate::lang::error::{At, Result};
+pub use crate::lang::error::{Error, combined};
 
 /// Plans the configuration in `dir` and returns the JSON plan. Takes no lock and writes nothing.
 pub fn plan_folder(dir: &Path, refresh_only: bool) -> Result<String> {
@@ -61,7 +60,12 @@ pub fn parse_configuration(text: &str) -> Result<()> {
 /// Evaluates an expression that refers to nothing.
 #[cfg(fuzzing)]
 pub fn evaluate_constant(text: &str) -> Result<String> {
-    on_deep_stack(|| Ok(expr::parse_expression(text)?.evaluate(&expr::NoScope)?.to_string()))
+    use crate::lang::{Constants, Edition, syntax::Parser};
+    on_deep_stack(|| {
+        let expr = Parser::default().expression(text)?;
+        drop(expr.evaluate(&Constants(Edition::MainJson)));
+        Ok(expr.evaluate(&Constants(Edition::Terraform))?.to_string())
+    })
 }
 
 /// Runs `work` with stack enough for the deepest input within the limits, whatever thread this is called from.

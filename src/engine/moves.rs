@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::config::{Config, Moved, Repetition};
-use super::error::{Result, fail};
 use super::state::State;
 use super::target::Target;
 use crate::address::{Address, Key, ModulePath};
+use crate::lang::error::{Result, fail};
 
 /// Where `address` goes when `from` moves to `to`, or `None` if that move is not about it.
 ///

@@ -2,25 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::config::Config;
 use super::evaluate::{Check, FilesRead};
 use super::state::{Slot, State};
-use super::target::{AsText, Target, as_text};
-use super::value::{NULL, PathStep, Value, annotated};
+use super::target::Target;
 use crate::address::Address;
+use crate::lang::value::{NULL, PathStep, Value};
+use crate::plan::{Action, Reason};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Plan {
     pub timestamp: String,
     /// Makes two plans of the same changes different files.
     pub id: String,
     pub goal: Goal,
-    pub targets: Vec<AsText<Target>>,
+    pub targets: Vec<Target>,
     pub config: Config,
     /// A map of the root module's variables.
-    #[serde(with = "annotated")]
     pub variables: Value,
     pub files: FilesRead,
     /// The stored state, with its lineage and serial, after refresh, moves and imports.
@@ -31,14 +29,13 @@ pub struct Plan {
     pub outputs: BTreeMap<String, OutputChange>,
     pub checks: Vec<Check>,
     /// The attributes that the changes are computed from.
-    pub relevant: Vec<(AsText<Address>, Vec<PathStep>)>,
+    pub relevant: Vec<(Address, Vec<PathStep>)>,
     /// With any of these, the changes are partial and the plan cannot be applied.
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Goal {
     #[default]
     Normal,
@@ -46,71 +43,16 @@ pub enum Goal {
     RefreshOnly,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    NoOp,
-    Create,
-    Read,
-    Update,
-    DeleteThenCreate,
-    CreateThenDelete,
-    Delete,
-    Forget,
-}
-
-impl Action {
-    pub fn replaces(self) -> bool {
-        matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
-    }
-
-    pub fn creates(self) -> bool {
-        self == Self::Create || self.replaces()
-    }
-
-    pub fn deletes(self) -> bool {
-        self == Self::Delete || self.replaces()
-    }
-
-    /// Whether the slot is empty afterwards.
-    pub fn vacates(self) -> bool {
-        matches!(self, Self::Delete | Self::Forget)
-    }
-}
-
-/// Written as the JSON plan's `action_reason`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reason {
-    ReplaceBecauseCannotUpdate,
-    ReplaceBecauseTainted,
-    ReplaceByRequest,
-    ReplaceByTriggers,
-    DeleteBecauseNoResourceConfig,
-    DeleteBecauseNoModule,
-    DeleteBecauseCountIndex,
-    DeleteBecauseEachKey,
-    DeleteBecauseWrongRepetition,
-    DeleteBecauseNoMoveTarget,
-    ReadBecauseConfigUnknown,
-    ReadBecauseDependencyPending,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Change {
     pub slot: Slot,
     pub action: Action,
     /// Null for a no-op; see [`Plan::after`].
-    #[serde(with = "annotated", default, skip_serializing_if = "Value::is_null")]
     pub planned: Value,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
     /// The attributes that force a replacement.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub forced_by: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub moved_from: Option<Box<AsText<Address>>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<Box<Address>>,
     pub import_id: Option<String>,
 }
 
@@ -134,21 +76,18 @@ impl Change {
 }
 
 /// A difference between the stored object and the real one, which is in [`Plan::prior`] unless it is gone.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Drift {
-    #[serde(with = "as_text")]
     pub address: Address,
     /// `Update`, `Delete`, or `NoOp` for a move in a refresh-only plan.
     pub action: Action,
-    #[serde(with = "annotated")]
     pub stored: Value,
-    pub moved_from: Option<AsText<Address>>,
+    pub moved_from: Option<Address>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct OutputChange {
     pub action: Action,
-    #[serde(with = "annotated")]
     pub after: Value,
     pub sensitive: bool,
 }
@@ -194,12 +133,8 @@ impl Plan {
             imported: count(|change| change.import_id.is_some()),
             added: count(|change| change.action.creates()),
             changed: count(|change| change.action == Action::Update),
-            destroyed: count(|change| change.action.deletes()),
+            destroyed: count(|change| change.action.destroys()),
             forgotten: count(|change| change.action == Action::Forget),
         }
-    }
-
-    pub fn targets(&self) -> Vec<Target> {
-        self.targets.iter().map(|target| target.0.clone()).collect()
     }
 }

@@ -5,14 +5,14 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::error::{At, Result, error, fail};
 use super::plan::Plan;
+use super::v1::saved_plan::{StoredPlan, VERSION};
 use super::{config, disk, json_plan, limits, on_deep_stack, state};
+use crate::lang::error::{At, Result, error, fail};
 use crate::os::files;
 use crate::value::json_error;
 
 const MAGIC: &str = "plangate-plan ";
-const VERSION: &str = "1";
 
 /// True for a damaged one too, so that it is refused as damaged and not as something else.
 pub fn is_saved_plan(bytes: &[u8]) -> bool {
@@ -64,7 +64,7 @@ pub fn write(plan: &Plan, path: &Path) -> Result<()> {
 }
 
 fn body(plan: &Plan) -> Result<Vec<u8>> {
-    let mut body = serde_json::to_vec(plan).at("cannot encode the plan")?;
+    let mut body = serde_json::to_vec(&StoredPlan::new(plan)?).at("cannot encode the plan")?;
     body.push(b'\n');
     Ok(body)
 }
@@ -91,7 +91,8 @@ impl SavedPlan {
         if disk::sha256(body) != digest {
             return Err(damaged("its checksum does not match"));
         }
-        let plan = serde_json::from_slice(body).map_err(|cause| damaged(&json_error(&cause)))?;
+        let stored: StoredPlan<'_> = serde_json::from_slice(body).map_err(|cause| damaged(&json_error(&cause)))?;
+        let plan = stored.open().map_err(|cause| damaged(&cause.0))?;
         Ok(Self { plan, digest: digest.to_owned() })
     }
 

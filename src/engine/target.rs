@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::error::{At, Error, Result, fail};
 use crate::address::{Address, Key, ModulePath, PatternSet};
+use crate::lang::error::{At, Error, Result, fail};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -102,21 +102,5 @@ impl<T: fmt::Display> serde::Serialize for AsText<T> {
 impl<'de, T: FromStr<Err: fmt::Display>> serde::Deserialize<'de> for AsText<T> {
     fn deserialize<D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
         String::deserialize(input)?.parse().map(Self).map_err(serde::de::Error::custom)
-    }
-}
-
-/// For `#[serde(with)]`: [`AsText`] without the wrapper.
-pub mod as_text {
-    use std::fmt::Display;
-    use std::str::FromStr;
-
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(value: &impl Display, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_str(value)
-    }
-
-    pub fn deserialize<'de, T: FromStr<Err: Display>, D: Deserializer<'de>>(input: D) -> Result<T, D::Error> {
-        super::AsText::deserialize(input).map(|text| text.0)
     }
 }

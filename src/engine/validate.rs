@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use super::config::{Call, CalledModule, Config, Resource};
-use super::error::{At, Result, combined, fail, suggestion};
 use super::evaluate::{Evaluator, Files};
-use super::expr::Symbol;
 use super::graph::{Graph, Node, Schedule};
 use super::moves::Moves;
 use super::provider::{Providers, Role, Root};
 use super::state::State;
 use super::target::Target;
-use super::value::{PathStep, Value};
+use crate::lang::error::{At, Result, combined, fail, suggestion};
+use crate::lang::syntax::Symbol;
+use crate::lang::value::{PathStep, Value};
 
 /// Checks the blocks, then evaluates everything with unknown variables.
 pub fn validate(dir: &Path, root: Option<&Path>) -> Result<()> {

@@ -60,6 +60,23 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     encoding::decode(read(path, limit)?).map_err(io::Error::other)
 }
 
+/// The files in `folder` and all below it, by their paths from there with `/`. Links to folders are not followed.
+pub fn list(folder: &Path, limit: usize) -> io::Result<Vec<String>> {
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.is_file() {
+            let steps: Vec<_> =
+                path.strip_prefix(folder).unwrap_or(&path).iter().map(|it| it.to_string_lossy()).collect();
+            found.push(steps.join("/"));
+        }
+        if found.len() > limit {
+            return Err(io::Error::other(format!("it holds more than the limit of {limit} files")));
+        }
+    }
+    Ok(found)
+}
+
 pub fn too_large(limit: u64) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {} MiB", limit / MIB))
 }

@@ -3,6 +3,7 @@
 pub mod clock;
 pub mod encoding;
 pub mod files;
+pub mod paths;
 pub mod process;
 pub mod signals;
 pub mod threads;

@@ -66,6 +66,23 @@ impl Action {
         }
     }
 
+    /// The `actions` of a JSON plan.
+    pub fn words(self) -> &'static [&'static str] {
+        match self {
+            Self::NoOp => &["no-op"],
+            Self::Create => &["create"],
+            Self::Read => &["read"],
+            Self::Update => &["update"],
+            Self::Delete => &["delete"],
+            Self::Forget => &["forget"],
+            Self::Replace(ReplaceOrder::DeleteThenCreate) => &["delete", "create"],
+            Self::Replace(ReplaceOrder::CreateThenDelete) => &["create", "delete"],
+            Self::Replace(ReplaceOrder::CreateThenForget) => &["create", "forget"],
+            Self::Replace(ReplaceOrder::ForgetThenCreate) => &["forget", "create"],
+            Self::Unknown => &[],
+        }
+    }
+
     /// The action's name in reports and policies.
     pub fn name(self) -> &'static str {
         match self {
@@ -95,13 +112,18 @@ impl Action {
         matches!(self, Self::Create | Self::Replace(_))
     }
 
+    /// Whether nothing is at the address afterwards.
+    pub fn vacates(self) -> bool {
+        matches!(self, Self::Delete | Self::Forget)
+    }
+
     pub fn replaces(self) -> bool {
         matches!(self, Self::Replace(_))
     }
 }
 
 /// The engine's `action_reason`. It explains; danger is never decided from it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reason {
     #[serde(rename = "replace_because_cannot_update")]
     CannotUpdate,

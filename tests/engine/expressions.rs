@@ -90,3 +90,41 @@ fn a_bad_expression_is_named_with_its_cause() {
             .says(message);
     }
 }
+
+#[test]
+fn a_saved_plan_keeps_the_binary_files_and_the_listings_that_it_read() {
+    let input = "${[filebase64(\"in/logo.png\"), fileset(\"in\", \"*\")]}";
+    let project = Project::new(json!([data("a", json!({"input": input}))]));
+    project.write("in/logo.png", [0xff, 0x00]);
+    project.plan(&[]);
+    project.write("in/logo.png", "other").write("in/late.txt", "");
+    project.run(&["apply", "saved.plan"]).exits(0);
+    assert_eq!(project.state()["resources"]["terraform_data.a"]["attrs"]["output"], json!(["/wA=", ["logo.png"]]));
+}
+
+#[test]
+fn the_clock_and_chance_are_read_by_the_apply() {
+    let input = json!({"id": "${uuid()}", "now": "${timestamp()}", "planned": "${plantimestamp()}"});
+    let project = Project::new(json!([data("a", json!({"input": input}))]));
+    let plan = project.plan(&[]);
+    assert_eq!(plan["resource_changes"][0]["change"]["after"]["input"], json!({"planned": plan["timestamp"]}));
+    project.run(&["apply", "saved.plan"]).exits(0);
+    let output = &project.state()["resources"]["terraform_data.a"]["attrs"]["output"];
+    assert_eq!((output["id"].as_str().unwrap().len(), &output["planned"]), (36, &plan["timestamp"]));
+}
+
+#[test]
+fn a_list_that_instances_share_is_still_each_modules_own() {
+    let picked = "${element(terraform_data.a[*].input, count.index + 1)}${upper(\"n${count.index}\")}";
+    let resources = [
+        data("a", json!({"count": 2, "input": "${var.name}${count.index}"})),
+        data("b", json!({"count": 2, "input": picked})),
+    ];
+    let call = json!({"name": "m", "source": "./m", "for_each": {"x": 1, "y": 1}, "inputs": {"name": "${each.key}"}});
+    let project = Project::new(json!({"resources": [], "modules": [call]}));
+    project.write("m/main.json", json!({"variables": {"name": {}}, "resources": resources}).to_string());
+    project.apply().exits(0);
+    let input = |address: &str| project.state()["resources"][address]["attrs"]["input"].clone();
+    assert_eq!(input("module.m[\"x\"].terraform_data.b[0]"), "x1N0");
+    assert_eq!(input("module.m[\"y\"].terraform_data.b[1]"), "y0N1");
+}

@@ -163,3 +163,13 @@ fn a_destroy_deletes_the_outputs_that_a_refresh_can_compute() {
     assert_eq!(project.state()["outputs"], json!({}));
     project.run(&["plan", "-destroy", "-detailed-exitcode"]).exits(0);
 }
+
+#[test]
+fn a_destroy_reports_a_pending_move_only_without_a_refresh() {
+    let project = Project::applied(json!([data("a", json!({}))]));
+    let moved = json!({"from": "terraform_data.a", "to": "terraform_data.b"});
+    project.configure(json!({"resources": [data("b", json!({}))], "moved": [moved]}));
+    let previous = |flags: &[&str]| project.plan(flags)["resource_changes"][0]["previous_address"].clone();
+    assert_eq!(previous(&["-destroy"]), json!(null));
+    assert_eq!(previous(&["-destroy", "-refresh=false"]), "terraform_data.a");
+}

@@ -1,7 +1,7 @@
 //! How an apply reports its progress.
 
 use crate::engine::state::Slot;
-use crate::engine::value::Value;
+use crate::lang::value::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Operation {

@@ -17,14 +17,15 @@ use ownership::Ownership;
 use steps::Entered;
 
 use super::disk;
-use super::error::{Error, Result};
 use super::evaluate::{Evaluator, Files};
 use super::graph::{Graph, NodeId, Selection};
-use super::plan::{Action, Goal, Plan, Tally};
+use super::plan::{Goal, Plan, Tally};
 use super::provider::{Providers, Root};
 use super::saved_plan::SavedPlan;
 use super::state::{Journal, OutputValue, Record, Stamp, State, Store};
-use super::value::{Mark, Value};
+use crate::lang::error::{Error, Result};
+use crate::lang::value::{Mark, Value};
+use crate::plan::Action;
 
 pub struct ApplyOptions<'a> {
     pub parallelism: usize,
@@ -62,7 +63,7 @@ fn apply_with(
     }
     let graph = Graph::build(&plan.config, &plan.prior)?;
     let steps = order::order_steps(&graph, plan, providers)?;
-    let selection = graph.select(&plan.targets())?;
+    let selection = graph.select(&plan.targets)?;
     let mut state = plan.prior.clone();
     for change in plan.changes.iter().filter(|change| change.action == Action::Forget) {
         state.objects.remove(&change.slot);
@@ -75,7 +76,7 @@ fn apply_with(
     hook.planned(operations);
     let files = Files::new(&plan.config, &providers.root, plan.files.clone());
     let mut applier = Applier {
-        evaluator: Evaluator::new(&plan.config, plan.variables.to_entries()?, files, false),
+        evaluator: Evaluator::new(&plan.config, plan.variables.to_entries()?, files, false).applying(&plan.timestamp),
         create_before_destroy: graph.create_before_destroy(&selection),
         ownership: Ownership::new(providers, &state, plan),
         stamp: Arc::new(Stamp { serial: journal.serial(), time: disk::now(), plan: digest.clone() }),

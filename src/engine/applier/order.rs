@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::engine::error::{Result, error};
 use crate::engine::graph::{Dag, Graph, NodeId};
-use crate::engine::plan::{Action, Plan};
+use crate::engine::plan::Plan;
 use crate::engine::provider::{Place, Providers};
+use crate::lang::error::{Result, error};
+use crate::plan::{Action, ReplaceOrder};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Step {
@@ -79,10 +80,10 @@ impl Builder<'_> {
             let block =
                 self.graph.node_of(&change.slot.address).ok_or_else(|| error!("{} has no block", change.slot))?;
             let writes = change.action != Action::NoOp && !change.action.vacates();
-            let delete = change.action.deletes().then(|| self.dag.add(Step::Delete(position)));
+            let delete = change.action.destroys().then(|| self.dag.add(Step::Delete(position)));
             let write = writes.then(|| self.dag.add(Step::Write(block, position)));
             let was_late = || self.plan.prior.objects.get(&change.slot).is_some_and(|it| it.create_before_destroy);
-            let deletes_late = change.action == Action::CreateThenDelete
+            let deletes_late = change.action == Action::Replace(ReplaceOrder::CreateThenDelete)
                 || (change.action == Action::Delete && (change.slot.deposed.is_some() || was_late()));
             if let Some(write) = write {
                 self.dag.order(block, write);

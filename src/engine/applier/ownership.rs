@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::address::Address;
-use crate::engine::error::{Result, fail};
 use crate::engine::plan::Plan;
 use crate::engine::provider::{Place, Providers, Root};
 use crate::engine::state::State;
-use crate::engine::value::Value;
+use crate::lang::error::{Result, fail};
+use crate::lang::value::Value;
 
 #[derive(Default)]
 struct Holders {
@@ -24,7 +24,7 @@ pub struct Ownership<'a> {
 
 impl<'a> Ownership<'a> {
     pub fn new(providers: &'a Providers, state: &State, plan: &Plan) -> Self {
-        let deleted: HashSet<_> = plan.changes.iter().filter(|it| it.action.deletes()).map(|it| &it.slot).collect();
+        let deleted: HashSet<_> = plan.changes.iter().filter(|it| it.action.destroys()).map(|it| &it.slot).collect();
         let mut held: BTreeMap<Place, Holders> = BTreeMap::new();
         for (slot, object) in &state.objects {
             let Some(place) = providers.place_of(&slot.address, &object.attrs) else { continue };

@@ -8,14 +8,15 @@ use super::{Applier, Operation};
 use crate::address::Address;
 use crate::engine::config::Resource;
 use crate::engine::disk::random_id;
-use crate::engine::error::{At, Result, error, fail};
 use crate::engine::evaluate::Expanded;
 use crate::engine::graph::{Node, NodeId};
-use crate::engine::plan::{Action, Goal};
+use crate::engine::plan::Goal;
 use crate::engine::planner::plan_object;
 use crate::engine::provider::{Place, ResourceType, Schema};
 use crate::engine::state::{Object, Record, Slot, Write};
-use crate::engine::value::Value;
+use crate::lang::error::{At, Result, error, fail};
+use crate::lang::value::Value;
+use crate::plan::{Action, ReplaceOrder};
 
 /// A resource block whose instances are known.
 pub struct Entered {
@@ -144,7 +145,7 @@ impl<'a> Applier<'a> {
         if let Some(name) = contradiction(kind.schema, &change.planned, &attrs) {
             fail!("`{name}` is no longer what the plan showed, so it was not applied");
         }
-        if change.action == Action::CreateThenDelete {
+        if change.action == Action::Replace(ReplaceOrder::CreateThenDelete) {
             self.deposed_keys.insert(position, random_id()?.chars().take(8).collect());
         }
         let skips_provider = prior.is_some_and(|prior| prior.attrs.same(&attrs));

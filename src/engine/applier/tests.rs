@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use super::{ApplyOptions, Hook, Outcome, apply_with};
 use crate::engine::config::Config;
-use crate::engine::error::Result;
 use crate::engine::planner::{PlanOptions, plan_with};
 use crate::engine::provider::{Planned, Provider, Providers, Root, Schema};
 use crate::engine::saved_plan::SavedPlan;
 use crate::engine::state::Store;
-use crate::engine::value::Value;
+use crate::lang::error::Result;
+use crate::lang::value::Value;
 
 #[derive(Default)]
 struct Calls {

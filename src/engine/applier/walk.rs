@@ -8,10 +8,10 @@ use std::sync::mpsc;
 use super::order::Step;
 use super::steps::Task;
 use super::{Applier, ApplyOptions};
-use crate::engine::error::{Result, error};
 use crate::engine::graph::{Dag, NodeId, Schedule};
 use crate::engine::provider::Place;
 use crate::engine::worker_pool;
+use crate::lang::error::{Result, error};
 
 struct Walk<'a> {
     steps: &'a Dag<Step>,

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::address::{Address, Key, Mode, ModulePath};
-use crate::engine::expr::{Expr, Symbol};
 use crate::engine::target::Target;
-use crate::engine::value::{PathStep, Type, Value};
+use crate::lang::syntax::{Expr, Symbol};
+use crate::lang::value::{PathStep, Type, Value};
 
 #[derive(Debug, Default)]
 pub struct Module {

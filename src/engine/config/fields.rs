@@ -1,9 +1,9 @@
 //! Reads the fields of one JSON object, and refuses those that nobody asked for.
 
-use crate::engine::error::{At, Result, error, fail, suggestion};
-use crate::engine::expr::{self, Expr};
 use crate::engine::target::{NAME_RULE, is_name};
-use crate::engine::value::{Data, Entries, Value};
+use crate::lang::error::{At, Result, error, fail, suggestion};
+use crate::lang::syntax::{Expr, Parser};
+use crate::lang::value::{Data, Entries, Value};
 
 /// Terraform's JSON syntax takes this key for a comment.
 const COMMENT: &str = "//";
@@ -63,7 +63,7 @@ impl<'a> Fields<'a> {
     /// A list, or one item written without the brackets.
     pub fn list<T>(&mut self, name: &'static str, read: impl Fn(&'a Value) -> Result<T>) -> Result<Vec<T>> {
         let items = match self.raw(name) {
-            None | Some(Value { data: Data::Null, .. }) => &[],
+            None | Some(Value { data: Data::Null(_), .. }) => &[],
             Some(json) => json.items().unwrap_or(std::slice::from_ref(json)),
         };
         items.iter().enumerate().map(|(index, item)| read(item).at(format_args!("{name}[{index}]"))).collect()
@@ -98,5 +98,10 @@ pub fn bare(json: &Value) -> Result<String> {
 }
 
 pub fn bare_expr(json: &Value) -> Result<Expr> {
-    expr::parse_expression(&bare(json)?)
+    Parser::default().expression(&bare(json)?)?.check()
+}
+
+/// A JSON value in which every string, keys included, is a template.
+pub fn from_json(json: &Value) -> Result<Expr> {
+    Parser::default().json(json)?.check()
 }

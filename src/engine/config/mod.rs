@@ -10,12 +10,11 @@ use std::sync::Arc;
 
 pub use blocks::*;
 pub use parse::parse_module;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::error::{At, Result, error, fail};
 use super::{disk, limits};
 use crate::address::{Address, ModulePath, ModuleStep};
-use crate::os::files;
+use crate::lang::error::{At, Result, error, fail};
+use crate::os::{files, paths};
 
 pub const FILE_NAME: &str = "main.json";
 const EMPTY: &str = r#"{"resources": []}"#;
@@ -30,7 +29,7 @@ pub struct Config {
     /// The root, then one entry for each call, parents first.
     pub modules: Vec<CalledModule>,
     /// The text of each `main.json`, by its folder.
-    sources: BTreeMap<String, String>,
+    pub sources: BTreeMap<String, String>,
 }
 
 /// A module in its place in the tree.
@@ -67,6 +66,10 @@ impl Config {
         })
     }
 
+    pub fn from_sources(mut sources: BTreeMap<String, String>) -> Result<Self> {
+        Self::assemble(|folder| sources.remove(folder).ok_or_else(|| error!("a module is missing")))
+    }
+
     /// What is left to destroy by when the configuration is gone.
     pub fn empty() -> Result<Self> {
         Self::assemble(|_| Ok(EMPTY.to_owned()))
@@ -100,7 +103,7 @@ impl Config {
             for (position, call) in body.calls.iter().enumerate().rev() {
                 let mut inner = path.clone();
                 inner.0.push(ModuleStep { name: call.name.clone(), key: None });
-                pending.push((inner, join_folders(&folder, &call.source), Some((id, position))));
+                pending.push((inner, paths::join(&folder, &call.source.replace('\\', "/")), Some((id, position))));
             }
             if let (Some((parent, _)), Some(step)) = (caller, path.0.last()) {
                 config.modules[parent].children.insert(step.name.clone(), id);
@@ -134,30 +137,4 @@ impl Config {
 
 fn file_in(folder: &str) -> String {
     if folder == "." { FILE_NAME.to_owned() } else { format!("{folder}/{FILE_NAME}") }
-}
-
-fn join_folders(base: &str, relative: &str) -> String {
-    let mut steps = Vec::new();
-    for step in base.split('/').chain(relative.split(['/', '\\'])) {
-        match step {
-            "" | "." => {}
-            ".." if steps.last().is_some_and(|last| *last != "..") => drop(steps.pop()),
-            _ => steps.push(step),
-        }
-    }
-    if steps.is_empty() { ".".to_owned() } else { steps.join("/") }
-}
-
-impl Serialize for Config {
-    fn serialize<S: Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
-        self.sources.serialize(out)
-    }
-}
-
-impl<'de> Deserialize<'de> for Config {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
-        let mut sources = BTreeMap::<String, String>::deserialize(input)?;
-        Self::assemble(|folder| sources.remove(folder).ok_or_else(|| error!("a module is missing")))
-            .map_err(serde::de::Error::custom)
-    }
 }

@@ -1,12 +1,13 @@
 //! From the text of one `main.json` to a [`Module`], without touching any file.
 
 use super::blocks::*;
-use super::fields::{Fields, bare, bare_expr, name, text};
+use super::fields::{Fields, bare, bare_expr, from_json, name, text};
 use crate::address::Mode;
-use crate::engine::error::{At, Result, error, fail};
-use crate::engine::expr::{self, Expr, Symbol, constant_path, from_json};
 use crate::engine::target::Target;
-use crate::engine::value::{PathStep, Value, parse_json};
+use crate::lang::Edition;
+use crate::lang::error::{At, Result, error, fail};
+use crate::lang::syntax::{Expr, Parser, Symbol, constant_path};
+use crate::lang::value::{PathStep, Value, parse_json};
 
 const VERSION: i64 = 1;
 
@@ -45,8 +46,10 @@ pub fn parse_module(text: &str) -> Result<Module> {
 
 fn variable(name: String, json: &Value) -> Result<Variable> {
     Fields::read(json, |fields| {
-        let kind = fields.optional("type", |kind| expr::parse_type(&bare(kind)?))?;
-        let convert = |default: &Value| kind.as_ref().map_or_else(|| Ok(default.clone()), |kind| kind.convert(default));
+        let kind =
+            fields.optional("type", |kind| Parser::default().expression(&bare(kind)?)?.to_type(Edition::MainJson))?;
+        let convert =
+            |default: &Value| Edition::MainJson.convert(default, kind.as_ref().unwrap_or(&Default::default()));
         Ok(Variable {
             name,
             default: fields.raw("default").map(convert).transpose().at("default")?,
@@ -153,7 +156,7 @@ fn ignored_path(json: &Value) -> Result<Vec<PathStep>> {
     if written == "all" {
         return Ok(Vec::new());
     }
-    let expr = expr::parse_expression(&format!("self.{written}")).ok();
+    let expr = Parser::default().expression(&format!("self.{written}")).ok();
     let accesses = expr.as_ref().and_then(Expr::as_reference).map(|reference| reference.accesses).unwrap_or_default();
     let path = constant_path(accesses);
     if path.is_empty() || path.len() != accesses.len() {

@@ -1,19 +1,15 @@
 //! Validations, preconditions and postconditions.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Evaluator, Instance, InstanceId, InstanceScope};
 use crate::address::ModulePath;
 use crate::engine::config::{Condition, Resource};
-use crate::engine::error::{At, Result, fail};
-use crate::engine::expr::Scope;
-use crate::engine::target::as_text;
-use crate::engine::value::{Mark, Value};
+use crate::lang::Scope;
+use crate::lang::error::{At, Result, fail};
+use crate::lang::value::{Mark, Value};
 
 /// The outcome of one list of conditions on one instance.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Check {
-    #[serde(with = "as_text")]
     pub module: ModulePath,
     /// `var.NAME`, `output.NAME`, or a resource instance's address inside its module.
     pub subject: String,
@@ -22,8 +18,7 @@ pub struct Check {
 }
 
 /// Ordered so that the status of several is the greatest of theirs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Pass,
     Unknown,

@@ -2,10 +2,10 @@
 
 use crate::address::Key;
 use crate::engine::config::Repetition;
-use crate::engine::error::{At, Result, fail};
-use crate::engine::expr::Scope;
 use crate::engine::limits;
-use crate::engine::value::{Data, Mark, Value};
+use crate::lang::Scope;
+use crate::lang::error::{At, Result, fail};
+use crate::lang::value::{Data, Mark, Value};
 
 /// What `count.index`, `each.key` and `each.value` are for one instance.
 #[derive(Default)]
@@ -30,8 +30,8 @@ impl Shape {
         };
         match self {
             Self::Single => instances.next().map(|(_, value)| value).unwrap_or_default(),
-            Self::List => Value::list(instances.map(|(_, value)| value).collect()),
-            Self::Map => Value::map(instances.filter_map(named).collect()),
+            Self::List => Value::tuple(instances.map(|(_, value)| value).collect()),
+            Self::Map => Value::object(instances.filter_map(named).collect()),
             Self::Unknown => Value::unknown(),
         }
     }
@@ -71,12 +71,12 @@ fn keyed(collection: &Value) -> Result<Vec<Each>> {
     }
     let each = |key: &str, value: &Value| Each { key: Some(Key::Name(key.to_owned())), value: value.clone() };
     match &collection.data {
-        Data::Map(entries) => Ok(entries.iter().map(|(key, value)| each(key, value)).collect()),
+        Data::Object(entries) => Ok(entries.iter().map(|(key, value)| each(key, value)).collect()),
         Data::Set(items) => match items.iter().map(|item| Some(each(item.as_str()?, item))).collect() {
             Some(all) => Ok(all),
             None => fail!("a set must hold only strings"),
         },
-        Data::List(_) => fail!("a map or a set of strings is needed, not a list; write \"${{toset([...])}}\""),
+        Data::Tuple(_) => fail!("a map or a set of strings is needed, not a list; write \"${{toset([...])}}\""),
         _ => fail!("a map or a set of strings is needed, not {}", collection.kind()),
     }
 }

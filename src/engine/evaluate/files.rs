@@ -1,23 +1,29 @@
-//! The files that `file()` and its kin read. A plan keeps them, so that its apply sees the same text.
+//! The files that `file()` and its kin read. A plan keeps them, so that its apply sees the same bytes.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::engine::config::Config;
 use crate::engine::disk::if_present;
-use crate::engine::error::{At, Result, error, fail};
 use crate::engine::limits;
 use crate::engine::provider::Root;
+use crate::lang::error::{At, Result, fail};
 use crate::os::files;
 
-/// The text at each path as it was written; `None` where there was no file.
-pub type FilesRead = BTreeMap<String, Option<Arc<str>>>;
+/// By each path as it was written.
+#[derive(Debug, Clone, Default)]
+pub struct FilesRead {
+    /// `None` where there was no file.
+    pub contents: BTreeMap<String, Option<Arc<[u8]>>>,
+    /// The files in each folder that `fileset()` looked through.
+    pub listings: BTreeMap<String, Vec<String>>,
+}
 
 pub struct Files {
-    home: PathBuf,
+    pub home: PathBuf,
     readable: Vec<PathBuf>,
     read: RefCell<FilesRead>,
 }
@@ -30,28 +36,41 @@ impl Files {
         Self { home: root.home().to_owned(), readable, read: RefCell::new(already_read) }
     }
 
-    pub fn read(&self, path: &str) -> Result<Option<Arc<str>>> {
-        if let Some(known) = self.read.borrow().get(path) {
+    pub fn read(&self, path: &str) -> Result<Option<Arc<[u8]>>> {
+        if let Some(known) = self.read.borrow().contents.get(path) {
             return Ok(known.clone());
         }
-        let full = if_present(fs::canonicalize(self.home.join(path))).at("cannot read it")?;
-        let text = full.map(|full| self.read_from_disk(&full)).transpose()?;
-        self.read.borrow_mut().insert(path.to_owned(), text.clone());
-        Ok(text)
+        let bytes = self.locate(path)?.map(|full| read_from_disk(&full)).transpose()?;
+        self.read.borrow_mut().contents.insert(path.to_owned(), bytes.clone());
+        Ok(bytes)
     }
 
-    fn read_from_disk(&self, full: &std::path::Path) -> Result<Arc<str>> {
-        if !self.readable.iter().any(|folder| full.starts_with(folder)) {
+    pub fn list(&self, folder: &str) -> Result<Vec<String>> {
+        if let Some(known) = self.read.borrow().listings.get(folder) {
+            return Ok(known.clone());
+        }
+        let found = self.locate(folder)?.map(|full| files::list(&full, limits::LISTED_FILES)).transpose();
+        let found = found.at("cannot list it")?.unwrap_or_default();
+        self.read.borrow_mut().listings.insert(folder.to_owned(), found.clone());
+        Ok(found)
+    }
+
+    fn locate(&self, path: &str) -> Result<Option<PathBuf>> {
+        let full = if_present(fs::canonicalize(self.home.join(path))).at("cannot read it")?;
+        if full.as_ref().is_some_and(|full| !self.readable.iter().any(|folder| full.starts_with(folder))) {
             fail!("it is outside the configuration's folder, its modules and the root");
         }
-        if !full.is_file() {
-            fail!("it is not a regular file");
-        }
-        let bytes = files::read(full, limits::FILE_BYTES).at("cannot read it")?;
-        String::from_utf8(bytes).map(Arc::from).map_err(|_| error!("it is not UTF-8 text"))
+        Ok(full)
     }
 
     pub fn into_read(self) -> FilesRead {
         self.read.into_inner()
     }
+}
+
+fn read_from_disk(full: &Path) -> Result<Arc<[u8]>> {
+    if !full.is_file() {
+        fail!("it is not a regular file");
+    }
+    files::read(full, limits::FILE_BYTES).map(Arc::from).at("cannot read it")
 }

@@ -15,13 +15,13 @@ use scope::InstanceScope;
 pub use variables::{Assignment, resolve_variables};
 
 use super::config::{Config, ModuleId, ROOT, Resource};
-use super::error::{At, Result, error, fail};
-use super::expr::{Expr, Symbol};
 use super::graph::{Node, qualified};
-use super::limits;
 use super::provider::{ResourceType, Role};
-use super::value::{Entries, Mark, Type, Value};
+use super::{disk, limits};
 use crate::address::{Address, Key, ModulePath, ModuleStep};
+use crate::lang::error::{At, Result, error, fail};
+use crate::lang::value::{Entries, Mark, Type, Value};
+use crate::lang::{Edition, Expr, Memo, RunFacts, Symbol};
 
 /// A position in [`Evaluator::instances`].
 type InstanceId = usize;
@@ -38,6 +38,7 @@ struct ModuleInstance {
     calls: HashMap<ModuleId, (Shape, Vec<InstanceId>)>,
     /// Each called module with just one of its outputs, so that a reference need not wait for the others.
     called_outputs: HashMap<(ModuleId, String), Value>,
+    memo: Memo,
 }
 
 /// One instance of a resource block.
@@ -58,6 +59,7 @@ pub struct Evaluator<'a> {
     config: &'a Config,
     variables: &'a Entries,
     pub files: Files,
+    pub run: RunFacts,
     pub checks: Vec<Check>,
     /// Lets an unknown `count` or `for_each` stand for one instance with the key `[*]`, where nothing will be built.
     allows_unknown_keys: bool,
@@ -71,7 +73,14 @@ impl<'a> Evaluator<'a> {
         let mut instances_of = vec![Vec::new(); config.modules.len()];
         instances_of[ROOT].push(0);
         let instances = vec![ModuleInstance::default()];
+        let run = RunFacts {
+            folder: files.home.to_string_lossy().replace('\\', "/"),
+            home: std::env::home_dir().map(|home| home.to_string_lossy().into_owned()),
+            planned_at: disk::now(),
+            is_applying: false,
+        };
         Self {
+            run,
             config,
             variables,
             files,
@@ -81,6 +90,12 @@ impl<'a> Evaluator<'a> {
             instances_of,
             expanded_so_far: 0,
         }
+    }
+
+    /// Makes this the evaluator of the apply of a plan that was made at this time.
+    pub fn applying(mut self, planned_at: &str) -> Self {
+        self.run = RunFacts { planned_at: planned_at.to_owned(), is_applying: true, ..self.run };
+        self
     }
 
     /// Evaluates any node but a resource, in every instance of its module.
@@ -163,7 +178,7 @@ impl<'a> Evaluator<'a> {
             let value = shape.gather(children.iter().map(|child| {
                 let ModuleInstance { each, outputs, .. } = &this.instances[*child];
                 let one = |name| outputs.get_key_value(name).map(|(name, value)| (name.clone(), value.clone()));
-                (each, Value::map(only.map_or_else(|| outputs.clone(), |name| one(name).into_iter().collect())))
+                (each, Value::object(only.map_or_else(|| outputs.clone(), |name| one(name).into_iter().collect())))
             }));
             match only {
                 Some(name) => this.instances[parent].called_outputs.insert((module, name.clone()), value),
@@ -243,13 +258,15 @@ impl<'a> Evaluator<'a> {
         for attribute in kind.schema.attributes {
             let given = resource.argument(attribute.name).map(|expr| self.value(expr, instance)).transpose();
             let wanted = if attribute.is_text { Type::String } else { Type::Any };
-            let value = given.and_then(|given| wanted.convert(&given.unwrap_or_default())).at(attribute.name)?;
+            let value = given
+                .and_then(|given| Edition::MainJson.convert(&given.unwrap_or_default(), &wanted))
+                .at(attribute.name)?;
             if attribute.role == Role::Required && value.is_null() {
                 fail!("`{}` is required and must not be null", attribute.name);
             }
             entries.insert(attribute.name.to_owned(), value);
         }
-        let arguments = Value::map(entries).within_limits()?;
+        let arguments = Value::object(entries).within_limits()?;
         kind.provider.validate(kind.schema, &arguments).map(|()| arguments)
     }
 }

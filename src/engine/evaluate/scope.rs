@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::{Each, Evaluator, InstanceId};
 use crate::address::Key;
-use crate::engine::error::{Result, error, fail};
-use crate::engine::expr::{Reference, Scope, Symbol};
-use crate::engine::value::Value;
+use crate::lang::error::{Result, error, fail};
+use crate::lang::{Edition, Memo, Reference, RunFacts, Scope, Symbol, Value};
 
 pub struct InstanceScope<'a> {
     pub evaluator: &'a Evaluator<'a>,
@@ -17,6 +16,10 @@ pub struct InstanceScope<'a> {
 }
 
 impl Scope for InstanceScope<'_> {
+    fn edition(&self) -> Edition {
+        Edition::MainJson
+    }
+
     fn lookup(&self, reference: Reference<'_>) -> Result<Value> {
         let (config, instance) = (self.evaluator.config, &self.evaluator.instances[self.module]);
         let (module, symbol) = (&config.modules[instance.module], reference.symbol);
@@ -28,6 +31,8 @@ impl Scope for InstanceScope<'_> {
             (Symbol::CountIndex, _) => fail!("count.index can be used only in a block with `count`"),
             (Symbol::EachKey | Symbol::EachValue, _) => fail!("{symbol} can be used only in a block with `for_each`"),
             (Symbol::ModuleFolder, _) => return Ok(module.folder.as_str().into()),
+            (Symbol::RootFolder, _) => return Ok(".".into()),
+            (Symbol::Workspace, _) => return Ok("default".into()),
             (Symbol::SelfObject, _) => {
                 return self.own.cloned().ok_or_else(|| error!("`self` can be used only in a postcondition"));
             }
@@ -42,7 +47,19 @@ impl Scope for InstanceScope<'_> {
         found.cloned().ok_or_else(|| error!("{symbol} has no value here"))
     }
 
-    fn read_file(&self, path: &str) -> Result<Option<Arc<str>>> {
+    fn read_file(&self, path: &str) -> Result<Option<Arc<[u8]>>> {
         self.evaluator.files.read(path)
+    }
+
+    fn list_files(&self, folder: &str) -> Result<Vec<String>> {
+        self.evaluator.files.list(folder)
+    }
+
+    fn run(&self) -> Option<&RunFacts> {
+        Some(&self.evaluator.run)
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        self.each?.key.as_ref().map(|_| &self.evaluator.instances[self.module].memo)
     }
 }

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::engine::config::{Module, Variable};
-use crate::engine::error::{At, Result, error, fail, suggestion};
-use crate::engine::expr::{self, NoScope, Symbol};
 use crate::engine::limits;
-use crate::engine::value::{Entries, Mark, Type, Value, parse_json};
+use crate::lang::error::{At, Result, error, fail, suggestion};
+use crate::lang::syntax::{Parser, Symbol, syntax_error};
+use crate::lang::value::{Entries, Mark, Type, Value, parse_json};
+use crate::lang::{Constants, Edition};
 use crate::os::files;
 
 /// One `-var` or `-var-file`.
@@ -77,7 +78,7 @@ fn automatic_files(dir: &Path) -> Vec<Assignment> {
 fn from_text(variable: &Variable, text: &str) -> Result<Value> {
     match variable.kind {
         None | Some(Type::String | Type::Number | Type::Bool) => Ok(text.into()),
-        Some(_) => expr::parse_expression(text)?.evaluate(&NoScope),
+        Some(_) => Parser::default().expression(text)?.check()?.evaluate(&Constants(Edition::MainJson)),
     }
 }
 
@@ -87,13 +88,18 @@ fn from_file(path: &Path) -> Result<Entries> {
         return parse_json(&text)?.to_entries().cloned();
     }
     // A heredoc must not change with the line endings that git or an editor chose.
-    expr::parse_assignments(&text.replace("\r\n", "\n"))
+    let body = hcl_edit::parser::parse_body(&text.replace("\r\n", "\n")).map_err(|cause| syntax_error(&cause))?;
+    if body.blocks().next().is_some() {
+        fail!("a variables file holds only NAME = VALUE lines, no blocks");
+    }
+    let constant = |written| Parser::default().lower(written)?.check()?.evaluate(&Constants(Edition::MainJson));
+    body.attributes().map(|it| Ok((it.key.as_str().to_owned(), constant(&it.value).at(it.key.as_str())?))).collect()
 }
 
 /// The value that a variable takes when it is `given` this: its default, its type and its mark applied.
 pub(super) fn finish(variable: &Variable, given: Option<Value>) -> Result<Value> {
     let value = given.filter(|value| variable.nullable || !value.is_null()).or_else(|| variable.default.clone());
     let value = value.ok_or_else(|| error!("it needs a value that is not null"))?;
-    let converted = variable.kind.as_ref().unwrap_or(&Type::Any).convert(&value)?;
+    let converted = Edition::MainJson.convert(&value, variable.kind.as_ref().unwrap_or(&Type::Any))?;
     Ok(converted.marked(if variable.sensitive { Mark::Sensitive } else { Mark::Plain }))
 }

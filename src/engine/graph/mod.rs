@@ -14,11 +14,11 @@ pub use draw::Notation;
 pub use targets::Selection;
 
 use super::config::{Config, ModuleId, Resource};
-use super::error::{Result, error};
-use super::expr::Symbol;
 use super::provider::{Place, schema_of};
 use super::state::State;
 use crate::address::{Address, Mode};
+use crate::lang::error::{Result, error};
+use crate::lang::syntax::Symbol;
 
 /// A block, given by its module and its position there.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::{Graph, Node, NodeId};
 use crate::engine::config::{Condition, ModuleId, ROOT};
-use crate::engine::error::{At, Result, error, suggestion};
-use crate::engine::expr::{Expr, Reference, Symbol};
+use crate::lang::error::{At, Result, error, suggestion};
+use crate::lang::syntax::{Expr, Reference, Symbol};
 
 impl<'a> Graph<'a> {
     pub(super) fn add_references(&mut self) -> Result<()> {

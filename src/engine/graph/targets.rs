@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::{Graph, Node, NodeId, reachable};
 use crate::address::{Address, PatternSet};
 use crate::engine::config::ROOT;
-use crate::engine::error::Result;
 use crate::engine::state::{Slot, State};
 use crate::engine::target::Target;
+use crate::lang::error::Result;
 
 pub struct Selection {
     /// `None` when there are no targets and everything is covered.

@@ -8,7 +8,7 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::address::quote;
 use crate::engine::target::is_name;
-use crate::engine::value::{Data, Mark, NULL, Value};
+use crate::lang::value::{Data, Mark, NULL, Value};
 use crate::value::{Text, counted};
 
 const INDENT: usize = 4;
@@ -90,12 +90,12 @@ impl Lines {
             _ if is_unchanged(old, new) => {
                 self.whole(depth, "", label, &if secret { hidden(new) } else { new.clone() }, "")
             }
-            (Data::Map(_), Data::Map(_)) if !secret => {
+            (Data::Object(_), Data::Object(_)) if !secret => {
                 self.signed(depth, "~", &format!("{name}{{{remark}"));
                 self.entries(depth + 1, old, new, None);
                 self.signed(depth, "", "}");
             }
-            (Data::List(olds), Data::List(news)) if !secret => {
+            (Data::Tuple(olds), Data::Tuple(news)) if !secret => {
                 self.signed(depth, "~", &format!("{name}[{remark}"));
                 // A secret may have moved along the list, so the old items show only when none is.
                 let mark = old.deep_mark().max(new.deep_mark());
@@ -135,10 +135,10 @@ impl Lines {
             lines.whole(depth + 1, sign, Label { before, remark: "" }, member, "")
         };
         match &value.data {
-            Data::Map(entries) if value.mark == Mark::Plain && !entries.is_empty() => opened("{", "}", &|lines| {
+            Data::Object(entries) if value.mark == Mark::Plain && !entries.is_empty() => opened("{", "}", &|lines| {
                 entries.iter().for_each(|(name, entry)| inner(lines, &format!("{} = ", key(name)), entry));
             }),
-            Data::List(items) | Data::Set(items) if value.mark == Mark::Plain && !items.is_empty() => {
+            Data::Tuple(items) | Data::Set(items) if value.mark == Mark::Plain && !items.is_empty() => {
                 opened("[", "]", &|lines| items.iter().for_each(|item| inner(lines, "", item)));
             }
             Data::String(text) if value.mark == Mark::Plain && is_multiline(text) => {
@@ -187,10 +187,10 @@ fn key(name: &str) -> String {
 fn inline(value: &Value) -> String {
     match &value.data {
         _ if value.mark != Mark::Plain => value.to_string(),
-        Data::List(items) | Data::Set(items) => {
+        Data::Tuple(items) | Data::Set(items) => {
             format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
         }
-        Data::Map(entries) => {
+        Data::Object(entries) => {
             let pairs: Vec<String> =
                 entries.iter().map(|(name, entry)| format!("{} = {}", key(name), inline(entry))).collect();
             format!("{{{}}}", pairs.join(", "))

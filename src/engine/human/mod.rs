@@ -4,10 +4,11 @@ mod diff;
 
 use diff::{Label, Lines};
 
-use super::plan::{Action, Change, Drift, Goal, Plan, Reason, Tally};
+use super::plan::{Change, Drift, Goal, Plan, Tally};
 use super::state::{Object, Slot, State};
-use super::value::{Mark, Value};
 use crate::address::{Address, Mode, quote};
+use crate::lang::value::{Mark, Value};
+use crate::plan::{Action, Reason, ReplaceOrder};
 
 pub fn plan_text(plan: &Plan) -> String {
     let mut lines = Lines::default();
@@ -113,7 +114,7 @@ impl Lines {
             _ => ("~", "has changed"),
         };
         self.remark(&format!("{address} {what}"));
-        drift.moved_from.iter().for_each(|old| self.remark(&format!("(moved from {})", old.0)));
+        drift.moved_from.iter().for_each(|old| self.remark(&format!("(moved from {})", old)));
         // What the plan is about to make sensitive is hidden here too.
         let key = |change: &Change| (change.slot.address.module.0.len(), change.slot.clone());
         let planned = plan.changes.binary_search_by_key(&(address.module.0.len(), address.clone().into()), key);
@@ -132,20 +133,20 @@ impl Lines {
         let slot = &change.slot;
         let (sign, what) = match (change.action, change.reason) {
             (Action::NoOp, _) if change.import_id.is_some() => ("", "will be imported"),
-            (Action::NoOp, _) => ("", ""),
+            (Action::NoOp | Action::Unknown, _) => ("", ""),
             (Action::Create, _) => ("+", "will be created"),
             (Action::Read, _) => ("<=", "will be read during apply"),
             (Action::Update, _) => ("~", "will be updated in-place"),
             (Action::Delete, _) => ("-", "will be destroyed"),
             (Action::Forget, _) => (".", "will no longer be managed, but will not be destroyed"),
-            (Action::DeleteThenCreate, reason) => ("-/+", why_replaced(reason)),
-            (Action::CreateThenDelete, reason) => ("+/-", why_replaced(reason)),
+            (Action::Replace(ReplaceOrder::DeleteThenCreate), reason) => ("-/+", why_replaced(reason)),
+            (Action::Replace(_), reason) => ("+/-", why_replaced(reason)),
         };
         match &change.moved_from {
-            Some(old) if change.action == Action::NoOp => self.remark(&format!("{} has moved to {slot}", old.0)),
+            Some(old) if change.action == Action::NoOp => self.remark(&format!("{} has moved to {slot}", old)),
             old => {
                 self.remark(&format!("{slot} {what}"));
-                old.iter().for_each(|old| self.remark(&format!("(moved from {})", old.0)));
+                old.iter().for_each(|old| self.remark(&format!("(moved from {})", old)));
             }
         }
         if let Some(cause) = change.reason.and_then(cause).filter(|_| change.action != Action::Forget) {
@@ -159,23 +160,23 @@ impl Lines {
 
 fn why_replaced(reason: Option<Reason>) -> &'static str {
     match reason {
-        Some(Reason::ReplaceBecauseTainted) => "is tainted, so must be replaced",
-        Some(Reason::ReplaceByRequest) => "will be replaced, as requested",
-        Some(Reason::ReplaceByTriggers) => "will be replaced due to changes in replace_triggered_by",
+        Some(Reason::Tainted) => "is tainted, so must be replaced",
+        Some(Reason::Requested) => "will be replaced, as requested",
+        Some(Reason::Triggered) => "will be replaced due to changes in replace_triggered_by",
         _ => "must be replaced",
     }
 }
 
 fn cause(reason: Reason) -> Option<&'static str> {
     Some(match reason {
-        Reason::DeleteBecauseNoResourceConfig => "because it is not in the configuration",
-        Reason::DeleteBecauseNoModule => "because its module instance is not in the configuration",
-        Reason::DeleteBecauseCountIndex => "because its index is out of range for count",
-        Reason::DeleteBecauseEachKey => "because its key is not in the for_each map",
-        Reason::DeleteBecauseWrongRepetition => "because its key does not fit the block's use of count or for_each",
-        Reason::DeleteBecauseNoMoveTarget => "because it was moved to an address that is not in the configuration",
-        Reason::ReadBecauseConfigUnknown => "its arguments refer to values not yet known",
-        Reason::ReadBecauseDependencyPending => "it depends on a resource or a module with changes pending",
+        Reason::BlockRemoved => "because it is not in the configuration",
+        Reason::ModuleRemoved => "because its module instance is not in the configuration",
+        Reason::IndexGone => "because its index is out of range for count",
+        Reason::KeyGone => "because its key is not in the for_each map",
+        Reason::WrongRepetition => "because its key does not fit the block's use of count or for_each",
+        Reason::NoMoveTarget => "because it was moved to an address that is not in the configuration",
+        Reason::ArgumentsUnknown => "its arguments refer to values not yet known",
+        Reason::DependencyPending => "it depends on a resource or a module with changes pending",
         _ => return None,
     })
 }

@@ -24,8 +24,12 @@ fn module_json(module: &ModulePath) -> Json {
     json!((!module.is_root()).then(|| module.to_string()))
 }
 
-fn worst<'a>(checks: impl Iterator<Item = &'a &'a Check>) -> Option<Status> {
-    checks.map(|check| check.status).max()
+fn worst<'a>(checks: impl Iterator<Item = &'a &'a Check>) -> Option<&'static str> {
+    Some(match checks.map(|check| check.status).max()? {
+        Status::Pass => "pass",
+        Status::Unknown => "unknown",
+        Status::Fail => "fail",
+    })
 }
 
 fn block_entry(block: &Address, instances: &BTreeMap<Address, Vec<&Check>>) -> Json {

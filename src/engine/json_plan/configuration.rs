@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use super::values::mode_name;
-use crate::address::{Key, ModulePath};
+use crate::address::ModulePath;
 use crate::engine::config::{Config, ModuleId, ROOT, Repetition, Resource, Variable};
-use crate::engine::expr::{Access, Expr, NoScope, Reference, constant_path};
 use crate::engine::provider::schema_of;
-use crate::engine::value::Mark;
+use crate::lang::value::Mark;
+use crate::lang::{Constants, Edition, Expr};
 
 /// An object without the fields that are null, false or empty, as Terraform leaves them out.
 pub fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Json)>) -> Json {
@@ -93,26 +93,18 @@ fn repetition(repetition: &Repetition) -> Option<(&'static str, Json)> {
 }
 
 fn depends_on(all: &[Expr]) -> Json {
-    all.iter().filter_map(|expr| spellings(expr.as_reference()?).into_iter().next()).collect()
+    all.iter().filter_map(|expr| expr.as_reference()?.spellings().pop()).collect()
 }
 
 fn expression(expr: &Expr) -> Json {
-    let references: Vec<String> = expr.references().into_iter().flat_map(spellings).collect();
-    match references.is_empty().then(|| expr.evaluate(&NoScope)) {
+    let references: Vec<String> =
+        expr.references().into_iter().flat_map(|it| it.spellings().into_iter().rev()).collect();
+    match references.is_empty().then(|| expr.evaluate(&Constants(Edition::MainJson))) {
         None => json!({"references": references}),
         // A value that sensitive() marks is left out, since no mask covers this part of the plan.
-        Some(Ok(constant)) if constant.deep_mark() == Mark::Plain => json!({"constant_value": constant}),
+        Some(Ok(constant)) if constant.deep_mark() == Mark::Plain && !constant.has_unknown() => {
+            json!({"constant_value": constant})
+        }
         Some(_) => json!({}),
     }
-}
-
-/// A reference and then each shorter prefix of it.
-fn spellings(reference: Reference<'_>) -> Vec<String> {
-    let mut all = vec![reference.symbol.to_string()];
-    for (depth, (step, access)) in constant_path(reference.accesses).into_iter().zip(reference.accesses).enumerate() {
-        let written = if let Access::Name(name) = access { format!(".{name}") } else { Key::from(step).to_string() };
-        all.push(format!("{}{written}", all[depth]));
-    }
-    all.reverse();
-    all
 }

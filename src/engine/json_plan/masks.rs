@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Serialize, Serializer};
 
-use crate::engine::value::{Data, Mark, Value};
+use crate::lang::value::{Data, Mark, Value};
 
 /// An unknown is left out of an object, and is null in an array.
 pub struct Known<'a>(pub &'a Value);
@@ -12,8 +12,8 @@ pub struct Known<'a>(pub &'a Value);
 impl Serialize for Known<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match &self.0.data {
-            Data::List(items) => out.collect_seq(items.iter().map(Known)),
-            Data::Map(entries) => {
+            Data::Tuple(items) => out.collect_seq(items.iter().map(Known)),
+            Data::Object(entries) => {
                 out.collect_map(entries.iter().filter(|it| !it.1.is_unknown()).map(|it| (it.0, Known(it.1))))
             }
             _ => self.0.serialize(out),
@@ -26,7 +26,7 @@ pub struct UnknownMask<'a>(pub &'a Value);
 impl<'a> UnknownMask<'a> {
     /// A resource that is wholly known, or null, has the mask `{}`.
     pub fn of_resource(value: &'a Value) -> Self {
-        static NOTHING: LazyLock<Value> = LazyLock::new(|| Value::map(Default::default()));
+        static NOTHING: LazyLock<Value> = LazyLock::new(|| Value::object(Default::default()));
         Self(if value.has_unknown() { value } else { &NOTHING })
     }
 }
@@ -54,8 +54,8 @@ impl Serialize for Mask<'_> {
         let is_listed = |member: &Value| flagged(member) || member.items().is_some() || member.entries().is_some();
         match &value.data {
             _ if flagged(value) => out.serialize_bool(true),
-            Data::List(items) | Data::Set(items) => out.collect_seq(items.iter().map(|item| Mask(item, flagged))),
-            Data::Map(entries) => {
+            Data::Tuple(items) | Data::Set(items) => out.collect_seq(items.iter().map(|item| Mask(item, flagged))),
+            Data::Object(entries) => {
                 out.collect_map(entries.iter().filter(|it| is_listed(it.1)).map(|it| (it.0, Mask(it.1, flagged))))
             }
             _ => out.serialize_bool(false),

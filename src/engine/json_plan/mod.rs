@@ -13,12 +13,13 @@ use serde_json::{Value as Json, json};
 pub use values::output_json;
 use values::{Identity, ResourceValues, StateValues, Values};
 
-use super::error::{At, Result};
-use super::plan::{Action, Change, Drift, OutputChange, Plan, Reason};
+use super::plan::{Change, Drift, OutputChange, Plan};
 use super::state::State;
 use super::target::AsText;
-use super::value::{Mark, Value};
 use crate::address::Address;
+use crate::lang::error::{At, Result};
+use crate::lang::value::{Mark, Value};
+use crate::plan::{Action, Reason};
 
 /// The release whose behaviour and format the engine follows. Readers choose features by it.
 const TERRAFORM_VERSION: &str = "1.15.0";
@@ -55,7 +56,7 @@ struct Entry<'a> {
     #[serde(flatten)]
     identity: Identity<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    previous_address: Option<&'a AsText<Address>>,
+    previous_address: Option<AsText<&'a Address>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     module_address: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,23 +80,10 @@ struct Sides<'a> {
     importing: Option<Json>,
 }
 
-fn actions(action: Action) -> &'static [&'static str] {
-    match action {
-        Action::NoOp => &["no-op"],
-        Action::Create => &["create"],
-        Action::Read => &["read"],
-        Action::Update => &["update"],
-        Action::DeleteThenCreate => &["delete", "create"],
-        Action::CreateThenDelete => &["create", "delete"],
-        Action::Delete => &["delete"],
-        Action::Forget => &["forget"],
-    }
-}
-
 impl<'a> Entry<'a> {
     fn new(address: &'a Address, action: Action, before: &'a Value, after: &'a Value) -> Self {
         let change = Sides {
-            actions: actions(action),
+            actions: action.words(),
             before,
             after: Known(after),
             after_unknown: UnknownMask::of_resource(after),
@@ -119,13 +107,13 @@ impl<'a> Entry<'a> {
         let mut entry = Self::new(&change.slot.address, change.action, plan.before(change), plan.after(change));
         entry.change.replace_paths = change.forced_by.iter().map(|name| [name.as_str()]).collect();
         entry.change.importing = change.import_id.as_ref().map(|id| json!({"id": id}));
-        let (previous_address, deposed) = (change.moved_from.as_deref(), change.slot.deposed.as_deref());
+        let (previous_address, deposed) = (change.moved_from.as_deref().map(AsText), change.slot.deposed.as_deref());
         Self { previous_address, deposed, action_reason: change.reason, ..entry }
     }
 
     fn of_drift(plan: &'a Plan, drift: &'a Drift) -> Self {
         let entry = Self::new(&drift.address, drift.action, &drift.stored, plan.found(drift));
-        Self { previous_address: drift.moved_from.as_ref(), ..entry }
+        Self { previous_address: drift.moved_from.as_ref().map(AsText), ..entry }
     }
 }
 
@@ -133,7 +121,7 @@ fn output_change(before: &Value, OutputChange { action, after, sensitive }: &Out
     let sensitive = *sensitive || before.deep_mark().max(after.deep_mark()) != Mark::Plain;
     let unknown = if after.has_unknown() { json!(UnknownMask(after)) } else { false.into() };
     let mut change = json!({
-        "actions": actions(*action), "before": before, "after_unknown": unknown,
+        "actions": action.words(), "before": before, "after_unknown": unknown,
         "before_sensitive": sensitive, "after_sensitive": sensitive,
     });
     if !after.is_unknown() {
@@ -169,7 +157,7 @@ pub fn plan_json(plan: &Plan) -> Result<String> {
         relevant_attributes: plan
             .relevant
             .iter()
-            .map(|(address, path)| json!({"resource": address, "attribute": path}))
+            .map(|(address, path)| json!({"resource": AsText(address), "attribute": path}))
             .collect(),
         checks: checks::checks(&plan.checks),
         timestamp: &plan.timestamp,

@@ -11,7 +11,7 @@ use crate::address::{Address, Key, Mode, ModulePath, ModuleStep};
 use crate::engine::provider::schema_of;
 use crate::engine::state::State;
 use crate::engine::target::AsText;
-use crate::engine::value::{Data, Mark, Value};
+use crate::lang::value::{Data, Mark, Value};
 
 #[derive(Serialize)]
 pub struct Identity<'a> {
@@ -153,13 +153,13 @@ pub fn output_json(value: &Value, sensitive: bool) -> Json {
 
 fn type_json(value: &Value) -> Json {
     match &value.data {
-        Data::Null | Data::Unknown => json!("dynamic"),
+        Data::Null(_) | Data::Unknown(_) => json!("dynamic"),
         Data::Bool(_) => json!("bool"),
         Data::Number(_) => json!("number"),
         Data::String(_) => json!("string"),
-        Data::List(items) => json!(["tuple", items.iter().map(type_json).collect::<Json>()]),
+        Data::List(items) | Data::Tuple(items) => json!(["tuple", items.iter().map(type_json).collect::<Json>()]),
         Data::Set(items) => json!(["set", items.first().map_or(json!("dynamic"), type_json)]),
-        Data::Map(entries) => {
+        Data::Map(entries) | Data::Object(entries) => {
             json!(["object", entries.iter().map(|(key, it)| (key.clone(), type_json(it))).collect::<Json>()])
         }
     }

@@ -2,12 +2,13 @@
 
 use super::{Block, Planner};
 use crate::address::{Address, Mode};
-use crate::engine::error::{Result, error};
 use crate::engine::graph::Node;
-use crate::engine::plan::{Action, Change, Goal, Reason};
+use crate::engine::plan::{Change, Goal};
 use crate::engine::provider::Role;
 use crate::engine::state::{Object, Slot};
-use crate::engine::value::Value;
+use crate::lang::error::{Result, error};
+use crate::lang::value::Value;
+use crate::plan::{Action, Reason};
 
 impl<'a> Planner<'a> {
     pub(super) fn plan_data_source(
@@ -18,8 +19,8 @@ impl<'a> Planner<'a> {
     ) -> Result<Value> {
         let slot = Slot::from(address.clone());
         let reason = match arguments.has_unknown() {
-            true => Some(Reason::ReadBecauseConfigUnknown),
-            false => self.waits_for_a_change(block).then_some(Reason::ReadBecauseDependencyPending),
+            true => Some(Reason::ArgumentsUnknown),
+            false => self.waits_for_a_change(block).then_some(Reason::DependencyPending),
         };
         // A refresh creates nothing, so what a data source waits for may well be missing.
         if self.options.goal == Goal::RefreshOnly && (reason.is_some() || block.kind.read(arguments).is_err()) {

@@ -6,12 +6,13 @@ use super::lifecycle::{ignore_changes, refuse_if_protected};
 use super::{Block, Planner};
 use crate::address::Address;
 use crate::engine::config::Resource;
-use crate::engine::error::{At, Result, error, fail};
 use crate::engine::evaluate::Instance;
-use crate::engine::plan::{Action, Change, Reason};
+use crate::engine::plan::Change;
 use crate::engine::provider::{Planned, ResourceType};
 use crate::engine::state::{Object, Slot};
-use crate::engine::value::{Mark, Value};
+use crate::lang::error::{At, Result, error, fail};
+use crate::lang::value::{Mark, Value};
+use crate::plan::{Action, Reason, ReplaceOrder};
 
 /// Asks the provider what `arguments` make of `prior`, after `ignore_changes`. The applier asks again the same way.
 pub fn plan_object(
@@ -36,16 +37,20 @@ impl<'a> Planner<'a> {
             let planned = plan_object(block.kind, block.resource, Some(&object.attrs), arguments)?;
             let forced = !object.tainted && !planned.requires_replace.is_empty();
             let reasons = [
-                (triggered, Reason::ReplaceByTriggers),
-                (object.tainted, Reason::ReplaceBecauseTainted),
-                (requested, Reason::ReplaceByRequest),
-                (forced, Reason::ReplaceBecauseCannotUpdate),
+                (triggered, Reason::Triggered),
+                (object.tainted, Reason::Tainted),
+                (requested, Reason::Requested),
+                (forced, Reason::CannotUpdate),
             ];
             change.reason = reasons.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason);
             change.forced_by =
                 planned.requires_replace.iter().filter(|_| forced).map(|name| (*name).to_owned()).collect();
             if change.reason.is_some() {
-                change.action = if create_first { Action::CreateThenDelete } else { Action::DeleteThenCreate };
+                change.action = if create_first {
+                    Action::Replace(ReplaceOrder::CreateThenDelete)
+                } else {
+                    Action::Replace(ReplaceOrder::DeleteThenCreate)
+                };
             } else if planned.attrs.same(&object.attrs) && planned.attrs.is_as_sensitive_as(&object.attrs) {
                 // No step will run for it, so what the configuration says about it is recorded here.
                 (object.attrs, object.create_before_destroy) = (planned.attrs, create_first);

@@ -6,10 +6,11 @@ use super::Planner;
 use super::lifecycle::refuse_if_protected;
 use crate::address::{Address, Key, Mode, PatternSet};
 use crate::engine::config::{Config, Repetition};
-use crate::engine::error::{At, Result};
 use crate::engine::graph::{Node, NodeId};
-use crate::engine::plan::{Action, Change, Goal, Reason};
+use crate::engine::plan::{Change, Goal};
 use crate::engine::target::Target;
+use crate::lang::error::{At, Result};
+use crate::plan::{Action, Reason};
 
 pub fn forgotten(config: &Config) -> Result<PatternSet> {
     Target::set(config.modules.iter().flat_map(|module| {
@@ -56,12 +57,12 @@ impl Planner<'_> {
 
     fn reason(&self, id: NodeId, address: &Address, module_exists: bool) -> Reason {
         match (self.graph.resource(id).map(|resource| &resource.repetition), &address.key) {
-            (None, _) if self.moved_from.contains_key(address) => Reason::DeleteBecauseNoMoveTarget,
-            (None, _) => Reason::DeleteBecauseNoResourceConfig,
-            _ if !module_exists => Reason::DeleteBecauseNoModule,
-            (Some(Repetition::Count(_)), Some(Key::Index(_))) => Reason::DeleteBecauseCountIndex,
-            (Some(Repetition::ForEach(_)), Some(Key::Name(_))) => Reason::DeleteBecauseEachKey,
-            _ => Reason::DeleteBecauseWrongRepetition,
+            (None, _) if self.moved_from.contains_key(address) => Reason::NoMoveTarget,
+            (None, _) => Reason::BlockRemoved,
+            _ if !module_exists => Reason::ModuleRemoved,
+            (Some(Repetition::Count(_)), Some(Key::Index(_))) => Reason::IndexGone,
+            (Some(Repetition::ForEach(_)), Some(Key::Name(_))) => Reason::KeyGone,
+            _ => Reason::WrongRepetition,
         }
     }
 }

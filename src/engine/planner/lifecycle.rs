@@ -3,15 +3,15 @@
 use super::{Block, Planner};
 use crate::address::{Address, Key};
 use crate::engine::config::Resource;
-use crate::engine::error::{Result, fail};
 use crate::engine::evaluate::Instance;
-use crate::engine::expr::{Access, Expr, Reference, Symbol};
-use crate::engine::plan::Action;
 use crate::engine::provider::{Role, Schema};
-use crate::engine::value::{Data, Mark, NULL, PathStep, Value};
+use crate::lang::error::{Result, fail};
+use crate::lang::syntax::{Access, Expr, Reference, Symbol};
+use crate::lang::value::{Data, Mark, NULL, PathStep, Value};
+use crate::plan::Action;
 
 pub fn refuse_if_protected(resource: &Resource, action: Action) -> Result<()> {
-    if resource.lifecycle.prevent_destroy && action.deletes() {
+    if resource.lifecycle.prevent_destroy && action.destroys() {
         fail!(
             "the plan destroys it, but it has lifecycle.prevent_destroy; remove that, or narrow the plan with -target"
         );
@@ -32,7 +32,7 @@ fn keep(path: &[PathStep], prior: &Value, wanted: &Value) -> Value {
     let Some((step, rest)) = path.split_first() else { return prior.clone().marked(wanted.mark) };
     let old = prior.child(step).map(|old| old.clone().marked(prior.mark));
     match (&wanted.data, step) {
-        (Data::Map(entries), PathStep::Name(name)) => {
+        (Data::Object(entries), PathStep::Name(name)) => {
             let mut entries = (***entries).clone();
             match (old, entries.get(name)) {
                 (Some(old), Some(new)) => entries.insert(name.clone(), keep(rest, &old, new)),
@@ -40,14 +40,14 @@ fn keep(path: &[PathStep], prior: &Value, wanted: &Value) -> Value {
                 (None, _) if rest.is_empty() && prior.entries().is_some() => entries.remove(name),
                 _ => None,
             };
-            Value::map(entries).marked(wanted.mark)
+            Value::object(entries).marked(wanted.mark)
         }
-        (Data::List(items), PathStep::Index(index)) => {
+        (Data::Tuple(items), PathStep::Index(index)) => {
             let mut items = items.to_vec();
             if let Some((old, new)) = old.zip(items.get_mut(*index)) {
                 *new = keep(rest, &old, new);
             }
-            Value::list(items).marked(wanted.mark)
+            Value::tuple(items).marked(wanted.mark)
         }
         _ => wanted.clone(),
     }

@@ -17,17 +17,18 @@ pub use instance::plan_object;
 
 use super::config::{Config, Import, ModuleId, ROOT, Resource};
 use super::disk;
-use super::error::{At, Error, Result, fail};
 use super::evaluate::{Assignment, Evaluator, Files, Instance, resolve_variables};
 use super::graph::{Graph, Node, NodeId, Schedule, Selection};
 use super::moves::Moves;
-use super::plan::{Action, Change, Goal, Plan};
+use super::plan::{Change, Goal, Plan};
 use super::provider::{Providers, ResourceType, Root};
 use super::state::{Slot, State};
-use super::target::{AsText, Target};
+use super::target::Target;
 use super::validate::check_blocks;
-use super::value::Value;
 use crate::address::{Address, Mode, PatternSet};
+use crate::lang::error::{At, Error, Result, fail};
+use crate::lang::value::Value;
+use crate::plan::Action;
 
 pub const DEFAULT_PARALLELISM: usize = 10;
 
@@ -119,13 +120,13 @@ pub(super) fn plan_with(
         (a.slot.address.module.0.len(), &a.slot).cmp(&(b.slot.address.module.0.len(), &b.slot))
     });
     Ok(Plan {
-        timestamp: disk::now(),
+        timestamp: evaluator.run.planned_at,
         id: disk::random_id()?,
         goal: options.goal,
-        targets: options.targets.iter().cloned().map(AsText).collect(),
+        targets: options.targets.clone(),
         checks: evaluator.checks,
         files: evaluator.files.into_read(),
-        variables: Value::map(variables),
+        variables: Value::object(variables),
         config,
         prior,
         drift,
@@ -277,8 +278,10 @@ impl<'a> Planner<'a> {
     }
 
     fn record(&mut self, id: NodeId, mut change: Change) {
-        if change.action != Action::Create {
-            change.moved_from = self.moved_from.get(&change.slot.address).cloned().map(|old| Box::new(AsText(old)));
+        // Terraform refreshes before it plans a destroy, and by then the move is no longer pending.
+        let has_moved_already = self.options.goal == Goal::Destroy && self.options.refresh;
+        if change.action != Action::Create && !has_moved_already {
+            change.moved_from = self.moved_from.get(&change.slot.address).cloned().map(Box::new);
         }
         if change.action != Action::NoOp {
             self.changing.insert(id);

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::Planner;
 
 use crate::engine::graph::{Node, Schedule};
-use crate::engine::plan::{Action, Goal, OutputChange};
+use crate::engine::plan::{Goal, OutputChange};
 use crate::engine::state::OutputValue;
-use crate::engine::value::{Mark, Value};
+use crate::lang::value::{Mark, Value};
+use crate::plan::Action;
 
 impl Planner<'_> {
     /// Terraform refreshes the outputs before a destroy, so one that is new in the configuration is deleted too.

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Planner;
-use crate::engine::error::{Result, fail};
-use crate::engine::plan::{Action, Goal};
+use crate::engine::plan::Goal;
 use crate::engine::provider::{Root, schema_of};
 use crate::engine::state::State;
+use crate::lang::error::{Result, fail};
+use crate::plan::Action;
 
 /// The root to record in the state. Objects under one root must not be looked for, or deleted, under another.
 pub fn choose_root(dir: &Path, state: &State, given: Option<&Path>) -> Result<Option<PathBuf>> {
@@ -37,7 +38,7 @@ impl Planner<'_> {
             let Some(place) = self.providers.place_of(&slot.address, &object.attrs) else { continue };
             let action = self.changes.get(slot).map(|change| change.action);
             // After an error, an object without a change may be one that was never reached.
-            if action.map_or(self.errors.is_empty() && slot.deposed.is_none(), |it| !it.deletes() && !it.vacates()) {
+            if action.map_or(self.errors.is_empty() && slot.deposed.is_none(), |it| !it.destroys() && !it.vacates()) {
                 wanted.push((&slot.address, place.clone(), false));
             }
             owned.extend((action != Some(Action::Forget)).then_some(place));

@@ -4,13 +4,13 @@ use rayon::prelude::*;
 
 use super::Planner;
 use crate::address::Mode;
-use crate::engine::error::{At, Result};
-use crate::engine::plan::{Action, Drift, Goal};
+use crate::engine::plan::{Drift, Goal};
 use crate::engine::provider::ResourceType;
 use crate::engine::state::Slot;
-use crate::engine::target::AsText;
-use crate::engine::value::Value;
 use crate::engine::worker_pool;
+use crate::lang::error::{At, Result};
+use crate::lang::value::Value;
+use crate::plan::Action;
 
 impl Planner<'_> {
     /// Updates the selected objects in the prior state, and lists those that are left by their block.
@@ -52,7 +52,7 @@ impl Planner<'_> {
                 }
             };
             if slot.deposed.is_none() {
-                let moved_from = self.moved_from.get(&slot.address).cloned().map(AsText);
+                let moved_from = self.moved_from.get(&slot.address).cloned();
                 drift.push(Drift { address: slot.address, action, stored, moved_from });
             }
         }
@@ -68,7 +68,7 @@ impl Planner<'_> {
             self.moved_from.iter().filter(|(new, _)| drift.binary_search_by(|it| it.address.cmp(new)).is_err());
         let moves = unchanged.filter_map(|(new, old)| {
             let stored = self.prior.live(new)?.attrs.clone();
-            Some(Drift { address: new.clone(), action: Action::NoOp, stored, moved_from: Some(AsText(old.clone())) })
+            Some(Drift { address: new.clone(), action: Action::NoOp, stored, moved_from: Some(old.clone()) })
         });
         drift.extend(moves.collect::<Vec<_>>());
         drift.sort_by(|a, b| a.address.cmp(&b.address));

@@ -5,17 +5,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::Planner;
 use crate::address::{Address, Key};
 use crate::engine::config::ROOT;
-use crate::engine::expr::constant_path;
 use crate::engine::graph::{Node, NodeId, reachable};
-use crate::engine::plan::{Action, Goal, OutputChange};
-use crate::engine::target::AsText;
-use crate::engine::value::PathStep;
+use crate::engine::plan::{Goal, OutputChange};
+use crate::lang::syntax::constant_path;
+use crate::lang::value::PathStep;
+use crate::plan::Action;
 
 impl Planner<'_> {
     pub(super) fn relevant_attributes(
         &self,
         outputs: &BTreeMap<String, OutputChange>,
-    ) -> Vec<(AsText<Address>, Vec<PathStep>)> {
+    ) -> Vec<(Address, Vec<PathStep>)> {
         let graph = self.graph;
         let changes = |id: &NodeId| match graph.dag.node(*id) {
             Node::Resource(..) => self.changing.contains(id),
@@ -49,6 +49,6 @@ impl Planner<'_> {
             let paths = [None, address.key.clone()].into_iter().filter_map(|key| read.get(&(id, key))).flatten();
             relevant.extend(paths.map(|path| (address, path)));
         }
-        relevant.into_iter().map(|(address, path)| (AsText(address.clone()), path.clone())).collect()
+        relevant.into_iter().map(|(address, path)| (address.clone(), path.clone())).collect()
     }
 }

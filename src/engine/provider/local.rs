@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use super::{Attribute, Planned, Provider, Role, Root, Schema};
 use crate::address::Mode;
 use crate::engine::disk::{self, if_present, sha256};
-use crate::engine::error::{At, Result, error, fail};
 use crate::engine::limits;
-use crate::engine::value::Value;
+use crate::lang::error::{At, Result, error, fail};
+use crate::lang::value::Value;
 use crate::os::files;
 
 const PATH: Attribute = Attribute::text("path", Role::Required).forcing_replacement();

@@ -10,9 +10,9 @@ mod terraform_data;
 pub use root::{Place, Root};
 pub use schema::{Attribute, Role, Schema};
 
-use super::error::{Result, error, fail, suggestion};
-use super::value::Value;
 use crate::address::{Address, Mode};
+use crate::lang::error::{Result, error, fail, suggestion};
+use crate::lang::value::Value;
 
 /// What a provider expects an apply to leave, and the attributes whose change needs a new object.
 pub struct Planned {

@@ -5,19 +5,21 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use crate::engine::disk::if_present;
-use crate::engine::error::{At, Result, error, fail};
 use crate::engine::state::OWN_FILES;
+use crate::lang::error::{At, Result, error, fail};
 
 const LONGEST_PATH: usize = 4096;
 
 /// A path under the root in its one spelling: relative, with `/` and without `.` or `..`.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place(String);
 
 impl Place {
+    pub fn from_stored(spelling: String) -> Self {
+        Self(spelling)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -1,8 +1,8 @@
 //! What a resource type takes and gives, and which changes need a new object.
 
 use crate::address::Mode;
-use crate::engine::error::{Result, fail, suggestion};
-use crate::engine::value::{Mark, Value};
+use crate::lang::error::{Result, fail, suggestion};
+use crate::lang::value::{Mark, Value};
 
 #[derive(Debug)]
 pub struct Schema {
@@ -78,7 +78,7 @@ impl Schema {
 
     /// An object with every attribute of this type.
     pub fn object(&self, mut value: impl FnMut(&Attribute) -> Value) -> Value {
-        Value::map(self.attributes.iter().map(|attribute| (attribute.name.to_owned(), value(attribute))).collect())
+        Value::object(self.attributes.iter().map(|attribute| (attribute.name.to_owned(), value(attribute))).collect())
     }
 
     /// Merges the arguments with what the provider computed before.

@@ -3,8 +3,8 @@
 use super::{Attribute, Planned, Provider, Role, Schema};
 use crate::address::Mode;
 use crate::engine::disk::random_id;
-use crate::engine::error::Result;
-use crate::engine::value::Value;
+use crate::lang::error::Result;
+use crate::lang::value::Value;
 
 pub static SCHEMAS: &[Schema] = &[Schema {
     provider: "terraform.io/builtin/terraform",

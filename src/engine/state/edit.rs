@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::{Slot, State};
 use crate::address::Address;
-use crate::engine::error::{Result, fail};
 use crate::engine::moves::relocate;
 use crate::engine::target::Target;
+use crate::lang::error::{Result, fail};
 
 impl State {
     /// The slots that `targets` cover. A target that covers none is an error.

@@ -9,37 +9,23 @@ use std::fs::File;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use super::{Object, Slot, State};
 use crate::engine::disk;
-use crate::engine::error::{At, Result, error, fail};
 use crate::engine::provider::{Place, Providers, Root};
+use crate::engine::v1::journal::{Header, StoredRecord, VERSION};
+use crate::lang::error::{At, Result, error, fail};
 
 pub const FILE_NAME: &str = "state.journal";
-const VERSION: u64 = 1;
-
-/// The first line: the state that the apply is making.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Header {
-    version: u64,
-    pub lineage: String,
-    pub serial: u64,
-    pub plan: String,
-}
 
 /// An object to put in a slot.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Write {
     pub slot: Slot,
     pub object: Object,
     /// The key under which the slot's present object is kept, to be deleted later.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deposes: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
 pub enum Record {
     /// The plan's refreshed, moved and imported state, where that is not the stored one.
     Start(Box<State>),
@@ -108,7 +94,7 @@ impl Journal {
                 unopened.insert(disk::private_file().create_new(true).open(&self.path)?)
             }
         };
-        serde_json::to_writer(&mut lines, record)?;
+        serde_json::to_writer(&mut lines, &StoredRecord::from(record))?;
         lines.push(b'\n');
         file.write_all(&lines)
     }
@@ -151,7 +137,8 @@ pub fn recover(dir: &Path, bytes: &[u8], stored: &State) -> Result<Option<Recove
     }
     let (mut state, mut unfinished) = (stored.clone(), BTreeMap::new());
     for (index, line) in lines.enumerate() {
-        match serde_json::from_slice(line).map_err(|_| damaged(index + 2))? {
+        let stored: StoredRecord<'_> = serde_json::from_slice(line).map_err(|_| damaged(index + 2))?;
+        match stored.into() {
             Record::WillWrite(write) => drop(unfinished.insert(write.slot.clone(), Some(write))),
             Record::WillDelete(slot) => drop(unfinished.insert(slot, None)),
             outcome => {

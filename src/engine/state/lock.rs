@@ -9,26 +9,15 @@ use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 use crate::engine::disk;
-use crate::engine::error::{At, Result, fail};
+use crate::engine::v1::lock::{Holder, VERSION};
+use crate::lang::error::{At, Result, fail};
 use crate::os::files;
 
 pub const FILE_NAME: &str = "state.lock";
 const RETRY: Duration = Duration::from_millis(25);
 /// How long a holder gets to write its name after taking the lock.
 const NAMING_TIME: Duration = Duration::from_millis(500);
-
-#[derive(Serialize, Deserialize)]
-struct Holder {
-    #[serde(default)]
-    version: u64,
-    id: String,
-    pid: u32,
-    host: String,
-    time: String,
-}
 
 impl Holder {
     fn read(path: &Path) -> Option<Self> {
@@ -70,7 +59,8 @@ impl Lock {
 
     fn sign(&mut self) -> Result<()> {
         let host = gethostname::gethostname().to_string_lossy().into_owned();
-        let holder = Holder { version: 1, id: disk::random_id()?, pid: std::process::id(), host, time: disk::now() };
+        let holder =
+            Holder { version: VERSION, id: disk::random_id()?, pid: std::process::id(), host, time: disk::now() };
         let text = serde_json::to_string(&holder).at(FILE_NAME)? + "\n";
         self.file.set_len(0).and_then(|()| self.file.write_all(text.as_bytes())).at(FILE_NAME)
     }

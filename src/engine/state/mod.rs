@@ -1,7 +1,6 @@
 //! The state: which real objects the engine owns, and how that knowledge survives crashes and other runs.
 
 mod edit;
-mod file;
 mod journal;
 mod lock;
 mod store;
@@ -13,13 +12,11 @@ use std::sync::Arc;
 
 pub use journal::{Journal, Record, Write};
 pub use lock::force_unlock;
-use serde::{Deserialize, Serialize};
 pub use store::{OWN_FILES, Store, exists, read};
 
 use super::provider::Place;
-use super::target::as_text;
-use super::value::{Value, annotated};
 use crate::address::Address;
+use crate::lang::value::Value;
 
 /// How many applied plans are remembered, to tell a second use from a stale plan.
 const PLANS_REMEMBERED: usize = 16;
@@ -40,12 +37,10 @@ pub struct State {
 }
 
 /// Where an object is in the state.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Slot {
-    #[serde(with = "as_text")]
     pub address: Address,
     /// The key of an old object that `create_before_destroy` has replaced and not yet deleted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deposed: Option<String>,
 }
 
@@ -75,7 +70,7 @@ pub struct Object {
 }
 
 /// The apply that last wrote an object.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Stamp {
     pub serial: u64,
     pub time: String,
@@ -83,9 +78,8 @@ pub struct Stamp {
     pub plan: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct OutputValue {
-    #[serde(with = "annotated")]
     pub value: Value,
     pub sensitive: bool,
 }

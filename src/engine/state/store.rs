@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::State;
 use super::journal::{self, Journal, Recovered};
 use super::lock::{self, Lock};
-use super::{State, file};
 use crate::engine::disk::{self, if_present};
-use crate::engine::error::{At, Result, error, fail};
 use crate::engine::limits;
+use crate::engine::v1::state::{self as file, StoredState};
+use crate::lang::error::{At, Result, error, fail};
 use crate::os::{encoding, files};
 
 const STATE: &str = "state.json";
@@ -121,7 +122,7 @@ impl Store {
         if let Some(previous) = read_if_present(&self.dir, STATE)? {
             replace(BACKUP, &previous)?;
         }
-        let mut text = serde_json::to_vec_pretty(&state).at(STATE)?;
+        let mut text = serde_json::to_vec_pretty(&StoredState::from(&state)).at(STATE)?;
         text.push(b'\n');
         if text.len() as u64 > limits::STATE_BYTES {
             fail!("the state would be larger than the limit of {} MiB", limits::STATE_BYTES >> 20);

@@ -1,0 +1,66 @@
+//! Which parts of a value are secret.
+
+use super::{Data, NULL, PathStep, Summary, Value};
+
+/// How secret a value is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Mark {
+    #[default]
+    Plain,
+    /// A provider's copy or digest of a sensitive value. Terraform would print it; we hide it, and change nothing else.
+    Derived,
+    Sensitive,
+}
+
+impl Mark {
+    /// The highest mark anywhere in `values`.
+    pub fn within<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
+        values.into_iter().map(Value::deep_mark).max().unwrap_or_default()
+    }
+}
+
+impl Value {
+    /// The highest mark on this value or anything in it.
+    pub fn deep_mark(&self) -> Mark {
+        Summary::of(self).mark
+    }
+
+    /// Raises the mark to at least `mark`.
+    pub fn marked(mut self, mark: Mark) -> Self {
+        self.mark = self.mark.max(mark);
+        self
+    }
+
+    pub fn unmarked(&self) -> Self {
+        self.marked_like(&NULL, Mark::Plain)
+    }
+
+    /// Takes the marks of `model` in place of its own, none higher than `ceiling`.
+    pub fn marked_like(&self, model: &Self, ceiling: Mark) -> Self {
+        if self.deep_mark() == Mark::Plain && model.deep_mark() == Mark::Plain {
+            return self.clone();
+        }
+        let like = |member: &Self, model: Option<&Self>| member.marked_like(model.unwrap_or(&NULL), ceiling);
+        let (shaped, alike) = match &self.data {
+            Data::List(items) | Data::Tuple(items) => {
+                let members = items.iter().enumerate().map(|(at, item)| like(item, model.child(&PathStep::Index(at))));
+                (self.sequence_like(members.collect()), model.items().is_some())
+            }
+            Data::Map(entries) | Data::Object(entries) => {
+                let members = entries.iter().map(|(key, entry)| (key.clone(), like(entry, Some(model.get(key)))));
+                (self.mapping_like(members.collect()), model.entries().is_some())
+            }
+            other => (other.clone().into(), false),
+        };
+        shaped.marked(if alike { model.mark } else { model.deep_mark() }.min(ceiling))
+    }
+
+    /// Whether the same parts of both are sensitive in Terraform's sense.
+    pub fn is_as_sensitive_as(&self, other: &Self) -> bool {
+        let sensitive = |value: &Self| value.mark == Mark::Sensitive;
+        if sensitive(self) || sensitive(other) || self.deep_mark().max(other.deep_mark()) < Mark::Sensitive {
+            return sensitive(self) == sensitive(other);
+        }
+        self.kind() == other.kind() && self.members().zip(other.members()).all(|(a, b)| a.is_as_sensitive_as(b))
+    }
+}
