@@ -224,11 +224,13 @@ fn a_rename_names_the_new_address_and_gives_the_block() {
 
 #[test]
 fn a_finding_shows_its_values_without_details() {
-    let (old, new) =
-        (json!({"deletion_protection": true, "port": 1}), json!({"deletion_protection": false, "port": 2}));
+    let (old, new) = (
+        json!({"deletion_protection": true, "monitoring_interval": 1}),
+        json!({"deletion_protection": false, "monitoring_interval": 5}),
+    );
     let page = check(&[update("aws_db_instance.main", old, new)], &[]);
     assert!(page.contains("- deletion_protection") && page.contains("+ deletion_protection"), "{page}");
-    assert!(!page.contains("+ port"), "{page}");
+    assert!(!page.contains("+ monitoring_interval"), "{page}");
 }
 
 #[test]
