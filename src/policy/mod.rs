@@ -142,7 +142,7 @@ impl Policy {
 
     /// Whether an outside change to this attribute is no drift: it moves by itself, or the policy ignores it.
     pub(crate) fn is_noise(&self, type_name: &str, path: &AttrPath) -> bool {
-        let built_in = catalogue::providers_of(type_name).flat_map(|provider| &provider.noise);
+        let built_in = catalogue::NOISE.about(type_name).into_iter();
         built_in.chain(&self.drift_ignore).any(|noise| noise.covers(type_name, path))
     }
 }

@@ -9,7 +9,7 @@ use super::exposure::statements::{Statement, each_policy, is_everything};
 use super::exposure::{catalogued, path, vocabulary};
 use super::{Context, Rule, Violation};
 use crate::plan::Change;
-use crate::policy::catalogue::exposure::{Governs, PolicyAttribute, Vocabulary};
+use crate::policy::catalogue::exposure::{ADMIN, Governs, POLICIES, PolicyAttribute, Vocabulary};
 use crate::value::Value;
 
 pub static RULE: Rule = Rule {
@@ -32,8 +32,8 @@ enum Breadth {
 }
 
 pub(super) fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let settings = catalogued(cx.plan.managed(), |exposure| &exposure.admin);
-    let mut policies = catalogued(cx.plan.managed(), |exposure| &exposure.policies);
+    let settings = catalogued(cx.plan.managed(), &ADMIN);
+    let mut policies = catalogued(cx.plan.managed(), &POLICIES);
     policies.retain(|(_, policy)| policy.governs == Governs::Identity);
     let attachable = LazyCell::new(|| standing_wildcards(cx, &policies));
     newly_granted(cx, &policies, &settings, |change, entry, object| match entry {

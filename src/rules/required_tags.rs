@@ -4,7 +4,7 @@ use super::exposure::{catalogued, is_written, leaves, predecessor, root};
 use super::{Context, Rule, Violation};
 use crate::plan::Change;
 use crate::policy::Level;
-use crate::policy::catalogue::exposure::Tagging;
+use crate::policy::catalogue::exposure::{TAGS, Tagging};
 use crate::value::{AttrPath, Value, code, listed};
 
 pub static RULE: Rule = Rule {
@@ -21,7 +21,7 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     if cx.policy.required_tags.is_empty() {
         return Vec::new();
     }
-    let mut tagged = catalogued(cx.plan.changed().filter(|change| is_written(change)), |exposure| &exposure.tags);
+    let mut tagged = catalogued(cx.plan.changed().filter(|change| is_written(change)), &TAGS);
     tagged.dedup_by_key(|(change, _)| change.id);
     tagged.into_iter().filter_map(|(change, tagging)| violation(cx, change, tagging)).collect()
 }

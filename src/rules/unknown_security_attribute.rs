@@ -12,7 +12,9 @@ use super::exposure::{blocks, catalogued, is_written, joined, leaves, path, pred
 use super::public_access::policies::audience;
 use super::{Context, Rule, Violation, iam_wildcard};
 use crate::plan::{Action, Change};
-use crate::policy::catalogue::exposure::{Firewall, Governs, PolicyAttribute, Setting, Vocabulary};
+use crate::policy::catalogue::exposure::{
+    ADMIN, FIREWALLS, Firewall, GUARDS, Governs, POLICIES, PUBLIC, PolicyAttribute, Setting, Vocabulary, WATCHED,
+};
 use crate::value::{AttrPath, Value, code, listed};
 
 pub static RULE: Rule = Rule {
@@ -56,19 +58,19 @@ fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
             }
         }
     };
-    for (change, firewall) in catalogued(changes(), |exposure| &exposure.firewalls) {
+    for (change, firewall) in catalogued(changes(), &FIREWALLS) {
         note(change, in_firewall(change, cx.best_known(change), firewall));
     }
-    for (change, policy) in catalogued(changes(), |exposure| &exposure.policies) {
+    for (change, policy) in catalogued(changes(), &POLICIES) {
         if !policy.unless.any_holds(cx.best_known(change)) {
             note(change, in_policy(change, cx.best_known(change), policy));
         }
     }
-    let public = catalogued(changes(), |exposure| &exposure.public);
-    for (change, setting) in public.into_iter().chain(catalogued(changes(), |exposure| &exposure.admin)) {
+    let public = catalogued(changes(), &PUBLIC);
+    for (change, setting) in public.into_iter().chain(catalogued(changes(), &ADMIN)) {
         note(change, in_setting(cx.best_known(change), setting));
     }
-    for (change, guard) in catalogued(changes(), |exposure| &exposure.guards) {
+    for (change, guard) in catalogued(changes(), &GUARDS) {
         // A switch that was not on is no finding whichever way it turns out.
         let was_on = |dotted: &&String| match predecessor(cx, change) {
             Some(old) => leaves(old.before(), dotted).any(|value| guard.on.fit(value)),
@@ -80,7 +82,7 @@ fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
             note(change, at(cx.best_known(change), None, dotted, Holds::Switch, guard.computed));
         }
     }
-    for (change, watched) in catalogued(changes(), |exposure| &exposure.watched) {
+    for (change, watched) in catalogued(changes(), &WATCHED) {
         if watched.when.all_hold(cx.best_known(change)) {
             note(change, at(cx.best_known(change), None, &watched.path, Holds::Name, false));
         }

@@ -44,6 +44,7 @@ fn every_kind_of_entry_is_classified_and_explained() {
             {"triggering_resource_address": "t_a.create", "action_trigger_event": "AfterCreate"}}],
     });
     let folder = Folder::new();
+    folder.write("plangate.toml", "[[classify]]\ntypes = ['t_*']\nclass = 'harmless'");
     let report = folder.check(&with(plan(&entries), rest), &[]).exits(0).json();
     let counts =
         json!({"create": 1, "update": 2, "replace": 6, "delete": 3, "forget": 1, "read": 1, "move": 1, "import": 1});

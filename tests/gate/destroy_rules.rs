@@ -26,7 +26,7 @@ fn other_actions_and_harmless_types_pass() {
         update("aws_db_instance.b", json!({"instance_class": "a"}), json!({"instance_class": "b"})),
         delete("data.aws_db_instance.c", json!({})),
         replace("aws_ecs_task_definition.d", json!({}), json!({})),
-        delete("mycloud_widget.e", json!({"colour": "red"})),
+        delete("datadog_dashboard.e", json!({"title": "Orders"})),
     ];
     assert_eq!(findings(&entries), NONE);
 }
@@ -100,21 +100,24 @@ fn protection_follows_the_previous_address() {
     let folder = Folder::new();
     folder.write("plangate.toml", r#"protect = ["module.core"]"#);
     let entries = [
-        delete(r#"module.core["x"].a_a.gone"#, json!({})),
+        delete(r#"module.core["x"].random_id.gone"#, json!({})),
         entry("module.core.a_b.forgotten", &["forget"], json!({}), Value::Null),
-        with(replace("a_c.moved_out", json!({}), json!({})), json!({"previous_address": "module.core.a_c.inside"})),
+        with(
+            replace("local_file.moved_out", json!({}), json!({})),
+            json!({"previous_address": "module.core.local_file.inside"}),
+        ),
         update("module.core.a_d.edited", json!({"x": 1}), json!({"x": 2})),
-        delete("module.core2.a_e.neighbour", json!({})),
+        delete("module.core2.random_id.neighbour", json!({})),
     ];
     let expected = [
-        "block protected-destroy a_c.moved_out",
+        "block protected-destroy local_file.moved_out",
         "block protected-destroy module.core.a_b.forgotten",
-        r#"block protected-destroy module.core["x"].a_a.gone"#,
+        r#"block protected-destroy module.core["x"].random_id.gone"#,
         "review forget module.core.a_b.forgotten",
     ];
     let run = folder
         .check(&plan(&entries), &[])
-        .says("its previous address `module.core.a_c.inside`")
+        .says("its previous address `module.core.local_file.inside`")
         .says("protects it with");
     assert_eq!(run.says("Forgotten.").findings(), expected);
 }
@@ -124,9 +127,9 @@ fn mass_destroy_has_two_thresholds() {
     let destroying = |destroyed: usize, of: usize| {
         let entry = |n| {
             if n < destroyed {
-                delete(&format!("a_b.n{n}"), json!({}))
+                delete(&format!("null_resource.n{n}"), json!({}))
             } else {
-                unchanged(&format!("a_b.n{n}"), json!({}))
+                unchanged(&format!("null_resource.n{n}"), json!({}))
             }
         };
         findings(&(0..of).map(entry).chain([create("a_c.new", json!({}))]).collect::<Vec<_>>())

@@ -17,6 +17,7 @@ mod secrets;
 mod shifts;
 #[path = "../support/mod.rs"]
 mod support;
+mod type_classes;
 
 /// A real plan from `tests/plans`.
 fn real_plan(name: &str) -> serde_json::Value {

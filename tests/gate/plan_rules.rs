@@ -80,11 +80,15 @@ fn provisioners_and_actions_are_notices() {
 fn data_sources_and_deposed_objects_neither_make_nor_mask_a_partial_plan() {
     let state = |objects: Value| json!({"prior_state": {"values": {"root_module": {"resources": objects}}}});
     let managed = |address| json!({"address": address, "mode": "managed"});
-    let kept = || unchanged("a_b.kept", json!({}));
-    let with_data = state(json!([managed("a_b.kept"), {"address": "data.a_b.c", "mode": "data"}]));
+    let kept = || unchanged("null_resource.kept", json!({}));
+    let with_data = state(json!([managed("null_resource.kept"), {"address": "data.null_resource.c", "mode": "data"}]));
     assert_eq!(findings_with(&[kept()], with_data), [""; 0]);
 
-    let deposed = with(entry("a_b.kept", &["delete"], json!({}), Value::Null), json!({"deposed": "00000001"}));
-    let left_out = state(json!([managed("a_b.kept"), managed("a_b.left_out")]));
-    assert_eq!(findings_with(&[kept(), deposed, create("a_b.new", json!({}))], left_out), ["review partial-plan -"]);
+    let deposed =
+        with(entry("null_resource.kept", &["delete"], json!({}), Value::Null), json!({"deposed": "00000001"}));
+    let left_out = state(json!([managed("null_resource.kept"), managed("null_resource.left_out")]));
+    assert_eq!(
+        findings_with(&[kept(), deposed, create("null_resource.new", json!({}))], left_out),
+        ["review partial-plan -"]
+    );
 }

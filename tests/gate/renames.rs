@@ -31,11 +31,21 @@ fn blocks(plan: &Value) -> Vec<String> {
 
 #[test]
 fn equal_values_pair_whatever_the_addresses() {
-    let run =
-        check(&[old("a_b.x[0]", "p"), old("a_b.x[1]", "q"), new(r#"a_b.x["a"]"#, "q"), new("module.m.a_b.y", "p")]);
-    assert_eq!(moves(&run), ["a_b.x[0] > module.m.a_b.y", r#"a_b.x[1] > a_b.x["a"]"#]);
+    let run = check(&[
+        old("null_resource.x[0]", "p"),
+        old("null_resource.x[1]", "q"),
+        new(r#"null_resource.x["a"]"#, "q"),
+        new("module.m.null_resource.y", "p"),
+    ]);
+    assert_eq!(
+        moves(&run),
+        ["null_resource.x[0] > module.m.null_resource.y", r#"null_resource.x[1] > null_resource.x["a"]"#]
+    );
     let run = run.says("with the same values").never_says("ambiguous");
-    assert_eq!(run.findings(), ["review rename-destroys a_b.x[0]", "review rename-destroys a_b.x[1]"]);
+    assert_eq!(
+        run.findings(),
+        ["review rename-destroys null_resource.x[0]", "review rename-destroys null_resource.x[1]"]
+    );
     assert_eq!(
         moves(&Folder::new().check(&real_plan("tf012-rename"), &[])),
         ["null_resource.migrate > null_resource.db_migrate"]
@@ -53,16 +63,19 @@ fn unrelated_objects_are_no_pair() {
     let in_region = |region: &str| json!({"name": "p", "region": region});
     let tagged = |name: &str| json!({"size": 1, "tags": {"Name": name}});
     for entries in [
-        [old("a_b.x", "p"), new("a_b.y", "q")],
-        [old("a_b.x", "p"), new("a_c.x", "p")],
-        [delete("a_b.x", in_region("eu")), create("a_b.y", in_region("us"))],
-        [delete("a_b.x", json!({"name": "p", "vpc_id": "1"})), create("a_b.y", json!({"name": "p", "vpc_id": "2"}))],
-        [delete("a_b.x", tagged("web")), create("a_b.y", tagged("db"))],
+        [old("null_resource.x", "p"), new("null_resource.y", "q")],
+        [old("null_resource.x", "p"), new("a_c.x", "p")],
+        [delete("null_resource.x", in_region("eu")), create("null_resource.y", in_region("us"))],
         [
-            delete("a_b.x", json!({"id": "1", "peer": "p", "region": "eu"})),
-            create("a_b.y", json!({"peer": UNKNOWN, "region": "eu"})),
+            delete("null_resource.x", json!({"name": "p", "vpc_id": "1"})),
+            create("null_resource.y", json!({"name": "p", "vpc_id": "2"})),
         ],
-        [with(old("a_b.x", "p"), json!({"deposed": "00c0ffee"})), new("a_b.y", "p")],
+        [delete("null_resource.x", tagged("web")), create("null_resource.y", tagged("db"))],
+        [
+            delete("null_resource.x", json!({"id": "1", "peer": "p", "region": "eu"})),
+            create("null_resource.y", json!({"peer": UNKNOWN, "region": "eu"})),
+        ],
+        [with(old("null_resource.x", "p"), json!({"deposed": "00c0ffee"})), new("null_resource.y", "p")],
     ] {
         assert_eq!(findings(&entries), [""; 0], "{entries:?}");
     }
@@ -160,10 +173,16 @@ fn a_type_change_is_forgotten_and_imported() {
 #[test]
 fn an_object_that_changes_root_is_noticed() {
     let folder = Folder::new();
-    folder.write("a.json", plan(&[old("a_b.x", "p"), old("a_b.y", "q")]).to_string());
-    folder.write("b.json", plan(&[new("a_b.z", "p"), create("a_b.w", json!({"name": "q", "size": 9}))]).to_string());
-    let run = folder.run(&["check", "a.json", "b.json", "--json"]).says("created as `a_b.z` in `b.json`").says("id-p");
-    assert_eq!(run.findings(), ["review rename-destroys a_b.x"]);
+    folder.write("a.json", plan(&[old("null_resource.x", "p"), old("null_resource.y", "q")]).to_string());
+    folder.write(
+        "b.json",
+        plan(&[new("null_resource.z", "p"), create("null_resource.w", json!({"name": "q", "size": 9}))]).to_string(),
+    );
+    let run = folder
+        .run(&["check", "a.json", "b.json", "--json"])
+        .says("created as `null_resource.z` in `b.json`")
+        .says("id-p");
+    assert_eq!(run.findings(), ["review rename-destroys null_resource.x"]);
 }
 
 fn pairs(entries: &[Value]) -> Vec<String> {

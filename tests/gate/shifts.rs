@@ -22,11 +22,14 @@ fn shifting(address: &str, before: &str, after: &str) -> Vec<String> {
 #[test]
 fn an_edit_before_the_end_is_raised_on_the_first_instance_it_reaches() {
     for after in ["acd", "axbcd", "acbd"] {
-        assert_eq!(shifting("a_b.x[#]", "abcd", after), ["review index-shift a_b.x[1]"], "{after}");
+        assert_eq!(shifting("null_resource.x[#]", "abcd", after), ["review index-shift null_resource.x[1]"], "{after}");
     }
-    assert_eq!(shifting("a_b.x[#]", "ab", "axb"), ["review index-shift a_b.x[1]"]);
-    assert_eq!(shifting("a_b.x[#]", "abc", "bcx"), ["review index-shift a_b.x[0]"]);
-    assert_eq!(shifting("module.m[#].a_b.x", "abc", "bc"), ["review index-shift module.m[0].a_b.x"]);
+    assert_eq!(shifting("null_resource.x[#]", "ab", "axb"), ["review index-shift null_resource.x[1]"]);
+    assert_eq!(shifting("null_resource.x[#]", "abc", "bcx"), ["review index-shift null_resource.x[0]"]);
+    assert_eq!(
+        shifting("module.m[#].null_resource.x", "abc", "bc"),
+        ["review index-shift module.m[0].null_resource.x"]
+    );
 }
 
 #[test]
@@ -34,9 +37,9 @@ fn other_edits_shift_nothing() {
     for (before, after) in
         [("abcd", "abc"), ("abc", "abcd"), ("abc", "axc"), ("abc", "xyz"), ("ab", "bx"), ("aaa", "bb")]
     {
-        assert_eq!(shifting("a_b.x[#]", before, after), [""; 0], "{before} to {after}");
+        assert_eq!(shifting("null_resource.x[#]", before, after), [""; 0], "{before} to {after}");
     }
-    assert_eq!(shifting(r##"a_b.x["#"]"##, "abc", "ac"), [""; 0]);
+    assert_eq!(shifting(r##"null_resource.x["#"]"##, "abc", "ac"), [""; 0]);
 }
 
 #[test]

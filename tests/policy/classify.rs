@@ -18,9 +18,9 @@ fn deleting(address: &str, policy: &str) -> Vec<String> {
 #[test]
 fn only_destroying_an_unknown_type_needs_a_review() {
     let entries = [
-        delete("mycloud_widget.deleted", json!({})),
+        delete("mycloud_widget.deleted", json!({"name": "old"})),
         replace("mycloud_widget.replaced", json!({}), json!({})),
-        create("mycloud_widget.created", json!({})),
+        create("mycloud_widget.created", json!({"name": "new"})),
         update("mycloud_widget.updated", json!({"size": 1}), json!({"size": 2})),
         delete("data.mycloud_widget.read", json!({})),
         delete("null_resource.known", json!({})),

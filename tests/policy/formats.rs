@@ -21,6 +21,7 @@ fn the_version_1_policy_reads_the_same_in_toml_and_json() {
                 "block protected-destroy module.core.acme_thing.x",
                 "block no-huge-instances aws_instance.web",
                 "review stateful-delete mycloud_database.main",
+                "review unclassified-destroy module.core.acme_thing.x",
                 "notice stale-waiver -"
             ]
         );

@@ -42,17 +42,22 @@ fn a_later_value_wins() {
 
 #[test]
 fn lists_append_and_a_shared_base_counts_once() {
-    let folder =
-        with_policy("extends = ['a.toml', 'b.toml']\nprotect = ['a_a.x']\n[stateful]\nremove = ['acme_db_cache']");
+    let folder = with_policy(
+        "extends = ['a.toml', 'b.toml']\nprotect = ['local_file.x']\n[stateful]\nremove = ['acme_db_cache']",
+    );
     folder
-        .write("a.toml", "extends = ['base.toml']\nprotect = ['**.b_b.*']")
+        .write("a.toml", "extends = ['base.toml']\nprotect = ['**.random_id.*']")
         .write("b.toml", "extends = ['./base.toml']");
     folder.write("base.toml", "[stateful]\nadd = ['acme_db*']\n[[custom]]\nid = 'x'\nwhen = 'false'\nmessage = 'No.'");
-    let deleted =
-        ["a_a.x", "a_a.y", "acme_db.x", "acme_db_cache.x", "module.m.b_b.x"].map(|name| delete(name, json!({})));
+    let deleted = ["local_file.x", "local_file.y", "acme_db.x", "acme_db_cache.x", "module.m.random_id.x"]
+        .map(|name| delete(name, json!({})));
     assert_eq!(
         folder.check(&plan(&deleted), &[]).findings(),
-        ["block protected-destroy a_a.x", "block protected-destroy module.m.b_b.x", "block stateful-delete acme_db.x"]
+        [
+            "block protected-destroy local_file.x",
+            "block protected-destroy module.m.random_id.x",
+            "block stateful-delete acme_db.x"
+        ]
     );
 }
 

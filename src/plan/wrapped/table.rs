@@ -38,7 +38,8 @@ impl Table {
     #[allow(clippy::expect_used, reason = "the text is part of the binary, and every test of a wrapper parses it")]
     pub fn built_in() -> &'static Self {
         static TABLE: LazyLock<Table> = LazyLock::new(|| {
-            toml::from_str(include_str!("../../../policies/wrappers.toml")).expect("the table of wrappers is valid")
+            let json = include_str!(concat!(env!("OUT_DIR"), "/wrappers.json"));
+            serde_json::from_str(json).expect("the table of wrappers is valid")
         });
         &TABLE
     }

@@ -1,6 +1,6 @@
 //! The class of each resource type, from the tables that `build.rs` makes of the catalogue's lists.
 
-use super::wildcard_matches;
+use super::index::{Index, Row};
 
 /// What destroying an object costs. Each text finishes a sentence, as noted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,29 +20,11 @@ impl Class {
     }
 }
 
-/// A name in `TEXT` and its class in `CLASSES`. Positions cost nothing at start-up, while every pointer is relocated.
-struct Entry {
-    start: u32,
-    length: u8,
-    class: u16,
-}
-
-// `TEXT`, `CLASSES`, and the entries: `NAMES`, which is sorted, and `PATTERNS`.
+// `CLASSES`, and the `INDEX` into it.
 include!(concat!(env!("OUT_DIR"), "/classes.rs"));
 
-impl Entry {
-    fn name(&self) -> &'static str {
-        let start = self.start as usize;
-        &TEXT[start..start + usize::from(self.length)]
-    }
-}
-
 pub fn class_of(type_name: &str) -> Option<Class> {
-    let entry = match NAMES.binary_search_by(|entry| entry.name().cmp(type_name)) {
-        Ok(position) => &NAMES[position],
-        Err(_) => PATTERNS.iter().find(|entry| wildcard_matches(entry.name(), type_name))?,
-    };
-    Some(CLASSES[usize::from(entry.class)])
+    INDEX.find(type_name).next().map(|position| CLASSES[position])
 }
 
 #[cfg(test)]
@@ -51,8 +33,8 @@ mod tests {
 
     #[test]
     fn every_listed_name_is_found_with_its_own_class() {
-        for entry in NAMES {
-            assert_eq!(class_of(entry.name()), Some(CLASSES[usize::from(entry.class)]), "{}", entry.name());
+        for row in INDEX.names {
+            assert_eq!(class_of(INDEX.name(row)), Some(CLASSES[usize::from(row.position)]), "{}", INDEX.name(row));
         }
     }
 

@@ -5,48 +5,34 @@
 
 use serde::Deserialize;
 
-use super::{Conditions, Patterns};
+use super::{Conditions, Patterns, Table};
 use crate::address::NameGlob;
 use crate::policy::Level;
 
+pub const FIREWALLS: Table<Firewall> = Table::under("exposure.firewalls");
+pub const POLICIES: Table<PolicyAttribute> = Table::under("exposure.policies");
+/// Settings that let anyone in.
+pub const PUBLIC: Table<Setting> = Table::under("exposure.public");
+/// Settings that grant everything.
+pub const ADMIN: Table<Setting> = Table::under("exposure.admin");
+/// Settings that give administrative rights, or trust an outside party.
+pub const PRIVILEGES: Table<Setting> = Table::under("exposure.privileges");
+pub const GUARDS: Table<Guard> = Table::under("exposure.guards");
+/// Switches that keep rights narrow.
+pub const LIMITS: Table<Guard> = Table::under("exposure.limits");
+/// Rules that refuse traffic.
+pub const DENIALS: Table<Denial> = Table::under("exposure.denials");
+/// Statements that refuse rights.
+pub const DENY_STATEMENTS: Table<Denial> = Table::under("exposure.deny_statements");
+pub const WATCHED: Table<Watched> = Table::under("exposure.watched");
+pub const TAGS: Table<Tagging> = Table::under("exposure.tags");
+
+/// What a provider says about access outside the tables.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Exposure {
-    pub firewalls: Vec<Firewall>,
-    pub policies: Vec<PolicyAttribute>,
-    /// Settings that let anyone in.
-    pub public: Vec<Setting>,
-    /// Settings that grant everything.
-    pub admin: Vec<Setting>,
-    /// Settings that give administrative rights, or trust an outside party.
-    pub privileges: Vec<Setting>,
-    pub guards: Vec<Guard>,
-    /// Switches that keep rights narrow.
-    pub limits: Vec<Guard>,
-    /// Rules that refuse traffic.
-    pub denials: Vec<Denial>,
-    /// Statements that refuse rights.
-    pub deny_statements: Vec<Denial>,
-    pub watched: Vec<Watched>,
-    pub tags: Vec<Tagging>,
     pub vocabulary: Vocabulary,
 }
-
-/// An entry that is about some resource types.
-pub trait ForTypes: 'static {
-    fn types(&self) -> &[NameGlob];
-}
-
-macro_rules! for_types {
-    ($($entry:ty),*) => {
-        $(impl ForTypes for $entry {
-            fn types(&self) -> &[NameGlob] {
-                &self.types
-            }
-        })*
-    };
-}
-for_types!(Firewall, PolicyAttribute, Setting, Guard, Denial, Watched, Tagging);
 
 /// What an object applies to. Objects with one subject are judged together, so a rule may move between them.
 #[derive(Default, Deserialize)]
@@ -72,7 +58,6 @@ pub struct Protected {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Firewall {
-    types: Vec<NameGlob>,
     pub subject: Subject,
     pub within: Option<String>,
     /// Only a rule that passes all of these faces the internet.
@@ -123,7 +108,6 @@ pub enum WithoutSources {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PolicyAttribute {
-    types: Vec<NameGlob>,
     pub subject: Subject,
     pub path: String,
     pub governs: Governs,
@@ -148,7 +132,6 @@ pub enum Governs {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Setting {
-    types: Vec<NameGlob>,
     pub subject: Subject,
     /// May lead into a string of JSON, and ends in a dot if that is a list of the blocks.
     pub within: Option<String>,
@@ -181,7 +164,6 @@ pub struct Setting {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Guard {
-    types: Vec<NameGlob>,
     pub subject: Subject,
     pub paths: Vec<String>,
     /// The values of a switch that is on.
@@ -207,7 +189,6 @@ pub struct Guard {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Denial {
-    types: Vec<NameGlob>,
     pub subject: Subject,
     pub protects: Protected,
     /// May lead into a string of JSON.
@@ -221,7 +202,6 @@ pub struct Denial {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Watched {
-    types: Vec<NameGlob>,
     pub path: String,
     pub when: Conditions,
 }
@@ -230,7 +210,6 @@ pub struct Watched {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tagging {
-    types: Vec<NameGlob>,
     /// Maps, or blocks with `key` and `value`. A type that has none of these takes no tags.
     pub paths: Vec<String>,
     /// Where the provider merges in its default tags.

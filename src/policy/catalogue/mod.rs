@@ -1,14 +1,16 @@
 //! What is known about resource types. It is data, one folder per provider under `policies/providers/`.
 //!
-//! A folder is parsed when the first type of its provider is looked up, so a plan pays only for the providers it uses.
+//! Classes need no parsing, and an entry is parsed when a plan first has one of its types. See `build.rs`.
 
 mod classes;
 mod conditions;
 pub mod exposure;
+mod index;
 pub mod losses;
 mod rebuilds;
 mod recovery;
 pub mod renames;
+mod table;
 
 use std::sync::OnceLock;
 
@@ -19,20 +21,21 @@ pub(super) use classes::class_of;
 pub use conditions::{Conditions, Patterns, wildcard_matches};
 pub use rebuilds::{Rebuild, is_routine_rebuild};
 pub use recovery::{Recovery, has_recovery_attribute, recovery_facts};
+pub use table::{Entry, Table};
 
 use super::TypeAttributes;
 
-/// Each folder as the JSON that `build.rs` made of it, under the prefix of its provider's type names.
+/// Attributes that change by themselves.
+pub(super) const NOISE: Table<TypeAttributes> = Table::under("noise");
+
+/// The rest of each folder as JSON, under the prefix of its provider's type names.
 const FILES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/providers.rs"));
 
-/// One provider's facts, other than the classes of its types and their losses.
+/// One provider's facts, other than the classes of its types and the entries of the tables.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Provider {
     same_object: Vec<Vec<String>>,
-    recovery: Vec<Recovery>,
-    pub(super) noise: Vec<TypeAttributes>,
-    rebuilds: Vec<Rebuild>,
     pub exposure: exposure::Exposure,
     renames: renames::Renames,
 }

@@ -2,18 +2,18 @@
 
 use serde::Deserialize;
 
-use super::provider_of;
+use super::Table;
 use crate::address::Address;
 use crate::plan::{Action, Change, Plan};
 use crate::policy::attributes::AttributePattern;
 use crate::value::{AttrPath, Value, diff};
 
+pub(super) const REBUILDS: Table<Rebuild> = Table::under("rebuilds");
+
 /// One such resource block, in whichever module holds it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rebuild {
-    #[serde(rename = "type")]
-    type_name: String,
     name: String,
     /// Attributes that the module sets, which tell its block from a namesake.
     sets: Vec<String>,
@@ -30,9 +30,8 @@ impl Rebuild {
             return None;
         }
         let is_set = |path: &String| object.select(path).iter().any(|value| !value.is_empty());
-        provider_of(&address.type_name)?.rebuilds.iter().find(|known| {
-            known.type_name == address.type_name && known.name == address.name && known.sets.iter().all(is_set)
-        })
+        let of_type = REBUILDS.about(&address.type_name);
+        of_type.into_iter().find(|known| known.name == address.name && known.sets.iter().all(is_set))
     }
 
     pub fn is_volatile(&self, path: &AttrPath) -> bool {

@@ -1,17 +1,17 @@
 //! What could be recovered of a destroyed object, judged from its last values.
 
+use std::collections::HashSet;
+
 use serde::Deserialize;
 
-use super::{Conditions, provider_named, providers_of};
-use crate::address::NameGlob;
+use super::{Conditions, Table};
 use crate::value::Value;
+
+pub(super) const RECOVERY: Table<Recovery> = Table::under("recovery");
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Recovery {
-    /// Every type when empty.
-    #[serde(default)]
-    types: Vec<NameGlob>,
     #[serde(default)]
     pub when: Conditions,
     /// A sentence; `{}` stands for the value that `when` found.
@@ -21,15 +21,18 @@ pub struct Recovery {
     pub survives: bool,
 }
 
-/// The facts that hold for an object.
+/// The facts that hold for an object. The first fact about an attribute counts, so a provider can overrule a common one.
 pub fn recovery_facts(type_name: &str, object: &Value<'_>) -> Vec<&'static Recovery> {
-    let facts = providers_of(type_name).flat_map(|provider| &provider.recovery);
-    let of_type = facts.filter(|fact| fact.types.is_empty() || NameGlob::any_matches(&fact.types, type_name));
-    of_type.filter(|fact| fact.when.all_hold(object)).collect()
+    let mut facts = RECOVERY.about(type_name);
+    facts.retain(|fact| fact.when.all_hold(object));
+    let mut described = HashSet::new();
+    facts.retain(|fact| fact.when.paths().all(|path| described.insert(path)));
+    facts
 }
 
 /// The first attribute of `object` that only things with data tend to have, whatever its value.
 pub fn has_recovery_attribute(object: &Value<'_>) -> Option<&'static str> {
-    let mut paths = provider_named("common")?.recovery.iter().flat_map(|fact| fact.when.paths());
+    let of_every_type = RECOVERY.about("");
+    let mut paths = of_every_type.into_iter().flat_map(|fact| fact.when.paths());
     paths.find(|path| !object.select(path).is_empty())
 }

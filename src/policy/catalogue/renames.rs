@@ -4,23 +4,22 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Conditions, provider_of};
+use super::{Conditions, Table, provider_of};
 use crate::address::NameGlob;
+
+pub(super) const SUCCESSORS: Table<Successor> = Table::under("renames.successors");
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Renames {
     /// Types whose name the provider changes with an update.
     in_place: Vec<NameGlob>,
-    successors: Vec<Successor>,
 }
 
-/// A type that manages the same objects as an older one, with other attributes.
+/// A type that manages the same objects as the older `types`, with other attributes.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Successor {
-    /// The older types.
-    types: Vec<NameGlob>,
     pub when: Conditions,
     pub becomes: String,
     /// The old attributes that together say which object it is, each with its new name.
@@ -34,6 +33,5 @@ pub fn is_renamed_in_place(type_name: &str) -> bool {
 }
 
 pub fn successors_of(type_name: &str) -> impl Iterator<Item = &'static Successor> {
-    let all = provider_of(type_name).into_iter().flat_map(|provider| &provider.renames.successors);
-    all.filter(move |successor| NameGlob::any_matches(&successor.types, type_name))
+    SUCCESSORS.about(type_name).into_iter()
 }

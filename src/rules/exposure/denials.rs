@@ -8,7 +8,8 @@ use super::subject::{self, Name};
 use super::{catalogued, each_block, predecessor, root};
 use crate::plan::{Action, Change, ChangeId};
 use crate::policy::Level;
-use crate::policy::catalogue::exposure::{Denial, Exposure};
+use crate::policy::catalogue::Table;
+use crate::policy::catalogue::exposure::Denial;
 use crate::rules::{Context, Violation};
 use crate::value::{AttrPath, Value, counted};
 
@@ -27,9 +28,9 @@ struct Tally<'r, 'a> {
 }
 
 /// `noun` is what a message calls one of the rules.
-pub fn removed(cx: &Context<'_, '_>, list: fn(&'static Exposure) -> &'static [Denial], noun: &str) -> Vec<Violation> {
+pub fn removed(cx: &Context<'_, '_>, table: &Table<Denial>, noun: &str) -> Vec<Violation> {
     let live = cx.plan.changed().filter(|change| change.deposed.is_none() && change.action != Action::Forget);
-    let holders = catalogued(live, list);
+    let holders = catalogued(live, table);
     let protected = holders.iter().map(|(_, denial)| (&denial.subject, &denial.protects));
     let destroyed = subject::destroyed(cx.plan, protected);
     let mut by_subject: BTreeMap<Key, Vec<Tally<'_, '_>>> = BTreeMap::new();

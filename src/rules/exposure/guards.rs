@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use crate::plan::{Action, Change};
 use crate::policy::Level;
-use crate::policy::catalogue::exposure::{Exposure, Guard};
+use crate::policy::catalogue::Table;
+use crate::policy::catalogue::exposure::Guard;
 use crate::rules::exposure::origins::{Written, written};
 use crate::rules::exposure::subject::{self, Name};
 use crate::rules::exposure::{catalogued, is_written, leaves, path, predecessor, root};
@@ -13,8 +14,8 @@ use crate::value::{AttrPath, Value, listed};
 
 type Guarded<'r, 'a> = (&'r Change<'a>, &'static Guard);
 
-pub fn lifted(cx: &Context<'_, '_>, list: fn(&'static Exposure) -> &'static [Guard]) -> Vec<Violation> {
-    let guards = catalogued(cx.plan.changed().filter(|change| change.deposed.is_none()), list);
+pub fn lifted(cx: &Context<'_, '_>, table: &Table<Guard>) -> Vec<Violation> {
+    let guards = catalogued(cx.plan.changed().filter(|change| change.deposed.is_none()), table);
     let named = |&(change, guard): &Guarded<'_, '_>, object| Name::of(&guard.subject, change, object);
     let (deleted, kept): (Vec<_>, Vec<_>) = guards.into_iter().partition(|(change, _)| change.action == Action::Delete);
     let written: Vec<_> = kept.into_iter().filter(|(change, _)| is_written(change)).collect();

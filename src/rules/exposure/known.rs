@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use super::documents::Documents;
 use super::{catalogued, is_written, root};
 use crate::plan::{Change, ChangeId};
+use crate::policy::catalogue::exposure::{POLICIES, PUBLIC};
 use crate::rules::Context;
 use crate::value::Value;
 
@@ -45,9 +46,9 @@ impl<'a> Known<'a> {
 /// The top-level attributes that hold a policy and are unknown.
 fn unknown_documents<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<(&'r Change<'a>, &'static str)> {
     let written = || cx.plan.changed().filter(|change| is_written(change));
-    let policies = catalogued(written(), |exposure| &exposure.policies).into_iter();
+    let policies = catalogued(written(), &POLICIES).into_iter();
     let mut found: Vec<_> = policies.map(|(change, policy)| (change, policy.path.as_str())).collect();
-    for (change, setting) in catalogued(written(), |exposure| &exposure.public) {
+    for (change, setting) in catalogued(written(), &PUBLIC) {
         found.extend(
             setting.within.as_deref().filter(|dotted| is_in_document(dotted)).map(|dotted| (change, root(dotted))),
         );

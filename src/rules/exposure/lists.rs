@@ -7,7 +7,7 @@ use super::firewall::{denies, inbound, spans_in};
 use super::subject::Name;
 use super::{catalogued, leaves};
 use crate::plan::{Change, Plan};
-use crate::policy::catalogue::exposure::Firewall;
+use crate::policy::catalogue::exposure::{FIREWALLS, Firewall};
 use crate::value::Value;
 
 /// The kind of subject that every list has in the catalogue.
@@ -51,5 +51,5 @@ pub fn admitted(plan: &Plan<'_>) -> HashSet<Name> {
 }
 
 fn firewalls<'p, 'a>(plan: &'p Plan<'a>) -> Vec<(&'p Change<'a>, &'static Firewall)> {
-    catalogued(plan.managed(), |exposure| &exposure.firewalls)
+    catalogued(plan.managed(), &FIREWALLS)
 }

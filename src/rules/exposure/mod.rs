@@ -23,24 +23,20 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::{Context, Violation};
-use crate::address::NameGlob;
 use crate::plan::{Action, Change};
-use crate::policy::catalogue::exposure::{Exposure, ForTypes, Vocabulary};
-use crate::policy::catalogue::provider_of;
+use crate::policy::catalogue::exposure::Vocabulary;
+use crate::policy::catalogue::{Entry, Table, provider_of};
 use crate::value::{AttrPath, Step, Value};
 
-/// Each change with every entry of one list of the catalogue that is about its type. No value is opened.
-pub fn catalogued<'r, 'a: 'r, T: ForTypes>(
+/// Each change with every entry of one table of the catalogue that is about its type. No value is opened.
+pub fn catalogued<'r, 'a: 'r, T: Entry>(
     changes: impl Iterator<Item = &'r Change<'a>>,
-    list: fn(&'static Exposure) -> &'static [T],
+    table: &Table<T>,
 ) -> Vec<(&'r Change<'a>, &'static T)> {
     let mut by_type: HashMap<&str, Vec<&T>> = HashMap::new();
     let mut pairs = Vec::new();
     for change in changes {
-        let entries = by_type.entry(change.type_name()).or_insert_with_key(|name| {
-            let listed = provider_of(name).into_iter().flat_map(|provider| list(&provider.exposure));
-            listed.filter(|entry| NameGlob::any_matches(entry.types(), name)).collect()
-        });
+        let entries = by_type.entry(change.type_name()).or_insert_with_key(|name| table.about(name));
         pairs.extend(entries.iter().map(|entry| (change, *entry)));
     }
     pairs

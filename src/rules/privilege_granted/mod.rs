@@ -14,7 +14,7 @@ use super::exposure::{catalogued, denials, gravest_of_each_change, guards};
 use super::{Context, Rule, Violation, iam_wildcard};
 use crate::plan::{Action, Change};
 use crate::policy::Level;
-use crate::policy::catalogue::exposure::Setting;
+use crate::policy::catalogue::exposure::{DENY_STATEMENTS, LIMITS, POLICIES, PRIVILEGES, Setting};
 use crate::value::AttrPath;
 
 const TRUST_POLICY: &str = "assume_role_policy";
@@ -36,7 +36,7 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let settings = settings_of_standing_subjects(cx);
-    let policies = catalogued(cx.plan.managed(), |exposure| &exposure.policies);
+    let policies = catalogued(cx.plan.managed(), &POLICIES);
     let known_accounts = LazyCell::new(|| Accounts::of(cx.plan));
     let accounts = || &*known_accounts;
     let mut violations = newly_granted(cx, &policies, &settings, |change, entry, object| match entry {
@@ -56,14 +56,14 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         let is_about_trust = |violation: &Violation| violation.attribute == Some(AttrPath::attribute(TRUST_POLICY));
         violations.retain(|violation| is_about_trust(violation) || !wildcards.contains(&violation.change));
     }
-    violations.extend(guards::lifted(cx, |exposure| &exposure.limits));
-    violations.extend(denials::removed(cx, |exposure| &exposure.deny_statements, "denying statement"));
+    violations.extend(guards::lifted(cx, &LIMITS));
+    violations.extend(denials::removed(cx, &DENY_STATEMENTS, "denying statement"));
     gravest_of_each_change(violations)
 }
 
 /// Leaves out the grants that come with a new cluster or repository.
 fn settings_of_standing_subjects<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<(&'r Change<'a>, &'static Setting)> {
-    let mut settings = catalogued(cx.plan.managed(), |exposure| &exposure.privileges);
+    let mut settings = catalogued(cx.plan.managed(), &PRIVILEGES);
     let is_set_up = |change: &Change<'_>, setting: &Setting| {
         change.action == Action::Create && !setting.routine_on_new.types.is_empty()
     };

@@ -6,7 +6,7 @@ use super::exposure::grants::{Entry, newly_granted};
 use super::exposure::settings::setting_grants;
 use super::exposure::{catalogued, gravest_of_each_change, guards};
 use super::{Context, Rule, Violation};
-use crate::policy::catalogue::exposure::Governs;
+use crate::policy::catalogue::exposure::{GUARDS, Governs, POLICIES, PUBLIC};
 
 pub static RULE: Rule = Rule {
     summary: "newly makes data or a service public",
@@ -26,13 +26,13 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let settings = catalogued(cx.plan.managed(), |exposure| &exposure.public);
-    let mut policies = catalogued(cx.plan.managed(), |exposure| &exposure.policies);
+    let settings = catalogued(cx.plan.managed(), &PUBLIC);
+    let mut policies = catalogued(cx.plan.managed(), &POLICIES);
     policies.retain(|(_, policy)| policy.governs == Governs::Resource);
     let mut violations = newly_granted(cx, &policies, &settings, |change, entry, object| match entry {
         Entry::Setting(setting) => setting_grants(cx, change, setting, object, &|_| false),
         Entry::Policy(policy) => policies::public_grants(cx, change, policy, object),
     });
-    violations.extend(guards::lifted(cx, |exposure| &exposure.guards));
+    violations.extend(guards::lifted(cx, &GUARDS));
     gravest_of_each_change(violations)
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::plan::{Action, Change, ChangeId};
-use crate::policy::catalogue::exposure::Firewall;
+use crate::policy::catalogue::exposure::{FIREWALLS, Firewall};
 use crate::rules::Context;
 use crate::rules::exposure::firewall::{WideRule, wide_rules};
 use crate::rules::exposure::lists::WideLists;
@@ -39,7 +39,7 @@ pub fn at_risk<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Group<'r, 'a>> {
         rules(cx.best_known(change)).iter().any(|rule| !rule.denies)
             || !firewall.deny.is_empty() && rules(change.before()).iter().any(|rule| rule.denies)
     };
-    let changed = catalogued(cx.plan.changed(), |exposure| &exposure.firewalls);
+    let changed = catalogued(cx.plan.changed(), &FIREWALLS);
     let mut kinds = HashSet::new();
     for pair in &changed {
         if !kinds.contains(&pair.1.subject.kind) && may_open(pair) {
@@ -49,7 +49,7 @@ pub fn at_risk<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Group<'r, 'a>> {
     if kinds.is_empty() {
         return Vec::new();
     }
-    let mut holders = catalogued(cx.plan.managed(), |exposure| &exposure.firewalls);
+    let mut holders = catalogued(cx.plan.managed(), &FIREWALLS);
     holders.retain(|(change, firewall)| change.deposed.is_none() && kinds.contains(&firewall.subject.kind));
     let keys = Keys::new(cx, &holders);
     let mut groups: BTreeMap<_, Group<'_, '_>> = BTreeMap::new();

@@ -12,7 +12,7 @@ use super::exposure::subject::Name;
 use super::exposure::{denials, lists, ports, predecessor, root};
 use super::{Context, Rule, Violation};
 use crate::policy::Level;
-use crate::policy::catalogue::exposure::WithoutSources;
+use crate::policy::catalogue::exposure::{DENIALS, WithoutSources};
 use crate::value::{AttrPath, listed};
 use openings::Opening;
 
@@ -43,7 +43,7 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let mut violations: Vec<_> =
         by_change.values().filter_map(|openings| violation(cx, openings, &is_admitted)).collect();
     let reported: HashSet<_> = violations.iter().map(|violation| violation.change).collect();
-    let undenied = denials::removed(cx, |exposure| &exposure.denials, "denying rule");
+    let undenied = denials::removed(cx, &DENIALS, "denying rule");
     violations.extend(undenied.into_iter().filter(|violation| !reported.contains(&violation.change)));
     violations.sort_by_key(|violation| violation.change);
     violations

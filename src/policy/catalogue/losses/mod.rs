@@ -2,7 +2,7 @@
 //!
 //! Paths are dotted and look through lists. `docs/catalogue.md` describes each table.
 
-mod facts;
+pub(super) mod facts;
 
 use std::collections::BTreeMap;
 
