@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 /// A name, the smaller of the two sizes, and what writes `plan.json` and its companions at a size.
 pub type Shape = (&'static str, usize, fn(&Path, usize));
 
-pub const SHAPES: [Shape; 11] = [
+pub const SHAPES: [Shape; 12] = [
     ("mixed", 60, |dir, size| write(dir, mixed(size))),
     ("renames", 60, |dir, size| write(dir, stacks(size, &["rename"], |_| {}))),
     ("cascades", 60, |dir, size| write(dir, stacks(size, &["cascade"], |_| {}))),
@@ -18,6 +18,16 @@ pub const SHAPES: [Shape; 11] = [
     ("chain", 5000, |dir, size| write(dir, chain(size))),
     ("secrets", 5000, |dir, size| write(dir, secrets(size))),
     ("firewalls", 2000, |dir, size| write(dir, firewalls(size))),
+    // Both sizes reach the limit on a condition's work, which must take no longer with the longer text.
+    ("text in loops", 400, |dir, size| {
+        let after = json!({"items": vec![0; size], "text": "Some Text ".repeat(size * 100)});
+        let change = json!({"address": "acme_thing.a", "change": {"actions": ["create"], "after": after}});
+        write(dir, plan(std::iter::once(change), Vec::new()));
+        let scans = r#"after.text.lowerAscii() == "x" || after.text.matches("[A-Z]{3}") || after.text.contains("y")"#;
+        let when = format!("after.items.exists(a, {scans}) || true");
+        let rule = format!("[[custom]]\nid = 'scan'\nmessage = 'Found.'\nwhen = '{when}'\n");
+        fs::write(dir.join("plangate.toml"), rule).unwrap();
+    }),
     ("targets", 2000, |dir, size| {
         write(dir, pairs(size, |n| n));
         let lines: String =

@@ -12,6 +12,7 @@ use super::scope::ScopeArgs;
 use super::verify::{Identity, ReceiptWriter};
 use super::{Exit, Failure, key, status};
 use crate::os::clock::today;
+use crate::policy::Policy;
 use crate::receipt::{Purpose, Recorded};
 use crate::render::render;
 use crate::review::{Reviewed, conclude, review_in, review_policy};
@@ -55,9 +56,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let policy = args.policy.load()?;
+    let policy = args.policy.load_for(args.input.chdir.as_deref())?;
     let declared = args.scope.declared(args.input.chdir.as_deref())?;
-    let receipt = args.receipt.as_deref().map(|path| ReceiptWriter::new(path, &args.plans)).transpose()?;
+    let receipt = args.receipt.as_deref().map(ReceiptWriter::new).transpose()?;
     let approvals = args.approvals.read()?;
     let key = key::if_set();
     let review = |found: &Found<'_, '_>, recording: Option<(&ReceiptWriter<'_>, &Identity)>| {
@@ -77,10 +78,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             args.input.plans_in(file, |found| review(found, Some((receipt, &identity))))
         }),
     };
+    refuse_overwrites(args, &policy, &batch.files)?;
     let (mut reviewed, recorded): (Vec<_>, _) = (batch.outcomes.into_iter())
         .map(|(name, outcome)| outcome.unwrap_or_else(|error| (Reviewed::failed(&name, error), Recorded::default())))
         .unzip();
-    review_policy(&mut reviewed, &policy, proposal(&args.policy, &policy).as_ref());
+    review_policy(&mut reviewed, &policy, proposal(&args.policy, args.input.chdir.as_deref(), &policy).as_ref());
     let mut report = conclude(reviewed, &policy, &declared.targets, today());
     report.skipped = batch.skipped;
     let dir = args.input.chdir.as_deref().unwrap_or(Path::new("."));
@@ -94,4 +96,13 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     args.output.write(|format, options| Ok(render(&report, format, options)))?;
     written.transpose()?;
     Ok(args.fail_on.exit(&report, args.detailed_exitcode))
+}
+
+/// `found` are the files that were read as plans.
+fn refuse_overwrites(args: &Args, policy: &Policy, found: &[PathBuf]) -> Result<(), Failure> {
+    let mut destinations = args.output.destinations()?;
+    destinations.add("--receipt", &args.receipt)?;
+    destinations.spare("the plan", args.plans.iter().chain(found))?;
+    destinations.spare("the description", &args.scope.scope_from)?;
+    destinations.spare_policy(policy)
 }

@@ -11,6 +11,7 @@ mod gate;
 mod inputs;
 mod key;
 mod output;
+mod overwrites;
 mod policy;
 mod policy_proposal;
 mod policy_source;

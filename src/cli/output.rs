@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
+use super::overwrites::Destinations;
 use super::{Failure, terminal};
 use crate::os::files;
 use crate::render::markdown::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES};
@@ -54,6 +55,17 @@ pub fn max_bytes(text: &str) -> Result<usize, String> {
 }
 
 impl OutputArgs {
+    pub fn destinations(&self) -> Result<Destinations, Failure> {
+        let mut destinations = Destinations::default();
+        for (position, output @ (_, file)) in self.outputs.iter().enumerate() {
+            // The same flag twice loses nothing.
+            if !self.outputs[..position].contains(output) {
+                destinations.add("--output", [file])?;
+            }
+        }
+        Ok(destinations)
+    }
+
     /// Writes every output, even when one fails, and then fails.
     pub fn write(&self, render: impl Fn(Format, Options) -> Result<String, Failure>) -> Result<(), Failure> {
         let mut failures = Vec::new();

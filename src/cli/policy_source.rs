@@ -4,8 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, terminal};
-use crate::external::git::Snapshot;
+use crate::external::git::{GitError, Snapshot};
+use crate::os::files;
 use crate::policy::{self, FILE_NAME, LARGEST_FILE, Policy};
+use crate::source::path_between;
 
 /// Not `plangate.json`, which is as likely to be a report.
 const MISNAMED: [&str; 2] = [".plangate.toml", "plangate.toml.txt"];
@@ -29,47 +31,105 @@ impl PolicyArgs {
 
     /// The policy for the working directory; the default one where there is no file.
     pub fn load(&self) -> Result<Policy, Failure> {
-        Ok(self.load_if_any(Path::new("."))?.unwrap_or_default())
+        self.load_for(None)
     }
 
-    /// The policy, unless none is named and no file is found from `dir` upwards.
-    pub fn load_if_any(&self, dir: &Path) -> Result<Option<Policy>, Failure> {
-        match &self.policy_ref {
-            Some(reference) => {
-                let policy = self.load_from_commit(reference, dir)?;
-                if policy.is_none() {
-                    terminal::note(format_args!("note: `{reference}` has no {FILE_NAME}, so no policy file applies"));
-                }
-                Ok(policy)
-            }
-            None if self.policies.is_empty() => match nearest_file(dir)? {
-                Some(file) => Ok(Some(Policy::load([file])?)),
-                None => refuse_misnamed(dir, |file| Ok(file.is_file())).map(|()| None),
-            },
-            None => Ok(Some(Policy::load(&self.policies)?)),
+    /// The policy for the working directory and for the root module that `-chdir` names.
+    pub fn load_for(&self, chdir: Option<&Path>) -> Result<Policy, Failure> {
+        Ok(self.load_if_any(chdir)?.unwrap_or_default())
+    }
+
+    /// As [`Self::load_for`], unless no policy is named and no file is found.
+    pub fn load_if_any(&self, chdir: Option<&Path>) -> Result<Option<Policy>, Failure> {
+        let Some(reference) = &self.policy_ref else { return self.load_from(&Source::Disk, &search_starts(chdir)) };
+        let policy = self.load_from_commit(reference, chdir)?;
+        if policy.is_none() {
+            terminal::note(format_args!("note: `{reference}` has no {FILE_NAME}, so no policy file applies"));
         }
+        Ok(policy)
     }
 
-    pub fn load_from_commit(&self, reference: &str, dir: &Path) -> Result<Option<Policy>, Failure> {
-        let commit = Snapshot::open(dir, reference).map_err(|error| Failure::new(format!("--policy-ref: {error}")))?;
-        let read = |path: &Path| commit.read_text(path, LARGEST_FILE);
+    /// The two folders may lie in different repositories. One whose repository lacks the commit is not searched.
+    pub fn load_from_commit(&self, reference: &str, chdir: Option<&Path>) -> Result<Option<Policy>, Failure> {
+        let failure = |error: GitError| Failure::new(format!("--policy-ref: {error}"));
+        let (mut commits, mut starts, mut missing) = (Vec::new(), Vec::new(), Vec::new());
+        for start in search_starts(chdir) {
+            match Snapshot::open(start, reference) {
+                Ok(commit) => {
+                    commits.push(commit);
+                    starts.push(start);
+                }
+                Err(error @ GitError::Ambiguous { .. }) => return Err(failure(error)),
+                Err(error) => missing.push((start, error)),
+            }
+        }
+        for (start, error) in missing {
+            if commits.is_empty() {
+                return Err(failure(error));
+            }
+            terminal::note(format_args!("note: no policy is searched for from {}: {error}", start.display()));
+        }
+        self.load_from(&Source::Commits(commits), &starts)
+    }
+
+    fn load_from(&self, source: &Source<'_>, starts: &[&Path]) -> Result<Option<Policy>, Failure> {
+        let read = |path: &Path| source.read(path);
         if !self.policies.is_empty() {
             return Ok(Some(policy::load(&self.policies, &read)?));
         }
-        for file in candidates(dir)? {
-            if commit.has(&file)? {
-                return Ok(Some(policy::load(&[file], &read)?));
-            }
+        let mut found = Vec::new();
+        for start in starts {
+            found.extend(nearest_file(source, start)?);
         }
-        refuse_misnamed(dir, |file| commit.has(file))?;
-        Ok(None)
+        found.dedup();
+        match found.as_slice() {
+            [] => starts.iter().try_for_each(|start| refuse_misnamed(source, start)).map(|()| None),
+            [first, second] => Ok(Some(policy::load_both(first, second, &read)?)),
+            only => Ok(Some(policy::load(only, &read)?)),
+        }
     }
 }
 
+/// Where policy files are read from.
+enum Source<'r> {
+    Disk,
+    /// The commit, in the repository of each folder that the search starts from.
+    Commits(Vec<Snapshot<'r>>),
+}
+
+impl Source<'_> {
+    fn has(&self, file: &Path) -> io::Result<bool> {
+        match self {
+            // A dangling link counts, and then fails to load: it must not quietly give the default policy.
+            Self::Disk => Ok(file.symlink_metadata().is_ok()),
+            Self::Commits(commits) => commit_for(commits, file)?.has(file),
+        }
+    }
+
+    fn read(&self, file: &Path) -> io::Result<String> {
+        match self {
+            Self::Disk => files::read_text(file, LARGEST_FILE),
+            Self::Commits(commits) => commit_for(commits, file)?.read_text(file, LARGEST_FILE),
+        }
+    }
+}
+
+/// The commit of the innermost repository that `file` lies in.
+fn commit_for<'c, 'r>(commits: &'c [Snapshot<'r>], file: &Path) -> io::Result<&'c Snapshot<'r>> {
+    let around = commits.iter().filter(|commit| commit.path_inside(file).is_ok());
+    around.max_by_key(|commit| commit.root()).ok_or_else(|| io::Error::other("it is outside the repository"))
+}
+
+/// A `-chdir` that is no folder is reported by the command itself.
+fn search_starts(chdir: Option<&Path>) -> Vec<&Path> {
+    let here = Path::new(".");
+    std::iter::once(here).chain(chdir.filter(|dir| *dir != here && dir.is_dir())).collect()
+}
+
 /// Falling back to the default policy beside such a file would quietly switch its rules off.
-fn refuse_misnamed(dir: &Path, exists: impl Fn(&Path) -> io::Result<bool>) -> Result<(), Failure> {
+fn refuse_misnamed(source: &Source<'_>, dir: &Path) -> Result<(), Failure> {
     for file in candidates(dir)?.iter().flat_map(|file| MISNAMED.map(|name| file.with_file_name(name))) {
-        if exists(&file)? {
+        if source.has(&file)? {
             let file = file.display();
             return Err(Failure::new(format!(
                 "only {FILE_NAME} is found by itself, and {file} looks like a policy; rename it, or pass `--policy \
@@ -80,9 +140,13 @@ fn refuse_misnamed(dir: &Path, exists: impl Fn(&Path) -> io::Result<bool>) -> Re
     Ok(())
 }
 
-fn nearest_file(dir: &Path) -> io::Result<Option<PathBuf>> {
-    // A dangling link counts, and then fails to load: it must not quietly give the default policy.
-    Ok(candidates(dir)?.into_iter().find(|file| file.symlink_metadata().is_ok()))
+fn nearest_file(source: &Source<'_>, dir: &Path) -> io::Result<Option<PathBuf>> {
+    for file in candidates(dir)? {
+        if source.has(&file)? {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
 }
 
 /// Where a policy may be, nearest first: from `dir` up to the repository's root.
@@ -90,9 +154,8 @@ fn candidates(dir: &Path) -> io::Result<Vec<PathBuf>> {
     let (here, start) = (Path::new(".").canonicalize()?, dir.canonicalize()?);
     let mut files = Vec::new();
     for folder in start.ancestors() {
-        // Relative where it can be, so that reports do not depend on where the repository is checked out.
-        let up = here.strip_prefix(folder).map(|below| below.iter().map(|_| "..").collect::<PathBuf>());
-        files.push(up.unwrap_or_else(|_| folder.strip_prefix(&here).unwrap_or(folder).to_owned()).join(FILE_NAME));
+        // Relative, so that reports do not depend on where the repository is checked out.
+        files.push(path_between(&here, folder).join(FILE_NAME));
         if folder.join(".git").exists() {
             break;
         }

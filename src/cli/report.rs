@@ -31,6 +31,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
+    args.output.destinations()?.spare("the report", &args.reports)?;
     let saved = SavedReports::read(&args.reports)?.settled_by(&args.approvals)?;
     args.output.write(|format, options| saved.render(format, options))?;
     Ok(saved.exit(args.fail_on, args.detailed_exitcode))

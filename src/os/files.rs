@@ -85,9 +85,7 @@ pub fn too_large(limit: u64) -> io::Error {
 ///
 /// A device or a pipe, such as `/dev/stdout`, is written to instead of replaced.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if path.starts_with("/dev") && !path.starts_with("/dev/shm")
-        || fs::metadata(path).is_ok_and(|found| !found.is_file())
-    {
+    if is_stream(path) {
         return File::options().append(true).open(path)?.write_all(bytes);
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -96,4 +94,9 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft.write_all(bytes)?;
     draft.as_file().sync_all()?;
     draft.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Whether `path` is a device, a pipe or anything else that is no ordinary file.
+pub fn is_stream(path: &Path) -> bool {
+    path.starts_with("/dev") && !path.starts_with("/dev/shm") || fs::metadata(path).is_ok_and(|found| !found.is_file())
 }

@@ -26,6 +26,41 @@ pub type ReadFile<'r> = &'r dyn Fn(&Path) -> io::Result<String>;
 
 /// The default policy with `paths` laid over it in order. A path may also be the name of a preset.
 pub fn load(paths: &[PathBuf], read: ReadFile<'_>) -> Result<Policy, PolicyError> {
+    merged(read_documents(paths, read)?)
+}
+
+/// Policies that were written apart and must both hold. Lists append, and each rule gets the stricter level.
+///
+/// One that extends the other has said how they combine, and is all that counts.
+pub fn load_both(first: &Path, second: &Path, read: ReadFile<'_>) -> Result<Policy, PolicyError> {
+    let alone = |path: &Path| load(&[path.to_owned()], read);
+    let (one, other) = (alone(first)?, alone(second)?);
+    let includes = |policy: &Policy, base: &Policy| base.files.iter().all(|file| policy.files.contains(file));
+    if includes(&one, &other) || one.digest == other.digest {
+        return Ok(one);
+    }
+    if includes(&other, &one) {
+        return Ok(other);
+    }
+    let mut documents = read_documents(&[first.to_owned()], read)?;
+    let mut more = read_documents(&[second.to_owned()], read)?;
+    more.retain(|document| !one.files.contains(&document.name));
+    documents.extend(more);
+    let mut both = merged(documents)?;
+    both.levels = one.levels;
+    for (rule, level) in other.levels {
+        both.levels.entry(rule).and_modify(|known| *known = level.max(*known)).or_insert(level);
+    }
+    both.lowered_blocks = one.lowered_blocks;
+    both.lowered_blocks.retain(|rule| other.lowered_blocks.contains(rule));
+    Ok(both)
+}
+
+fn merged(documents: Vec<Document>) -> Result<Policy, PolicyError> {
+    merge(documents).map_err(|mistake| PolicyError::about("the policy", vec![mistake]))
+}
+
+fn read_documents(paths: &[PathBuf], read: ReadFile<'_>) -> Result<Vec<Document>, PolicyError> {
     let mut loader =
         Loader { read, documents: Vec::new(), seen: HashSet::new(), open: Vec::new(), mistakes: Vec::new() };
     for path in std::iter::once(Path::new("default")).chain(paths.iter().map(PathBuf::as_path)) {
@@ -35,10 +70,7 @@ pub fn load(paths: &[PathBuf], read: ReadFile<'_>) -> Result<Policy, PolicyError
     }
     let Loader { documents, mut mistakes, .. } = loader;
     mistakes.extend(validate::across_files(&documents.iter().collect::<Vec<_>>()));
-    if mistakes.is_empty() {
-        return merge(documents).map_err(|mistake| PolicyError::about("the policy", vec![mistake]));
-    }
-    Err(PolicyError::about("the policy", mistakes))
+    if mistakes.is_empty() { Ok(documents) } else { Err(PolicyError::about("the policy", mistakes)) }
 }
 
 struct Loader<'r> {
@@ -151,7 +183,11 @@ fn blocking_rules(policy: &Policy) -> Vec<RuleId> {
 }
 
 pub(super) fn is_preset(document: &Document) -> bool {
-    PRESETS.iter().any(|(name, _)| *name == document.name)
+    is_preset_name(&document.name)
+}
+
+pub fn is_preset_name(name: &str) -> bool {
+    PRESETS.iter().any(|(preset, _)| *preset == name)
 }
 
 /// Stored receipts hold a policy's digest, so the levels that the presets give to later rules stay out of it.

@@ -25,7 +25,7 @@ pub use approvers::{Approvers, Who};
 pub use attributes::{TypeAttributes, attribute_pattern};
 pub use error::{PolicyError, suggestion};
 pub use level::Level;
-pub use load::load;
+pub use load::{is_preset_name, load, load_both};
 pub use rule_id::{RuleId, is_later_rule};
 pub use spelling::type_as_written;
 pub use validate::schema;

@@ -36,6 +36,7 @@ rule_ids! {
     UnclassifiedDestroy = "unclassified-destroy",
     DisruptiveUpdate = "disruptive-update",
     IrreversibleChange = "irreversible-change",
+    ImportReplaced = "import-replaced",
     OverwritesExisting = "overwrites-existing",
     IamWildcard = "iam-wildcard",
     PrivilegeGranted = "privilege-granted",
@@ -55,7 +56,8 @@ rule_ids! {
 }
 
 /// The rules that came after the first release. A policy from before may use these ids for rules of its own.
-const LATER_RULES: [&str; 6] = [
+const LATER_RULES: [&str; 7] = [
+    "import-replaced",
     "unclassified-destroy",
     "disruptive-update",
     "irreversible-change",

@@ -13,6 +13,7 @@ mod exposure;
 mod failed_check;
 mod forget;
 mod iam_wildcard;
+mod import_replaced;
 mod index_shift;
 mod irreversible_change;
 mod mass_destroy;
@@ -73,6 +74,7 @@ pub fn rule(id: RuleId) -> &'static Rule {
         RuleId::UnclassifiedDestroy => &unclassified_destroy::RULE,
         RuleId::DisruptiveUpdate => &disruptive_update::RULE,
         RuleId::IrreversibleChange => &irreversible_change::RULE,
+        RuleId::ImportReplaced => &import_replaced::RULE,
         RuleId::OverwritesExisting => &overwrites_existing::RULE,
         RuleId::IamWildcard => &iam_wildcard::RULE,
         RuleId::PrivilegeGranted => &privilege_granted::RULE,

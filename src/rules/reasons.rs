@@ -26,6 +26,7 @@ impl Context<'_, '_> {
         let verb = match change.action {
             Action::Delete => "Deleted",
             Action::Forget => "Forgotten",
+            _ if change.is_import() => "Imported and then replaced",
             _ => "Replaced",
         };
         self.reason(change).map_or_else(|| format!("{verb}."), |reason| format!("{verb}: {reason}."))
@@ -67,6 +68,7 @@ impl Context<'_, '_> {
             _ if change.deposed.is_some() => {
                 "Check that the live object has taken over all that this one holds.".into()
             }
+            _ if change.is_import() => "Make the configuration match the imported object, and plan again.".into(),
             (Some(Reason::Tainted), _) => {
                 "If the object is healthy, run `terraform untaint` on it and plan again.".into()
             }

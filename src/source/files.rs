@@ -96,7 +96,7 @@ pub fn normalize(path: &Path) -> PathBuf {
 }
 
 /// The relative path that leads from the folder `from` to `to`.
-pub(super) fn path_between(from: &Path, to: &Path) -> PathBuf {
+pub fn path_between(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
 }

@@ -21,7 +21,7 @@ pub use block::{Argument, Block, BlockId};
 pub use edits::{Base, Edits};
 pub use evaluate::{Evaluator, Outline};
 pub use expr::{Accessor, Binding, Expr};
-pub use files::{ChangedFiles, Checkout, Files, SourceError, normalize};
+pub use files::{ChangedFiles, Checkout, Files, SourceError, normalize, path_between};
 pub use hcl::parse_reference;
 pub use module::{Dialect, Module, is_module_file};
 pub use term::{Read, Term, TermId, Terms};

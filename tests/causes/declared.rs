@@ -27,6 +27,31 @@ fn every_scope_line_counts_however_it_is_dressed() {
 }
 
 #[test]
+fn markdown_neither_hides_a_scope_line_nor_widens_it() {
+    for line in [
+        "1. Plan-Scope: module.app",
+        "  - 12) Plan-Scope: module.app",
+        "- [x] Plan-Scope: module.app",
+        "* [ ] **Plan-Scope**: module.app",
+        "### Plan-Scope: module.app",
+        "__Plan-Scope:__ module.app",
+        "*Plan-Scope:* module.app",
+        "**Plan-Scope: module.app**",
+        "**_Plan-Scope: module.app_**  ",
+        "* *Plan-Scope: module.app*",
+        "`Plan-Scope: module.app`",
+        "<b>Plan-Scope:</b>\u{a0}module.app",
+        "**Plan-Scope:** **module.app**",
+        "Plan-Scope: **module.app**, **`x_y.logs`**",
+        "Plan-Scope: **module.app, x_y.l***",
+    ] {
+        let run = check(line, &["--target", "x_y.*"]);
+        assert_eq!(run.findings(), ["review out-of-scope module.app2.x_y.web"], "{line}");
+    }
+    check("**Plan-Scope: module.app", &[]).exits(1).says("body.md:1: Plan-Scope: its emphasis is not closed");
+}
+
+#[test]
 fn a_hidden_or_quoted_line_declares_nothing() {
     let description = "<!--\nPlan-Scope: *\n-->\n> Plan-Scope: *\nUse Plan-Scope: *\nPlan-Scope: module.*, x_y.keyed\n";
     assert_eq!(check(description, &[]).findings(), ["review out-of-scope x_y.logs"]);

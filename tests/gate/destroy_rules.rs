@@ -160,3 +160,22 @@ fn a_recovery_value_that_is_no_number_is_set_off_as_code() {
     let secret = delete("aws_secretsmanager_secret.a", json!({"recovery_window_in_days": "@all"}));
     Folder::new().check(&plan(&[secret]), &[]).says(r#"restored for `\"@all\"` days"#);
 }
+
+#[test]
+fn an_import_that_is_also_replaced_says_so() {
+    let imported = |mut entry: serde_json::Value| {
+        entry["change"]["importing"] = json!({"id": "41"});
+        Folder::new().check(&plan(&[entry]), &[])
+    };
+    let (before, after) = (json!({"id": "41", "name": "a"}), json!({"name": "b"}));
+    for (address, finding) in [
+        ("terraform_data.it", "review import-replaced"),
+        ("acme_thing.it", "review unclassified-destroy"),
+        ("aws_db_instance.it", "block stateful-replace"),
+    ] {
+        let run = imported(replace(address, before.clone(), after.clone())).says("Imported and then replaced");
+        assert_eq!(run.findings(), [format!("{finding} {address}")]);
+    }
+    let adopted = crate::support::unchanged("terraform_data.it", before);
+    assert_eq!(imported(adopted).findings(), [""; 0]);
+}

@@ -57,6 +57,7 @@ fn every_variable_and_function_works() {
         "after.name.matches('^w.b$') && matches(after.name, 'e') && !after.name.matches('x')",
         "after.name.startsWith('w') && after.name.endsWith('b') && after.name.contains('e')",
         "' Web'.trim().lowerAscii().upperAscii() == 'WEB' && 'a/b'.split('/')[1] == 'b'",
+        "'éab'.indexOf('b') == 2 && 'a'.indexOf('b') == -1 && 'é/'.split('') == ['é', '/'] && '/'.split('/') == ['', '']",
         "after.name.indexOf('e') == 1 && after.name.substring(1) == 'eb' && after.name.substring(0, 1) == 'w'",
         "int(after.port) == uint(22) && double(after.size) == 160.0 && string(after.size) + 'g' == '160g'",
         "fromJson(after.policy).Statement.exists(s, s.Action == '*')",
@@ -151,6 +152,40 @@ fn a_failure_fails_the_run_and_shows_no_value() {
 fn runaway_work_is_stopped() {
     let doubling = format!("[after.note]{}.size() > 0", ".map(x, x + x)".repeat(40));
     run(&[&doubling]).exits(1).says("limit of 5000000 steps");
+}
+
+#[test]
+fn work_on_a_long_text_counts_towards_the_limit() {
+    // The inner loop is paid for first, and leaves about 10,000 steps for the work on the text.
+    let burn = "after.items.all(a, after.padding.all(b, true))";
+    let text = "Some Text ".repeat(100_000);
+    let after =
+        json!({"items": vec![0; 100], "padding": ["x".repeat(798_000)], "text": text, "copy": text, "tags": {}});
+    let check = |work: &str| {
+        let rule = json!({"id": "scan", "when": format!("{burn} && after.items.all(a, {work})"), "message": "Raised."});
+        let folder = Folder::new();
+        folder.write("policy.json", json!({"custom": [rule]}).to_string());
+        folder.check(&plan(&[update("a.b", json!({}), after.clone())]), &["--policy", "policy.json"])
+    };
+    check("after.text.startsWith('Some') && after.text != 'x'").says("Raised.");
+    for work in [
+        "after.text.lowerAscii() != ''",
+        "after.text.trim() != ''",
+        "after.text.substring(1) != ''",
+        "string(after.text) != ''",
+        "!after.text.matches('[A-Z]{3}')",
+        "!after.text.contains('other')",
+        "after.text.indexOf('other') < 0",
+        "after.text.split('other') != []",
+        "after.text.endsWith(after.copy)",
+        "after.text == after.copy",
+        "after.text <= after.copy",
+        "size(after.text) > 0",
+        "!(after.text in after.tags)",
+        "fromJson(after.text) == 1",
+    ] {
+        check(work).exits(1).says("limit of 5000000 steps");
+    }
 }
 
 #[test]

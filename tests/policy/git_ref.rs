@@ -68,3 +68,26 @@ fn no_repository_or_an_empty_ref_is_an_error() {
     check_in(&folder, ".", BASE).exits(1).says("--policy-ref");
     check_in(folder.commit(), ".", &["--policy-ref", ""]).exits(1).says("--policy-ref");
 }
+
+#[test]
+fn no_tag_or_branch_can_stand_in_for_the_ref() {
+    let folder = with_policy(&deletes_are("review"));
+    folder.commit().tool("git", &["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    folder.tool("git", &["tag", "main"]);
+    assert_eq!(verdict_in(&folder, ".", BASE), "review", "both name one commit");
+    let short_id = folder.tool("git", &["rev-parse", "--short", "HEAD"]).stdout.trim().to_owned();
+    folder.tool("git", &["switch", "-qc", "pull-request"]);
+    folder.write("plangate.toml", deletes_are("off")).commit();
+    for (shadow, reference) in [
+        ("refs/tags/main".to_owned(), "main"),
+        ("refs/tags/origin/main".to_owned(), "origin/main"),
+        ("refs/heads/origin/main".to_owned(), "origin/main~0"),
+        (format!("refs/tags/{short_id}"), &short_id),
+    ] {
+        folder.tool("git", &["update-ref", &shadow, "HEAD"]);
+        check_in(&folder, ".", &["--policy-ref", reference]).exits(1).says(&shadow);
+        check_in(&folder, ".", &["--since", reference]).exits(1).says(&shadow);
+        assert_eq!(verdict_in(&folder, ".", &["--policy-ref", "refs/remotes/origin/main"]), "review");
+        folder.tool("git", &["update-ref", "-d", &shadow]);
+    }
+}

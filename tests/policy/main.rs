@@ -5,6 +5,7 @@
 mod support;
 
 mod changed;
+mod chdir;
 mod classify;
 mod conditions;
 mod custom_rules;

@@ -43,7 +43,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     args.output.outputs.iter().map(|(format, _)| *format).chain([args.output.format]).try_for_each(check_format)?;
-    let policy = args.policy.load()?;
+    let policy = args.policy.load_for(args.input.chdir.as_deref())?;
+    // The baseline is left out: a nightly job replaces it with the new report.
+    let destinations = args.output.destinations()?;
+    destinations.spare_policy(&policy)?;
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
     let today = today();
     let report = if args.run.run {
@@ -53,6 +56,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     } else {
         let examine = |name: &str, plan: &crate::plan::Plan<'_>| drift::examine(name, plan, None, &policy, today);
         let batch = args.input.each_plan(&args.paths, |found| Ok(examine(found.name, found.plan)));
+        destinations.spare("the plan", args.paths.iter().chain(&batch.files))?;
         let roots = batch
             .outcomes
             .into_iter()

@@ -126,7 +126,7 @@ fn review(plan: &Plan, common: &Common) -> Result<Exit, Failure> {
         return Ok(Exit::Fine);
     }
     // Writing the JSON plan is a large part of a large apply, so it waits until there is a policy to read it.
-    let Some(policy) = common.policy.load_if_any(dir)? else { return Ok(Exit::Fine) };
+    let Some(policy) = common.policy.load_if_any(Some(dir))? else { return Ok(Exit::Fine) };
     terminal::print("\n")?;
     let verdict = gate::before_apply(&json_plan::plan_json(plan)?, dir, &policy)?;
     if verdict != Exit::Fine {

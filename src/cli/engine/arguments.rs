@@ -110,6 +110,13 @@ impl Planning {
         self.parallelism.into()
     }
 
+    pub fn variable_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.variables.0.iter().filter_map(|assignment| match assignment {
+            Assignment::File(file) => Some(file),
+            Assignment::Text(_) => None,
+        })
+    }
+
     /// Whether any flag was given that only makes sense when a plan is being made.
     pub fn shapes_a_plan(&self) -> bool {
         !(self.variables.0.is_empty() && self.targets.is_empty() && self.replace.is_empty() && self.refresh)

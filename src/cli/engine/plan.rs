@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Folder, Locking, Mode, Planning};
+use crate::cli::overwrites::Destinations;
 use crate::cli::{Exit, Failure, terminal};
 use crate::engine::{self, Config, Goal, Plan, human, saved_plan, state};
+use crate::policy::FILE_NAME;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,6 +32,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     let (dir, options) = (arguments.folder.dir()?, arguments.planning.options(arguments.mode.goal())?);
+    let mut destinations = Destinations::default();
+    destinations.add("-out", arguments.out.iter().map(|out| dir.join(out)))?;
+    destinations.spare("the variables in", arguments.planning.variable_files().map(|file| dir.join(file)))?;
+    destinations.spare("the policy", [dir.join(FILE_NAME), FILE_NAME.into()])?;
     let config = load_config(dir, options.goal)?;
     let plan = match arguments.lock {
         true => engine::plan(dir, config, arguments.locking.open(dir)?.state(), &options),

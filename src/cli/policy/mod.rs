@@ -71,7 +71,7 @@ fn validate(source: &PolicyArgs) -> Result<(), Failure> {
     let none = || {
         Failure::new(format!("no {FILE_NAME} here or in a folder above; name a file, or run `plangate policy init`"))
     };
-    let policy = source.load_if_any(Path::new("."))?.ok_or_else(none)?;
+    let policy = source.load_if_any(None)?.ok_or_else(none)?;
     let mut text = format!(
         "The policy is valid ({}): {}, {}, {}.\n",
         Text::plain(policy.files.join(", ")),

@@ -7,6 +7,7 @@ use crate::cli::{Failure, terminal};
 use crate::os::files::{self, MIB};
 
 const LABEL: &str = "plan-scope";
+const EMPHASIS: [char; 3] = ['*', '_', '`'];
 const LARGEST_DESCRIPTION: u64 = 16 * MIB;
 
 pub fn targets(file: &Path) -> Result<Vec<Pattern>, Failure> {
@@ -14,9 +15,11 @@ pub fn targets(file: &Path) -> Result<Vec<Pattern>, Failure> {
     let text = files::read_text(file, LARGEST_DESCRIPTION)
         .map_err(|error| Failure::new(format!("cannot read --scope-from {name}: {error}")))?;
     let mut targets = Vec::new();
-    for (index, line) in without_comments(&text).lines().enumerate() {
-        let Some(list) = declaration(line) else { continue };
+    let text = with_markdown_bold(&without_comments(&text));
+    for (index, line) in text.lines().enumerate() {
+        let Some(declared) = declaration(line) else { continue };
         let mistake = |why: &dyn std::fmt::Display| Failure::new(format!("{name}:{}: Plan-Scope: {why}", index + 1));
+        let list = declared.map_err(|Unclosed| mistake(&"its emphasis is not closed; write the line without it"))?;
         let patterns = split(list);
         if patterns.is_empty() {
             return Err(mistake(&"it names nothing; write `Plan-Scope: module.app, aws_s3_bucket.logs` on one line"));
@@ -43,12 +46,48 @@ fn without_comments(text: &str) -> String {
     kept + rest
 }
 
-/// What follows the label, which may be indented, in a list item or bold, as in `- **Plan-Scope:** module.app`.
-fn declaration(line: &str) -> Option<&str> {
-    let (label, list) = line.split_once(':')?;
-    let is_label = label.trim_matches([' ', '\t', '-', '+', '*', '`']).eq_ignore_ascii_case(LABEL);
-    let is_left_bold = label.contains("**") && !label.ends_with("**");
-    is_label.then(|| list.strip_prefix("**").filter(|_| is_left_bold).unwrap_or(list))
+fn with_markdown_bold(text: &str) -> String {
+    ["<b>", "</b>", "<strong>", "</strong>"].iter().fold(text.to_owned(), |text, tag| text.replace(tag, "**"))
+}
+
+/// An emphasis that opens before the label and never ends. Its stars could not be told from those of a glob.
+struct Unclosed;
+
+/// What follows the label, without the emphasis that began before it, as in `1. **Plan-Scope: module.app**`.
+fn declaration(line: &str) -> Option<Result<&str, Unclosed>> {
+    let (label, list) = without_block_marks(line).split_once(':')?;
+    let inside = label.trim_start_matches(EMPHASIS);
+    let opening = &label[..label.len() - inside.len()];
+    if !inside.trim_end().trim_end_matches(EMPHASIS).trim().eq_ignore_ascii_case(LABEL) {
+        return None;
+    }
+    let closing: String = opening.chars().rev().collect();
+    if label.trim_end().ends_with(&closing) {
+        return Some(Ok(list));
+    }
+    Some(list.strip_prefix(&closing).or_else(|| list.trim_end().strip_suffix(&closing)).ok_or(Unclosed))
+}
+
+/// Takes off the marks of headings, lists and task lists. That of a quotation stays, so a quoted line does not count.
+fn without_block_marks(line: &str) -> &str {
+    let is_mark = |word: &str| {
+        let number = word.strip_suffix(['.', ')']).unwrap_or_default();
+        let is_number = !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit());
+        let is_bullet = matches!(word, "-" | "+" | "*" | "•");
+        is_number || is_bullet || matches!(word, "[" | "]" | "[x]" | "[X]") || word.chars().all(|c| c == '#')
+    };
+    let mut rest = line.trim_start();
+    while let Some((_, after)) = rest.split_once(char::is_whitespace).filter(|(word, _)| is_mark(word)) {
+        rest = after.trim_start();
+    }
+    rest.trim_start_matches(['-', '+'])
+}
+
+/// `text` without the bold or the backticks around it. A single star is part of a glob.
+fn plain(text: &str) -> &str {
+    let text = text.trim();
+    let inside = |mark: &str| text.strip_prefix(mark)?.strip_suffix(mark).filter(|inside| !inside.contains(mark));
+    inside("**").or_else(|| inside("__")).filter(|inside| !inside.is_empty()).unwrap_or(text).trim_matches('`').trim()
 }
 
 /// Splits at the commas that are in neither a quoted key nor a glob's braces.
@@ -64,6 +103,6 @@ fn split(list: &str) -> Vec<&str> {
         }
         c == ',' && !in_key && !in_braces
     };
-    let patterns = list.split(is_separator).map(|pattern| pattern.trim().trim_matches('`').trim());
+    let patterns = plain(list).split(is_separator).map(plain);
     patterns.filter(|pattern| !pattern.is_empty()).collect()
 }

@@ -23,7 +23,7 @@ pub struct ScopeArgs {
     targets: Vec<Pattern>,
     /// Read targets from the `Plan-Scope:` lines of a pull-request description or a commit message
     #[arg(long, value_name = "FILE")]
-    scope_from: Option<PathBuf>,
+    pub scope_from: Option<PathBuf>,
     /// Expect only the changes that the source edits since the merge base with this git ref explain
     #[arg(long, value_name = "REF")]
     since: Option<String>,

@@ -51,7 +51,7 @@ impl ApplyArgs {
     ) -> Result<Next, Failure> {
         let chdir = Some(dir.to_owned()).filter(|dir| dir != Path::new("."));
         let input = InputArgs { name: self.name.clone(), engine: self.engine.clone(), chdir, expect: None };
-        let judge = Judge::new(&self.receipt, &input, || policy.load())?;
+        let judge = Judge::new(&self.receipt, &input, || policy.load_for(Some(dir)))?;
         let path = Some(dir.join(file)).filter(|inside| inside.exists()).unwrap_or_else(|| file.to_owned());
         let bytes = files::read(&path, LARGEST_PLAN)
             .map_err(|error| Failure::new(format!("cannot read {}: {error}", file.display())))?;

@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let judge = Judge::new(&args.receipt, &args.input, || args.policy.load())?;
+    let judge = Judge::new(&args.receipt, &args.input, || args.policy.load_for(args.input.chdir.as_deref()))?;
     judge.conclude(|verifier| {
         let batch = args.input.each_file(&args.plans, |file| judge.file(verifier, &Identity::of(&file), file));
         if let Some(skipped) = Skipped::summary(&batch.skipped) {

@@ -1,6 +1,6 @@
 //! `check --receipt`: records each plan while it is in memory, and writes the receipt once there is a verdict.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 
@@ -21,14 +21,7 @@ pub struct ReceiptWriter<'p> {
 }
 
 impl<'p> ReceiptWriter<'p> {
-    pub fn new(path: &'p Path, plans: &[PathBuf]) -> Result<Self, Failure> {
-        let is_target = |plan: &PathBuf| plan.is_file() && plan.canonicalize().ok() == path.canonicalize().ok();
-        if plans.iter().any(is_target) {
-            return Err(Failure::new(format!(
-                "--receipt would overwrite the plan {}; choose another name",
-                path.display()
-            )));
-        }
+    pub fn new(path: &'p Path) -> Result<Self, Failure> {
         let key = match key::from_environment() {
             Setting::Set(key) => Some(*key),
             Setting::Unset => None,

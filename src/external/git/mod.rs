@@ -3,6 +3,7 @@
 mod merge_base;
 mod snapshot;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -23,6 +24,8 @@ pub enum GitError {
          `fetch-depth: 0` in the checkout step)"
     )]
     NoSuchCommit(String),
+    #[error("`{name}` could be {meanings}, which are different commits; write the full name of the one that you mean")]
+    Ambiguous { name: String, meanings: String },
     #[error(
         "this clone is shallow and does not reach back to where HEAD left `{0}`; fetch the base with \
          `git fetch --unshallow`, or check out with `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)"
@@ -50,8 +53,41 @@ pub fn line(dir: &Path, arguments: &[&str]) -> Result<String, GitError> {
 
 /// The id of the commit that `reference` names.
 pub fn commit(dir: &Path, reference: &str) -> Result<String, GitError> {
+    refuse_ambiguous(dir, reference)?;
     match line(dir, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{reference}^{{commit}}")]) {
         Err(GitError::Failed(said)) if said.is_empty() => Err(GitError::NoSuchCommit(reference.to_owned())),
         other => other,
     }
+}
+
+/// Git prefers a tag to a branch, a local branch to a remote one, and any of them to a shortened commit id. So whoever
+/// can push a tag called `origin/main` would choose the commit.
+fn refuse_ambiguous(dir: &Path, reference: &str) -> Result<(), GitError> {
+    let name = reference.split(['^', '~', ':']).next().and_then(|name| name.split("@{").next()).unwrap_or_default();
+    let is_hex = name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if name.is_empty() || name == "HEAD" || name.starts_with("refs/") || is_hex && name.len() >= 40 {
+        return Ok(());
+    }
+    let full_names = ["refs/", "refs/tags/", "refs/heads/", "refs/remotes/"].map(|start| format!("{start}{name}"));
+    let mut arguments = vec!["for-each-ref", "--format=%(refname) %(*objectname) %(objectname)"];
+    arguments.extend(full_names.iter().map(String::as_str));
+    let listing = line(dir, &arguments)?;
+    let mut meanings = BTreeMap::new();
+    for entry in listing.lines() {
+        // The second word is the commit, also for an annotated tag.
+        let mut words = entry.split_whitespace();
+        if let (Some(full_name), Some(id)) = (words.next(), words.next())
+            && full_names.iter().any(|wanted| wanted == full_name)
+        {
+            meanings.insert(full_name, id);
+        }
+    }
+    let may_be_id = is_hex && name.len() >= 4 && !meanings.is_empty();
+    let ids = if may_be_id { line(dir, &["rev-parse", &format!("--disambiguate={name}")])? } else { String::new() };
+    meanings.extend(ids.lines().map(|id| (id, id)));
+    if meanings.values().collect::<BTreeSet<_>>().len() <= 1 {
+        return Ok(());
+    }
+    let meanings: Vec<_> = meanings.keys().map(|full_name| format!("`{full_name}`")).collect();
+    Err(GitError::Ambiguous { name: name.to_owned(), meanings: meanings.join(" or ") })
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{MOST_LINKS, commit, line, run};
+use super::{GitError, MOST_LINKS, commit, line, run};
 use crate::os::{encoding, files};
 use crate::source::normalize;
 
@@ -20,10 +20,22 @@ struct Entry {
 }
 
 impl<'r> Snapshot<'r> {
-    pub fn open(dir: &Path, reference: &'r str) -> io::Result<Self> {
-        let id = commit(dir, reference).map_err(io::Error::other)?;
-        let root = line(dir, &["rev-parse", "--show-toplevel"]).map_err(io::Error::other)?;
-        Ok(Self { reference, id, root: Path::new(&root).canonicalize()? })
+    pub fn open(dir: &Path, reference: &'r str) -> Result<Self, GitError> {
+        let id = commit(dir, reference)?;
+        let root = line(dir, &["rev-parse", "--show-toplevel"])?;
+        Ok(Self { reference, id, root: Path::new(&root).canonicalize().map_err(GitError::NotRun)? })
+    }
+
+    /// The top of the repository.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// `path`, which starts from the working directory, as git names it.
+    pub fn path_inside(&self, path: &Path) -> io::Result<String> {
+        let absolute = normalize(&Path::new(".").canonicalize()?.join(path));
+        let inside = absolute.strip_prefix(&self.root).map_err(|_| io::Error::other("it is outside the repository"))?;
+        Ok(inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
     }
 
     /// False only when git says that there is no such file; any other failure is an error.
@@ -32,9 +44,7 @@ impl<'r> Snapshot<'r> {
     }
 
     fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
-        let absolute = normalize(&Path::new(".").canonicalize()?.join(path));
-        let inside = absolute.strip_prefix(&self.root).map_err(|_| io::Error::other("it is outside the repository"))?;
-        let name = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let name = self.path_inside(path)?;
         let listing = line(&self.root, &["--literal-pathspecs", "ls-tree", &self.id, "--", &name]);
         Ok(match Vec::from_iter(listing.map_err(io::Error::other)?.split_whitespace()).as_slice() {
             [mode, "blob", object, ..] => Some(Entry { is_link: *mode == "120000", object: (*object).to_owned() }),

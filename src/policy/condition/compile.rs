@@ -167,7 +167,7 @@ impl Compiler {
             _ if is_macro_step => node(Expr::Call(call)),
             (op::LOGICAL_AND | op::LOGICAL_OR, _) => settled(node(Expr::Call(call))),
             (_, Some(own)) => invoke(&own, call.target.map(|target| *target).into_iter().chain(call.args).collect()),
-            (_, None) => node(Expr::Call(call)),
+            (_, None) => node(Expr::Call(metered(call))),
         }
     }
 
@@ -204,6 +204,21 @@ impl Compiler {
             self.reads.actions.insert(name.to_owned());
         }
     }
+}
+
+/// Makes a function that `cel` runs itself pay for the text that it is given.
+fn metered(mut call: CallExpr) -> CallExpr {
+    let (meter, reads_target) = match call.func_name.as_str() {
+        "startsWith" | "endsWith" => (operators::SEARCHED, false),
+        "contains" => (operators::SEARCHED, true),
+        name if name.starts_with(char::is_alphabetic) => (operators::SCANNED, true),
+        _ => return call,
+    };
+    call.args = call.args.into_iter().map(|argument| invoke(meter, vec![argument])).collect();
+    if reads_target {
+        call.target = call.target.map(|target| Box::new(invoke(meter, vec![*target])));
+    }
+    call
 }
 
 /// A usage's function, whether it is called on a value, and how many arguments it takes.

@@ -7,6 +7,9 @@ use cel::common::value::Val;
 
 use super::values::Boxed;
 
+/// A longer text is not tried as a number, so that comparing it takes no time.
+const LONGEST_NUMBER: usize = 512;
+
 #[derive(Clone, Copy)]
 pub enum Number {
     Whole(i128),
@@ -29,7 +32,7 @@ impl Number {
     }
 
     pub fn spelt(value: &dyn Val) -> Option<Self> {
-        let text = value.downcast_ref::<CelString<'_>>()?.inner();
+        let text = value.downcast_ref::<CelString<'_>>().filter(|text| text.len() <= LONGEST_NUMBER)?.inner();
         let real = || text.parse().ok().filter(|real: &f64| real.is_finite()).map(Self::Real);
         text.parse().ok().map(Self::Whole).or_else(real)
     }

@@ -12,7 +12,7 @@ use cel::common::value::{CowVal, Val};
 use cel::{DeclarationError, Env, ExecutionError};
 
 use super::number::Number;
-use super::tally;
+use super::tally::{self, SCANNED_BYTES_PER_STEP, SEARCHED_BYTES_PER_STEP};
 use super::values::{self, Boxed, Unknown};
 use crate::value::Value;
 
@@ -21,6 +21,8 @@ pub const AT: &str = "@at";
 pub const HAS: &str = "@has";
 pub const MEMBERS: &str = "@members";
 pub const COPIED: &str = "@copied";
+pub const SCANNED: &str = "@scanned";
+pub const SEARCHED: &str = "@searched";
 pub const MARK: &str = "@mark";
 pub const SETTLED: &str = "@settled";
 /// The function named in the errors made here.
@@ -30,18 +32,20 @@ type Arguments<'b, 'v> = Vec<CowVal<'b, 'v>>;
 type Outcome<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 
 /// What the compiler inserts, each with its number of arguments.
-const INSERTED: [(&str, usize, Function); 7] = [
+const INSERTED: [(&str, usize, Function); 9] = [
     (KNOWN, 1, |args| exactly(args).and_then(|[value]| known(value))),
     (AT, 4, at),
     (HAS, 4, has),
     (MEMBERS, 1, members),
     (COPIED, 1, |args| exactly(args).and_then(|[value]| copied(value))),
+    (SCANNED, 1, |args| exactly(args).and_then(|[value]| scan(&*value).map(|()| value))),
+    (SEARCHED, 1, |args| exactly(args).and_then(|[value]| search(&*value).map(|()| value))),
     (MARK, 0, |_| Ok(count(tally::mark()))),
     (SETTLED, 2, settled),
 ];
 
 /// What takes the place of one of CEL's operators or functions.
-const REPLACED: [(&str, usize, Function); 15] = [
+const REPLACED: [(&str, usize, Function); 17] = [
     (op::EQUALS, 2, |args| exactly(args).and_then(|[a, b]| equal(&*a, &*b)).map(flag)),
     (op::NOT_EQUALS, 2, |args| exactly(args).and_then(|[a, b]| equal(&*a, &*b)).map(|same| flag(!same))),
     (op::IN, 2, is_in),
@@ -56,6 +60,8 @@ const REPLACED: [(&str, usize, Function); 15] = [
     (op::MODULO, 2, |args| arithmetic(args, "%", i128::checked_rem, |a, b| a % b)),
     ("size", 1, size),
     ("matches", 2, matches),
+    ("split", 2, split),
+    ("indexOf", 2, index_of),
     ("fromJson", 1, from_json),
 ];
 
@@ -128,6 +134,21 @@ fn copied<'b, 'v>(value: CowVal<'b, 'v>) -> Outcome<'b, 'v> {
     tally::spend(values::weight(&*value)).map(|()| value)
 }
 
+/// Pays for going through a text, before that is done.
+fn scan(value: &dyn Val) -> Result<(), ExecutionError> {
+    tally::spend(values::length(value) / SCANNED_BYTES_PER_STEP)
+}
+
+/// Pays for comparing, hashing or searching a text, before that is done.
+fn search(value: &dyn Val) -> Result<(), ExecutionError> {
+    tally::spend(values::length(value) / SEARCHED_BYTES_PER_STEP)
+}
+
+/// Pays for comparing two texts, which ends with the shorter.
+fn compare(left: &dyn Val, right: &dyn Val) -> Result<(), ExecutionError> {
+    tally::spend(values::length(left).min(values::length(right)) / SEARCHED_BYTES_PER_STEP)
+}
+
 fn settled<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
     let [mark, answer] = exactly(args)?;
     tally::forget_since(
@@ -142,6 +163,7 @@ fn entry<'b, 'v>(holder: &'b (dyn Val + 'v), key: &dyn Val) -> Option<CowVal<'b,
 
 fn at<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
     let [holder, key, holder_label, key_label] = exactly(args)?;
+    search(&*key)?;
     let found = match &holder {
         CowVal::Borrowed(holder) => entry(*holder, &*key),
         CowVal::Owned(holder) => entry(holder.as_ref(), &*key).map(|found| CowVal::Owned(found.into_owned())),
@@ -185,6 +207,7 @@ fn members<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
 
 fn size<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
     let operand: [_; 1] = exactly(args)?;
+    search(&*operand[0])?;
     match operand[0].as_sizer() {
         Some(sized) => Ok(CowVal::owned(sized.size())),
         None if is_null(&*operand[0]) => Ok(count(0)),
@@ -212,10 +235,13 @@ fn equal(left: &dyn Val, right: &dyn Val) -> Result<bool, ExecutionError> {
         return Ok(a.inner().len() == b.inner().len() && !any_is(false, answers)?);
     }
     if let Some((a, b)) = left.downcast_ref::<CelMap<'_>>().zip(right.downcast_ref::<CelMap<'_>>()) {
-        let answers =
-            a.inner().iter().map(|(key, a)| entry(right, key.inner()).map_or(Ok(false), |b| equal(a.as_ref(), &*b)));
+        let answers = a.inner().iter().map(|(key, a)| {
+            search(key.inner())?;
+            entry(right, key.inner()).map_or(Ok(false), |b| equal(a.as_ref(), &*b))
+        });
         return Ok(a.inner().len() == b.inner().len() && !any_is(false, answers)?);
     }
+    compare(left, right)?;
     Ok(match Number::pair(left, right) {
         Some((a, b)) => a.compare(b) == Some(Ordering::Equal),
         None => left.equals(right) || spells_flag(left, right) || spells_flag(right, left),
@@ -234,6 +260,7 @@ fn is_in<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
     if let Some(items) = holder.downcast_ref::<CelList<'_>>() {
         any_is(true, items.inner().iter().map(|item| equal(&**member, item.as_ref()))).map(flag)
     } else if is_null(&**holder) || holder.downcast_ref::<CelMap<'_>>().is_some() {
+        search(&**member)?;
         Ok(flag(entry(&**holder, &**member).is_some()))
     } else {
         Err(mismatch("in", &operands))
@@ -243,6 +270,7 @@ fn is_in<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
 fn ordered<'b, 'v>(args: Arguments<'b, 'v>, operator: &str, holds: fn(Ordering) -> bool) -> Outcome<'b, 'v> {
     let operands = exactly(args)?;
     let [left, right] = &operands;
+    compare(&**left, &**right)?;
     let spelt = Number::spelt(&**left).zip(Number::spelt(&**right));
     let whole_numbers = spelt.filter(|pair| matches!(pair, (Number::Whole(_), Number::Whole(_))));
     let order = match Number::pair(&**left, &**right).or(whole_numbers) {
@@ -258,8 +286,9 @@ fn add<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
     if Number::pair(&**left, &**right).is_some() {
         return arithmetic(operands.into(), "+", i128::checked_add, |a, b| a + b);
     }
+    tally::spend(values::weight(&**left) + values::weight(&**right))?;
     let joined = left.as_adder().and_then(|left| left.add(&**right).ok()).map(CowVal::into_owned);
-    copied(CowVal::Owned(joined.ok_or_else(|| mismatch("+", &operands))?))
+    Ok(CowVal::Owned(joined.ok_or_else(|| mismatch("+", &operands))?))
 }
 
 fn arithmetic<'b, 'v>(
@@ -283,9 +312,34 @@ fn matches<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
     tally::is_match(subject, pattern).map(flag)
 }
 
+/// Each piece is paid for before any is made.
+fn split<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
+    let operands = exactly(args)?;
+    let [subject, separator] = &operands;
+    scan(&**subject)?;
+    let (subject, separator) = text(&**subject).zip(text(&**separator)).ok_or_else(|| mismatch("split", &operands))?;
+    // An empty separator splits between characters, and leaves nothing before the first or after the last.
+    let pieces = || subject.split(separator).filter(|piece| !separator.is_empty() || !piece.is_empty());
+    tally::spend(pieces().count())?;
+    Ok(CowVal::Owned(values::list(pieces().map(|piece| -> Boxed<'v> { Box::new(CelString::from(piece.to_owned())) }))))
+}
+
+/// Counts in characters, as `cel`'s own does, whose time is the product of the two lengths.
+fn index_of<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
+    let operands = exactly(args)?;
+    let [subject, part] = &operands;
+    search(&**subject).and(search(&**part))?;
+    let (subject, part) = text(&**subject).zip(text(&**part)).ok_or_else(|| mismatch("indexOf", &operands))?;
+    Ok(match subject.find(part) {
+        Some(start) => count(subject[..start].chars().count()),
+        None => CowVal::owned(CelInt::from(-1)),
+    })
+}
+
 fn from_json<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
     let operand: [_; 1] = exactly(args)?;
     let json = text(&*operand[0]).ok_or_else(|| mismatch("fromJson", &operand))?;
+    scan(&*operand[0])?;
     let value = Value::from_json(json).map_err(|_| failure("`fromJson` was given text that is not JSON"))?;
     copied(CowVal::Owned(values::object(&value, &|_| true)))
 }

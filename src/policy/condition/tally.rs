@@ -4,19 +4,34 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use cel::ExecutionError;
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 use super::operators::failure;
 use crate::value::AttrPath;
 
-/// For one condition on one change. A step is an access, or a value that is visited, compared or copied.
+/// For one condition on one change. A step is an access, a value that is visited, or a few bytes of text.
 const MOST_STEPS: usize = 5_000_000;
+/// For text that is copied, or gone through character by character.
+pub const SCANNED_BYTES_PER_STEP: usize = 16;
+/// For text that is compared, hashed or searched for a fixed part, which is far quicker.
+pub const SEARCHED_BYTES_PER_STEP: usize = 256;
+
+/// A regular expression that compiles to more is large. `\w{200}` is one.
+const SMALL_REGEX_BYTES: usize = 256 << 10;
 const STEPS_TO_COMPILE_A_REGEX: usize = 5_000;
+const STEPS_TO_COMPILE_A_LARGE_REGEX: usize = 100_000;
+/// Patterns may come from the plan, so there may be no end to them.
+const MOST_REGEXES_KEPT: usize = 1_000;
+
+struct Compiled {
+    regex: Regex,
+    bytes_per_step: usize,
+}
 
 thread_local! {
     static UNKNOWNS: RefCell<Vec<AttrPath>> = const { RefCell::new(Vec::new()) };
     static STEPS: Cell<usize> = const { Cell::new(0) };
-    static REGEXES: RefCell<HashMap<String, Regex>> = RefCell::default();
+    static REGEXES: RefCell<HashMap<String, Compiled>> = RefCell::default();
 }
 
 pub fn start() {
@@ -27,7 +42,9 @@ pub fn start() {
 pub fn spend(steps: usize) -> Result<(), ExecutionError> {
     STEPS.set(STEPS.get().saturating_add(steps));
     match is_spent() {
-        true => Err(failure(format!("it takes more than the limit of {MOST_STEPS} steps; nest fewer loops"))),
+        true => Err(failure(format!(
+            "it takes more than the limit of {MOST_STEPS} steps; nest fewer loops, or search long texts outside them"
+        ))),
         false => Ok(()),
     }
 }
@@ -60,13 +77,29 @@ pub fn unknowns() -> Vec<AttrPath> {
 
 /// Compiles each pattern once, where `cel`'s own `matches` would on every call.
 pub fn is_match(text: &str, pattern: &str) -> Result<bool, ExecutionError> {
-    REGEXES.with_borrow_mut(|compiled| {
-        if !compiled.contains_key(pattern) {
-            spend(STEPS_TO_COMPILE_A_REGEX)?;
-            let regex =
-                Regex::new(pattern).map_err(|_| failure("`matches` was given an invalid regular expression"))?;
-            compiled.insert(pattern.to_owned(), regex);
+    spend(pattern.len() / SEARCHED_BYTES_PER_STEP)?;
+    REGEXES.with_borrow_mut(|known| {
+        if !known.contains_key(pattern) {
+            if known.len() >= MOST_REGEXES_KEPT {
+                known.clear();
+            }
+            known.insert(pattern.to_owned(), compile(pattern)?);
         }
-        Ok(compiled.get(pattern).is_some_and(|regex| regex.is_match(text)))
+        let Some(compiled) = known.get(pattern) else { return Ok(false) };
+        spend(text.len() / compiled.bytes_per_step)?;
+        Ok(compiled.regex.is_match(text))
     })
+}
+
+fn compile(pattern: &str) -> Result<Compiled, ExecutionError> {
+    let invalid = || failure("`matches` was given an invalid regular expression");
+    spend(STEPS_TO_COMPILE_A_REGEX.saturating_add(pattern.len()))?;
+    match RegexBuilder::new(pattern).size_limit(SMALL_REGEX_BYTES).build() {
+        Ok(regex) => Ok(Compiled { regex, bytes_per_step: SCANNED_BYTES_PER_STEP }),
+        Err(regex::Error::CompiledTooBig(_)) => {
+            spend(STEPS_TO_COMPILE_A_LARGE_REGEX)?;
+            Ok(Compiled { regex: Regex::new(pattern).map_err(|_| invalid())?, bytes_per_step: 1 })
+        }
+        Err(_) => Err(invalid()),
+    }
 }

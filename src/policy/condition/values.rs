@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::collections::{BTreeSet, HashMap};
 
-use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString};
+use cel::common::types::{CelBool, CelBytes, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString};
 use cel::common::types::{Type, UNKNOWN_TYPE};
 use cel::common::value::{StaticVal, Val};
 
+use super::tally::SCANNED_BYTES_PER_STEP;
 use crate::plan::Change;
 use crate::value::{AttrPath, Kind, Step, Value, diff};
 
@@ -91,14 +92,18 @@ pub fn changed_paths(change: &Change<'_>) -> Boxed<'static> {
 
 /// Roughly what it costs to copy a value, in steps.
 pub fn weight(value: &dyn Val) -> usize {
-    let inside = if let Some(text) = value.downcast_ref::<CelString<'_>>() {
-        text.len() / 16
-    } else if let Some(items) = value.downcast_ref::<CelList<'_>>() {
+    let inside = if let Some(items) = value.downcast_ref::<CelList<'_>>() {
         items.inner().iter().map(|item| weight(item.as_ref())).sum()
     } else if let Some(entries) = value.downcast_ref::<CelMap<'_>>() {
         entries.inner().iter().map(|(key, entry)| weight(key.inner()) + weight(entry.as_ref())).sum()
     } else {
-        value.as_sizer().map_or(0, |bytes| usize::try_from(*bytes.size().inner() / 16).unwrap_or(0))
+        length(value) / SCANNED_BYTES_PER_STEP
     };
     inside + 1
+}
+
+/// How many bytes a string or a bytes value has. Anything else has none.
+pub fn length(value: &dyn Val) -> usize {
+    let of_text = value.downcast_ref::<CelString<'_>>().map(|text| text.len());
+    of_text.or_else(|| value.downcast_ref::<CelBytes<'_>>().map(|bytes| bytes.inner().len())).unwrap_or(0)
 }
