@@ -1,6 +1,6 @@
 //! Finds the root modules under a folder: those that have a state of their own, and are not only called by others.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -9,7 +9,9 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 use crate::os::files::{self, MIB};
-use crate::source::{BlockId, Dialect, Files, Module, is_module_file, module_of_unit, normalize};
+use crate::source::{
+    BlockId, Dialect, Files, Module, STACK_FILE, is_module_file, module_of_unit, normalize, templates_of_stack,
+};
 
 const LARGEST_SOURCE: u64 = 64 * MIB;
 const UNIT_FILES: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
@@ -31,20 +33,51 @@ pub enum Language {
 #[derive(Default)]
 pub struct Search {
     /// By absolute path. A folder that cannot be read may hide roots, so it is listed with its error.
-    pub roots: BTreeMap<PathBuf, io::Result<Language>>,
+    pub roots: BTreeMap<PathBuf, Result<Language, String>>,
     /// The folders with sources that were taken for child modules or shared configuration.
     pub skipped: Vec<PathBuf>,
 }
 
+/// The Terragrunt stacks under some folders.
+pub struct Stacks {
+    /// The folders whose units must be generated.
+    pub folders: BTreeSet<PathBuf>,
+    /// The units and stacks that those copy, which are not deployed themselves.
+    templates: HashSet<PathBuf>,
+}
+
+impl Stacks {
+    /// A folder that cannot be read is left for [`find`] to report.
+    pub fn under(tops: &[PathBuf]) -> Self {
+        // Terragrunt generates the stacks inside a stack by itself.
+        let is_written =
+            |entry: &walkdir::DirEntry| is_searched(entry) && (entry.depth() == 0 || entry.file_name() != STACK_FOLDER);
+        let entries = tops.iter().flat_map(|top| WalkDir::new(top).into_iter().filter_entry(is_written)).flatten();
+        let files = entries.filter(|entry| entry.file_name() == STACK_FILE);
+        let mut folders: BTreeSet<_> = files.filter_map(|file| Some(file.path().parent()?.to_owned())).collect();
+        let mut templates = HashSet::new();
+        for folder in &folders {
+            let copied = templates_of_stack(&Disk, folder).unwrap_or_default();
+            templates.extend(copied.into_iter().map(|template| repository_of(folder).join(template)));
+        }
+        folders.retain(|folder| !templates.contains(folder));
+        Self { folders, templates }
+    }
+}
+
 /// `tops` are absolute and without links. They are searched together, since one may hold another's modules.
-pub fn find(tops: &[PathBuf]) -> Search {
+pub fn find(tops: &[PathBuf], stacks: &Stacks) -> Search {
     let mut search = Search::default();
     let mut folders: BTreeMap<PathBuf, Folder> = BTreeMap::new();
     for top in tops {
         for entry in WalkDir::new(top).into_iter().filter_entry(is_searched) {
             match entry {
                 Ok(entry) => note_file(&mut folders, top, entry.path()),
-                Err(error) => drop(search.roots.insert(error.path().unwrap_or(top).to_owned(), Err(error.into()))),
+                Err(error) => drop(
+                    search
+                        .roots
+                        .insert(error.path().unwrap_or(top).to_owned(), Err(format!("cannot read it: {error}"))),
+                ),
             }
         }
     }
@@ -54,7 +87,9 @@ pub fn find(tops: &[PathBuf]) -> Search {
         .flat_map(|(language, path, _)| calls(*language, path).into_iter().filter(move |child| child != path))
         .collect();
     for (position, (language, path, folder)) in folders.iter().enumerate() {
-        let is_root = if *language == Language::Terragrunt {
+        let is_root = if stacks.templates.contains(path) {
+            folder.has_state_file()
+        } else if *language == Language::Terragrunt {
             let mut below = folders.iter().skip(position + 1).take_while(|(_, other, _)| other.starts_with(path));
             !below.any(|(language, ..)| *language == Language::Terragrunt) || folder.deploys_something(path)
         } else if called.contains(path) {
@@ -154,9 +189,8 @@ fn calls(language: Language, folder: &Path) -> Vec<PathBuf> {
             sources.filter(|source| source.starts_with('.')).map(local).collect()
         }
         Language::Terragrunt => {
-            // A relative answer starts at the top of the repository.
-            let repository = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
-            module_of_unit(&Disk, folder).ok().flatten().map(|module| repository.join(module)).into_iter().collect()
+            let module = module_of_unit(&Disk, folder).ok().flatten();
+            module.map(|module| repository_of(folder).join(module)).into_iter().collect()
         }
         Language::BuiltIn => {
             let config: serde_json::Value =
@@ -165,6 +199,11 @@ fn calls(language: Language, folder: &Path) -> Vec<PathBuf> {
             calls.filter_map(|call| call.get("source")?.as_str()).map(local).collect()
         }
     }
+}
+
+/// Where a relative path in Terragrunt's answers starts.
+fn repository_of(folder: &Path) -> &Path {
+    folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder)
 }
 
 /// Takes absolute paths.

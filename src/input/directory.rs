@@ -2,6 +2,7 @@
 //!
 //! Content makes a file a plan. A name can only make it worse: a file that is named as a plan and is none is an error.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::find::{Place, name_of};
 use super::kind::Content;
+use super::twins::Likeness;
 use crate::external::roots::STACK_FOLDER;
 use crate::os::threads;
 use crate::review::report::{SkipReason, Skipped};
@@ -114,11 +116,18 @@ fn choose<'f>(files: &[&'f File], skipped: &mut Vec<Skipped>) -> Vec<&'f File> {
         let forms = [file.path.with_extension("json"), file.path.with_added_extension("json")];
         forms.iter().any(|form| json_plans.contains(form.as_path()))
     };
+    // A saved plan of the usual name counts as a plan of its own, which `--expect` and stored receipts rely on.
+    let json_likenesses: LazyCell<HashSet<_>, _> =
+        LazyCell::new(|| json_plans.iter().filter_map(|path| Likeness::of_file(path)).collect());
+    let has_json_twin = |file: &File| {
+        let may_have = file.holds(Content::SavedPlan) && file.promise != Promise::UsualPlan && !json_plans.is_empty();
+        may_have && Likeness::of_file(&file.path).is_some_and(|likeness| json_likenesses.contains(&likeness))
+    };
     let mut chosen = Vec::new();
     for &file in files {
         if !file.may_be_plan(has_plan) {
             skipped.push(Skipped::new(&name_of(&file.path), SkipReason::NoPlan));
-        } else if !file.holds(Content::JsonPlan) && has_json_form(file) {
+        } else if !file.holds(Content::JsonPlan) && has_json_form(file) || has_json_twin(file) {
             skipped.push(Skipped::new(&name_of(&file.path), SkipReason::JsonBeside));
         } else {
             chosen.push(file);

@@ -6,6 +6,7 @@ mod kind;
 mod large;
 mod open;
 mod saved;
+mod twins;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};

@@ -65,7 +65,7 @@ fn decode(bytes: Vec<u8>) -> Result<String, InputError> {
 }
 
 /// A zip is read from its end, so every reader overlooks what lies before its first member or after its directory.
-fn refuse_joined(zip: &[u8]) -> Result<(), InputError> {
+pub(super) fn refuse_joined(zip: &[u8]) -> Result<(), InputError> {
     const END_RECORD: &[u8] = b"PK\x05\x06";
     const END_RECORD_BYTES: usize = 22;
     // Without that record the zip is cut off, which its reader reports.

@@ -46,6 +46,7 @@ rule_ids! {
     OutOfScope = "out-of-scope",
     Forget = "forget",
     PartialPlan = "partial-plan",
+    MockOutputs = "mock-outputs",
     FailedCheck = "failed-check",
     RequiredTags = "required-tags",
     SideEffect = "side-effect",
@@ -56,7 +57,8 @@ rule_ids! {
 }
 
 /// The rules that came after the first release. A policy from before may use these ids for rules of its own.
-const LATER_RULES: [&str; 7] = [
+const LATER_RULES: [&str; 8] = [
+    "mock-outputs",
     "import-replaced",
     "unclassified-destroy",
     "disruptive-update",
@@ -78,8 +80,10 @@ impl RuleId {
 
     /// Whether the rule has findings that are about the whole plan, and so have no address.
     pub fn can_be_plan_wide(self) -> bool {
-        let is_about_plan =
-            matches!(self, Self::MassDestroy | Self::PartialPlan | Self::FailedCheck | Self::SideEffect);
+        let is_about_plan = matches!(
+            self,
+            Self::MassDestroy | Self::PartialPlan | Self::MockOutputs | Self::FailedCheck | Self::SideEffect
+        );
         let is_about_run =
             matches!(self, Self::UnusedTarget | Self::PolicyChanged | Self::UnusedProtect | Self::StaleWaiver);
         is_about_plan || is_about_run

@@ -22,7 +22,7 @@ pub struct Skipped {
 pub enum SkipReason {
     /// The file holds no plan.
     NoPlan,
-    /// The JSON plan of the same name was read in its place.
+    /// The JSON form of this saved plan was read in its place.
     JsonBeside,
     /// The folder is hidden, and was not searched.
     HiddenFolder,

@@ -17,6 +17,7 @@ mod import_replaced;
 mod index_shift;
 mod irreversible_change;
 mod mass_destroy;
+mod mock_outputs;
 mod out_of_scope;
 mod overwrites_existing;
 mod partial_plan;
@@ -84,6 +85,7 @@ pub fn rule(id: RuleId) -> &'static Rule {
         RuleId::OutOfScope => &out_of_scope::RULE,
         RuleId::Forget => &forget::RULE,
         RuleId::PartialPlan => &partial_plan::RULE,
+        RuleId::MockOutputs => &mock_outputs::RULE,
         RuleId::FailedCheck => &failed_check::RULE,
         RuleId::RequiredTags => &required_tags::RULE,
         RuleId::SideEffect => &side_effect::RULE,

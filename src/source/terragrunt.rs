@@ -1,4 +1,4 @@
-//! The two things a Terragrunt unit says about its sources: where its module is, and its inputs.
+//! What Terragrunt's files say about sources: a unit's module, includes and inputs, and what a stack copies.
 
 use std::path::{Path, PathBuf};
 
@@ -7,6 +7,7 @@ use super::expr::Expr;
 use super::files::{self, Files, SourceError};
 
 pub const UNIT_FILE: &str = "terragrunt.hcl";
+pub const STACK_FILE: &str = "terragrunt.stack.hcl";
 
 /// A unit whose module is not in this repository, or is named in a file that the unit includes.
 pub(super) struct RemoteUnit {
@@ -20,6 +21,41 @@ pub(super) struct RemoteUnit {
 pub fn module_of_unit(files: &dyn Files, folder: &Path) -> Result<Option<PathBuf>, SourceError> {
     let unit = read(files, folder)?;
     Ok(source(&unit).and_then(|source| local_path(&source.expr, folder)).map(|path| files::normalize(&path)))
+}
+
+/// The folders in this repository from which the stack in `folder` copies its units and stacks.
+pub fn templates_of_stack(files: &dyn Files, folder: &Path) -> Result<Vec<PathBuf>, SourceError> {
+    let stack = files::parse(files, &folder.join(STACK_FILE))?;
+    let sources = stack.blocks.iter().filter_map(|block| block.arguments.get("source"));
+    Ok(sources.filter_map(|source| local_path(&source.expr, folder)).map(|path| files::normalize(&path)).collect())
+}
+
+/// The files that the unit in `folder` includes, and then its own. An include that cannot be followed is left out.
+pub(super) fn with_includes(files: &dyn Files, folder: &Path) -> Result<Vec<Document>, SourceError> {
+    let unit = read(files, folder)?;
+    let paths =
+        unit.blocks.iter().filter(|block| block.kind == "include").filter_map(|block| block.arguments.get("path"));
+    let included = paths.filter_map(|path| included_file(files, &path.expr, folder));
+    let mut documents: Vec<_> =
+        included.filter_map(|file| files::parse(files, &files::normalize(&file)).ok()).collect();
+    documents.push(unit);
+    Ok(documents)
+}
+
+fn included_file(files: &dyn Files, path: &Expr, unit: &Path) -> Option<PathBuf> {
+    let Expr::Call(function, arguments) = path else { return Some(unit.join(path.as_text()?)) };
+    match (function.as_str(), arguments.as_slice()) {
+        ("find_in_parent_folders", arguments) => {
+            let name = arguments.first().map_or(Some(UNIT_FILE), Expr::as_text)?;
+            let exists = |path: &PathBuf| files.read(path).is_ok() || files.list(path).is_ok_and(|all| !all.is_empty());
+            unit.ancestors().skip(1).map(|above| above.join(name)).find(exists)
+        }
+        ("dirname", [inner]) => Some(included_file(files, inner, unit)?.parent()?.to_owned()),
+        (Expr::TEMPLATE, [only]) => included_file(files, only, unit),
+        (Expr::TEMPLATE, [start, Expr::Scalar(rest)]) => local_path(path, unit)
+            .or_else(|| Some(included_file(files, start, unit)?.join(rest.text.trim_start_matches('/')))),
+        _ => None,
+    }
 }
 
 pub(super) fn remote_unit(files: &dyn Files, folder: &Path) -> Result<Option<RemoteUnit>, SourceError> {

@@ -102,3 +102,49 @@ fn terragrunt_units_are_planned_with_their_dependencies() {
     let run = folder.run(&["drift", "--run", ".", "--json"]).exits(1).says("Unsupported attribute");
     assert_eq!(verdicts(&run), ["app drift", "bad error", "base clean"]);
 }
+
+#[test]
+#[ignore = "needs terragrunt and tofu"]
+fn the_units_of_a_stack_are_planned_and_excluded_units_are_not() {
+    let folder = with_mirror();
+    let exclude = |more: &str| format!("exclude {{\n if = true\n {more}\n}}\n");
+    for (unit, text) in [
+        ("template", String::new()),
+        ("excluded", exclude("actions = [\"all\"]")),
+        ("never-run", exclude("actions = [\"plan\"]\n no_run = true")),
+        ("not-applied", exclude("actions = [\"apply\"]")),
+    ] {
+        folder.write(&format!("{unit}/terragrunt.hcl"), text);
+        folder.write(&format!("{unit}/main.tf"), r#"resource "terraform_data" "it" {}"#);
+    }
+    folder.write("stack/terragrunt.stack.hcl", "unit \"app\" {\n source = \"../template\"\n path = \"app\"\n}\n");
+    let run = folder.run(&["drift", "--run", ".", "--json", "--expect", "2"]).exits(2);
+    assert_eq!(verdicts(&run), ["not-applied drift", "stack/.terragrunt-stack/app drift"]);
+    let skipped = rows(&run.json()["skipped"], &["path", "reason"]);
+    assert_eq!(skipped, ["template no-root", "excluded excluded", "never-run excluded"]);
+    folder.run(&["drift", "--run", "excluded"]).exits(2);
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn an_encryption_key_may_come_from_a_variable() {
+    let source = r#"variable "passphrase" {}
+terraform {
+  encryption {
+    key_provider "pbkdf2" "it" { passphrase = var.passphrase }
+    method "aes_gcm" "it" { keys = key_provider.pbkdf2.it }
+    plan { method = method.aes_gcm.it }
+  }
+}
+resource "terraform_data" "it" {}
+"#;
+    let folder = with_mirror();
+    folder.write("main.tofu", source).write("key.tfvars", r#"passphrase = "made-up-passphrase-for-a-test""#);
+    folder.run(&["drift", "--run", ".", "--", "-var-file=key.tfvars"]).exits(2);
+
+    folder.tool("tofu", &["plan", "-var-file=key.tfvars", "-out=tfplan"]);
+    folder.run(&["check", "tfplan", "--engine", "tofu"]).exits(1).says("TF_CLI_ARGS_show=-var-file=FILE");
+    let mut check = folder.plangate();
+    check.env("TF_CLI_ARGS_show", "-var-file=key.tfvars").args(["check", "tfplan", "--engine", "tofu"]);
+    Run::of(&check.output().unwrap()).exits(0);
+}

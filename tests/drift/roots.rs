@@ -63,3 +63,21 @@ fn finding_nothing_or_too_little_is_not_clean() {
     estate.run(&[".", "--include", "b"]).exits(1).says("no root module is left");
     estate.run(&[".", "--expect", "2"]).exits(1).says("expected 2 roots, but found 1");
 }
+
+#[test]
+fn a_stack_is_generated_and_what_it_copies_is_no_root() {
+    let estate = with_files(&[
+        ("live/terragrunt.stack.hcl", "unit \"app\" {\n source = \"../catalog/app\"\n path = \"app\"\n}"),
+        ("live/on-stack", "mkdir -p .terragrunt-stack && cp -R ../catalog/app .terragrunt-stack"),
+        ("catalog/app/terragrunt.hcl", ""),
+        ("catalog/app/answer", &plan(&[]).to_string()),
+        ("broken/terragrunt.stack.hcl", ""),
+        ("broken/on-stack", "echo 'Error: no such unit' >&2; exit 1"),
+    ]);
+    let run = estate.run(&["."]).exits(1).says("`terragrunt stack generate` failed");
+    assert_eq!(verdicts(&run), ["broken error", "live/.terragrunt-stack/app clean"]);
+    assert_eq!(rows(&run.json()["skipped"], &["path", "reason"]), ["catalog/app no-root"]);
+    estate.0.write("calls", "");
+    estate.run(&[".", "--exclude", "broken"]).exits(0);
+    assert!(!estate.0.read("calls").contains("broken"));
+}

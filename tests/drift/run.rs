@@ -173,3 +173,16 @@ fn wrong_arguments_are_refused_before_anything_runs() {
     Run::of(&command.env("TF_DATA_DIR", estate.0.path()).output().unwrap()).exits(1).says("TF_DATA_DIR");
     assert_eq!(estate.steps(), NONE);
 }
+
+#[test]
+fn variables_go_to_every_step_that_needs_them() {
+    let needs_them = r#"case "$*" in *"-var key=1 -var-file=prod.tfvars"*) ;; *) exit 1 ;; esac"#;
+    let refuses_them = r#"case "$*" in *-var*) exit 1 ;; esac"#;
+    let estate = Estate::new();
+    for step in ["init", "workspace", "show"] {
+        estate.hooked("new", step, needs_them);
+    }
+    estate.hooked("old", "init", r#"case "$*" in *-parallelism*) exit 1 ;; esac"#).hooked("old", "show", refuses_them);
+    let arguments = [".", "--workspace", "blue", "--", "-var", "key=1", "-parallelism=2", "-var-file=prod.tfvars"];
+    assert_eq!(verdicts(&estate.run(&arguments)), ["new clean", "old clean"]);
+}

@@ -15,6 +15,7 @@ case $1 in
   init) mkdir -p .terraform ;;
   workspace) printf '* default\n  blue\n' ;;
   plan) cat answer > "${last#-out=}" ;;
+  find) echo "[]" ;;
   show) cat "$last" ;;
 esac
 "#;

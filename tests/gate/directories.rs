@@ -119,3 +119,17 @@ fn every_report_for_people_counts_what_was_skipped() {
         }
     }
 }
+
+#[test]
+fn a_saved_plan_and_its_json_under_unrelated_names_are_one_plan() {
+    let folder = Folder::new();
+    folder.write("main.json", r#"{"resources": [{"type": "terraform_data", "name": "note"}]}"#).write("out/notes", "");
+    folder.run(&["plan", "-out=out/plan.out"]).exits(0);
+    folder.write("out/tfplan.json", folder.run(&["show", "-json", "out/plan.out"]).exits(0).stdout);
+    let run = folder.run(&["check", "out", "--json", "--expect", "1"]).exits(0);
+    assert_eq!(skipped(&run), ["out/notes no-plan", "out/plan.out json-beside"]);
+
+    folder.write("main.json", r#"{"resources": [{"type": "terraform_data", "name": "other"}]}"#);
+    folder.run(&["plan", "-out=out/plan.out"]).exits(0);
+    assert_eq!(verdicts(&folder.run(&["check", "out", "--json"])), ["out/plan pass", "out pass"]);
+}

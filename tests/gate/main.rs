@@ -6,6 +6,7 @@ mod destroy_rules;
 mod directories;
 mod exit_codes;
 mod mass_destroy;
+mod mock_outputs;
 mod overwrites;
 mod plan_rules;
 mod properties;

@@ -50,9 +50,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
     let today = today();
     let report = if args.run.run {
-        let selection = args.run.selection.find(&args.paths, &args.input)?;
-        let roots = args.run.plan_all(selection.roots, args.input.engine.as_deref(), &policy, today)?;
-        drift::conclude(roots, selection.shard, selection.errors, &baseline, today)
+        let runner = args.run.runner(args.input.engine.as_deref())?;
+        let selection = args.run.selection.find(&args.paths, &args.input, &runner)?;
+        let roots = runner.plan_all(selection.roots, &policy, today)?;
+        let report = drift::conclude(roots, selection.shard, selection.errors, &baseline, today);
+        DriftReport { skipped: selection.skipped, ..report }
     } else {
         let examine = |name: &str, plan: &crate::plan::Plan<'_>| drift::examine(name, plan, None, &policy, today);
         let batch = args.input.each_plan(&args.paths, |found| Ok(examine(found.name, found.plan)));

@@ -1,8 +1,9 @@
 //! `drift --run`: plans many roots at once, and shows how far it is.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::num::NonZero;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ use crate::cli::{Failure, terminal};
 use crate::drift::{self, report::RootReport};
 use crate::external::engines::Engines;
 use crate::external::planner::{Job, Planner, Settings};
+use crate::external::roots::Language;
 use crate::os::signals::Cancellation;
 use crate::os::threads;
 use crate::plan::LARGEST_PLAN;
@@ -52,26 +54,37 @@ fn timeout(text: &str) -> Result<Duration, &'static str> {
     time.filter(|time| !time.is_zero()).ok_or("write a time above zero, such as 90s, 10m or 1h")
 }
 
-impl RunArgs {
+/// The programs that were found, and what is asked of them.
+pub struct Runner {
+    engines: Engines,
+    planner: Planner,
+    jobs: Option<NonZero<usize>>,
+}
+
+impl Runner {
+    fn job(&self, folder: &Path, language: Language) -> Result<Job<'_>, Failure> {
+        Ok(self.planner.job(folder.to_owned(), self.engines.choose(folder, language)?))
+    }
+
+    pub fn generate_stack(&self, folder: &Path) -> Result<(), Failure> {
+        Ok(self.job(folder, Language::Terragrunt)?.generate_stack()?)
+    }
+
+    pub fn excluded_units(&self, folder: &Path) -> Result<BTreeSet<PathBuf>, Failure> {
+        Ok(self.job(folder, Language::Terragrunt)?.excluded_units()?)
+    }
+
     /// A report on every root, in the given order, whatever becomes of the others.
-    pub fn plan_all(
-        &self,
-        roots: Vec<Root>,
-        engine: Option<&Path>,
-        policy: &Policy,
-        today: Date,
-    ) -> Result<Vec<RootReport>, Failure> {
+    pub fn plan_all(&self, roots: Vec<Root>, policy: &Policy, today: Date) -> Result<Vec<RootReport>, Failure> {
         if roots.len() > 1 && std::env::var_os("TF_DATA_DIR").is_some_and(|dir| Path::new(&dir).is_absolute()) {
             return Err(Failure::new(
                 "TF_DATA_DIR would give all roots one backend; unset it, or make it a relative path",
             ));
         }
-        let (engines, settings) = (Engines::new(engine)?, self.settings()?);
-        let planner = Planner::new(settings, Cancellation::on_signals()?);
         let progress = Progress::new(roots.len());
         let prepare = |root: &Root| -> Result<Job<'_>, Failure> {
-            let language = root.language.as_ref().map_err(|error| Failure::new(format!("cannot read it: {error}")))?;
-            let mut job = planner.job(root.folder.clone(), engines.choose(&root.folder, *language)?);
+            let language = root.language.as_ref().map_err(|failure| Failure::new(failure.to_string()))?;
+            let mut job = self.job(&root.folder, *language)?;
             if job.must_init_alone() {
                 progress.start("init", &root.name);
                 job.init()?;
@@ -91,6 +104,14 @@ impl RunArgs {
         let reports = threads::map_on_workers(self.jobs, jobs, finish);
         progress.bar.finish_and_clear();
         Ok(reports)
+    }
+}
+
+impl RunArgs {
+    /// `engine` is the value of `--engine`.
+    pub fn runner(&self, engine: Option<&Path>) -> Result<Runner, Failure> {
+        let (engines, settings) = (Engines::new(engine)?, self.settings()?);
+        Ok(Runner { engines, planner: Planner::new(settings, Cancellation::on_signals()?), jobs: self.jobs })
     }
 
     fn settings(&self) -> Result<Settings, Failure> {

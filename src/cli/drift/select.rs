@@ -1,14 +1,17 @@
 //! Which roots a run covers, and what they are called.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
+use super::run::Runner;
 use crate::cli::inputs::InputArgs;
 use crate::cli::{Failure, terminal};
 use crate::drift::Shard;
 use crate::drift::report::ShardReport;
-use crate::external::roots::{self, Language};
+use crate::external::roots::{self, Language, Search, Stacks};
+use crate::review::report::{SkipReason, Skipped};
 use crate::value::{Text, counted, listed};
 
 #[derive(clap::Args)]
@@ -27,13 +30,15 @@ pub struct SelectionArgs {
 pub struct Root {
     pub name: String,
     pub folder: PathBuf,
-    pub language: std::io::Result<Language>,
+    /// Or why the folder cannot be planned.
+    pub language: Result<Language, Failure>,
 }
 
 pub struct Selection {
     pub roots: Vec<Root>,
     pub shard: Option<ShardReport>,
     pub errors: Vec<Text>,
+    pub skipped: Vec<Skipped>,
 }
 
 /// A folder to search, as it was given and as it really is.
@@ -50,35 +55,91 @@ fn set(globs: &[Glob]) -> Result<GlobSet, globset::Error> {
     globs.iter().fold(&mut GlobSetBuilder::new(), |set, glob| set.add(glob.clone())).build()
 }
 
+/// The folders to search, and the globs that choose among what is found.
+struct Choice<'a> {
+    tops: Vec<Top<'a>>,
+    include: GlobSet,
+    exclude: GlobSet,
+}
+
+impl Choice<'_> {
+    /// A folder's path within its top, and the same with the top in front.
+    fn paths(&self, folder: &Path) -> Option<[String; 2]> {
+        let (top, inside) = self.tops.iter().find_map(|top| Some((top, folder.strip_prefix(&top.real).ok()?)))?;
+        Some([slashed(inside), slashed(&top.given.join(inside))])
+    }
+
+    fn matches(&self, globs: &GlobSet, folder: &Path) -> bool {
+        self.paths(folder).iter().flatten().any(|path| Path::new(path).ancestors().any(|at| globs.is_match(at)))
+    }
+
+    fn name_if_chosen(&self, folder: &Path) -> Option<String> {
+        let is_included = self.include.is_empty() || self.matches(&self.include, folder);
+        let [short, long] = self.paths(folder).filter(|_| is_included && !self.matches(&self.exclude, folder))?;
+        // As with plans, two trees may hold the same folders, so with several arguments a name says which.
+        Some(if self.tops.len() > 1 || short == "." { long } else { short })
+    }
+
+    /// Generates the units of stacks first. A stack for which that fails stands as a root with its error.
+    fn search(&self, runner: &Runner) -> Search {
+        let tops: Vec<_> = self.tops.iter().map(|top| top.real.clone()).collect();
+        let stacks = Stacks::under(&tops);
+        let wanted = stacks.folders.iter().filter(|folder| !self.matches(&self.exclude, folder));
+        let failures: Vec<_> =
+            wanted.filter_map(|folder| Some((folder, runner.generate_stack(folder).err()?))).collect();
+        let mut search = roots::find(&tops, &stacks);
+        for (folder, failure) in failures {
+            search.roots.insert(folder.clone(), Err(failure.to_string()));
+        }
+        search
+    }
+
+    /// Takes out the units that Terragrunt's own runs leave out. One that was named as a folder to search stays.
+    fn take_excluded_units(&self, roots: &mut Vec<Root>, runner: &Runner) -> Vec<Root> {
+        let mut excluded = BTreeSet::new();
+        for top in &self.tops {
+            let is_unit_below = |root: &Root| {
+                let is_below = root.folder.starts_with(&top.real) && root.folder != top.real;
+                is_below && matches!(root.language, Ok(Language::Terragrunt))
+            };
+            if roots.iter().any(is_unit_below) {
+                match runner.excluded_units(&top.real) {
+                    Ok(units) => excluded.extend(units),
+                    Err(failure) => terminal::note(format_args!("note: `exclude` blocks are not heeded: {failure}")),
+                }
+            }
+        }
+        let is_named = |root: &Root| self.tops.iter().any(|top| top.real == root.folder);
+        roots.extract_if(.., |root| excluded.contains(&root.folder) && !is_named(root)).collect()
+    }
+}
+
 impl SelectionArgs {
-    pub fn find(&self, folders: &[PathBuf], input: &InputArgs) -> Result<Selection, Failure> {
+    pub fn find(&self, folders: &[PathBuf], input: &InputArgs, runner: &Runner) -> Result<Selection, Failure> {
         let tops =
             folders.iter().map(|given| Top::new(given, input.chdir.as_deref())).collect::<Result<Vec<_>, _>>()?;
-        let search = roots::find(&tops.iter().map(|top| top.real.clone()).collect::<Vec<_>>());
-        let mut errors: Vec<_> = (tops.iter())
+        let choice = Choice { tops, include: set(&self.include)?, exclude: set(&self.exclude)? };
+        let search = choice.search(runner);
+        let mut errors: Vec<_> = (choice.tops.iter())
             .filter(|top| !search.roots.keys().chain(&search.skipped).any(|folder| folder.starts_with(&top.real)))
             .map(|top| {
                 format!("{} holds no root module: no .tf, .tofu, terragrunt.hcl or main.json file", top.given.display())
             })
             .collect();
-        let (include, exclude) = (set(&self.include)?, set(&self.exclude)?);
-        let name_if_chosen = |folder: &Path| {
-            let (top, inside) = tops.iter().find_map(|top| Some((top, folder.strip_prefix(&top.real).ok()?)))?;
-            let (short, long) = (slashed(inside), slashed(&top.given.join(inside)));
-            let matches = |globs: &GlobSet| {
-                [&short, &long].iter().any(|name| Path::new(name).ancestors().any(|at| globs.is_match(at)))
-            };
-            let is_chosen = (include.is_empty() || matches(&include)) && !matches(&exclude);
-            // As with plans, two trees may hold the same folders, so with several arguments a name says which.
-            is_chosen.then(|| if tops.len() > 1 || short == "." { long.clone() } else { short.clone() })
-        };
-        let skipped: Vec<_> = search.skipped.iter().filter_map(|folder| name_if_chosen(folder)).collect();
-        if !skipped.is_empty() {
-            terminal::note(format_args!("note: skipped as child modules or shared configuration: {}", listed(skipped)));
+        let no_roots: Vec<_> = search.skipped.iter().filter_map(|folder| choice.name_if_chosen(folder)).collect();
+        if !no_roots.is_empty() {
+            let names = listed(&no_roots);
+            terminal::note(format_args!("note: skipped as child modules or shared configuration: {names}"));
         }
-        let mut roots: Vec<_> = (search.roots.into_iter())
-            .filter_map(|(folder, language)| Some(Root { name: name_if_chosen(&folder)?, folder, language }))
-            .collect();
+        let mut skipped: Vec<_> = no_roots.iter().map(|name| Skipped::new(name, SkipReason::NoRoot)).collect();
+        let mut roots = Vec::new();
+        for (folder, language) in search.roots {
+            if let Some(name) = choice.name_if_chosen(&folder) {
+                roots.push(Root { name, folder, language: language.map_err(Failure::new) });
+            }
+        }
+        let excluded = choice.take_excluded_units(&mut roots, runner);
+        skipped.extend(excluded.iter().map(|unit| Skipped::new(&unit.name, SkipReason::Excluded)));
         if let Some(given) = &input.name {
             let alone = roots.len() == 1;
             roots
@@ -97,7 +158,7 @@ impl SelectionArgs {
         errors.iter().for_each(|error| terminal::note(format_args!("error: {error}")));
         let shard = self.shard.map(|shard| shard.report(roots.iter().map(|root| root.name.as_str())));
         roots.retain(|root| self.shard.is_none_or(|shard| shard.holds(&root.name)));
-        Ok(Selection { roots, shard, errors: errors.into_iter().map(Text::plain).collect() })
+        Ok(Selection { roots, shard, errors: errors.into_iter().map(Text::plain).collect(), skipped })
     }
 }
 

@@ -4,7 +4,7 @@ mod test;
 
 use std::fs::File;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::policy_source::PolicyArgs;
 use super::{Exit, Failure, terminal};

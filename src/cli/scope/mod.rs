@@ -12,8 +12,8 @@ use super::{Failure, terminal};
 use crate::address::{Pattern, PatternSet};
 use crate::external::git::MergeBase;
 use crate::rules::analysis::scope::Intent;
-use crate::source::Base;
-use sources::{Finder, Missing};
+use crate::source::{Base, mocked_inputs};
+use sources::{Finder, Missing, Sources};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Scope")]
@@ -60,18 +60,24 @@ impl Declared {
     pub fn intent(&self, found: &Found<'_, '_>) -> Result<Intent, Failure> {
         let declared = Intent { targets: Arc::clone(&self.targets), ..Intent::default() };
         let Some(finder) = &self.finder else { return Ok(declared) };
+        let with_sources = |sources: Sources| Intent {
+            // The unit's file has been parsed to find its sources, so this cannot fail anew.
+            mocked_inputs: mocked_inputs(&finder.checkout, &sources.folder).unwrap_or_default(),
+            tree: Some(sources.tree),
+            ..declared.clone()
+        };
         let Some(merge_base) = &self.merge_base else {
             let sources = finder.find(found, false).inspect_err(|missing| {
                 if let Missing::Unreadable(why) = missing {
                     terminal::note(format_args!("note: {}: findings will have no file and line: {why}", found.name));
                 }
             });
-            return Ok(Intent { tree: sources.ok().map(|sources| sources.tree), ..declared });
+            return Ok(sources.map_or_else(|_| declared.clone(), with_sources));
         };
         let sources = finder.find(found, true).map_err(|missing| Failure::new(format!("--since: {missing}")))?;
         let base =
             Base::load([merge_base, &finder.checkout], &sources.tree, &sources.folder, Arc::clone(&merge_base.changed))
                 .map_err(|error| Failure::new(format!("--since: comparing with the merge base: {error}")))?;
-        Ok(Intent { tree: Some(sources.tree), base: Some(Arc::new(base)), ..declared })
+        Ok(Intent { base: Some(Arc::new(base)), ..with_sources(sources) })
     }
 }

@@ -19,7 +19,8 @@ pub enum ShowError {
     NotRun(String, String),
     #[error(
         "{0} A saved plan is read only by the engine version that wrote it, in an initialised folder: check \
-         `--engine` and `--chdir`, or give plangate the output of `terraform show -json tfplan`"
+         `--engine` and `--chdir`, or give plangate the output of `terraform show -json tfplan`. If a key or a \
+         module's source comes from a variable, set `TF_VAR_name`, or `TF_CLI_ARGS_show=-var-file=FILE`"
     )]
     Refused(String),
     #[error(transparent)]

@@ -66,6 +66,7 @@ fn question<'a>(subject: &Subject<'a>, found: Found<'a>) -> String {
         RuleId::IndexShift => format!("Is {it} meant to change, or did its place in the list just shift?"),
         RuleId::DisruptiveDestroy => format!("What still depends on {it}, and how long may that be down?"),
         RuleId::UnclassifiedDestroy => format!("What does {it} hold, and what depends on it?"),
+        RuleId::ImportReplaced => format!("Is {it} meant to be destroyed right after it is imported?"),
         RuleId::DisruptiveUpdate => format!("Who will notice the change to {it}, and when may it be applied?"),
         RuleId::IrreversibleChange => {
             format!("Has the change to {it} been tried on a copy, since there is no way back?")
@@ -80,6 +81,7 @@ fn question<'a>(subject: &Subject<'a>, found: Found<'a>) -> String {
         RuleId::OutOfScope => format!("Did you expect this pull request to change {it}?"),
         RuleId::Forget => format!("Who will manage {it} once it has left the state?"),
         RuleId::PartialPlan => format!("What does {it} leave out, and when will that be applied?"),
+        RuleId::MockOutputs => format!("Will {it} be planned and reviewed again once its dependency is applied?"),
         RuleId::FailedCheck => format!("Is it safe to apply {it} while a check fails?"),
         RuleId::RequiredTags => format!("Who owns {it}, and can it be given the required tags?"),
         RuleId::SideEffect => format!("What do the commands that {it} runs do, and can they safely run twice?"),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::address::{Address, PatternSet};
-use crate::source::{Base, Tree};
+use crate::source::{Base, MockedInput, Tree};
 use crate::value::AttrPath;
 
 /// What is known about a plan from outside it. The default is nothing.
@@ -13,6 +13,8 @@ pub struct Intent {
     pub tree: Option<Arc<Tree>>,
     /// What `--since` compares the sources with.
     pub base: Option<Arc<Base>>,
+    /// Empty unless the plan is that of a Terragrunt unit.
+    pub mocked_inputs: Vec<MockedInput>,
 }
 
 impl Intent {

@@ -2,6 +2,8 @@
 //!
 //! Wrappers rewrite exit statuses, so success is a readable plan that is not errored, and nothing else.
 
+mod terragrunt;
+
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -38,7 +40,7 @@ const ENVIRONMENT: [(&str, &str); 11] = [
 pub struct Settings {
     pub refresh_only: bool,
     pub workspace: Option<String>,
-    /// For `plan`, after ours, so that they win.
+    /// For `plan`, after ours, so that they win. The variables among them go to the other steps too.
     pub arguments: Vec<OsString>,
     pub timeout: Duration,
     pub largest_plan: u64,
@@ -79,6 +81,25 @@ pub struct Job<'p> {
     ran_init: bool,
     /// The workspace that has been selected so far.
     workspace: Option<&'p str>,
+}
+
+impl Settings {
+    /// The `-var` and `-var-file` arguments, which a backend, an encryption key or a module's source may need.
+    fn variables(&self) -> Vec<OsString> {
+        let mut variables = Vec::new();
+        let mut arguments = self.arguments.iter();
+        while let Some(argument) = arguments.next() {
+            let text = argument.to_string_lossy();
+            let flag = text.strip_prefix('-').unwrap_or_default().trim_start_matches('-');
+            if matches!(flag.split('=').next(), Some("var" | "var-file")) {
+                variables.push(argument.clone());
+                if !flag.contains('=') {
+                    variables.extend(arguments.next().cloned());
+                }
+            }
+        }
+        variables
+    }
 }
 
 impl Planner {
@@ -123,7 +144,8 @@ impl Job<'_> {
         let _alone =
             planner.shares_plugin_cache.then(|| planner.plugin_cache.write().unwrap_or_else(PoisonError::into_inner));
         self.ran_init = true;
-        let init = self.run_before_workspace("init", QUIET)?;
+        let arguments = [QUIET.map(OsString::from).into(), planner.settings.variables()].concat();
+        let init = self.run_before_workspace(|job| job.run("init", &arguments))?;
         if init.succeeded { Ok(()) } else { Err(self.failure("init", &init, None)) }
     }
 
@@ -163,7 +185,7 @@ impl Job<'_> {
         if !saved.exists() {
             return Err(self.failure("plan", &planned, None));
         }
-        let shown = self.run("show", ["-json".as_ref(), "-no-color".as_ref(), saved.as_os_str()])?;
+        let shown = self.run_with_variables_if_needed("show", &["-json", "-no-color"], Some(&saved))?;
         let json = shown
             .output(settings.largest_plan)
             .and_then(|bytes| encoding::decode(bytes).map_err(std::io::Error::other));
@@ -195,20 +217,42 @@ impl Job<'_> {
 
     /// An engine creates a workspace that does not exist as soon as it is selected, even in `init`. So it is left
     /// unselected until it has been seen, unless the backend has no default workspace to stand in.
-    fn run_before_workspace(&mut self, step: &str, arguments: [&str; 2]) -> Result<Finished, RunError> {
-        let finished = self.run(step, arguments)?;
+    fn run_before_workspace(
+        &mut self,
+        step: impl Fn(&mut Self) -> Result<Finished, RunError>,
+    ) -> Result<Finished, RunError> {
+        let finished = step(self)?;
         let wanted = self.planner.settings.workspace.as_deref();
         if finished.succeeded || self.workspace == wanted || !finished.log().to_lowercase().contains("workspace") {
             return Ok(finished);
         }
         self.workspace = wanted;
-        self.run(step, arguments)
+        step(self)
+    }
+
+    /// Older engines refuse variables on these steps, and never need them there.
+    fn run_with_variables_if_needed(
+        &mut self,
+        step: &str,
+        flags: &[&str],
+        file: Option<&Path>,
+    ) -> Result<Finished, RunError> {
+        let flags = || flags.iter().map(OsString::from);
+        let file = file.map(OsString::from);
+        let without = self.run(step, flags().chain(file.clone()))?;
+        let variables = self.planner.settings.variables();
+        if without.succeeded || variables.is_empty() {
+            return Ok(without);
+        }
+        let with = self.run(step, flags().chain(variables).chain(file))?;
+        Ok(if with.succeeded { with } else { without })
     }
 
     /// Selects the workspace. Against one that does not exist, the plan would be to create everything.
     fn select_workspace(&mut self) -> Result<(), RunError> {
         let Some(wanted) = &self.planner.settings.workspace else { return Ok(()) };
-        let listed = self.run_before_workspace("workspace", ["list", "-no-color"])?;
+        let listed = self
+            .run_before_workspace(|job| job.run_with_variables_if_needed("workspace", &["list", "-no-color"], None))?;
         self.workspace = Some(wanted);
         let names = listed.output(16 * MIB).unwrap_or_default();
         match String::from_utf8_lossy(&names).lines().any(|line| line.trim_start_matches('*').trim() == wanted) {
@@ -223,20 +267,30 @@ impl Job<'_> {
         step: &str,
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Result<Finished, RunError> {
+        let mut command = self.command()?;
+        if matches!(self.engine, Engine::Terragrunt(..)) {
+            command.args(["run", "--"]);
+        }
+        command.arg(step).args(arguments);
+        self.time.run(command).map_err(|stopped| self.stopped(step, stopped))
+    }
+
+    /// The root's program with its folder and environment, and no arguments yet.
+    fn command(&self) -> Result<Command, RunError> {
         let (Engine::Direct(program) | Engine::Terragrunt(program, _)) = &self.engine else {
             return Err(RunError::NotForBuiltIn);
         };
         let mut command = Command::new(program);
-        if let Engine::Terragrunt(_, inner) = &self.engine {
-            command.args(["run", "--"]).envs(inner.iter().map(|engine| ("TG_TF_PATH", engine)));
+        if let Engine::Terragrunt(_, Some(inner)) = &self.engine {
+            command.env("TG_TF_PATH", inner);
         }
-        command.arg(step).args(arguments).current_dir(&self.folder).envs(ENVIRONMENT);
+        command.current_dir(&self.folder).envs(ENVIRONMENT);
         command.envs(self.workspace.map(|name| ("TF_WORKSPACE", name)));
         // A debug log holds every request in the clear, and would end up in the report.
         if env::var_os("TF_LOG_PATH").is_none() {
             command.env_remove("TF_LOG").env_remove("TF_LOG_CORE").env_remove("TF_LOG_PROVIDER");
         }
-        self.time.run(command).map_err(|stopped| self.stopped(step, stopped))
+        Ok(command)
     }
 
     fn step(&self, step: &str) -> String {
