@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::forge::ForgeArgs;
+use super::overwrites::Destinations;
 use super::policy_source::PolicyArgs;
 use super::{Exit, Failure, key, saved_reports, terminal};
 use crate::approval::{Approvals, decide, teams_needed};
@@ -38,12 +39,12 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let out = args.out.display();
-    let is_out = |input: &PathBuf| input.is_file() && input.canonicalize().ok() == args.out.canonicalize().ok();
-    if args.reports.iter().chain(&args.policy.policies).any(is_out) {
-        return Err(Failure::new(format!("--out would overwrite {out}, which is an input; choose another name")));
-    }
+    let policy = args.policy.load_for(Some(&args.chdir))?;
+    let mut destinations = Destinations::default();
+    destinations.add("--out", [&args.out])?;
+    destinations.spare("the report", &args.reports)?;
+    destinations.spare_policy(&policy)?;
     let reports = saved_reports::reviews(&args.reports)?;
-    let policy = args.policy.load_if_any(&args.chdir)?.unwrap_or_default();
     let target = args.forge.pull_request()?;
     let forge = args.forge.connect(&target)?;
 

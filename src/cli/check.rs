@@ -104,5 +104,6 @@ fn refuse_overwrites(args: &Args, policy: &Policy, found: &[PathBuf]) -> Result<
     destinations.add("--receipt", &args.receipt)?;
     destinations.spare("the plan", args.plans.iter().chain(found))?;
     destinations.spare("the description", &args.scope.scope_from)?;
+    destinations.spare("the approvals", &args.approvals.approvals)?;
     destinations.spare_policy(policy)
 }

@@ -31,7 +31,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    args.output.destinations()?.spare("the report", &args.reports)?;
+    let destinations = args.output.destinations()?;
+    destinations.spare("the report", &args.reports)?;
+    destinations.spare("the approvals", &args.approvals.approvals)?;
     let saved = SavedReports::read(&args.reports)?.settled_by(&args.approvals)?;
     args.output.write(|format, options| saved.render(format, options))?;
     Ok(saved.exit(args.fail_on, args.detailed_exitcode))

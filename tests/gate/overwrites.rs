@@ -26,6 +26,7 @@ fn an_input_is_never_overwritten() {
         ("drift out --output json=out/plan.json", "out/plan.json"),
         ("drift --run . --output json=plangate.toml", "plangate.toml"),
         ("report report.json --output markdown=report.json", "report.json"),
+        ("approvals report.json --out base.toml", "base.toml"),
         ("plan -var-file=prod.tfvars.json -out=prod.tfvars.json", "prod.tfvars.json"),
         ("plan -out=plangate.toml", "plangate.toml"),
     ] {
