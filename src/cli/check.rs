@@ -14,7 +14,7 @@ use super::{Exit, Failure, key, status};
 use crate::os::clock::today;
 use crate::policy::Policy;
 use crate::receipt::{Purpose, Recorded};
-use crate::render::render;
+use crate::render::{Format, render};
 use crate::review::{Reviewed, conclude, review_in, review_policy};
 use crate::rules::Context;
 use crate::value::Text;
@@ -61,11 +61,12 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let receipt = args.receipt.as_deref().map(ReceiptWriter::new).transpose()?;
     let approvals = args.approvals.read()?;
     let key = key::if_set();
+    let with_details = args.details || args.output.asks_for(Format::Html);
     let review = |found: &Found<'_, '_>, recording: Option<(&ReceiptWriter<'_>, &Identity)>| {
         let intent = declared.intent(found)?;
         let cx = Context::new(found.plan, &policy, &intent);
         let recorded = recording.map(|(receipt, identity)| receipt.record(&cx, identity)).transpose()?;
-        let mut reviewed = review_in(&cx, found.name, args.details);
+        let mut reviewed = review_in(&cx, found.name, with_details);
         if let Some(key) = &key {
             reviewed.seal(|hidden| key.tag(Purpose::Code, hidden));
         }
@@ -90,10 +91,15 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     if let Some(approvals) = approvals {
         approvals.settle(&mut report);
     }
+    // The page has every diff. The other formats have them only with `--details`.
+    let for_page = (with_details && !args.details).then(|| report.take_detailed());
     // Both are written, even if the other cannot be.
     let written =
         receipt.map(|receipt| receipt.write(recorded, &report, &policy, args.fail_on, args.input.chdir.as_deref()));
-    args.output.write(|format, options| Ok(render(&report, format, options)))?;
+    args.output.write(|format, options| {
+        let report = for_page.as_ref().filter(|_| format == Format::Html).unwrap_or(&report);
+        Ok(render(report, format, options))
+    })?;
     written.transpose()?;
     Ok(args.fail_on.exit(&report, args.detailed_exitcode))
 }

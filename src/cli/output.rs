@@ -66,6 +66,10 @@ impl OutputArgs {
         Ok(destinations)
     }
 
+    pub fn asks_for(&self, format: Format) -> bool {
+        self.format == format || self.outputs.iter().any(|(named, _)| *named == format)
+    }
+
     /// Writes every output, even when one fails, and then fails.
     pub fn write(&self, render: impl Fn(Format, Options) -> Result<String, Failure>) -> Result<(), Failure> {
         let mut failures = Vec::new();

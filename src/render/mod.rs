@@ -4,6 +4,8 @@ pub mod drift;
 mod github;
 mod gitlab_codequality;
 mod gitlab_terraform;
+mod groups;
+mod html;
 pub mod json;
 mod junit;
 mod log_commands;
@@ -13,6 +15,8 @@ mod percent;
 mod problems;
 pub mod rule_reference;
 mod sarif;
+mod sentence;
+mod subject;
 pub mod table;
 pub mod verify;
 
@@ -46,6 +50,8 @@ pub enum Format {
     GitlabTerraform,
     /// The `moved` blocks that avoid a destroy, as HCL.
     Moved,
+    /// One page to open in a browser, with every change and its diff.
+    Html,
 }
 
 /// What a format may need to know about where it is going.
@@ -76,6 +82,7 @@ pub fn render(report: &Report, format: Format, options: Options) -> String {
         Format::GithubOutput => github::step_outputs(report),
         Format::GitlabCodequality => gitlab_codequality::render(report),
         Format::GitlabTerraform => gitlab_terraform::render(report),
+        Format::Html => html::render(report),
         Format::Moved => moved::render(report),
     })
 }

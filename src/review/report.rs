@@ -332,6 +332,16 @@ impl Report {
         self.approval_code = approval_code(&self.plans);
     }
 
+    /// Returns the report as it was, and leaves this one without its attribute diffs.
+    pub(crate) fn take_detailed(&mut self) -> Self {
+        let detailed = self.clone();
+        for plan in &mut self.plans {
+            plan.changes.iter_mut().for_each(|change| change.details.clear());
+            plan.outputs.iter_mut().for_each(|output| output.details.clear());
+        }
+        detailed
+    }
+
     pub(crate) fn has_changes(&self) -> bool {
         self.plans.iter().any(|plan| plan.has_changes)
     }

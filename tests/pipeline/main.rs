@@ -5,8 +5,10 @@
 mod support;
 
 mod action;
+mod browser;
 mod formats;
 mod gitea;
+mod html;
 mod markdown;
 mod merging;
 mod posting;

@@ -22,7 +22,7 @@ use crate::render::drift::{check_format, render};
   terraform show -json tfplan | plangate drift -
   plangate drift --run envs --jobs 8 --baseline last.json --output json=next.json
 
-Formats: table, markdown, json and junit.
+Formats: table, markdown, html, json and junit.
 Exit codes: 0 clean, 2 drift (with --baseline, new drift), 1 a root failed.")]
 pub struct Args {
     /// A plan as for `check`; with --run, a folder to search for root modules

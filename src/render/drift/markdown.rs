@@ -60,13 +60,12 @@ pub fn render(report: &DriftReport, max_bytes: usize) -> String {
 }
 
 fn headline(report: &DriftReport) -> String {
-    let title = match report.verdict {
-        Verdict::Clean => "✅ No drift",
-        Verdict::Drift if report.has_new_drift() => "⚠️ Drift found",
-        Verdict::Drift => "⚠️ Drift remains, none of it new",
-        Verdict::Error => "❌ The drift check is incomplete",
+    let icon = match report.verdict {
+        Verdict::Clean => "✅",
+        Verdict::Drift => "⚠️",
+        Verdict::Error => "❌",
     };
-    format!("## {title}\n\n{}\n", outline::counts(report))
+    format!("## {icon} {}\n\n{}\n", outline::meaning(report), outline::counts(report))
 }
 
 fn bullet(icon: &str, sentence: &str) -> String {

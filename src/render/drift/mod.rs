@@ -1,5 +1,6 @@
 //! The drift report in each of its formats.
 
+mod html;
 mod junit;
 mod markdown;
 mod outline;
@@ -9,7 +10,7 @@ use super::{Format, Options, defuse_log_commands, json};
 use crate::drift::DriftReport;
 
 #[derive(Debug, thiserror::Error)]
-#[error("a drift report can be written as table, markdown, json or junit")]
+#[error("a drift report can be written as table, markdown, html, json or junit")]
 pub struct UnsupportedFormat;
 
 type Renderer = fn(&DriftReport, Options) -> String;
@@ -27,6 +28,7 @@ fn renderer(format: Format) -> Result<Renderer, UnsupportedFormat> {
     Ok(match format {
         Format::Table => table::render,
         Format::Markdown => |report, options| markdown::render(report, options.max_bytes),
+        Format::Html => |report, _| html::render(report),
         Format::Json => |report, _| json::render(report),
         Format::Junit => |report, _| junit::render(report),
         Format::GithubOutput => |report, _| step_outputs(report),

@@ -80,6 +80,16 @@ pub fn worst_first(report: &DriftReport) -> Vec<Root<'_>> {
     roots
 }
 
+/// The verdict in a few words.
+pub fn meaning(report: &DriftReport) -> &'static str {
+    match report.verdict {
+        Verdict::Clean => "No drift",
+        Verdict::Drift if report.has_new_drift() => "Drift found",
+        Verdict::Drift => "Drift remains, none of it new",
+        Verdict::Error => "The drift check is incomplete",
+    }
+}
+
 /// "5 roots: 2 drifted, 2 clean, 1 failed", and whatever else there is to count.
 pub fn counts(report: &DriftReport) -> String {
     let roots = report.summary;

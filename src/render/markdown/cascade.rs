@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::layout::{Layout, Risk};
 use super::shortened;
-use super::subject::{Changed, Origin, Subject};
 use crate::policy::Level;
+use crate::render::subject::{Changed, Origin, Subject};
 use crate::review::report::ActionKind;
 
 const MAX_NODES: usize = 10;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::Place::Cell;
 use super::layout::{Layout, Risk};
-use super::subject::{Changed, Subject};
 use super::verdict::level_icon;
 use super::{table_head, table_row};
 use crate::plan::ReplaceOrder;
+use crate::render::subject::{Changed, Subject};
 use crate::review::report::ChangeReport;
 use crate::value::{Text, listed};
 

@@ -1,6 +1,7 @@
 //! Old and new values as a `diff` block.
 
 use super::{fenced, shortened};
+use crate::render::sentence::diff_lines;
 use crate::review::report::Detail;
 use crate::value::counted;
 
@@ -8,12 +9,12 @@ const BRIEF_LINES: usize = 12;
 const BRIEF_LINE_CHARS: usize = 300;
 
 pub fn whole(details: &[Detail]) -> String {
-    block(details.iter().flat_map(lines))
+    block(details.iter().flat_map(diff_lines))
 }
 
 /// Short enough to stand under every finding.
 pub fn brief(details: &[Detail]) -> String {
-    let mut all = details.iter().flat_map(lines);
+    let mut all = details.iter().flat_map(diff_lines);
     let mut shown: Vec<_> = all.by_ref().take(BRIEF_LINES).map(|line| shortened(&line, BRIEF_LINE_CHARS)).collect();
     if let more @ 1.. = all.count() {
         shown.push(format!("# and {}", counted(more, "more line")));
@@ -23,19 +24,4 @@ pub fn brief(details: &[Detail]) -> String {
 
 fn block(lines: impl IntoIterator<Item = String>) -> String {
     format!("```diff\n{}```\n", fenced(lines))
-}
-
-fn lines(detail: &Detail) -> Vec<String> {
-    let path = &detail.path;
-    let before = detail.before.iter().map(|value| format!("- {path} = {value}"));
-    let after = detail.after.iter().map(|value| format!("+ {path} = {value}"));
-    let mut lines: Vec<_> = before.chain(after).collect();
-    if lines.is_empty() {
-        lines.push(format!("! {path}"));
-    }
-    if let Some(last) = lines.last_mut().filter(|_| detail.forces_replacement) {
-        last.push_str(" # forces replacement");
-    }
-    lines.extend(detail.lines.iter().map(ToString::to_string));
-    lines
 }

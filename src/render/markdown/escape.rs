@@ -6,6 +6,7 @@
 use std::ops::Deref;
 
 use crate::render::defuse_log_commands;
+use crate::render::sentence::split_at_code;
 use crate::value::{Text, counted};
 
 /// Also keeps a span's delimiter far below the 80 backticks at which GitHub stops seeing one.
@@ -37,7 +38,10 @@ impl Place {
         let mut markdown = String::with_capacity(text.len());
         let mut rest = text.trim();
         while !rest.is_empty() {
-            let (words, code, after) = split_at_code(rest).unwrap_or((rest, None, ""));
+            let (words, code, after) = match split_at_code(rest) {
+                Some((words, code, after)) => (words, Some(code), after),
+                None => (rest, None, ""),
+            };
             for word in words.split_inclusive(' ') {
                 self.push_word(&mut markdown, word);
             }
@@ -71,16 +75,6 @@ impl Place {
         }
         markdown.push_str(&self.code(text));
     }
-}
-
-/// The text before the first span, the span's content, and the text after it. An unclosed run is no span.
-fn split_at_code(text: &str) -> Option<(&str, Option<&str>, &str)> {
-    let (before, from_opening) = text.split_at_checked(text.find('`')?)?;
-    let inside = from_opening.trim_start_matches('`');
-    let delimiter = from_opening.strip_suffix(inside)?;
-    let (content, after) = inside.split_once(delimiter)?;
-    let unpadded = content.strip_prefix(' ').and_then(|content| content.strip_suffix(' '));
-    Some((before, Some(unpadded.filter(|_| delimiter.len() > 1).unwrap_or(content)), after))
 }
 
 fn is_plain(word: &str) -> bool {

@@ -2,9 +2,8 @@
 
 use super::Place::Line;
 use super::layout::{Layout, Risk};
-use super::policy::is_about_an_edit;
-use super::subject::{Found, Subject};
 use crate::policy::Level;
+use crate::render::subject::{Found, Subject, is_about_an_edit};
 use crate::review::report::Location;
 use crate::value::{Text, counted};
 

@@ -8,23 +8,22 @@ mod destroys;
 mod diff;
 mod escape;
 mod findings;
-mod groups;
 mod layout;
 mod notes;
 mod objections;
+mod origin;
 mod page;
 mod policy;
 mod questions;
 mod rest;
-mod subject;
 mod verdict;
 
 pub use escape::{Place, fenced, shortened};
 pub use page::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES, Page, SectionId, table_head, table_row};
 
+use super::subject::Subject;
 use crate::review::report::Report;
 use layout::Layout;
-use subject::Subject;
 
 pub fn render(report: &Report, max_bytes: usize) -> String {
     let subject = Subject::of(report);

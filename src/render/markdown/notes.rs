@@ -2,7 +2,7 @@
 
 use super::Place::Line;
 use super::layout::{Layout, Risk};
-use super::subject::{Origin, Subject};
+use crate::render::subject::{Origin, Subject};
 use crate::review::report::Drifted;
 use crate::rules::analysis::scope::ScopeKind;
 use crate::value::{counted, listed};

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use super::Place::Line;
 use super::findings::{BREAK, place, title};
-use super::groups::{self, Group, GroupKind, Member};
 use super::layout::{Layout, Risk};
-use super::subject::{Changed, Subject};
 use super::verdict::level_icon;
 use super::{diff, fenced};
+use crate::render::groups::{self, Group, GroupKind, Member};
+use crate::render::sentence::capitalised;
+use crate::render::subject::{Changed, Subject};
 use crate::review::report::{ActionKind, Finding};
 use crate::value::counted;
 
@@ -47,7 +48,7 @@ fn open_group<'a>(layout: &mut Layout<'a>, group: &Group<'a>, cascades_are_drawn
     let section = layout.page.section("", "");
     layout.offer(section, risk, move || heading.clone());
 
-    let root = if let GroupKind::Change(root) = group.kind { Some(root) } else { None };
+    let root = group.root();
     if let Some(root) = root.filter(|root| !root.change.evidence.is_empty()) {
         let section = layout.page.section("", "");
         layout.offer_guide(section, Risk::Remedy, move || diff::brief(&root.change.evidence));
@@ -89,11 +90,6 @@ fn change_heading(root: Changed<'_>, group: &Group<'_>, objects: usize) -> Strin
     let location = own_finding.and_then(|finding| finding.location.as_ref()).or(root.change.location.as_ref());
     let address = root.origin.address(Line, &root.change.address);
     format!("{} {address}{reach}{}", capitalised(root.change.verb()), place(location))
-}
-
-fn capitalised(verb: &str) -> String {
-    let (first, rest) = verb.split_at_checked(1).unwrap_or_default();
-    first.to_uppercase() + rest
 }
 
 /// One finding under its group's heading.

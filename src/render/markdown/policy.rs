@@ -2,8 +2,8 @@
 
 use super::Place::Line;
 use super::layout::{Layout, Risk};
-use super::subject::{Found, Origin, Subject};
-use crate::policy::{Level, RuleId};
+use crate::policy::Level;
+use crate::render::subject::{Origin, Subject, is_about_an_edit};
 use crate::review::report::Silenced;
 
 const OPEN_ROWS: usize = 5;
@@ -21,10 +21,6 @@ pub fn notes<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
         let section = if position < OPEN_ROWS { open } else { more };
         layout.offer(section, Risk::Destroy, move || silenced_row(origin, block));
     }
-}
-
-pub fn is_about_an_edit(found: &Found<'_>) -> bool {
-    *found.finding.rule == *RuleId::PolicyChanged.name()
 }
 
 fn silenced_row(origin: Origin<'_>, block: &Silenced) -> String {

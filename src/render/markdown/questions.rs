@@ -2,10 +2,10 @@
 
 use super::Place::Line;
 use super::destroys::outside_cause;
-use super::groups::{is_about_address, renamed_objects};
 use super::layout::{Layout, Risk};
-use super::subject::{Found, Subject};
 use crate::policy::RuleId;
+use crate::render::groups::{is_about_address, renamed_objects};
+use crate::render::subject::{Found, Subject};
 use crate::value::counted;
 
 const MAX_QUESTIONS: usize = 5;

@@ -2,10 +2,10 @@
 
 use super::Place::{Cell, Line};
 use super::layout::{Layout, Risk};
-use super::subject::{Changed, Origin, Subject};
 use super::verdict::level_icon;
 use super::{diff, table_head, table_row};
 use crate::policy::Level;
+use crate::render::subject::{Changed, Origin, Subject};
 use crate::review::report::{Detail, Verdict};
 use crate::value::counted;
 

@@ -1,10 +1,9 @@
 //! The top of the page: the verdict with its counts, what could not be reviewed, and each plan's own verdict.
 
 use super::layout::{Layout, Risk};
-use super::policy::is_about_an_edit;
-use super::subject::Subject;
 use super::{Place, shortened, table_head, table_row};
 use crate::policy::Level;
+use crate::render::subject::Subject;
 use crate::review::report::{PlanReport, Skipped, Summary, Verdict};
 use crate::value::counted;
 
@@ -33,21 +32,6 @@ pub fn level_icon(level: Level) -> &'static str {
 
 pub fn headline(subject: &Subject<'_>, max_bytes: usize) -> String {
     let report = subject.report;
-    let is_silenced = report.plans.iter().any(|plan| !plan.silenced.is_empty());
-    let meaning = match report.verdict {
-        Verdict::Pass if is_silenced => "Pass: the policy silences a block",
-        Verdict::Pass if report.has_changes() => "Pass: no objections",
-        Verdict::Pass if subject.findings.iter().any(is_about_an_edit) => "Pass: only the policy changes",
-        Verdict::Pass => "Pass: no changes",
-        Verdict::Review => "Review: read this before applying",
-        Verdict::Block => "Block: do not apply this",
-        Verdict::Error => "Error: the review is incomplete",
-    };
-    let waived = subject.findings.iter().filter(|found| found.finding.waived).count();
-    let open = |level| subject.open_findings(level).count();
-    let findings = [(open(Level::Block), "blocking"), (open(Level::Review), "to review"), (waived, "waived")];
-    let findings: Vec<_> =
-        findings.iter().filter(|(count, _)| *count > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
     let name = |plan: &PlanReport| Place::Line.code(&shortened(&plan.name, MAX_NAME_CHARS));
     let plans = match (report.plans.len(), report.plans.len() - subject.plans.len()) {
         (1, _) => report.plans.first().filter(|_| max_bytes >= ROOM_FOR_A_NAME).map(name),
@@ -56,12 +40,12 @@ pub fn headline(subject: &Subject<'_>, max_bytes: usize) -> String {
     };
     let facts = [
         Some(counts(&report.total(), report.verdict, report.has_changes())),
-        (!findings.is_empty()).then(|| format!("findings: {}", findings.join(", "))),
+        subject.finding_counts(),
         plans,
         Skipped::summary(&report.skipped),
     ];
     let facts: Vec<_> = facts.into_iter().flatten().collect();
-    format!("## {} {meaning}\n\n{}\n", icon(report.verdict), facts.join(" · "))
+    format!("## {} {}\n\n{}\n", icon(report.verdict), subject.meaning(), facts.join(" · "))
 }
 
 fn counts(summary: &Summary, verdict: Verdict, has_changes: bool) -> String {

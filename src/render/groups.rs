@@ -80,7 +80,11 @@ fn block_of(root: Changed<'_>) -> Key<'_> {
     Key::Block { address, file: root.change.location.as_ref().map(|location| &location.file) }
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    pub fn root(&self) -> Option<Changed<'a>> {
+        if let GroupKind::Change(root) = self.kind { Some(root) } else { None }
+    }
+
     pub fn level(&self) -> Level {
         self.members.first().map_or(Level::Off, |member| member.found.finding.level)
     }

@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::Place;
-use crate::policy::Level;
-use crate::review::report::{ActionKind, ChangeReport, Finding, PlanReport, Report};
+use crate::policy::{Level, RuleId};
+use crate::review::report::{ActionKind, ChangeReport, Finding, PlanReport, Report, Verdict};
 
 /// So many findings of each rule come before the rest of any, so that a thousand of one kind do not bury another.
 const LEADING_PER_RULE: usize = 3;
@@ -18,14 +17,10 @@ pub struct Origin<'a> {
     is_one_of_many: bool,
 }
 
-impl Origin<'_> {
-    /// Names the plan, where there is more than one.
-    pub fn suffix(self, place: Place) -> String {
-        if self.is_one_of_many { format!(" in {}", place.code(&self.plan.name)) } else { String::new() }
-    }
-
-    pub fn address(self, place: Place, address: &str) -> String {
-        place.code(address) + &self.suffix(place)
+impl<'a> Origin<'a> {
+    /// The plan's name, unless it is the only one.
+    pub fn name_among_many(self) -> Option<&'a str> {
+        self.is_one_of_many.then_some(&self.plan.name)
     }
 }
 
@@ -77,6 +72,31 @@ impl<'a> Subject<'a> {
         Self { report, findings: findings_of(&plans), plans, changes, by_address }
     }
 
+    /// The verdict in a few words.
+    pub fn meaning(&self) -> &'static str {
+        let report = self.report;
+        let is_silenced = report.plans.iter().any(|plan| !plan.silenced.is_empty());
+        match report.verdict {
+            Verdict::Pass if is_silenced => "Pass: the policy silences a block",
+            Verdict::Pass if report.has_changes() => "Pass: no objections",
+            Verdict::Pass if self.findings.iter().any(is_about_an_edit) => "Pass: only the policy changes",
+            Verdict::Pass => "Pass: no changes",
+            Verdict::Review => "Review: read this before applying",
+            Verdict::Block => "Block: do not apply this",
+            Verdict::Error => "Error: the review is incomplete",
+        }
+    }
+
+    /// "findings: 1 blocking, 2 to review", unless there are none.
+    pub fn finding_counts(&self) -> Option<String> {
+        let waived = self.findings.iter().filter(|found| found.finding.waived).count();
+        let open = |level| self.open_findings(level).count();
+        let findings = [(open(Level::Block), "blocking"), (open(Level::Review), "to review"), (waived, "waived")];
+        let findings: Vec<_> =
+            findings.iter().filter(|(count, _)| *count > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
+        (!findings.is_empty()).then(|| format!("findings: {}", findings.join(", ")))
+    }
+
     pub fn open_findings(&self, level: Level) -> impl Iterator<Item = Found<'a>> {
         self.findings.iter().copied().filter(move |found| found.finding.is_open() && found.finding.level == level)
     }
@@ -99,6 +119,11 @@ impl<'a> Subject<'a> {
         let root = changed.change.root_cause.as_ref().and_then(|root| self.change_at(changed.origin, root));
         root.unwrap_or(changed)
     }
+}
+
+/// Whether it is about an edit to the policy.
+pub fn is_about_an_edit(found: &Found<'_>) -> bool {
+    *found.finding.rule == *RuleId::PolicyChanged.name()
 }
 
 fn changes_of(origin: Origin<'_>) -> impl Iterator<Item = Changed<'_>> {
