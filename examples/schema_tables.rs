@@ -35,19 +35,23 @@ fn entries(object: &Json) -> impl Iterator<Item = (&String, &Json)> {
 fn table(provider: &Json, version: &str) -> String {
     let mut objects = Objects::default();
     let mut lines = vec!["format 1".to_owned(), format!("version {version}")];
+    lines.push(line("provider", &objects.block(&provider["provider"]["block"])));
     for (list, prefix) in KINDS {
         for (name, schema) in entries(&provider[list]) {
-            let attributes = objects.block(&schema["block"]);
-            lines.push(format!("{prefix}{name} {attributes}").trim_end().to_owned());
+            lines.push(line(&format!("{prefix}{name}"), &objects.block(&schema["block"])));
         }
     }
     lines.extend(objects.lines);
     lines.join("\n") + "\n"
 }
 
+fn line(first_word: &str, attributes: &str) -> String {
+    format!("{first_word} {attributes}").trim_end().to_owned()
+}
+
 /// The nested objects of one provider. Equal ones share a line, without which deep schemas would be enormous.
 ///
-/// Each method returns a description, which is empty if there is nothing to say.
+/// Each method returns a description, which is empty for a string and for a collection of strings.
 #[derive(Default)]
 struct Objects {
     lines: Vec<String>,
@@ -59,10 +63,12 @@ impl Objects {
     fn block(&mut self, block: &Json) -> String {
         let mut members = Vec::new();
         for (name, attribute) in entries(&block["attributes"]) {
-            members.push((name, self.attribute(attribute)));
+            if attribute["type"] != "bool" || attribute["sensitive"] == true {
+                members.push((name, self.attribute(attribute)));
+            }
         }
         for (name, nested) in entries(&block["block_types"]) {
-            members.push((name, self.nested(&nested["nesting_mode"], &nested["block"])));
+            members.push((name, format!("+{}", self.nested(&nested["nesting_mode"], &nested["block"]))));
         }
         join(members)
     }
@@ -89,7 +95,8 @@ impl Objects {
         match written[0].as_str() {
             Some("list" | "map" | "set") => collection(&written[0], self.of_type(&written[1])),
             Some("object") => {
-                let members = entries(&written[1]).map(|(name, member)| (name, self.of_type(member))).collect();
+                let members = entries(&written[1]).filter(|(_, member)| *member != "bool");
+                let members = members.map(|(name, member)| (name, self.of_type(member))).collect();
                 self.reference(join(members))
             }
             _ => String::new(),
@@ -97,12 +104,9 @@ impl Objects {
     }
 
     fn reference(&mut self, attributes: String) -> String {
-        if attributes.is_empty() {
-            return attributes;
-        }
         let known = self.references.entry(attributes).or_insert_with_key(|attributes| {
             let reference = format!("@{}", self.lines.len());
-            self.lines.push(format!("{reference} {attributes}"));
+            self.lines.push(line(&reference, attributes));
             reference
         });
         known.clone()
@@ -126,7 +130,10 @@ fn collection(kind: &Json, member: String) -> String {
 }
 
 fn join(mut members: Vec<(&String, String)>) -> String {
-    members.retain(|(_, description)| !description.is_empty());
+    let word = |(name, description): &(&String, String)| match description.as_str() {
+        "" => name.to_string(),
+        _ => format!("{name}:{description}"),
+    };
     members.sort();
-    members.iter().map(|(name, description)| format!("{name}:{description}")).collect::<Vec<_>>().join(" ")
+    members.iter().map(word).collect::<Vec<_>>().join(" ")
 }

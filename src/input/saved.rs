@@ -9,20 +9,22 @@ use crate::os::encoding;
 
 /// `engine` is the value of `--engine`, which is always asked. `dir` is the folder in which an engine would run.
 pub fn open_zip(bytes: &[u8], engine: Option<&Path>, dir: &Path) -> Result<Opened, InputError> {
-    if engine.is_some() {
-        return json(binary_plan::show_json(bytes, engine, dir).map_err(InputError::new)?.json).map(Opened::Shown);
-    }
     let saved = match SavedPlan::open(bytes) {
         Ok(saved) => saved,
+        Err(_) if engine.is_some() => return shown_by_engine(bytes, engine, dir).map(Opened::Shown),
         Err(error) if error.engine_may_read_it() => return through_engine(bytes, None, dir, &error.to_string()),
         Err(error) => return Err(InputError::new(error)),
     };
-    if !saved.withheld_types.is_empty()
-        && let Ok(shown) = binary_plan::show_json(bytes, None, dir)
-    {
-        return Ok(Opened::Saved(Box::new(saved.with_engine_json(json(shown.json)?))));
-    }
-    Ok(Opened::Saved(Box::new(saved)))
+    let shown = match engine {
+        Some(_) => Some(shown_by_engine(bytes, engine, dir)?),
+        None if saved.gaps.is_empty() => None,
+        // Without an engine the plan is still reviewed, and the report says what is hidden.
+        None => shown_by_engine(bytes, None, dir).ok(),
+    };
+    Ok(Opened::Saved(Box::new(match shown {
+        Some(json) => saved.with_engine_json(json),
+        None => saved,
+    })))
 }
 
 pub fn open_encrypted(bytes: &[u8], engine: Option<&Path>, dir: &Path) -> Result<Opened, InputError> {
@@ -44,6 +46,10 @@ fn through_engine(bytes: &[u8], engine: Option<&Path>, dir: &Path, why: &str) ->
         Err(ShowError::NoEngine) => Err(InputError::new(why)),
         Err(error) => Err(InputError::new(format!("{why}. {error}"))),
     }
+}
+
+fn shown_by_engine(bytes: &[u8], engine: Option<&Path>, dir: &Path) -> Result<String, InputError> {
+    json(binary_plan::show_json(bytes, engine, dir).map_err(InputError::new)?.json)
 }
 
 fn json(shown: Vec<u8>) -> Result<String, InputError> {

@@ -153,12 +153,13 @@ pub fn review_policy(plans: &mut [Reviewed], policy: &Policy, proposal: Option<&
 }
 
 fn withheld_note(plan: &Plan<'_>) -> Option<String> {
-    let types = &plan.saved?.withheld_types;
+    let types = &plan.saved?.gaps.withheld_types;
     (!types.is_empty()).then(|| {
         format!(
-            "The strings of {} are hidden, and left out of fingerprints: the saved plan may not mark all that the \
-             provider declares sensitive, plangate has no schema for that, and no engine could show the plan. To see \
-             them, put the engine on PATH and run in the initialised folder, or review the output of `show -json`.",
+            "Strings of {} are hidden wherever they occur, and left out of fingerprints. The saved plan may not mark \
+             all that the provider declares sensitive, plangate has no schema for them, and no engine could show the \
+             plan. To see them, put the engine on PATH and run in the initialised folder, or review the output of \
+             `show -json`.",
             listed(types.iter().map(code))
         )
     })

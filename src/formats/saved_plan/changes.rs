@@ -1,8 +1,6 @@
 //! The changes of a saved plan as the JSON plan lists them, with every mark that the engine would add from the schema.
 //!
-//! Where the file may lack such marks and no table has them, every string of the object is marked instead.
-
-use std::collections::BTreeSet;
+//! Where the file may lack such marks, every string that no table lists is marked instead.
 
 use prost::Message;
 use prost::bytes::Bytes;
@@ -12,10 +10,10 @@ use super::codes::{self, Action, Stored};
 use super::engine::Engine;
 use super::error::Unknown;
 use super::json::{Known, Mask, Part, part};
-use super::providers::{Providers, Schema};
+use super::providers::Providers;
 use super::schema::Shape;
-use super::{SavedPlanError, msgpack, wire};
-use crate::address::{Address, Mode};
+use super::{Gaps, SavedPlanError, msgpack, wire};
+use crate::address::{Address, Mode, ModulePath};
 use crate::source::Dialect;
 use crate::value::{AttrPath, Kind, Value};
 
@@ -71,13 +69,12 @@ struct Trigger<'a> {
 pub struct Changes<'p> {
     engine: &'p Engine,
     providers: &'p Providers,
-    /// The types whose strings were all marked, for want of a schema.
-    pub withheld_types: BTreeSet<String>,
+    pub gaps: Gaps,
 }
 
 impl<'p> Changes<'p> {
     pub fn new(engine: &'p Engine, providers: &'p Providers) -> Self {
-        Self { engine, providers, withheld_types: BTreeSet::new() }
+        Self { engine, providers, gaps: Gaps::default() }
     }
 
     /// The entries for which `is_listed` holds.
@@ -110,11 +107,17 @@ impl<'p> Changes<'p> {
         address: &Address,
         action: Action,
     ) -> Result<Part, SavedPlanError> {
-        let Schema { shape, is_complete } = self.providers.resource(&entry.provider, address);
+        let shape = self.providers.resource(&entry.provider, address);
         let sides = Sides::decode(change, action, shape)?;
-        let is_withheld = !is_complete && !self.stores_all_marks(address, action, &sides);
-        if is_withheld {
-            self.withheld_types.insert(address.type_name.clone());
+        let mut before_sensitive = sensitive(&sides.before, &change.before_sensitive, shape)?;
+        let mut after_sensitive = sensitive(&sides.after, &change.after_sensitive, shape)?;
+        if !self.stores_all_marks(address, action, &sides) {
+            self.withhold(&address.type_name, &sides.before, shape, &mut before_sensitive);
+            self.withhold(&address.type_name, &sides.after, shape, &mut after_sensitive);
+        }
+        if action.stored != Stored::OneForBoth {
+            self.note_untyped_numbers(&sides.before, shape);
+            self.note_untyped_numbers(&sides.after, shape);
         }
         let replace_paths = entry.replace_paths.iter().map(steps).collect::<Result<Vec<_>, _>>()?;
         part(&Entry {
@@ -123,8 +126,8 @@ impl<'p> Changes<'p> {
             deposed: unless_empty(&entry.deposed),
             action_reason: codes::reason(entry.reason, self.engine.dialect),
             change: Transition {
-                before_sensitive: sensitive(&sides.before, &change.before_sensitive, shape, is_withheld)?,
-                after_sensitive: sensitive(&sides.after, &change.after_sensitive, shape, is_withheld)?,
+                before_sensitive,
+                after_sensitive,
                 replace_paths: replace_paths.iter().map(Known).collect(),
                 importing: change.importing.clone().map(|encoded| self.import(encoded)).transpose()?,
                 ..sides.transition(action)
@@ -145,6 +148,20 @@ impl<'p> Changes<'p> {
             ["read"] => self.engine.dialect == Dialect::Terraform,
             _ => false,
         }
+    }
+
+    /// Marks the strings of `value` that may be secrets, for all that the tables say.
+    fn withhold(&mut self, type_name: &str, value: &Value<'_>, shape: Shape, sensitive: &mut Mask) {
+        let mut unlisted = shape.unlisted_strings(value, |text| !text.is_empty());
+        unlisted.retain(|path| !sensitive.covers(&path.0));
+        if !unlisted.is_empty() {
+            self.gaps.withheld_types.insert(type_name.to_owned());
+        }
+        unlisted.iter().for_each(|path| sensitive.flag(&path.0));
+    }
+
+    fn note_untyped_numbers(&mut self, value: &Value<'_>, shape: Shape) {
+        self.gaps.has_untyped_numbers |= !shape.unlisted_strings(value, msgpack::may_be_number).is_empty();
     }
 
     fn import(&self, encoded: Bytes) -> Result<Part, SavedPlanError> {
@@ -175,17 +192,17 @@ impl<'p> Changes<'p> {
 
     pub fn invocation(&mut self, encoded: Bytes) -> Result<Part, SavedPlanError> {
         let invocation = wire::Invocation::decode(encoded)?;
-        let type_name = action_type(&invocation.address)?;
-        let Schema { shape, is_complete } = self.providers.action(&invocation.provider, &type_name);
+        let type_name =
+            action_type(&invocation.address).ok_or(SavedPlanError::Damaged("an action has no valid address"))?;
+        let shape = self.providers.action(&invocation.provider, type_name);
         let arguments = unpack(invocation.arguments.as_ref(), shape)?;
-        if !is_complete {
-            self.withheld_types.insert(type_name);
-        }
+        let mut config_sensitive = sensitive(&arguments, &invocation.sensitive, shape)?;
+        self.withhold(type_name, &arguments, shape, &mut config_sensitive);
         part(&Invocation {
             address: &invocation.address,
             config_values: Known(&arguments),
             config_unknown: Mask::of_parts(&arguments, |part| part.is_unknown()),
-            config_sensitive: sensitive(&arguments, &invocation.sensitive, shape, !is_complete)?,
+            config_sensitive,
             lifecycle_action_trigger: invocation.trigger.as_ref().map(|trigger| Trigger {
                 triggering_resource_address: &trigger.resource,
                 action_trigger_event: codes::trigger_event(trigger.event),
@@ -234,18 +251,12 @@ fn unpack(packed: Option<&wire::Packed>, shape: Shape) -> Result<Value<'_>, Save
     }
 }
 
-fn sensitive(
-    value: &Value<'_>,
-    stored: &[wire::Path],
-    shape: Shape,
-    is_withheld: bool,
-) -> Result<Mask, SavedPlanError> {
+fn sensitive(value: &Value<'_>, stored: &[wire::Path], shape: Shape) -> Result<Mask, SavedPlanError> {
     let mut paths = shape.sensitive_paths(value);
     for path in stored {
         paths.push(AttrPath::from_value(&steps(path)?));
     }
-    let strings = if is_withheld { Mask::of_parts(value, |part| part.as_str().is_some()) } else { Mask::Whole(false) };
-    Ok(strings.with_paths(value, paths))
+    Ok(Mask::of_paths(value, paths))
 }
 
 /// A path as the JSON plan has it: a list of names and keys.
@@ -267,10 +278,15 @@ fn loses_blocks(before: &Value<'_>, after: &Value<'_>) -> bool {
         || before.entries().any(|(key, entry)| loses_blocks(entry, after.get(key)))
 }
 
-/// An action's address is built like that of a data source.
-fn action_type(address: &str) -> Result<String, SavedPlanError> {
-    let as_data_source = format!("module.any.{address}").replace(".action.", ".data.");
-    Ok(as_data_source.parse::<Address>()?.type_name)
+/// The address is `action.TYPE.NAME` after a module path, in which the word `action` may stand too.
+fn action_type(address: &str) -> Option<&str> {
+    const MOST_TRIES: usize = 100;
+    let after_module = |(start, word): (usize, &str)| {
+        let module = if start == 0 { "" } else { address[..start].strip_suffix('.')? };
+        module.parse::<ModulePath>().ok()?;
+        address[start + word.len()..].split('.').next()
+    };
+    address.match_indices("action.").take(MOST_TRIES).find_map(after_module)
 }
 
 fn unless_empty(text: &str) -> Option<&str> {

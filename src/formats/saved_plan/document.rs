@@ -110,7 +110,7 @@ impl SavedPlan {
             errored: plan.errored,
         };
         self.json = Box::<str>::from(part(&document)?).into_string();
-        self.withheld_types = changes.withheld_types;
+        self.gaps = changes.gaps;
         Ok(())
     }
 }

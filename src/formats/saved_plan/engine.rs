@@ -29,8 +29,11 @@ impl Engine {
             (Some(Ok(0 | 1)), Some(Ok(_))) => return Err(SavedPlanError::TooOld),
             _ => return Err(Unknown::Engine.into()),
         };
-        let is_open_tofu = lock_file.lines().next().is_some_and(|line| line.contains("tofu init"));
-        let dialect = if is_open_tofu { Dialect::OpenTofu } else { Dialect::Terraform };
+        let dialect = match lock_file.lines().next() {
+            Some(line) if line.contains("terraform init") => Dialect::Terraform,
+            Some(line) if line.contains("tofu init") => Dialect::OpenTofu,
+            _ => return Err(Unknown::Writer.into()),
+        };
         Ok(Self { dialect, version: header.engine_version, minor })
     }
 

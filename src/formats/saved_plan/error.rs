@@ -32,6 +32,8 @@ pub enum Unknown {
     Format(u64),
     #[error("an engine version that is not 1.x")]
     Engine,
+    #[error("a lock file that names another engine or none")]
+    Writer,
     #[error("state version {0}")]
     State(u64),
     #[error("an action with the number {0}")]

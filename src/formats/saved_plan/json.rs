@@ -55,16 +55,24 @@ impl Mask {
         if flagged.is_empty() { Self::NOTHING } else { Self::Entries(flagged) }
     }
 
-    /// Flags these paths too. Like the engine, it passes over one that `value` does not have.
-    pub fn with_paths(mut self, value: &Value<'_>, paths: impl IntoIterator<Item = AttrPath>) -> Self {
+    /// Like the engine, it passes over a path that `value` does not have.
+    pub fn of_paths(value: &Value<'_>, paths: impl IntoIterator<Item = AttrPath>) -> Self {
+        let mut mask = Self::NOTHING;
         for path in paths.into_iter().filter(|path| has_path(value, path)) {
-            self.flag(&path.0);
+            mask.flag(&path.0);
         }
-        self
+        mask
     }
 
-    pub fn of_paths(value: &Value<'_>, paths: impl IntoIterator<Item = AttrPath>) -> Self {
-        Self::NOTHING.with_paths(value, paths)
+    /// Whether the part at the end of `steps` is flagged, or lies inside one that is.
+    pub fn covers(&self, steps: &[Step]) -> bool {
+        let inner = match (self, steps.first()) {
+            (Self::Whole(is_flagged), _) => return *is_flagged,
+            (Self::Items(items), Some(Step::Index(index))) => items.get(*index),
+            (Self::Entries(entries), Some(Step::Key(key))) => entries.get(key),
+            _ => None,
+        };
+        inner.is_some_and(|inner| inner.covers(&steps[1..]))
     }
 
     /// A list or a map is only ever made around something flagged.
@@ -72,7 +80,8 @@ impl Mask {
         !matches!(self, Self::Whole(false))
     }
 
-    fn flag(&mut self, steps: &[Step]) {
+    /// The value must have a part at the end of `steps`.
+    pub fn flag(&mut self, steps: &[Step]) {
         let Some((step, rest)) = steps.split_first() else { return *self = Self::Whole(true) };
         if !self.flags_anything() {
             *self = match step {

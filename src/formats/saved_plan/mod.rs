@@ -35,8 +35,7 @@ pub use sources::Sources;
 pub struct SavedPlan {
     /// The plan as JSON, with the value of every root variable.
     pub json: String,
-    /// The types whose strings are all marked as sensitive, since nothing says which of them are.
-    pub withheld_types: BTreeSet<String>,
+    pub gaps: Gaps,
     pub dialect: Dialect,
     pub is_refresh_only: bool,
     /// The arguments of `-target`.
@@ -44,6 +43,21 @@ pub struct SavedPlan {
     /// The arguments of `-exclude`.
     pub excludes: Vec<String>,
     pub sources: Sources,
+}
+
+/// Where the JSON may differ from the engine's, because no table has a provider's schema.
+#[derive(Default)]
+pub struct Gaps {
+    /// The types with strings that are marked as sensitive only because nothing says whether they are.
+    pub withheld_types: BTreeSet<String>,
+    /// Whether a changed object has a string such as `0.1`, which may have been a number.
+    has_untyped_numbers: bool,
+}
+
+impl Gaps {
+    pub fn is_empty(&self) -> bool {
+        self.withheld_types.is_empty() && !self.has_untyped_numbers
+    }
 }
 
 impl SavedPlan {
@@ -61,7 +75,7 @@ impl SavedPlan {
         };
         let mut saved = Self {
             json: String::new(),
-            withheld_types: BTreeSet::new(),
+            gaps: Gaps::default(),
             dialect: engine.dialect,
             is_refresh_only: codes::is_refresh_only(plan.mode)?,
             targets: std::mem::take(&mut plan.targets),
@@ -69,13 +83,13 @@ impl SavedPlan {
             sources: Sources::read(&mut archive)?,
         };
         let tfstate = archive.member("tfstate")?.ok_or(ArchiveError::NoState)?;
-        let providers = Providers::from_lock_file(&lock_file);
+        let providers = Providers::from_lock_file(&lock_file)?;
         saved.write_json(document::Parts { engine, providers, plan, terraform, tfstate })?;
         Ok(saved)
     }
 
-    /// Takes the engine's own JSON instead, in which nothing has to be withheld.
+    /// Takes the engine's own JSON instead, which has no gaps.
     pub fn with_engine_json(self, json: String) -> Self {
-        Self { json, withheld_types: BTreeSet::new(), ..self }
+        Self { json, gaps: Gaps::default(), ..self }
     }
 }

@@ -15,6 +15,7 @@ const LARGEST_VALUE: u64 = 32 * MIB;
 /// The decoder counts two for each level, and a few more for a leaf and for the wrappers that carry a type.
 const DECODER_DEPTH: usize = 2 * DEEPEST + 16;
 const INVALID: SavedPlanError = SavedPlanError::Damaged("a value is not valid msgpack");
+const UNREADABLE_TYPE: SavedPlanError = SavedPlanError::PastLimit("a type that is invalid or nests over 60 levels");
 
 pub fn decode(mut bytes: &[u8], shape: Shape) -> Result<Value<'_>, SavedPlanError> {
     if bytes.len() as u64 > LARGEST_VALUE {
@@ -84,6 +85,11 @@ fn float_kind(float: f64) -> Result<Kind<'static>, SavedPlanError> {
     float.is_finite().then(|| Kind::Number(float.to_string().into())).ok_or(INVALID)
 }
 
+/// Whether some number would be packed as this string.
+pub fn may_be_number(text: &str) -> bool {
+    is_decimal(text) && if text.contains('.') { !text.ends_with('0') } else { text.parse::<i64>().is_err() }
+}
+
 fn is_decimal(text: &str) -> bool {
     let digits = text.strip_prefix('-').unwrap_or(text);
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, "0"));
@@ -94,7 +100,7 @@ fn is_decimal(text: &str) -> bool {
 fn list<'a>(mut items: Vec<ValueRef<'a>>, expected: Expected<'_>) -> Result<Value<'a>, SavedPlanError> {
     // Nothing but a type is packed as binary.
     if let [ValueRef::Binary(written), _] = items.as_slice() {
-        let written: Json = serde_json::from_slice(written).map_err(|_| INVALID)?;
+        let written: Json = serde_json::from_slice(written).map_err(|_| UNREADABLE_TYPE)?;
         return convert(items.swap_remove(1), Expected::Type(&written));
     }
     let items = items.into_iter().enumerate().map(|(position, item)| convert(item, expected.item(position)));

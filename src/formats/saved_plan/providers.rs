@@ -1,44 +1,39 @@
-//! Finds the shipped schema of a type, and says whether it can be relied on for the provider's version.
+//! Finds the shipped schema of a type, unless the plan's provider is too far ahead of it.
 
 use std::collections::HashMap;
 
+use super::SavedPlanError;
 use super::schema::{Shape, Table};
 use crate::address::Address;
 
 /// The major version of each provider that the plan was made with, by the last part of its address.
 pub struct Providers(HashMap<String, u64>);
 
-#[derive(Clone, Copy, Default)]
-pub struct Schema {
-    pub shape: Shape,
-    /// False if no table has the type, or if the provider is a major version ahead of its table.
-    pub is_complete: bool,
-}
-
 impl Providers {
-    pub fn from_lock_file(text: &str) -> Self {
-        let body = hcl_edit::parser::parse_body(text).unwrap_or_default();
+    pub fn from_lock_file(text: &str) -> Result<Self, SavedPlanError> {
+        let body = hcl_edit::parser::parse_body(text);
+        let body = body.map_err(|_| SavedPlanError::Damaged("its lock file is not valid HCL"))?;
         let versions = body.get_blocks("provider").filter_map(|block| {
             let version = block.body.get_attribute("version")?.value.as_str()?;
             Some((last_part(block.labels.first()?.as_str()).to_owned(), major(version)?))
         });
-        Self(versions.collect())
+        Ok(Self(versions.collect()))
     }
 
     /// `provider` is written `provider["HOST/NAMESPACE/NAME"]`, perhaps after a module and before an alias.
-    pub fn resource(&self, provider: &str, address: &Address) -> Schema {
-        self.schema(provider, |table| table.resource(address.mode, &address.type_name))
+    pub fn resource(&self, provider: &str, address: &Address) -> Shape {
+        self.table(provider).and_then(|table| table.resource(address.mode, &address.type_name)).unwrap_or_default()
     }
 
-    pub fn action(&self, provider: &str, type_name: &str) -> Schema {
-        self.schema(provider, |table| table.action(type_name))
+    pub fn action(&self, provider: &str, type_name: &str) -> Shape {
+        self.table(provider).and_then(|table| table.action(type_name)).unwrap_or_default()
     }
 
-    fn schema(&self, provider: &str, find: impl Fn(&'static Table) -> Option<Shape>) -> Schema {
-        let provider = last_part(provider.rsplit('"').nth(1).unwrap_or_default());
-        let Some(table) = Table::of(provider) else { return Schema::default() };
-        let is_ahead = self.0.get(provider).copied() > major(table.version());
-        find(table).map(|shape| Schema { shape, is_complete: !is_ahead }).unwrap_or_default()
+    /// A later major version may have made any attribute sensitive.
+    fn table(&self, provider: &str) -> Option<&'static Table> {
+        let (_, quoted) = provider.rsplit_once("provider[\"")?;
+        let name = last_part(quoted.split('"').next()?);
+        Table::of(name).filter(|table| self.0.get(name).copied() <= major(table.version()))
     }
 }
 

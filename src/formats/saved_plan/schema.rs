@@ -1,4 +1,4 @@
-//! What a saved plan lacks of its providers' schemas: which attributes are sensitive, and which are numbers.
+//! What a saved plan lacks of its providers' schemas: which attributes exist, and which are sensitive or numbers.
 //!
 //! The tables are the files of `policies/schemas`, whose README gives their form. One is indexed when a saved plan first
 //! names its provider, and a line is read when a value of that type is.
@@ -15,17 +15,23 @@ macro_rules! tables {
     };
 }
 
-static TABLES: [Table; 27] = tables!(
-    "archive" "aws" "azuread" "azurerm" "consul" "datadog" "dns" "docker" "github" "gitlab" "google" "grafana" "helm"
-    "keycloak" "kubectl" "kubernetes" "local" "null" "oci" "openstack" "postgresql" "rancher2" "random" "terraform"
-    "time" "tls" "vault"
+static TABLES: [Table; 30] = tables!(
+    "archive" "aws" "azuread" "azurerm" "cloudflare" "consul" "datadog" "digitalocean" "dns" "docker" "github" "gitlab"
+    "google" "grafana" "helm" "keycloak" "kubectl" "kubernetes" "local" "null" "oci" "openstack" "pagerduty"
+    "postgresql" "rancher2" "random" "terraform" "time" "tls" "vault"
 );
 
 pub struct Table {
     provider: &'static str,
     text: &'static str,
-    /// The rest of each line, by its first word.
-    lines: OnceLock<HashMap<&'static str, &'static str>>,
+    /// By their first words.
+    lines: OnceLock<HashMap<&'static str, Line>>,
+}
+
+struct Line {
+    after_first_word: &'static str,
+    /// The description of each attribute, by its name.
+    attributes: OnceLock<HashMap<&'static str, &'static str>>,
 }
 
 impl Table {
@@ -41,7 +47,7 @@ impl Table {
 
     /// The version of the provider that the table was made from.
     pub fn version(&self) -> &'static str {
-        self.line("version").unwrap_or_default()
+        self.line("version").map_or("", |line| line.after_first_word)
     }
 
     pub fn resource(&'static self, mode: Mode, type_name: &str) -> Option<Shape> {
@@ -59,13 +65,25 @@ impl Table {
         Some(Shape { table: Some(self), form: Form::Object(self.line(name)?), ..Shape::default() })
     }
 
-    fn line(&self, first_word: &str) -> Option<&'static str> {
-        let index = || self.text.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
-        self.lines.get_or_init(index).get(first_word).copied()
+    fn line(&self, first_word: &str) -> Option<&Line> {
+        self.lines.get_or_init(|| self.text.lines().map(Line::split).collect()).get(first_word)
     }
 }
 
-/// What a table says of one value. The default says nothing.
+impl Line {
+    fn split(text: &'static str) -> (&'static str, Self) {
+        let (first_word, after_first_word) = text.split_once(' ').unwrap_or((text, ""));
+        (first_word, Self { after_first_word, attributes: OnceLock::new() })
+    }
+
+    fn attribute(&self, name: &str) -> Option<&'static str> {
+        let words = self.after_first_word.split(' ');
+        let index = || words.map(|word| word.split_once(':').unwrap_or((word, ""))).collect();
+        self.attributes.get_or_init(index).get(name).copied()
+    }
+}
+
+/// What a table says of one value. The default is for a value that no table lists.
 #[derive(Clone, Copy, Default)]
 pub struct Shape {
     table: Option<&'static Table>,
@@ -75,26 +93,29 @@ pub struct Shape {
     form: Form,
 }
 
-/// Each text is the part of the table that describes what is inside.
+/// Each text is the part of the table that describes the members.
 #[derive(Clone, Copy, Default)]
 enum Form {
     #[default]
+    Unlisted,
+    /// Listed, with no sensitive attribute and no number inside.
     Plain,
     Number,
     ListOrMap(&'static str),
     Set(&'static str),
-    Object(&'static str),
+    Object(&'static Line),
 }
 
 impl Shape {
     fn inner(self, written: &'static str) -> Self {
-        let (sensitive, written) = written.strip_prefix('!').map_or((false, written), |rest| (true, rest));
-        let (takes_blocks, written) = written.strip_prefix('=').map_or((false, written), |rest| (true, rest));
+        let (sensitive, written) = without_sign('!', written);
+        let (takes_blocks, written) = without_sign('=', written);
+        let (_, written) = without_sign('+', written);
         let form = match written.split_at_checked(1) {
             Some(("#", _)) => Form::Number,
             Some(("*", member)) => Form::ListOrMap(member),
             Some(("&", member)) => Form::Set(member),
-            Some(("@", _)) => self.table.and_then(|table| table.line(written)).map_or(Form::Plain, Form::Object),
+            Some(("@", _)) => self.table.and_then(|table| table.line(written)).map_or(Form::Unlisted, Form::Object),
             _ => Form::Plain,
         };
         Self { table: self.table, sensitive, takes_blocks, form }
@@ -107,14 +128,15 @@ impl Shape {
     pub fn item(self) -> Self {
         match self.form {
             Form::ListOrMap(member) | Form::Set(member) => self.inner(member),
-            _ => Self::default(),
+            Form::Plain => self.inner(""),
+            // Another version of the provider has another type here.
+            Form::Unlisted | Form::Number | Form::Object(_) => Self::default(),
         }
     }
 
     pub fn entry(self, key: &str) -> Self {
-        let Form::Object(attributes) = self.form else { return self.item() };
-        let written = attributes.split(' ').find_map(|attribute| attribute.strip_prefix(key)?.strip_prefix(':'));
-        written.map(|written| self.inner(written)).unwrap_or_default()
+        let Form::Object(line) = self.form else { return self.item() };
+        line.attribute(key).map(|written| self.inner(written)).unwrap_or_default()
     }
 
     /// The paths in `value` that the engine marks on account of the schema.
@@ -128,23 +150,61 @@ impl Shape {
         if self.sensitive {
             return found.push(path.clone());
         }
-        if matches!(self.form, Form::Plain | Form::Number) {
+        if matches!(self.form, Form::Unlisted | Form::Plain | Form::Number) {
             return;
         }
         let found_before = found.len();
-        let items = value.items().iter().enumerate().map(|(index, item)| (Step::Index(index), self.item(), item));
-        let entries = value.entries().map(|(key, entry)| (Step::Key(key.to_owned()), self.entry(key), entry));
-        for (step, shape, member) in items.chain(entries) {
-            path.0.push(step);
-            shape.gather_sensitive(member, path, found);
-            path.0.pop();
-        }
+        self.visit_members(value, path, |shape, member, path| shape.gather_sensitive(member, path, found));
         // A set cannot hold a mark inside, and takes it on as a whole.
         if matches!(self.form, Form::Set(_)) && found.len() > found_before {
             found.truncate(found_before);
             found.push(path.clone());
         }
     }
+
+    /// The paths of the strings in `value` that pass `test`, and whose attributes no table lists.
+    pub fn unlisted_strings(self, value: &Value<'_>, test: fn(&str) -> bool) -> Vec<AttrPath> {
+        let mut found = Vec::new();
+        self.gather_unlisted(value, test, &mut AttrPath::default(), &mut found);
+        found
+    }
+
+    fn gather_unlisted(
+        self,
+        value: &Value<'_>,
+        test: fn(&str) -> bool,
+        path: &mut AttrPath,
+        found: &mut Vec<AttrPath>,
+    ) {
+        match (self.form, value.as_str()) {
+            _ if self.sensitive => {}
+            (Form::Plain, _) => {}
+            (Form::Unlisted, Some(text)) if test(text) => found.push(path.clone()),
+            _ => self.visit_members(value, path, |shape, member, path| {
+                shape.gather_unlisted(member, test, path, found);
+            }),
+        }
+    }
+
+    /// `path` leads to `value`, and during each visit to the member.
+    fn visit_members(
+        self,
+        value: &Value<'_>,
+        path: &mut AttrPath,
+        mut visit: impl FnMut(Self, &Value<'_>, &mut AttrPath),
+    ) {
+        let items = value.items().iter().enumerate().map(|(index, item)| (Step::Index(index), self.item(), item));
+        let entries = value.entries().map(|(key, entry)| (Step::Key(key.to_owned()), self.entry(key), entry));
+        for (step, shape, member) in items.chain(entries) {
+            path.0.push(step);
+            visit(shape, member, path);
+            path.0.pop();
+        }
+    }
+}
+
+fn without_sign(sign: char, written: &str) -> (bool, &str) {
+    written.strip_prefix(sign).map_or((false, written), |rest| (true, rest))
 }
 
 #[cfg(test)]
@@ -173,7 +233,7 @@ mod tests {
         let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
         for provider in names.filter_map(|name| Some(name.strip_suffix(".txt")?.to_owned())) {
             let table = Table::of(&provider).unwrap_or_else(|| panic!("add {provider} to TABLES"));
-            assert_eq!(table.line("format"), Some("1"), "{provider}");
+            assert_eq!(table.line("format").unwrap().after_first_word, "1", "{provider}");
             for reference in table.text.split_whitespace().filter_map(|word| Some(&word[word.find('@')?..])) {
                 assert!(table.line(reference).is_some(), "{provider} lacks {reference}");
             }

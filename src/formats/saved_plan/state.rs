@@ -115,7 +115,7 @@ fn object(resource: &Resource<'_>, instance: &Instance<'_>, providers: &Provider
     };
     let values = instance.attributes.map(|raw| without_wrappers(raw, 0)).transpose()?.unwrap_or_default();
     let stored_paths = instance.sensitive_attributes.map(Value::open).transpose()?.unwrap_or_default();
-    let declared = providers.resource(&resource.provider, &address).shape.sensitive_paths(&values);
+    let declared = providers.resource(&resource.provider, &address).sensitive_paths(&values);
     part(&Object {
         address: address.to_string(),
         mode: &resource.mode,
