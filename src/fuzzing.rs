@@ -3,6 +3,7 @@
 //! Compiled only by `cargo fuzz`, so none of it is public otherwise.
 #![allow(missing_docs)]
 
+use std::io::{Cursor, Write};
 use std::sync::{Arc, LazyLock};
 
 use clap::ValueEnum;
@@ -11,6 +12,8 @@ use jiff::civil::Date;
 
 use crate::address::{Address, Pattern, PatternSet};
 use crate::drift::{self, Baseline, DriftReport};
+use crate::formats::saved_plan::SavedPlan;
+use crate::input::Opened;
 use crate::plan::{Plan, read_plans};
 use crate::receipt::{self, Candidate, FileHash, Key, PlanFacts, Receipt, Recorded, Threshold, Verifier};
 use crate::review::{conclude, review_in};
@@ -19,6 +22,8 @@ use crate::rules::analysis::scope::Intent;
 use crate::{Format, PlanFile, Policy, Report, Review};
 
 static POLICY: LazyLock<Policy> = LazyLock::new(Policy::default);
+/// Format version 3, from an engine of version 1.9.0.
+const PLAN_HEADER: &[u8] = b"\x08\x03\x72\x051.9.0";
 
 fn assert_inert(text: &str, format: Format) {
     assert!(!text.contains('\u{1b}') && !text.contains("##["), "{format:?} is not inert");
@@ -44,6 +49,59 @@ pub fn plan(bytes: &[u8]) {
     }
 }
 
+/// The zip of a saved plan. No engine is asked.
+pub fn saved_plan(zip: &[u8]) {
+    let opened = match SavedPlan::open(zip) {
+        Ok(saved) => Opened::Saved(Box::new(saved)),
+        Err(error) => return drop(error.to_string()),
+    };
+    for plan in opened.plans("plan").filter_map(|(_, plan)| plan.ok()) {
+        assert!(matches_its_receipt(&plan) != Some(false), "a plan differs from itself");
+    }
+}
+
+/// The members of a saved plan, which a zip's checksums would keep a fuzzer from reaching.
+///
+/// The first byte chooses the member that the rest is. The others are as small as they can be.
+pub fn saved_members(bytes: &[u8]) {
+    let Some((choice, content)) = bytes.split_first() else { return };
+    let lock_file: &[u8] = if choice & 0x80 == 0 { b"# terraform init" } else { b"# tofu init" };
+    let members: [(&str, &[u8]); 6] = [
+        ("tfplan", PLAN_HEADER),
+        ("tfstate", br#"{"version": 4}"#),
+        (".terraform.lock.hcl", lock_file),
+        ("tfconfig/modules.json", br#"[{"Key": "", "Dir": "."}]"#),
+        ("tfconfig/m-/main.tf", b""),
+        ("tfconfig/m-/main.tf.json", b"{}"),
+    ];
+    let chosen = usize::from(choice & 0x7f) % members.len();
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let options = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    for (position, (name, smallest)) in members.into_iter().enumerate() {
+        zip.start_file(name, options).unwrap();
+        // Protobuf messages merge when they are joined.
+        if position != chosen || name == "tfplan" {
+            zip.write_all(smallest).unwrap();
+        }
+        if position == chosen {
+            zip.write_all(content).unwrap();
+        }
+    }
+    saved_plan(&zip.finish().unwrap().into_inner());
+}
+
+/// One value in msgpack, as what a saved plan creates.
+pub fn saved_value(msgpack: &[u8]) {
+    let field = |number: u32, content: &[u8]| {
+        let mut encoded = Vec::new();
+        prost::encoding::bytes::encode(number, &content.to_vec(), &mut encoded);
+        encoded
+    };
+    let create = [b"\x08\x01".to_vec(), field(2, &field(1, msgpack))].concat();
+    let entry = [field(13, b"aws_mq_broker.a"), field(8, b"provider[\"aws\"]"), field(9, &create)].concat();
+    saved_members(&[vec![0], field(3, &entry)].concat());
+}
+
 fn matches_its_receipt(plan: &Plan<'_>) -> Option<bool> {
     let targets = Arc::new(PatternSet::new(vec!["module.network".parse().ok()?]));
     let intent = Intent { targets, ..Intent::default() };
@@ -56,7 +114,7 @@ fn matches_its_receipt(plan: &Plan<'_>) -> Option<bool> {
     let stored = Receipt::parse(&text.unwrap()).unwrap();
     let candidate = Candidate { name: "plan", name_is_given: false, is_saved: false, facts };
     let outcome =
-        Verifier::new(&stored, key.as_ref(), None, now).unwrap().same_meaning(&candidate, &cx, false, Date::ZERO);
+        Verifier::new(&stored, key.as_ref(), None, None, now).unwrap().same_meaning(&candidate, &cx, false, Date::ZERO);
     Some(outcome.differences.iter().all(|difference| difference.kind.is_accepted()))
 }
 

@@ -1,7 +1,8 @@
 //! Times `plangate check`, with every default rule on and a Markdown report, beside other gates and at two sizes.
 //!
-//! `cargo bench --bench gate -- [peers] [scaling] [many] [huge]` needs GNU `time`, and for `peers` also `jq`, `opa`
-//! and `conftest`. It fails when a target is missed.
+//! `cargo bench --bench gate -- [peers] [scaling] [many] [huge] [saved]` needs GNU `time`, and for `peers` also `jq`,
+//! `opa` and `conftest`. `saved` needs `terraform`, and the AWS provider in the mirror that `PLANGATE_TEST_PLUGINS`
+//! names. It fails when a target is missed.
 #![allow(
     clippy::unwrap_used,
     clippy::expect_used,
@@ -11,6 +12,7 @@
 
 mod measure;
 mod plans;
+mod saved;
 
 use std::fs;
 use std::path::Path;
@@ -30,7 +32,8 @@ fn main() -> ExitCode {
     if !std::env::args().any(|argument| argument == "--bench") {
         return ExitCode::SUCCESS;
     }
-    let sections: [Section; 4] = [("peers", peers), ("scaling", scaling), ("many", many), ("huge", huge)];
+    let sections: [Section; 5] =
+        [("peers", peers), ("scaling", scaling), ("many", many), ("huge", huge), ("saved", saved::against_the_engine)];
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let mut met = true;
     for (name, run) in

@@ -96,7 +96,7 @@ impl Case {
             run(&command.iter().map(String::as_str).collect::<Vec<_>>());
         }
         run(&[&["plan", "-out=tfplan"], &arguments[..]].concat());
-        run(&["show", "-json", "tfplan"]).stdout
+        folder.read_both_ways(engine, &self.folder)
     }
 
     /// Every way in which the reports on `plan` differ from the expectations.

@@ -200,7 +200,7 @@ fn an_unreadable_plan_does_not_hide_the_others() {
 
 #[cfg(unix)]
 #[test]
-fn a_saved_plan_goes_through_the_engine() {
+fn a_saved_plan_goes_through_the_engine_that_is_named() {
     use std::os::unix::fs::PermissionsExt;
     let [dangerous, _] = dangerous_and_harmless();
     let folder = Folder::new();
@@ -213,8 +213,6 @@ fn a_saved_plan_goes_through_the_engine() {
     let failing =
         folder.plangate().env("PASSPHRASE", "CANARY-5f2e").args(["check", "tfplan", "--engine", "./engine"]).output();
     Run::of(&failing.unwrap()).exits(1).says("cannot decrypt with (sensitive)").never_says("CANARY");
-    let without_engines = folder.plangate().env("PATH", "").args(["check", "tfplan"]).output().unwrap();
-    Run::of(&without_engines).exits(1).says("binary saved plan").never_says("CANARY");
 }
 
 #[test]

@@ -66,10 +66,12 @@ fn the_suggested_blocks_remove_every_destroy() {
 
         folder.write("main.tf", AFTER).tool(engine, &["init"]);
         folder.tool(engine, &["plan", "-out=tfplan", "-no-color"]).says("13 to destroy");
-        folder.run(&["check", "tfplan", "--engine", engine, "--output", "moved=moved.tf"]).says("rename-destroys");
+        folder.read_both_ways(engine, "");
+        folder.run(&["check", "tfplan", "--output", "moved=moved.tf"]).says("rename-destroys");
         assert_eq!(folder.read("moved.tf").matches("moved {").count(), 8, "{}", folder.read("moved.tf"));
 
         folder.tool(engine, &["plan", "-out=tfplan", "-no-color"]).says("0 to add, 0 to change, 0 to destroy");
-        folder.run(&["check", "tfplan", "--engine", engine, "--fail-on", "review"]).exits(0).says("13 to move");
+        folder.read_both_ways(engine, "");
+        folder.run(&["check", "tfplan", "--fail-on", "review"]).exits(0).says("13 to move");
     }
 }

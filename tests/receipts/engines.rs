@@ -14,15 +14,19 @@ fn review_replan_and_apply(engine: &str) {
         );
         desk.folder.write("main.tf", source);
     };
+    let plan = || {
+        run("plan -out=tfplan");
+        desk.folder.read_both_ways(engine, "");
+    };
     let apply = |flags: &str| desk.run(&format!("apply tfplan --receipt receipt.json {flags}"));
     configure("v1", "first-pin", "");
     run("init");
-    run("plan -out=tfplan");
+    plan();
     desk.run("check tfplan --receipt receipt.json").exits(0);
     apply("--max-age 1h").exits(0).says("Apply complete");
 
     configure("v2", "second-pin", "");
-    run("plan -out=tfplan");
+    plan();
     desk.run("check tfplan --receipt receipt.json").exits(0);
     let state: serde_json::Value = serde_json::from_str(&run("state pull").stdout).unwrap();
     let record = &desk.receipt()["plans"][0];
@@ -32,15 +36,15 @@ fn review_replan_and_apply(engine: &str) {
     apply("").exits(1).says("VERIFIED").says("Saved plan is stale");
 
     configure("v2", "second-pin", "resource \"terraform_data\" \"slipped_in\" {}");
-    run("plan -out=tfplan");
+    plan();
     apply("--replanned").exits(3).has_row("terraform_data.slipped_in new: create");
     configure("v2", "third-pin", "");
-    run("plan -out=tfplan");
+    plan();
     apply("--replanned").exits(3).has_row("terraform_data.login input different sensitive").never_says("-pin");
     assert_eq!(run("output -raw release").stdout, "v1");
 
     configure("v2", "second-pin", "");
-    run("plan -out=tfplan");
+    plan();
     apply("").exits(3);
     apply(&format!("--replanned --engine {engine}")).exits(0).says("Apply complete");
     assert_eq!(run("output -raw release").stdout, "v2");
