@@ -1,49 +1,30 @@
 //! Runs the scripts of `action.yml` as a runner would, against the GitHub stand-in.
 
 use std::collections::HashMap;
-use std::fs;
 
 use serde_json::{Value, json};
 
 use crate::posting::Job;
-use crate::scripts::{blocks_under, path_with_plangate};
+use crate::runner::Runner;
 use crate::stand_in::{Fault, Kind, TOKEN, answer};
-use crate::support::{Run, create, delete, plan, repository};
+use crate::support::{Run, create, delete, plan};
 
-/// Runs every step with these inputs on `plan`, and returns the last step's run and the action's outputs.
-///
-/// What the runner takes from the event is given under the name of its `GATE_` variable.
-fn run_action(job: &Job, plan: &Value, given: &[(&str, &str)]) -> (Run, HashMap<String, String>) {
-    let action = fs::read_to_string(repository("action.yml")).unwrap();
-    let usual =
-        [("plan", "my plan.json"), ("fail-on", "block"), ("comment", "true"), ("key", "review"), ("token", TOKEN)];
-    let inputs: HashMap<_, _> = usual.iter().chain(given).copied().collect();
-    job.folder.write("my plan.json", plan.to_string()).write("temp/outputs", "").write("temp/summary", "");
-    let temp = job.folder.path().join("temp");
-    let step = |script: &String| {
-        let mut bash = job.with_variables(job.folder.program("bash"));
-        bash.env_remove("GITHUB_TOKEN").env("PATH", path_with_plangate()).env("RUNNER_TEMP", &temp);
-        bash.env("GITHUB_OUTPUT", temp.join("outputs")).env("GITHUB_STEP_SUMMARY", temp.join("summary"));
-        for (variable, input) in expressions(&blocks_under("env:", &action).concat(), "inputs.") {
-            assert!(action.contains(&format!("\n  {input}:\n")), "the action has no input {input}");
-            bash.env(variable, inputs.get(input.as_str()).unwrap_or(&""));
-        }
-        bash.envs(given.iter().copied().filter(|(name, _)| name.starts_with("GATE_")));
-        Run::of(&bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]).output().unwrap())
-    };
-    let [install, gate] = &blocks_under("run:", &action)[..] else { panic!("not two scripts") };
-    step(install).exits(0);
-    let run = step(gate).never_says(TOKEN);
-    let written = job.folder.read("temp/outputs");
-    let written: HashMap<_, _> = written.lines().filter_map(|line| line.split_once('=')).collect();
-    let declared = expressions(&action, "steps.gate.outputs.").into_iter();
-    (run, declared.map(|(_, name)| (name.clone(), written.get(name.as_str()).unwrap_or(&"").to_string())).collect())
-}
+const TARGET_BRANCH: &str = "github.event.pull_request.base.ref";
 
-/// The key and the name of each line such as `key: ${{ context.name }}`.
-fn expressions(yaml: &str, context: &str) -> Vec<(String, String)> {
-    let pairs = yaml.lines().filter_map(|line| line.trim().strip_suffix(" }}")?.split_once(": ${{ "));
-    pairs.filter_map(|(key, value)| Some((key.to_owned(), value.strip_prefix(context)?.to_owned()))).collect()
+/// Runs the action on `plan`, and returns what it printed and its outputs. A name with a dot is no input, but the event's.
+pub fn run_action(job: &Job, plan: &Value, given: &[(&str, &str)]) -> (Run, HashMap<String, String>) {
+    job.folder.write("my plan.json", plan.to_string());
+    let usual = [("plan", "my plan.json"), ("policy-ref", ""), ("comment", "true"), ("token", TOKEN)];
+    let mut runner = Runner::new(&job.folder, |bash| {
+        let mut bash = job.with_variables(bash);
+        bash.env_remove("GITHUB_TOKEN");
+        bash
+    });
+    for (name, value) in usual.iter().chain(given) {
+        runner.set(&if name.contains('.') { (*name).to_owned() } else { format!("inputs.{name}") }, value);
+    }
+    let (run, outputs) = runner.action();
+    (run.never_says(TOKEN), outputs)
 }
 
 fn blocked() -> Value {
@@ -109,10 +90,10 @@ fn by_default_the_policy_is_the_target_branchs_whatever_is_checked_out() {
     git(&["checkout", "--quiet", "--detach", "origin/old"]);
     let head = git(&["rev-parse", "HEAD"]);
     let target = ("policy-ref", ":target");
-    let pull_request = [target, ("GATE_TARGET_BRANCH", "trunk"), ("GATE_HEAD", &head)];
+    let pull_request = [target, (TARGET_BRANCH, "trunk"), ("github.event.pull_request.head.sha", &head)];
     run_action(&job, &blocked(), &pull_request).0.exits(3);
-    run_action(&job, &blocked(), &[target, ("GATE_TARGET_BRANCH", "refs/heads/trunk")]).0.exits(3);
-    run_action(&job, &blocked(), &[target, ("GATE_TARGET_BRANCH", "missing")]).0.exits(128);
+    run_action(&job, &blocked(), &[target, (TARGET_BRANCH, "refs/heads/trunk")]).0.exits(3);
+    run_action(&job, &blocked(), &[target, (TARGET_BRANCH, "missing")]).0.exits(128);
     // A push has no target branch, and its checkout is trusted.
     run_action(&job, &blocked(), &[target]).0.exits(0);
 

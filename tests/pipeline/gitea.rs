@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, Run, create, delete, plan};
 
-struct Gitea {
+pub struct Gitea {
     folder: Folder,
-    url: String,
+    pub url: String,
     process: Child,
 }
 
 impl Gitea {
-    fn start(scheme: &str) -> Self {
+    pub fn start(scheme: &str) -> Self {
         let folder = Folder::new();
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let url = format!("{scheme}://127.0.0.1:{port}");
@@ -26,7 +26,8 @@ impl Gitea {
              CERT_FILE = {home}/cert.pem\nKEY_FILE = {home}/key.pem\nOFFLINE_MODE = true\nDISABLE_SSH = true\n\
              [database]\nDB_TYPE = sqlite3\nPATH = {home}/gitea.db\n[security]\nINSTALL_LOCK = true\n\
              [picture]\nDISABLE_GRAVATAR = true\nENABLE_FEDERATED_AVATAR = false\n[mailer]\nENABLED = false\n\
-             [cron.update_checker]\nENABLED = false\n[actions]\nENABLED = false\n[log]\nLEVEL = Error\n"
+             [cron.update_checker]\nENABLED = false\n[actions]\nENABLED = false\n[log]\nLEVEL = Error\n\
+             [api]\nMAX_RESPONSE_ITEMS = 2\n"
         );
         folder.write("app.ini", settings);
         folder.tool("gitea", &["cert", "--host", "127.0.0.1", "--ecdsa-curve", "P256"]);
@@ -42,7 +43,7 @@ impl Gitea {
     }
 
     /// Makes an account and returns a token of it.
-    fn user(&self, name: &str, scopes: &str) -> String {
+    pub fn user(&self, name: &str, scopes: &str) -> String {
         let admin = |line: String| Run::of(&program(&self.folder, &line).output().unwrap()).exits(0).stdout;
         let account = format!("--username {name} --email {name}@example.invalid --must-change-password=false");
         admin(format!("admin user create {account} --random-password"));
@@ -51,16 +52,24 @@ impl Gitea {
     }
 
     fn api(&self, token: &str, path: &str, body: Option<Value>) -> Value {
-        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-        let (url, credentials) = (format!("{}/api/v1/{path}", self.url), format!("token {token}"));
+        self.send(token, if body.is_some() { "POST" } else { "GET" }, path, body.unwrap_or_default()).unwrap()
+    }
+
+    /// The answer, or the status and the text of a refusal.
+    pub fn send(&self, token: &str, method: &str, path: &str, body: Value) -> Result<Value, String> {
+        let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().new_agent();
+        let request = ureq::http::Request::builder().method(method).uri(format!("{}/api/v1/{path}", self.url));
+        let request = request.header("authorization", format!("token {token}"));
         let reply = match body {
-            None => agent.get(url).header("authorization", credentials).call(),
-            Some(body) => {
-                let request = agent.post(url).header("authorization", credentials);
-                request.content_type("application/json").send(body.to_string())
-            }
+            Value::Null => agent.run(request.body(()).unwrap()),
+            body => agent.run(request.header("content-type", "application/json").body(body.to_string()).unwrap()),
         };
-        serde_json::from_str(&reply.unwrap().body_mut().read_to_string().unwrap()).unwrap()
+        let mut reply = reply.unwrap();
+        let text = reply.body_mut().read_to_string().unwrap();
+        match reply.status().is_success() {
+            true => Ok(serde_json::from_str(&text).unwrap_or_default()),
+            false => Err(format!("{method} {path}: {} {text}", reply.status())),
+        }
     }
 
     /// `comment` as a Gitea Actions job on the first pull request runs it.

@@ -5,6 +5,7 @@
 mod support;
 
 mod action;
+mod approvals;
 mod browser;
 mod formats;
 mod gitea;
@@ -13,5 +14,6 @@ mod markdown;
 mod merging;
 mod posting;
 mod recipes;
+mod runner;
 mod scripts;
 mod stand_in;

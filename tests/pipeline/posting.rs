@@ -4,17 +4,16 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::stand_in::{Fault, Kind, StandIn, TOKEN, answer};
+use crate::stand_in::{COMMIT, Fault, Kind, StandIn, TOKEN, answer};
 use crate::support::{Folder, Run, create, delete, plan};
 
 const MARKER: &str = "<!-- plangate:review -->";
-const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 
 /// A CI job on pull request 12, with a blocking and a passing report at hand.
 pub struct Job {
     pub server: StandIn,
     pub folder: Folder,
-    kind: Kind,
+    pub kind: Kind,
 }
 
 impl Job {
@@ -64,7 +63,7 @@ fn run(command: &mut Command) -> Run {
 }
 
 /// Side by side, since the tests with retries spend their time asleep.
-fn on_both(test: impl Fn(Job) + Sync) {
+pub fn on_both(test: impl Fn(Job) + Sync) {
     std::thread::scope(|scope| {
         scope.spawn(|| test(Job::on(Kind::Github)));
         scope.spawn(|| test(Job::on(Kind::Gitlab)));
@@ -221,6 +220,14 @@ fn explains_the_read_only_token_of_a_fork() {
     job.opened_from("someone/infra");
     job.server.fail("POST", refusal(403, "Resource not accessible by integration"));
     job.comment(&["block.json"]).exits(1).says("from a fork").says("read-only token");
+}
+
+#[test]
+fn dependabot_is_told_of_the_permission_that_raises_its_token() {
+    let job = Job::on(Kind::Github);
+    job.server.fail("POST", refusal(403, "Resource not accessible by integration"));
+    let mut command = job.command(&["block.json"]);
+    run(command.env("GITHUB_ACTOR", "dependabot[bot]")).exits(1).says("pull-requests: write").never_says("read-only");
 }
 
 #[test]

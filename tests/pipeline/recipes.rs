@@ -109,11 +109,11 @@ fn the_prompts_commands_make_the_report_to_paste() {
     assert!(report.contains("triggers_replace") && report.contains("zone-a"), "{report}");
 }
 
-/// The first script under `key` in a recipe, as one shell runs it.
-fn recipe_script(recipe: &str, key: &str) -> String {
+/// A script under `key` in a recipe, counted from 0, as one shell runs it.
+pub fn recipe_script(recipe: &str, key: &str, position: usize) -> String {
     let yaml = fs::read_to_string(repository(recipe)).unwrap();
     let commands = |line: &str| format!("{}\n", line.trim_start_matches("- ").trim_start_matches('|'));
-    blocks_under(key, &yaml)[0].lines().map(commands).collect()
+    blocks_under(key, &yaml)[position].lines().map(commands).collect()
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn on_gitlab_an_old_branch_is_planned_as_merged_and_under_the_current_policy() {
     job.write("terraform.tfstate", origin.read("terraform.tfstate"));
     let mut bash = job.program("bash");
     bash.env("PATH", path_with_plangate()).env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "trunk");
-    bash.args(["-eo", "pipefail", "-c", &recipe_script("examples/ci/gitlab-ci.yml", "script:")]);
+    bash.args(["-eo", "pipefail", "-c", &recipe_script("examples/ci/gitlab-ci.yml", "script:", 0)]);
     Run::of(&bash.output().unwrap()).exits(3).says("block[stateful-delete] terraform_data.db");
     assert!(!job.read("report.json").contains("terraform_data.later"));
 }
@@ -154,7 +154,7 @@ fn the_terragrunt_recipe_expects_the_units_of_stacks_but_not_excluded_ones() {
     let mut bash = folder.program("bash");
     bash.current_dir(folder.path().join("live")).env("TMPDIR", folder.path());
     bash.env("GITHUB_OUTPUT", folder.path().join("outputs"));
-    bash.args(["-eo", "pipefail", "-c", &recipe_script("examples/ci/github/terragrunt.yml", "run:")]);
+    bash.args(["-eo", "pipefail", "-c", &recipe_script("examples/ci/github/terragrunt.yml", "run:", 0)]);
     Run::of(&bash.output().unwrap()).exits(0);
     let outputs = folder.read("outputs");
     assert!(outputs.contains("units=2\n"), "{outputs}");

@@ -1,4 +1,4 @@
-//! A loopback server that answers the comment routes as GitHub or GitLab does, with faults to order.
+//! A loopback server that answers the routes of one pull request as GitHub or GitLab does, with faults to order.
 
 use std::collections::{HashMap, VecDeque};
 use std::io::{BufRead, BufReader, Read, Write};
@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use serde_json::{Value, json};
 
 pub const TOKEN: &str = "token-of-the-stand-in";
-/// Small, so that a few comments take several pages.
-const PAGE_SIZE: usize = 2;
+pub const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
+const WRITTEN_AT: &str = "2026-01-05T10:00:00Z";
+const TOUCHED_AT: &str = "2026-01-05T10:07:00Z";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -49,6 +50,9 @@ pub struct Comment {
     pub id: u64,
     pub author: String,
     pub body: String,
+    pub is_edited: bool,
+    /// Whether its time has moved, which an edit in the first second does not do, and a reaction on GitLab does.
+    pub is_touched: bool,
 }
 
 pub struct State {
@@ -56,6 +60,16 @@ pub struct State {
     url: String,
     pub login: &'static str,
     pub comments: Vec<Comment>,
+    /// Small at first, so that a few items take several pages.
+    pub page_size: usize,
+    pub head: String,
+    pub reviews: Vec<Value>,
+    /// By the path between `orgs` or `groups` and `members`. Any other team is refused.
+    pub teams: HashMap<&'static str, Vec<Value>>,
+    /// Each as "commit name state".
+    pub statuses: Vec<String>,
+    /// Fixed answers, by the end of the path.
+    pub fixed: HashMap<String, Answer>,
     /// Each as "METHOD path".
     pub requests: Vec<String>,
     faults: VecDeque<(&'static str, Fault)>,
@@ -71,7 +85,20 @@ impl StandIn {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let login = if kind == Kind::Github { "github-actions[bot]" } else { "project_7_bot" };
-        let state = State { kind, url: url.clone(), login, comments: vec![], requests: vec![], faults: [].into() };
+        let state = State {
+            kind,
+            url: url.clone(),
+            login,
+            comments: Vec::new(),
+            page_size: 2,
+            head: COMMIT.to_owned(),
+            reviews: Vec::new(),
+            teams: HashMap::new(),
+            statuses: Vec::new(),
+            fixed: HashMap::new(),
+            requests: Vec::new(),
+            faults: VecDeque::new(),
+        };
         let state = Arc::new(Mutex::new(state));
         let shared = Arc::clone(&state);
         std::thread::spawn(move || {
@@ -145,8 +172,25 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) {
 impl State {
     pub fn add(&mut self, author: &str, body: &str) -> Comment {
         let id = self.comments.last().map_or(1, |last| last.id + 1);
-        self.comments.push(Comment { id, author: author.to_owned(), body: body.to_owned() });
+        self.comments.push(Comment {
+            id,
+            author: author.to_owned(),
+            body: body.to_owned(),
+            is_edited: false,
+            is_touched: false,
+        });
         self.comments.last().unwrap().clone()
+    }
+
+    /// Fills `platform`, a team of the organization `acme`.
+    pub fn set_team(&mut self, accounts: &[&str]) {
+        let (team, member): (_, fn(&&str) -> Value) = match self.kind {
+            Kind::Github => ("acme/teams/platform", |name| json!({"login": name})),
+            Kind::Gitlab => {
+                ("acme%2Fplatform", |name| json!({"username": name, "state": "active", "access_level": 30}))
+            }
+        };
+        self.teams.insert(team, accounts.iter().map(member).collect());
     }
 
     fn meet(&mut self, request: &Request) -> Option<Answer> {
@@ -184,19 +228,28 @@ impl State {
                 "PUT",
             ),
         };
-        if request.headers.get(header) != Some(&credentials) || !request.headers.contains_key("user-agent") {
+        let is_bearer = request.headers.get("authorization") == Some(&format!("Bearer {TOKEN}"));
+        if (request.headers.get(header) != Some(&credentials) && !is_bearer)
+            || !request.headers.contains_key("user-agent")
+        {
             return answer(401, json!({"message": format!("Bad credentials {:?}", request.headers.get(header))}));
         }
         let path = request.path.replace("acme%2Fplatform%2Finfra", "7").replace("repositories/99", "repos/acme/infra");
         let (path, query) = path.split_once('?').unwrap_or((&path, ""));
+        if let Some(answer) = self.beyond_comments(request, path, query) {
+            return answer;
+        }
         let id = path.strip_prefix(one).and_then(|id| id.parse().ok());
         let position = self.comments.iter().position(|comment| Some(comment.id) == id);
         let text = request.body["body"].as_str().unwrap_or_default();
         match (request.method.as_str(), path, position) {
             ("GET", "/api/v3/user", _) => answer(403, json!({"message": "Resource not accessible by integration"})),
-            ("POST", "/api/graphql", _) => answer(200, json!({"data": {"viewer": {"login": self.login}}})),
+            ("POST", "/api/graphql", _) => answer(200, json!({"data": self.graphql(&request.body)})),
             ("GET", "/api/v4/user", _) => answer(200, json!({"id": 5, "username": self.login})),
-            ("GET", ..) if path == thread => self.page(query),
+            ("GET", ..) if path == thread => {
+                let comments: Vec<_> = self.comments.iter().map(|comment| self.json(comment)).collect();
+                self.page(&comments, path, query)
+            }
             ("POST", ..) if path == thread => {
                 let comment = self.add(self.login, text);
                 answer(201, self.json(&comment))
@@ -213,12 +266,68 @@ impl State {
         }
     }
 
-    fn page(&self, query: &str) -> Answer {
+    fn beyond_comments(&mut self, request: &Request, path: &str, query: &str) -> Option<Answer> {
+        if let Some((_, fixed)) = self.fixed.iter().find(|(end, _)| path.ends_with(end.as_str())) {
+            return Some(fixed.clone());
+        }
+        let (repository, teams, pull, name_key, states) = match self.kind {
+            Kind::Github => {
+                ("/api/v3/repos/acme/infra/", "/api/v3/orgs/", "pulls/12", "context", ["success", "failure"])
+            }
+            Kind::Gitlab => {
+                ("/api/v4/projects/7/", "/api/v4/groups/", "merge_requests/12", "name", ["success", "failed"])
+            }
+        };
+        if let Some(team) = path.strip_prefix(teams).and_then(|rest| rest.strip_suffix("/members")) {
+            return self.teams.get(team).map(|members| self.page(members, path, query));
+        }
+        let route = path.strip_prefix(repository)?;
+        if let Some(commit) = route.strip_prefix("statuses/").filter(|_| request.method == "POST") {
+            let (name, state) = (request.body[name_key].as_str()?, request.body["state"].as_str()?);
+            if !states.contains(&state) || request.body["description"].as_str().is_some_and(|text| text.len() > 140) {
+                return Some(answer(422, json!({"message": "Validation Failed"})));
+            }
+            self.statuses.push(format!("{commit} {name} {}", state.replace("failed", "failure")));
+            return Some(answer(201, json!({})));
+        }
+        match (route.strip_prefix(pull)?, self.kind) {
+            ("", Kind::Github) => Some(answer(
+                200,
+                json!({"user": {"login": "author"}, "head": {"sha": self.head}, "base": {"ref": "main"}}),
+            )),
+            ("", Kind::Gitlab) => Some(answer(
+                200,
+                json!({"author": {"username": "author"}, "sha": self.head, "head_pipeline": {"id": 70}}),
+            )),
+            ("/reviews", Kind::Github) => Some(self.page(&self.reviews, path, query)),
+            _ => None,
+        }
+    }
+
+    fn graphql(&self, request: &Value) -> Value {
+        let query = request["query"].as_str().unwrap();
+        if query.contains("viewer") {
+            return json!({"viewer": {"login": self.login}});
+        }
+        if let Some(ids) = request["variables"]["ids"].as_array() {
+            let find = |id: &Value| self.comments.iter().find(|comment| *id == format!("IC_{}", comment.id));
+            let node = |comment: &Comment| json!({"lastEditedAt": comment.is_edited.then_some(WRITTEN_AT)});
+            return json!({"nodes": ids.iter().map(|id| find(id).map(node)).collect::<Vec<_>>()});
+        }
+        let is_asked =
+            |note: &&Comment| query.contains(&format!(r#"note{0}: note(id: "gid://gitlab/Note/{0}")"#, note.id));
+        let editor =
+            |note: &Comment| json!({"lastEditedBy": note.is_edited.then(|| json!({"id": "gid://gitlab/User/3"}))});
+        self.comments.iter().filter(is_asked).map(|note| (format!("note{}", note.id), editor(note))).collect()
+    }
+
+    fn page(&self, items: &[Value], path: &str, query: &str) -> Answer {
         let number = query.split('&').find_map(|pair| pair.strip_prefix("page=")?.parse().ok()).unwrap_or(1);
-        let on_page = self.comments.iter().skip((number - 1) * PAGE_SIZE).take(PAGE_SIZE);
-        let page = answer(200, on_page.map(|comment| self.json(comment)).collect());
-        let link = |number| format!("<{}/api/v3/repositories/99/issues/12/comments?page={number}>", self.url);
-        match (self.kind, self.comments.len() > number * PAGE_SIZE) {
+        let page =
+            answer(200, items.iter().skip((number - 1) * self.page_size).take(self.page_size).cloned().collect());
+        let link =
+            |number| format!("<{}{}?page={number}>", self.url, path.replace("repos/acme/infra", "repositories/99"));
+        match (self.kind, items.len() > number * self.page_size) {
             (Kind::Github, true) => {
                 page.with("link", format!(r#"{}; rel="first", {}; rel="next""#, link(1), link(number + 1)))
             }
@@ -228,10 +337,13 @@ impl State {
         }
     }
 
-    fn json(&self, Comment { id, author, body }: &Comment) -> Value {
-        match self.kind {
-            Kind::Github => json!({"id": id, "body": body, "user": {"login": author}}),
+    fn json(&self, Comment { id, author, body, is_touched, .. }: &Comment) -> Value {
+        let mut comment = match self.kind {
+            Kind::Github => json!({"id": id, "node_id": format!("IC_{id}"), "body": body, "user": {"login": author}}),
             Kind::Gitlab => json!({"id": id, "body": body, "author": {"username": author}, "system": false}),
-        }
+        };
+        comment["created_at"] = WRITTEN_AT.into();
+        comment["updated_at"] = if *is_touched { TOUCHED_AT } else { WRITTEN_AT }.into();
+        comment
     }
 }
