@@ -101,13 +101,9 @@ impl<'a> Plan<'a> {
         self.managed().filter(|change| change.action != Action::NoOp)
     }
 
-    /// The value of a variable of the root module, marked if the variable is sensitive.
-    pub fn variable(&self, name: &str) -> Option<Value<'a>> {
-        let mut value = Value::open(self.variables.get(name)?.value?).ok()?;
-        if self.configuration.root_module.variables.get(name).is_some_and(|declared| declared.sensitive) {
-            value.mark_sensitive();
-        }
-        Some(value)
+    /// The value that a variable of the root module was given.
+    pub fn variable(&self, name: &str) -> Option<Raw<'a>> {
+        self.variables.get(name)?.value.map(Raw::from)
     }
 
     /// The entry of the live object at `address`.

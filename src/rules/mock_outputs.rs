@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Context, Rule, Violation};
-use crate::plan::Plan;
+use crate::plan::{Plan, Raw};
 use crate::source::MockedInput;
 use crate::value::{Value, code, listed};
 
@@ -36,7 +36,7 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
 }
 
 fn got_the_mock(plan: &Plan<'_>, input: &MockedInput) -> bool {
-    let Some(value) = plan.variable(&input.variable) else { return false };
+    let Some(value) = plan.variable(&input.variable).map(Raw::open) else { return false };
     let is_in_state =
         |text: &str| plan.state.managed().filter_map(|object| object.values).any(|stored| has_word(stored.get(), text));
     input.texts.iter().any(|text| holds(&value, text) && !is_in_state(text))

@@ -20,12 +20,12 @@ use crate::value::{AttrPath, Value, code, listed};
 pub static RULE: Rule = Rule {
     summary: "leaves a security attribute that the configuration sets unknown until apply",
     detail: "A policy, an inbound address range, a principal or an access switch that is not in the plan cannot be \
-             checked, by the gate or by a reviewer; the finding says what it waits on. A policy \
-             that a data source writes during the apply is judged by that source's arguments, and is a finding here \
-             only if a part that decides is unknown: an effect, a principal, an action or a range. An attribute that the provider \
-             merely computes is no finding. Nor is a reference to a security group or an encryption key, an outbound \
-             or denying rule, or a principal or role that names an identity made in the same plan, which cannot turn \
-             out to be everyone.",
+             checked, by the gate or by a reviewer; the finding says what it waits on. A policy that a data source \
+             writes during the apply is judged by that source's arguments, and is a finding here only if a part that \
+             decides is unknown: an effect, a principal, an action or a range. An attribute that the provider merely \
+             computes is no finding. Nor is a reference to a security group or an encryption key, an outbound or \
+             denying rule, or a principal or role that names an identity made in the same plan, which cannot turn out \
+             to be everyone.",
     remedy: "Apply what it waits on first and plan again, or build the value from names that are known at plan time.",
     check: Some(check),
 };
@@ -50,7 +50,7 @@ struct Unknown {
 fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
     let changes = || cx.plan.changed().filter(|change| is_written(change));
     let mut found: BTreeMap<_, Vec<Unknown>> = BTreeMap::new();
-    let identities = LazyCell::new(|| Identities::new(cx.plan));
+    let identities = LazyCell::new(|| Identities::new(cx));
     let mut note = |change: &Change<'a>, unknowns: Vec<Unknown>| {
         for unknown in unknowns.into_iter().filter(|unknown| is_from_configuration(cx, change, unknown)) {
             if unknown.holds != Holds::Name || !names_identity(cx, &identities, change, &unknown.dotted) {
@@ -66,7 +66,9 @@ fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
             note(change, in_policy(change, cx.best_known(change), policy));
         }
     }
-    let public = catalogued(changes(), &PUBLIC);
+    let mut public = catalogued(changes(), &PUBLIC);
+    // What leaves another barrier standing at its worst is not worth a review when it is merely unknown.
+    public.retain(|(_, setting)| setting.at_most.is_none());
     for (change, setting) in public.into_iter().chain(catalogued(changes(), &ADMIN)) {
         note(change, in_setting(cx.best_known(change), setting));
     }
@@ -173,7 +175,12 @@ fn is_from_configuration<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, unknown:
     !may_be_computed || is_set(cx, change, &unknown.dotted)
 }
 
-fn names_identity(cx: &Context<'_, '_>, identities: &Identities<'_, '_>, change: &Change<'_>, dotted: &str) -> bool {
+fn names_identity(
+    cx: &Context<'_, '_>,
+    identities: &Identities<'_, '_, '_>,
+    change: &Change<'_>,
+    dotted: &str,
+) -> bool {
     let origins = origins(cx, change, dotted);
     if origins.is_empty() {
         return identities.are_named_at(change, dotted);

@@ -12,6 +12,7 @@ mod redact;
 mod secret_names;
 mod secrets;
 mod text;
+mod yaml;
 
 use std::borrow::Cow;
 use std::fmt;

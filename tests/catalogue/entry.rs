@@ -30,7 +30,9 @@ pub fn named_under(key: &str, value: &Value) -> Option<Names> {
     Some(match key {
         "types" | "type" | "of" | "adopted_by" => Names::Types,
         "within" | "rules" | "merged" | "named_by" | "by" | "per" | "keeps" | "entries" | "same" | "attribute"
-        | "attributes" | "attached_by" | "paused" | "mode" | "sets" | "volatile" => Names::Paths,
+        | "attributes" | "attached_by" | "paused" | "mode" | "sets" | "volatile" | "unless_object" | "identity" => {
+            Names::Paths
+        }
         "path" | "paths" | "each" | "when" | "unless" | "after" | "deny" | "outlives" | "priority" | "sources"
         | "source_range" | "source_lists" | "other_sources" | "services" | "targets" | "name" | "after_days"
         | "keeping" | "at_least" | "at_most" | "prefixes" | "suffixes" | "any_of" | "all_of" => Names::InnerPaths,
@@ -42,8 +44,8 @@ pub fn named_under(key: &str, value: &Value) -> Option<Names> {
             Names::Entries
         }
         "says" | "instead" | "what" | "kind" | "opens" | "governs" | "without_sources" | "defaults" | "runs" | "is"
-        | "covered_by" | "on" | "off" | "from" | "to" | "worse" | "words" | "forever" | "unset" | "stateful"
-        | "disruptive" | "or_within" | "within_source" | "part" => Names::Nothing,
+        | "covered_by" | "unless_holder" | "on" | "off" | "from" | "to" | "worse" | "words" | "forever" | "unset"
+        | "stateful" | "disruptive" | "or_within" | "within_source" | "part" => Names::Nothing,
         _ if value.is_bool() || value.is_integer() => Names::Nothing,
         _ => return None,
     })

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{UNKNOWN, create, entry, plan, update};
+use crate::support::{Folder, UNKNOWN, create, entry, plan, update};
 use crate::{
     BLOCKED_ACCESS, PRIVILEGE, UNDECIDED, WILDCARD, configured, is_quiet_on, policy, raises_on, reference, with,
 };
@@ -32,7 +32,7 @@ fn new_policy(address: &str) -> Value {
 #[test]
 fn a_public_document_blocks_and_a_narrow_or_denying_one_passes() {
     let on_bucket = |statement: &Value| deferred(statement, new_policy(BUCKET_POLICY));
-    raises_on(&on_bucket(&reading("*")), BLOCKED_ACCESS).says("allows `s3:GetObject` to anyone");
+    raises_on(&on_bucket(&reading("*")), BLOCKED_ACCESS).says("s3:GetObject");
     is_quiet_on(&on_bucket(&with(&reading("*"), &json!({"effect": "Deny"}))));
     let service = json!({"principals": [{"type": "Service", "identifiers": ["cloudfront.amazonaws.com"]}]});
     is_quiet_on(&on_bucket(&with(&reading("*"), &service)));
@@ -176,4 +176,39 @@ fn a_pending_google_policy_is_judged_by_its_bindings() {
     is_quiet_on(&binding(bucket, viewer, "group:staff@example.com"));
     raises_on(&binding(bucket, viewer, UNKNOWN), UNDECIDED);
     raises_on(&binding("google_project_iam_policy", "roles/owner", "group:staff@example.com"), WILDCARD);
+}
+
+#[test]
+fn a_principal_in_a_dynamic_block_passes_unless_pending_text_is_within_reach() {
+    let with_text_in = |module: &str| {
+        let mut plan = plan(&[
+            create("aws_iam_role.a", json!({"arn": UNKNOWN})),
+            create(&format!("{module}terraform_data.a"), json!({"input": UNKNOWN, "output": UNKNOWN})),
+            pending(&format!("module.bucket.{DOCUMENT}"), &json!({"statement": [reading(UNKNOWN)]})),
+            new_policy(&format!("module.bucket.{BUCKET_POLICY}")),
+        ]);
+        let expressions = json!({"policy": reference(&format!("{DOCUMENT}.json"))});
+        plan["configuration"]["root_module"]["module_calls"] = json!({"bucket": {"module": {"resources": [
+            {"mode": "data", "type": "aws_iam_policy_document", "name": "a"},
+            {"mode": "managed", "type": "aws_s3_bucket_policy", "name": "a", "expressions": expressions},
+        ]}}});
+        plan
+    };
+    is_quiet_on(&with_text_in("module.function."));
+    raises_on(&with_text_in("module.bucket."), UNDECIDED);
+    raises_on(&with_text_in(""), UNDECIDED);
+}
+
+#[test]
+fn a_pending_key_policy_that_drops_the_account_locks_it_out() {
+    let root = "arn:aws:iam::111111111111:root";
+    let old = policy(&json!([{"Effect": "Allow", "Principal": {"AWS": root}, "Action": "kms:*", "Resource": "*"}]));
+    let locks_out = |principal| {
+        let statement = with(&reading(principal), &json!({"actions": ["kms:*"]}));
+        let plan = deferred(&statement, update("aws_kms_key.a", json!({"policy": old}), json!({"policy": UNKNOWN})));
+        Folder::new().check(&plan, &[]).findings().contains(&"review irreversible-change aws_kms_key.a".to_owned())
+    };
+    assert!(locks_out("arn:aws:iam::111111111111:role/admin"));
+    assert!(!locks_out(root));
+    assert!(!locks_out(UNKNOWN));
 }

@@ -71,8 +71,10 @@ fn azure_roles() {
     for scope in ["/subscriptions/1", "/subscriptions/1/", "/providers/Microsoft.Management/managementGroups/root"] {
         raises(&[create(ASSIGNMENT, assigned("Owner", scope))], WILDCARD);
     }
-    is_quiet(&[create(ASSIGNMENT, assigned("Owner", "/subscriptions/1/resourceGroups/app"))]);
-    is_quiet(&[create(ASSIGNMENT, assigned("Owner", "/providers/Microsoft.Capacity"))]);
+    for scope in ["/subscriptions/1/resourceGroups/app", "/providers/Microsoft.Capacity"] {
+        is_quiet(&[create(ASSIGNMENT, assigned("Contributor", scope))]);
+        raises(&[create(ASSIGNMENT, assigned("Owner", scope))], crate::PRIVILEGE);
+    }
     is_quiet(&[create(ASSIGNMENT, assigned("Reader", "/subscriptions/1"))]);
     let id = "/providers/Microsoft.Authorization/roleDefinitions/8e3af657-a8ff-443c-a75c-2fe8c4bcb635";
     raises(

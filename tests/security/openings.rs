@@ -193,3 +193,77 @@ fn the_firewalls_of_small_providers() {
         &[("mongodbatlas_project_ip_access_list", "cidr_block", json!("10.0.0.0/8"), json!("0.0.0.0/0"))],
     );
 }
+
+#[test]
+fn a_private_route_turned_to_the_internet() {
+    let route = |nat, gateway| json!({"nat_gateway_id": nat, "gateway_id": gateway});
+    opens("aws_route", &route("nat-1", ""), &route("", "igw-1"), REVIEWED_ACCESS);
+    is_quiet(&[update("aws_route.a", route("nat-1", ""), route("", "vgw-1"))]);
+}
+
+#[test]
+fn the_last_security_group_taken_off() {
+    let groups = |ids: Value| json!({"vpc_security_group_ids": ids});
+    opens("aws_instance", &groups(json!(["sg-1"])), &groups(json!([])), REVIEWED_ACCESS);
+    is_quiet(&[update("aws_instance.a", groups(json!(["sg-1"])), groups(json!([UNKNOWN])))]);
+}
+
+#[test]
+fn an_allowing_rule_of_a_web_firewall_widened_to_everyone() {
+    let rule = |priority, range| json!({"action": "allow", "priority": priority, "match": [{"config": [{"src_ip_ranges": [range]}]}]});
+    let armor = |range| json!({"rule": [rule(100, range), rule(2_147_483_647, "*")]});
+    opens("google_compute_security_policy", &armor("203.0.113.0/24"), &armor("*"), REVIEWED_ACCESS);
+    let app = |action, range| nested("site_config.ip_restriction", json!([{"action": action, "ip_address": range}]));
+    opens("azurerm_linux_web_app", &app("Allow", "203.0.113.0/24"), &app("Allow", "0.0.0.0/0"), REVIEWED_ACCESS);
+    is_quiet(&[update("azurerm_linux_web_app.a", app("Deny", "203.0.113.0/24"), app("Deny", "0.0.0.0/0"))]);
+}
+
+#[test]
+fn a_network_policy_opened_to_all() {
+    let admitting = |ingress: Value| json!({"spec": [{"policy_types": ["Ingress"], "ingress": ingress}]});
+    let from_pods = admitting(json!([{"from": [{"pod_selector": [{}]}]}]));
+    let closed = admitting(json!([]));
+    opens("kubernetes_network_policy_v1", &closed, &admitting(json!([{"from": [], "ports": []}])), REVIEWED_ACCESS);
+    opens(
+        "kubernetes_network_policy_v1",
+        &from_pods,
+        &admitting(json!([{"ports": [{"port": "5432"}]}])),
+        REVIEWED_ACCESS,
+    );
+    is_quiet(&[update("kubernetes_network_policy_v1.a", closed, from_pods)]);
+}
+
+#[test]
+fn a_release_given_a_public_load_balancer() {
+    let set = |kind| json!({"set": [{"name": "primary.service.type", "value": kind}]});
+    opens("helm_release", &set("ClusterIP"), &set("LoadBalancer"), REVIEWED_ACCESS);
+    let values = |service: &str| json!({"values": [format!("service:\n  {service}\n")]});
+    opens("helm_release", &values("type: ClusterIP"), &values("type: LoadBalancer"), REVIEWED_ACCESS);
+    let fenced = values("type: LoadBalancer\n  loadBalancerSourceRanges: [10.0.0.0/8]");
+    is_quiet(&[update("helm_release.a", values("type: ClusterIP"), fenced)]);
+    is_quiet(&[create("helm_release.a", set("LoadBalancer"))]);
+}
+
+#[test]
+fn cloudflare_access_for_everyone_and_a_published_bucket() {
+    let including = |member: Value| json!({"decision": "allow", "include": [member]});
+    let staff = including(json!({"everyone": null, "email_domain": {"domain": "example.com"}}));
+    for everyone in [json!(true), json!({})] {
+        opens(
+            "cloudflare_zero_trust_access_policy",
+            &staff,
+            &including(json!({"everyone": everyone})),
+            REVIEWED_ACCESS,
+        );
+    }
+    let domain = create("cloudflare_r2_managed_domain.a", json!({"bucket_name": "a", "enabled": true}));
+    raises(std::slice::from_ref(&domain), REVIEWED_ACCESS);
+    is_quiet(&[create("cloudflare_r2_bucket.a", json!({"name": "a"})), domain]);
+}
+
+#[test]
+fn the_firewall_of_a_service_without_a_public_endpoint_does_not_matter() {
+    let vault = |is_public, action| json!({"public_network_access_enabled": is_public, "network_acls": [{"default_action": action}]});
+    opens("azurerm_key_vault", &vault(true, "Deny"), &vault(true, "Allow"), BLOCKED_ACCESS);
+    is_quiet(&[update("azurerm_key_vault.a", vault(false, "Deny"), vault(false, "Allow"))]);
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{create, delete, unchanged, update};
+use crate::support::{UNKNOWN, create, delete, unchanged, update};
 use crate::{BLOCKED_ACCESS, PRIVILEGE, WILDCARD, is_quiet, opens, policy, raises, with};
 
 const OWN_ROLE: &str = "arn:aws:iam::111111111111:role/deploy";
@@ -165,8 +165,10 @@ fn oidc_trust_with_a_wildcard_or_no_subject() {
 fn a_limit_that_is_lifted() {
     let bounded = |boundary| json!({"name": "a", "permissions_boundary": boundary});
     opens("aws_iam_role", &bounded(json!("arn:aws:iam::111111111111:policy/limit")), &bounded(json!(null)), PRIVILEGE);
-    let namespace = |level| json!({"metadata": [{"labels": {"pod-security.kubernetes.io/enforce": level}}]});
-    opens("kubernetes_namespace", &namespace("restricted"), &namespace("privileged"), PRIVILEGE);
+    let pod = |flag| json!({"spec": [{"template": [{"spec": [{"security_context": [{"run_as_non_root": flag}]}]}]}]});
+    opens("kubernetes_deployment", &pod(true), &pod(false), PRIVILEGE);
+    let role = |namespace| json!({"bound_service_account_namespaces": [namespace]});
+    opens("vault_kubernetes_auth_backend_role", &role("shop"), &role("*"), PRIVILEGE);
 }
 
 #[test]
@@ -178,4 +180,127 @@ fn the_first_administrator_of_a_new_cluster_is_part_of_setting_it_up() {
     );
     raises(std::slice::from_ref(&association), PRIVILEGE);
     is_quiet(&[create("aws_eks_cluster.a", json!({"name": "main"})), association]);
+}
+
+#[test]
+fn a_role_or_group_of_the_plan_counts_as_the_rights_that_it_has() {
+    let attached = |policy: &str| format!("arn:aws:iam::aws:policy/{policy}");
+    let group = |policy| json!({"group": "ops", "policy_arn": attached(policy)});
+    let set = |policy| json!({"permission_set_arn": "ps-1", "managed_policy_arn": attached(policy)});
+    let cluster_role = |resource| json!({"metadata": [{"name": "ops"}], "rule": [{"api_groups": ["*"], "resources": [resource], "verbs": ["*"]}]});
+    let custom_role = |permission| json!({"name": "projects/p/roles/ops", "permissions": [permission]});
+    let definition = |action| json!({"name": "ops", "permissions": [{"actions": [action]}]});
+    for (role_type, narrow, wide, grant) in [
+        (
+            "aws_iam_group_policy_attachment",
+            group("ReadOnlyAccess"),
+            group("AdministratorAccess"),
+            create("aws_iam_user_group_membership.a", json!({"user": "dana", "groups": ["ops"]})),
+        ),
+        (
+            "aws_ssoadmin_managed_policy_attachment",
+            set("ReadOnlyAccess"),
+            set("AdministratorAccess"),
+            create("aws_ssoadmin_account_assignment.a", json!({"permission_set_arn": "ps-1", "principal_id": "g"})),
+        ),
+        (
+            "kubernetes_cluster_role",
+            cluster_role("deployments"),
+            cluster_role("*"),
+            create(
+                "kubernetes_cluster_role_binding.a",
+                json!({"role_ref": [{"name": "ops"}], "subject": [{"name": "api"}]}),
+            ),
+        ),
+        (
+            "google_project_iam_custom_role",
+            custom_role("storage.objects.get"),
+            custom_role("resourcemanager.projects.setIamPolicy"),
+            create(
+                "google_project_iam_member.a",
+                json!({"project": "p", "role": "projects/p/roles/ops", "member": "user:a@example.com"}),
+            ),
+        ),
+        (
+            "azurerm_role_definition",
+            definition("*/read"),
+            definition("*"),
+            create(
+                "azurerm_role_assignment.a",
+                json!({"scope": "/subscriptions/1", "role_definition_name": "ops", "principal_id": "p"}),
+            ),
+        ),
+        (
+            "vault_policy",
+            json!({"name": "ops", "policy": "path \"kv/ops/*\" { capabilities = [\"read\"] }"}),
+            json!({"name": "ops", "policy": "path \"*\" { capabilities = [\"read\"] }"}),
+            create("vault_approle_auth_backend_role.a", json!({"token_policies": ["ops"]})),
+        ),
+    ] {
+        let role = format!("{role_type}.a");
+        is_quiet(&[unchanged(&role, narrow), grant.clone()]);
+        raises(&[unchanged(&role, wide), grant], PRIVILEGE);
+    }
+}
+
+#[test]
+fn the_right_to_act_as_a_service_account_that_exists() {
+    let account = "deploy@p.iam.gserviceaccount.com";
+    let base = json!({"role": "roles/iam.serviceAccountTokenCreator", "member": "group:staff@example.com",
+        "service_account_id": format!("projects/p/serviceAccounts/{account}")});
+    for narrow in [
+        json!({"member": format!("serviceAccount:{account}")}),
+        json!({"member": "serviceAccount:service-1@gcp-sa-pubsub.iam.gserviceaccount.com"}),
+        json!({"role": "roles/iam.workloadIdentityUser"}),
+        json!({"service_account_id": UNKNOWN}),
+    ] {
+        grants("google_service_account_iam_member", &base, &narrow, &json!({}));
+    }
+}
+
+#[test]
+fn a_member_of_a_domain_that_is_new_to_the_plan() {
+    let reader = |member| json!({"bucket": "a", "role": "roles/storage.objectViewer", "member": member});
+    let staff = unchanged("google_storage_bucket_iam_member.staff", reader("group:staff@example.com"));
+    let granted = |member| create("google_storage_bucket_iam_member.a", reader(member));
+    raises(&[staff.clone(), granted("user:sam@example.net")], PRIVILEGE);
+    is_quiet(&[staff, granted("user:sam@example.com")]);
+    is_quiet(&[granted("user:sam@example.net")]);
+}
+
+#[test]
+fn an_identity_mapped_to_the_masters_of_a_cluster() {
+    let mapping = |group: &str| {
+        let masters = "- rolearn: admin\n  groups: [\"system:masters\"]\n";
+        let roles = format!("{masters}- rolearn: ci\n  groups:\n  - {group}\n");
+        json!({"metadata": [{"name": "aws-auth"}], "data": {"mapRoles": roles}})
+    };
+    opens("kubernetes_config_map_v1_data", &mapping("viewers"), &mapping("system:masters"), PRIVILEGE).says("ci");
+}
+
+#[test]
+fn a_service_that_is_no_longer_tied_to_its_source() {
+    let queue = |condition: Value| {
+        let statement = json!({"Effect": "Allow", "Principal": {"Service": "sns.amazonaws.com"},
+            "Action": "sqs:SendMessage", "Condition": condition});
+        json!({"queue_url": "a", "policy": policy(&json!([statement]))})
+    };
+    let to_topic = queue(json!({"ArnEquals": {"aws:SourceArn": "arn:aws:sns:eu-west-1:111111111111:orders"}}));
+    opens("aws_sqs_queue_policy", &to_topic, &queue(json!({})), PRIVILEGE);
+    let to_account = queue(json!({"StringEquals": {"aws:SourceAccount": "111111111111"}}));
+    is_quiet(&[update("aws_sqs_queue_policy.a", to_topic, to_account)]);
+}
+
+#[test]
+fn an_administrator_of_a_vault_or_cluster_that_exists() {
+    let assignment = json!({"principal_id": "p", "role_definition_name": "Key Vault Administrator"});
+    let vault = json!({"scope": "/subscriptions/1/resourceGroups/a/providers/Microsoft.KeyVault/vaults/a"});
+    let reader = with(&vault, &json!({"role_definition_name": "Key Vault Secrets User"}));
+    grants("azurerm_role_assignment", &assignment, &reader, &vault);
+    let cluster = |groups: Value| {
+        json!({"private_cluster_enabled": true,
+        "azure_active_directory_role_based_access_control": [{"admin_group_object_ids": groups}]})
+    };
+    opens("azurerm_kubernetes_cluster", &cluster(json!(["a"])), &cluster(json!(["a", "b"])), PRIVILEGE);
+    is_quiet(&[create("azurerm_kubernetes_cluster.a", cluster(json!(["a"])))]);
 }

@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, UNKNOWN, create, delete, entry, unchanged, update};
 use crate::{
-    BLOCKED_ACCESS as BLOCKED, UNDECIDED, access_findings, configured, is_quiet, is_quiet_on, policy, raises,
-    reference, with,
+    BLOCKED_ACCESS as BLOCKED, access_findings, configured, is_quiet, is_quiet_on, policy, raises, reference, with,
 };
 
 const BUCKET: &str = "aws_s3_bucket.a";
@@ -76,10 +75,8 @@ fn a_deny_for_all_but_a_few_keeps_it_private() {
         |operator, key, value| with(&conditioned(operator, key, value), &json!({"Effect": "Deny", "Action": "s3:*"}));
     let fenced = bucket_policy(&[open(&json!({})), deny("StringNotEquals", "aws:SourceVpce", "vpce-1")]);
     is_quiet(&[create(POLICY, fenced.clone())]);
-    raises(
-        &[update(POLICY, fenced, bucket_policy(&[open(&json!({})), deny("Bool", "aws:SecureTransport", "false")]))],
-        BLOCKED,
-    );
+    let unfenced = bucket_policy(&[open(&json!({})), deny("StringNotEquals", "aws:RequestedRegion", "eu-west-1")]);
+    raises(&[update(POLICY, fenced, unfenced)], BLOCKED);
 }
 
 #[test]
@@ -106,10 +103,7 @@ fn a_document_that_is_read_during_the_apply_is_judged_by_its_arguments() {
     );
     let entries = [document, create(POLICY, json!({"bucket": UNKNOWN, "policy": UNKNOWN}))];
     let plan = configured(&entries, &json!({POLICY: {"policy": reference("data.aws_iam_policy_document.a.json")}}));
-    assert_eq!(
-        access_findings(&Folder::new().check(&plan, &[])),
-        [format!("{BLOCKED} {POLICY}"), format!("{UNDECIDED} {POLICY}")]
-    );
+    assert_eq!(access_findings(&Folder::new().check(&plan, &[])), [format!("{BLOCKED} {POLICY}")]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{Folder, UNKNOWN, create, delete, findings, plan, replace, update};
-use crate::{BLOCKED_ACCESS, BLOCKED_INGRESS, PRIVILEGE, WILDCARD, is_quiet, opens, policy, raises};
+use crate::{BLOCKED_ACCESS, BLOCKED_INGRESS, PRIVILEGE, REVIEWED_ACCESS, WILDCARD, is_quiet, opens, policy, raises};
 
 fn azure(type_name: &str, properties: &Value) -> Value {
     json!({"name": "a", "type": format!("Microsoft.{type_name}@2024-01-01"), "body": {"properties": properties}})
@@ -124,4 +124,14 @@ fn what_is_read_out_of_a_sensitive_body_is_not_printed() {
 fn a_body_that_cannot_be_read_is_not_harmless() {
     let broken = json!({"yaml_body": "kind: [unclosed"});
     assert!(raised_by(delete("kubectl_manifest.a", broken)).iter().any(|finding| !finding.starts_with("notice")));
+}
+
+#[test]
+fn what_the_ordinary_type_has_no_place_for_is_judged_as_it_is_written() {
+    let subnet = |group: Value| azure("Network/virtualNetworks/subnets", &json!({"networkSecurityGroup": group}));
+    opens("azapi_resource", &subnet(json!({"id": "g"})), &subnet(Value::Null), REVIEWED_ACCESS);
+    let bucket = |blocks| json!({"public_access_block_configuration": {"block_public_policy": blocks}});
+    opens("awscc_s3_bucket", &bucket(true), &bucket(false), BLOCKED_ACCESS);
+    let open = policy(&json!([{"Effect": "Allow", "Principal": "*", "Action": "ecr:BatchGetImage"}]));
+    opens("awscc_ecr_repository", &json!({}), &json!({"repository_policy_text": open}), BLOCKED_ACCESS);
 }

@@ -84,6 +84,12 @@ pub struct ModuleCall<'a> {
 #[serde(transparent)]
 pub struct Raw<'a>(#[serde(borrow)] Option<&'a RawValue>);
 
+impl<'a> From<&'a RawValue> for Raw<'a> {
+    fn from(raw: &'a RawValue) -> Self {
+        Self(Some(raw))
+    }
+}
+
 impl<'a> Raw<'a> {
     /// Parses anew on each call. Null if the part is absent or past the limits.
     pub fn open(self) -> Value<'a> {

@@ -5,9 +5,8 @@
 
 mod table;
 mod translate;
-mod yaml;
 
-use crate::value::Value;
+use crate::value::{Kind, Value};
 use table::{Table, Translation};
 use translate::Attributes;
 
@@ -89,11 +88,12 @@ impl Wrapper {
             }
             Self::KubernetesManifest if object.get("manifest").is_null() => object.get("object").clone().into_owned(),
             Self::KubernetesManifest => object.get("manifest").clone().into_owned(),
-            // The provider hides only the secret fields in this copy, while all of `yaml_body` is sensitive.
-            Self::KubectlManifest if object.get("yaml_body_parsed").as_str().is_some_and(|text| !text.is_empty()) => {
-                yaml::read(object.get("yaml_body_parsed"))
+            Self::KubectlManifest if object.is_null() => Value::default(),
+            Self::KubectlManifest => {
+                // The provider hides only the secret fields in this copy, while all of `yaml_body` is sensitive.
+                let parsed = object.get("yaml_body_parsed").embedded_yaml();
+                parsed.or_else(|| object.get("yaml_body").embedded_yaml()).unwrap_or(Kind::Unknown.into())
             }
-            Self::KubectlManifest => yaml::read(object.get("yaml_body")),
             Self::CloudControl => object.clone().into_owned(),
         }
     }

@@ -86,8 +86,8 @@ impl Patterns {
 pub enum Pattern {
     Flag(bool),
     Number(i64),
-    /// `*` alone is anything that is set. After a leading `=` the text is literal, and `>90` is any greater number;
-    /// otherwise it may hold wildcards.
+    /// `*` alone is anything that is set, and `{}` is any object, even an empty one. After a leading `=` the text is
+    /// literal, and `>90` is any greater number; otherwise it may hold wildcards.
     Text(String),
 }
 
@@ -96,6 +96,7 @@ impl Pattern {
     fn fits(&self, value: &Value<'_>) -> bool {
         match self {
             Self::Text(pattern) if pattern == "*" => is_set(value),
+            Self::Text(pattern) if pattern == "{}" => matches!(value.kind(), Kind::Map(_)),
             _ if !value.items().is_empty() => value.items().iter().any(|member| self.fits(member)),
             Self::Flag(flag) => value.as_bool() == Some(*flag),
             Self::Number(number) => value.as_i64() == Some(*number),

@@ -133,10 +133,12 @@ pub enum Governs {
 #[serde(default, deny_unknown_fields)]
 pub struct Setting {
     pub subject: Subject,
-    /// May lead into a string of JSON, and ends in a dot if that is a list of the blocks.
+    /// May lead into a string of JSON.
     pub within: Option<String>,
     /// Other places at which some of the types have the same block.
     pub or_within: Vec<String>,
+    /// The strings that `within` leads into hold YAML.
+    pub is_yaml: bool,
     pub path: String,
     /// From the least access to the most.
     pub is: Patterns,
@@ -146,14 +148,24 @@ pub struct Setting {
     pub covered_by: Patterns,
     /// The types of the subject, if making the grant is a part of setting one up.
     pub routine_on_new: Protected,
-    /// The value may also name a policy of the plan; see [`PolicyAttribute::attached_by`].
+    /// It counts only on an object that existed before.
+    pub unless_new: bool,
+    /// The value may also name a policy, role or group of the plan that has such rights; see `attached_by`.
     pub attaches: bool,
-    /// Instead of `is`, the value names an AWS account, and counts if the plan does not know that one yet.
+    /// The attributes by which other objects name this one, in order to get what it grants.
+    pub attached_by: Vec<String>,
+    /// Instead of `is`, the value names an AWS account or a Google domain, and counts if that is new to the plan.
     pub names_account: bool,
     /// Each value here is a grant of its own: a role given to everyone, or a member given everything.
     pub each: Vec<String>,
+    /// The values at `each` that do not count.
+    pub unless_holder: Patterns,
+    /// The attribute that names the identity which the grant is on. A right over itself does not count.
+    pub identity: Option<String>,
     pub when: Conditions,
     pub unless: Conditions,
+    /// Like `unless`, with paths from the top of the object.
+    pub unless_object: Conditions,
     pub computed: bool,
     pub at_most: Option<Level>,
     /// Finishes "`path` is `value`, which ...". Settings that say the same are spellings of one grant.

@@ -1,10 +1,10 @@
-//! Tells the AWS accounts that a plan already deals with from those that it newly trusts.
+//! Tells the AWS accounts and Google domains that a plan already deals with from those that it newly trusts.
 
 use std::collections::HashSet;
 
 use super::statements::each_policy;
 use super::{catalogued, leaves};
-use crate::plan::Plan;
+use crate::plan::{Action, Change, Plan};
 use crate::policy::catalogue::exposure::{POLICIES, PRIVILEGES};
 use crate::policy::catalogue::provider_of;
 use crate::value::Value;
@@ -19,29 +19,43 @@ const OWN_ACCOUNTS: [(&str, &str); 5] = [
 ];
 const PROVIDER_ACCOUNTS: [&str; 2] = ["allowed_account_ids.constant_value", "assume_role.role_arn.constant_value"];
 
+const DOMAIN_MEMBERS: [&str; 3] = ["user:", "group:", "domain:"];
+
 pub struct Accounts {
     own: HashSet<String>,
     /// Those that have a grant already, and those of the cloud's services.
     trusted: HashSet<String>,
+    trusts_a_domain: bool,
 }
 
 impl Accounts {
     pub fn of(plan: &Plan<'_>) -> Self {
-        Self { own: own_accounts(plan), trusted: trusted_accounts(plan) }
+        let trusted = trusted_accounts(plan);
+        let trusts_a_domain = trusted.iter().any(|account| is_domain(account));
+        Self { own: own_accounts(plan), trusted, trusts_a_domain }
     }
 
-    /// Whether `principal`, an account's number or an ARN, is in an account that is new to the plan.
+    /// Whether `principal` is in an account that is new to the plan. The first domain is taken to be the user's own.
     pub fn is_new(&self, principal: &str) -> bool {
-        account_in(principal).is_some_and(|account| !self.own.contains(account) && !self.trusted.contains(account))
+        let Some(account) = account_in(principal) else { return false };
+        !self.own.contains(account) && !self.trusted.contains(account) && (self.trusts_a_domain || !is_domain(account))
     }
 
-    /// A first plan may not show whose account it is for.
-    pub fn own_is_known(&self) -> bool {
-        !self.own.is_empty()
+    /// A first plan may not show which AWS account it is for. What an update adds is new in any case.
+    pub fn own_is_known(&self, change: &Change<'_>) -> bool {
+        !self.own.is_empty() || change.action == Action::Update || !change.type_name().starts_with("aws")
     }
 }
 
+fn is_domain(account: &str) -> bool {
+    account.contains('.')
+}
+
+/// The account in an AWS account's number or an ARN, or the domain of one of Google's members.
 pub fn account_in(principal: &str) -> Option<&str> {
+    if let Some(name) = DOMAIN_MEMBERS.iter().find_map(|kind| principal.strip_prefix(kind)) {
+        return name.rsplit('@').next().filter(|domain| is_domain(domain));
+    }
     let account = if principal.starts_with("arn:") { principal.split(':').nth(4)? } else { principal };
     (account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit())).then_some(account)
 }

@@ -20,6 +20,10 @@ impl<'v> Condition<'v> {
         Self { operator: operator.to_ascii_lowercase(), key, values: values.one_or_many() }
     }
 
+    pub fn lower_case_key(&self) -> String {
+        self.key.to_ascii_lowercase()
+    }
+
     /// An unknown condition may be anything, so nothing is concluded from its statement.
     pub fn is_undecided(&self) -> bool {
         self.operator.is_empty() || self.key.is_empty()

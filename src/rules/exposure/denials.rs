@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::subject::{self, Name};
-use super::{catalogued, each_block, predecessor, root};
+use super::{Embedded, catalogued, each_block, predecessor, root};
 use crate::plan::{Action, Change, ChangeId};
 use crate::policy::Level;
 use crate::policy::catalogue::Table;
@@ -64,7 +64,7 @@ pub fn removed(cx: &Context<'_, '_>, table: &Table<Denial>, noun: &str) -> Vec<V
 /// `None` if some rule is unknown.
 fn count(denial: &Denial, object: &Value<'_>) -> Option<usize> {
     let mut denying = Some(0);
-    each_block(object, denial.within.as_deref(), |rule| {
+    each_block(object, denial.within.as_deref(), Embedded::Json, |rule| {
         let is_unknown = |dotted| rule.select(dotted).into_iter().any(Value::is_unknown);
         let denies = denial.when.all_hold(rule) && !denial.unless.any_holds(rule);
         denying = denying.filter(|_| !denial.when.paths().any(is_unknown)).map(|so_far| so_far + usize::from(denies));

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use crate::plan::{Action, Change};
 use crate::policy::Level;
-use crate::policy::catalogue::Table;
 use crate::policy::catalogue::exposure::Guard;
+use crate::policy::catalogue::{Patterns, Table};
 use crate::rules::exposure::origins::{Written, written};
 use crate::rules::exposure::subject::{self, Name};
 use crate::rules::exposure::{catalogued, is_written, leaves, path, predecessor, root};
@@ -77,12 +77,18 @@ fn is_off(guard: &Guard, object: &Value<'_>, dotted: &str) -> bool {
     object.select(dotted).into_iter().any(|value| guard.off.fit(value))
 }
 
+/// The value at a path that fits, or else the first one.
+fn deciding<'v, 'a>(object: &'v Value<'a>, dotted: &str, patterns: &Patterns) -> Option<&'v Value<'a>> {
+    leaves(object, dotted).find(|value| patterns.fit(value)).or_else(|| leaves(object, dotted).next())
+}
+
 fn turned_off<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, guard: &Guard, before: &Value<'a>) -> Option<Violation> {
     let after = cx.best_known(change);
     let off: Vec<_> = switches_on(guard, before).filter(|dotted| is_off(guard, after, dotted)).collect();
     let unset = Value::default();
     let transition = |dotted: &&String| {
-        let [old, new] = [before, after].map(|side| leaves(side, dotted).next().unwrap_or(&unset));
+        let old = deciding(before, dotted, &guard.on).unwrap_or(&unset);
+        let new = deciding(after, dotted, &guard.off).unwrap_or(&unset);
         cx.transition(&path(dotted), old, new)
     };
     let attribute = AttrPath::attribute(root(off.first()?));

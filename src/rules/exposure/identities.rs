@@ -4,40 +4,69 @@ use std::collections::HashSet;
 
 use super::matching::is_listed;
 use super::references::{Source, sources_of};
-use super::vocabulary;
-use crate::address::{Address, Mode};
-use crate::plan::{Action, Change, Plan};
+use super::{root, vocabulary};
+use crate::address::{Address, Mode, ModuleStep};
+use crate::plan::{Action, Change};
 use crate::policy::catalogue::providers_of;
+use crate::rules::Context;
 
-pub struct Identities<'r, 'a> {
-    plan: &'r Plan<'a>,
-    /// The types of the objects that have values that are unknown until apply.
+/// The attributes in which a new object gets its name.
+const NAMES: [&str; 4] = ["id", "arn", "email", "principal_id"];
+
+pub struct Identities<'c, 'r, 'a> {
+    cx: &'c Context<'r, 'a>,
+    /// The types of the objects that get their names during the apply.
     pending: HashSet<(Mode, &'r str)>,
-    has_pending_text: bool,
+    /// The modules that hold an object whose unknown values may be any text.
+    with_pending_text: HashSet<&'r [ModuleStep]>,
+    /// Those modules and the ones that call them.
+    above_pending_text: HashSet<&'r [ModuleStep]>,
 }
 
-impl<'r, 'a> Identities<'r, 'a> {
-    pub fn new(plan: &'r Plan<'a>) -> Self {
+impl<'c, 'r, 'a> Identities<'c, 'r, 'a> {
+    pub fn new(cx: &'c Context<'r, 'a>) -> Self {
         let mut pending = HashSet::new();
-        let acted_on = plan.changes.iter().filter(|change| change.action != Action::NoOp);
+        let mut with_pending_text = HashSet::new();
+        let acted_on = cx.plan.changes.iter().filter(|change| change.action != Action::NoOp);
         for change in acted_on.filter(|change| change.after().has_unknown()) {
-            pending.insert((change.address.mode, change.type_name()));
+            if change.address.mode == Mode::Data || NAMES.iter().any(|name| change.after().get(name).is_unknown()) {
+                pending.insert((change.address.mode, change.type_name()));
+            }
+            let is_only_trigger = change.type_name() == "terraform_data" && change.after().get("input").is_null();
+            if gives_any_text(change.address.mode, change.type_name()) && !is_only_trigger {
+                with_pending_text.insert(change.address.module.0.as_slice());
+            }
         }
-        let has_pending_text = pending.iter().any(|(mode, type_name)| gives_any_text(*mode, type_name));
-        Self { plan, pending, has_pending_text }
+        let above_pending_text = with_pending_text.iter().flat_map(|module| with_callers(module)).collect();
+        Self { cx, pending, with_pending_text, above_pending_text }
     }
 
     /// Whether what is unknown at a dotted path of `reader` can only come from identities.
     pub fn are_named_at(&self, reader: &Change<'_>, dotted: &str) -> bool {
         let dotted = reader.wrapping_attribute(dotted).unwrap_or(dotted);
-        let sources = sources_of(self.plan, &reader.address, dotted).unwrap_or_else(|| vec![Source::Hidden]);
+        let sources = sources_of(self.cx.plan, &reader.address, dotted).unwrap_or_else(|| vec![Source::Hidden]);
         let mut found = Found::default();
         self.sort(reader, &sources, &mut found);
         if found.other {
             return false;
         }
-        // Where the trail is lost, all that is pending in the plan has to be harmless.
-        if found.untraced { !self.has_pending_text && self.has_pending_identity(reader) } else { found.identity }
+        if !found.untraced {
+            return found.identity;
+        }
+        // Where the trail is lost, all that is pending within the reader's reach has to be harmless.
+        !self.may_read_pending_text(reader, root(dotted)) && self.has_pending_identity(reader)
+    }
+
+    /// Text from a module beside the reader's own arrives through an output, where the tracing of causes sees it.
+    fn may_read_pending_text(&self, reader: &Change<'_>, attribute: &str) -> bool {
+        let module = reader.address.module.0.as_slice();
+        let awaits_text = || {
+            let awaited = self.cx.causes.waits_on(reader, attribute);
+            awaited.iter().any(|address| gives_any_text(address.mode, &address.type_name))
+        };
+        self.above_pending_text.contains(module)
+            || with_callers(module).any(|caller| self.with_pending_text.contains(caller))
+            || !self.with_pending_text.is_empty() && awaits_text()
     }
 
     fn sort(&self, reader: &Change<'_>, sources: &[Source<'_>], found: &mut Found) {
@@ -56,10 +85,10 @@ impl<'r, 'a> Identities<'r, 'a> {
     }
 
     fn may_be_unknown(&self, address: &Address, attribute: &str) -> bool {
-        match self.plan.find(address) {
+        match self.cx.plan.find(address) {
             Some(change) if change.action == Action::NoOp => false,
             Some(change) => attribute.is_empty() || change.after().get(attribute).has_unknown(),
-            None => !self.plan.instances(address).is_empty(),
+            None => !self.cx.plan.instances(address).is_empty(),
         }
     }
 
@@ -67,6 +96,11 @@ impl<'r, 'a> Identities<'r, 'a> {
         let mut others = self.pending.iter().filter(|(_, type_name)| *type_name != reader.address.type_name);
         others.any(|(mode, type_name)| gives_identity(reader, *mode, type_name))
     }
+}
+
+/// A module's path, and those of the modules above it.
+fn with_callers(module: &[ModuleStep]) -> impl Iterator<Item = &[ModuleStep]> {
+    (0..=module.len()).map(|depth| &module[..depth])
 }
 
 /// The kinds of unknown source that an expression has.

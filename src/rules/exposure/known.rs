@@ -43,6 +43,11 @@ impl<'a> Known<'a> {
     }
 }
 
+/// Whether some part of a best known value is unknown, or known only to be the name of an identity.
+pub fn has_pending_part(value: &Value<'_>) -> bool {
+    value.is_unknown() || value.as_str() == Some(NEW_IDENTITY) || value.children().any(has_pending_part)
+}
+
 /// The top-level attributes that hold a policy and are unknown.
 fn unknown_documents<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<(&'r Change<'a>, &'static str)> {
     let written = || cx.plan.changed().filter(|change| is_written(change));

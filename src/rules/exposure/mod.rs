@@ -28,7 +28,8 @@ use crate::policy::catalogue::exposure::Vocabulary;
 use crate::policy::catalogue::{Entry, Table, provider_of};
 use crate::value::{AttrPath, Step, Value};
 
-/// Each change with every entry of one table of the catalogue that is about its type. No value is opened.
+/// Each change with every entry of one table of the catalogue that is about its type, or about the wrapper that it is
+/// written as. No value is opened.
 pub fn catalogued<'r, 'a: 'r, T: Entry>(
     changes: impl Iterator<Item = &'r Change<'a>>,
     table: &Table<T>,
@@ -36,8 +37,11 @@ pub fn catalogued<'r, 'a: 'r, T: Entry>(
     let mut by_type: HashMap<&str, Vec<&T>> = HashMap::new();
     let mut pairs = Vec::new();
     for change in changes {
-        let entries = by_type.entry(change.type_name()).or_insert_with_key(|name| table.about(name));
-        pairs.extend(entries.iter().map(|entry| (change, *entry)));
+        let wrapper = Some(change.address.type_name.as_str()).filter(|written| *written != change.type_name());
+        for type_name in [change.type_name()].into_iter().chain(wrapper) {
+            let entries = by_type.entry(type_name).or_insert_with_key(|name| table.about(name));
+            pairs.extend(entries.iter().map(|entry| (change, *entry)));
+        }
     }
     pairs
 }
@@ -76,12 +80,33 @@ pub fn blocks<'v, 'a>(object: &'v Value<'a>, within: Option<&str>) -> Vec<&'v Va
     within.map_or_else(|| object.one_or_many().iter().collect(), |path| leaves(object, path).collect())
 }
 
-/// Calls `visit` with each block at `within`, whose first attribute may hold the rest as a string of JSON.
-pub fn each_block(object: &Value<'_>, within: Option<&str>, visit: impl FnMut(&Value<'_>)) {
-    let split = within.and_then(|dotted| dotted.split_once('.'));
-    match split.and_then(|(attribute, inside)| Some((object.get(attribute).embedded_json()?, inside))) {
-        Some((json, inside)) => blocks(&json, Some(inside)).into_iter().for_each(visit),
-        None => blocks(object, within).into_iter().for_each(visit),
+/// The language of the strings that a path may lead into.
+#[derive(Clone, Copy)]
+pub enum Embedded {
+    Json,
+    Yaml,
+}
+
+/// Calls `visit` with each block at `within`, looking into the strings on the way.
+pub fn each_block(object: &Value<'_>, within: Option<&str>, embedded: Embedded, mut visit: impl FnMut(&Value<'_>)) {
+    match within {
+        Some(dotted) => descend(object, &AttrPath::names(dotted).collect::<Vec<_>>(), embedded, &mut visit),
+        None => object.one_or_many().iter().for_each(visit),
+    }
+}
+
+fn descend(value: &Value<'_>, names: &[&str], embedded: Embedded, visit: &mut dyn FnMut(&Value<'_>)) {
+    for member in value.one_or_many().iter().filter(|member| !member.is_empty()) {
+        let document = match embedded {
+            Embedded::Json => member.embedded_json(),
+            Embedded::Yaml => member.embedded_yaml(),
+        };
+        for block in document.as_ref().unwrap_or(member).one_or_many() {
+            match names.split_first() {
+                Some((name, rest)) if !block.is_unknown() => descend(block.get(name), rest, embedded, visit),
+                _ => visit(block),
+            }
+        }
     }
 }
 

@@ -9,6 +9,8 @@ use crate::value::Value;
 /// No attribute of a real module comes near these.
 const MOST_STEPS: usize = 1000;
 const DEEPEST: usize = 40;
+/// A longer variable, module call or `for_each` is not followed, since each instance would read all of it again.
+const MOST_BYTES: usize = 64 * 1024;
 
 /// What an expression is made from.
 pub enum Source<'a> {
@@ -81,7 +83,7 @@ impl<'a> Follower<'_, 'a> {
             "module" => self.output(text, place),
             "each" if name == "value" => {
                 let outside = Place { for_each: Raw::default(), ..place.clone() };
-                return self.expression(&place.for_each.open(), &outside);
+                return self.expression(&open_short(place.for_each).unwrap_or_default(), &outside);
             }
             "each" | "count" | "terraform" => return Vec::new(),
             "path" => None,
@@ -93,9 +95,15 @@ impl<'a> Follower<'_, 'a> {
     fn variable(&mut self, name: &str, module: &ModulePath) -> Option<Source<'a>> {
         let configuration = &self.plan.configuration;
         let declared = configuration.module(module.names())?.variables.get(name)?;
-        let default = declared.default.open();
+        let default = open_short(declared.default)?;
         let Some((step, above)) = module.0.split_last() else {
-            let value = self.plan.variable(name).unwrap_or(default);
+            let mut value = match self.plan.variable(name) {
+                Some(given) => open_short(given)?,
+                None => default,
+            };
+            if declared.sensitive {
+                value.mark_sensitive();
+            }
             return Some(Source::Passed { name: name.to_owned(), sources: vec![Source::Constant(value)] });
         };
         // A switch only chooses among the other sources.
@@ -105,7 +113,7 @@ impl<'a> Follower<'_, 'a> {
         let parent = ModulePath(above.to_vec());
         let call = configuration.module(parent.names())?.module_calls.get(&step.name)?;
         let place = Place { module: parent, key: step.key.clone(), for_each: call.for_each_expression };
-        let mut sources = match call.expressions.open().entry(name) {
+        let mut sources = match open_short(call.expressions)?.entry(name) {
             Some(argument) => self.expression(argument, &place),
             None => vec![Source::Constant(default)],
         };
@@ -128,6 +136,10 @@ impl<'a> Follower<'_, 'a> {
         let sources = self.expression(&expression, &Place { module, key: None, for_each: Raw::default() });
         Some(Source::Passed { name: name.to_owned(), sources })
     }
+}
+
+fn open_short(raw: Raw<'_>) -> Option<Value<'_>> {
+    raw.json().is_none_or(|json| json.len() <= MOST_BYTES).then(|| raw.open())
 }
 
 fn attribute<'a>(text: &str, place: &Place<'_>) -> Option<Source<'a>> {

@@ -3,12 +3,30 @@
 use super::grants::{Grant, Rights};
 use super::matching::text;
 use super::origins::{Written, written};
-use super::{each_block, joined, leaves, path};
+use super::subject::{self, Name};
+use super::{Embedded, catalogued, each_block, joined, leaves, path, predecessor};
 use crate::plan::{Action, Change};
 use crate::policy::Level;
+use crate::policy::catalogue::Table;
 use crate::policy::catalogue::exposure::Setting;
 use crate::rules::Context;
 use crate::value::{Value, listed};
+
+/// The settings of one table of the catalogue, without those that are a part of setting up something new.
+pub fn standing<'r, 'a>(cx: &Context<'r, 'a>, table: &Table<Setting>) -> Vec<(&'r Change<'a>, &'static Setting)> {
+    let mut settings = catalogued(cx.plan.managed(), table);
+    settings.retain(|(change, setting)| !setting.unless_new || predecessor(cx, change).is_some());
+    let is_set_up = |change: &Change<'_>, setting: &Setting| {
+        change.action == Action::Create && !setting.routine_on_new.types.is_empty()
+    };
+    let setting_up = settings.iter().filter(|(change, setting)| is_set_up(change, setting));
+    let created = subject::created(cx.plan, setting_up.map(|(_, setting)| (&setting.subject, &setting.routine_on_new)));
+    settings.retain(|(change, setting)| {
+        let name = || Name::of(&setting.subject, change, change.after());
+        !is_set_up(change, setting) || name().is_some_and(|name| !created.contains(&name))
+    });
+    settings
+}
 
 /// The grants that a setting makes in `object`, one side of `change`. `also` accepts values beyond the setting's own.
 pub fn setting_grants(
@@ -19,9 +37,13 @@ pub fn setting_grants(
     also: &dyn Fn(&str) -> bool,
 ) -> Vec<Grant> {
     let mut grants = Vec::new();
+    if setting.unless_object.any_holds(object) {
+        return grants;
+    }
+    let embedded = if setting.is_yaml { Embedded::Yaml } else { Embedded::Json };
     let other_places = setting.or_within.iter().map(|within| Some(within.as_str()));
     for within in [setting.within.as_deref()].into_iter().chain(other_places) {
-        each_block(object, within, |block| {
+        each_block(object, within, embedded, |block| {
             if setting.when.all_hold(block) && !setting.unless.any_holds(block) {
                 grants.extend(of_block(cx, setting, within, block, also));
             }
@@ -58,6 +80,12 @@ fn granting<'v, 'a>(setting: &Setting, block: &'v Value<'a>, also: &dyn Fn(&str)
     rank.map(|rank| Granting { values, rank, alternative: None }).into_iter().collect()
 }
 
+fn is_exempt(setting: &Setting, block: &Value<'_>, holder: &Value<'_>) -> bool {
+    let identity = setting.identity.as_ref().and_then(|name| block.get(name).as_str()?.rsplit('/').next());
+    let holder_name = holder.as_str().and_then(|name| name.rsplit(':').next());
+    setting.unless_holder.fit(holder) || identity.is_some() && identity == holder_name
+}
+
 fn of_block(
     cx: &Context<'_, '_>,
     setting: &'static Setting,
@@ -65,12 +93,12 @@ fn of_block(
     block: &Value<'_>,
     also: &dyn Fn(&str) -> bool,
 ) -> Vec<Grant> {
+    let is_list = block.select(&setting.path).iter().any(|value| !value.items().is_empty());
+    let verb = if is_list { "holds" } else { "is" };
     let mut grants = Vec::new();
     for Granting { values, rank, alternative } in granting(setting, block, also) {
         let full_path = path(&joined(within, &setting.path));
         let shown = listed(values.iter().map(|value| cx.show(&full_path, value)));
-        let is_list = block.select(&setting.path).iter().any(|value| !value.items().is_empty());
-        let verb = if is_list { "holds" } else { "is" };
         let opening = format!("{} {verb} {shown}, which {}", cx.name(&full_path), setting.says);
         let grant = |sentence| Grant {
             rank,
@@ -83,7 +111,7 @@ fn of_block(
         }
         for dotted in &setting.each {
             let at = path(dotted);
-            for holder in leaves(block, dotted) {
+            for holder in leaves(block, dotted).filter(|holder| !is_exempt(setting, block, holder)) {
                 let sentence = format!("{opening} ({}: {}).", cx.name(&at), cx.show(&at, holder));
                 grants.push(Grant { holder: text(holder).map(str::to_ascii_lowercase), ..grant(sentence) });
             }

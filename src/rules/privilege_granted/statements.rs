@@ -1,8 +1,8 @@
 //! The statements of an AWS policy that let their holder gain rights, or that let a new account in.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
 
+use super::conditions::EarlierConditions;
 use super::{TRUST_POLICY, tokens};
 use crate::plan::Change;
 use crate::policy::Level;
@@ -29,17 +29,18 @@ pub fn grants(
 ) -> Vec<Grant> {
     let mut grants = Vec::new();
     let Some(words) = vocabulary(change) else { return grants };
-    let conditional = LazyCell::new(|| conditional_principals(change.before(), policy));
+    let earlier_conditions = LazyCell::new(|| EarlierConditions::of(change.before(), policy, words));
+    let earlier_subjects = LazyCell::new(|| tokens::earlier_subjects(change.before(), policy));
     each_policy(object, &policy.path, |statements| {
         for statement in statements.iter().filter(|statement| statement.allows) {
             match policy.governs {
                 Governs::Identity => grants.extend(escalations(cx, policy, statement, words)),
                 Governs::Resource => {
-                    grants.extend(new_accounts(cx, policy, statement, accounts));
-                    if statement.conditions.is_empty() && policy.path == TRUST_POLICY {
-                        grants.extend(lost_conditions(cx, policy, statement, &conditional));
+                    grants.extend(new_accounts(cx, change, policy, statement, accounts));
+                    grants.extend(earlier_conditions.lost_in(cx, statement));
+                    if tokens::is_trust_in_tokens(statement, words) {
+                        grants.extend(tokens::loose_trust(cx, policy, statement, &earlier_subjects));
                     }
-                    grants.extend(tokens::loose_trust(cx, change, policy, statement, words));
                 }
             }
         }
@@ -53,6 +54,7 @@ pub fn is_new_account(principal: &str, accounts: LazyAccounts<'_, '_>) -> bool {
 
 fn new_accounts(
     cx: &Context<'_, '_>,
+    change: &Change<'_>,
     policy: &'static PolicyAttribute,
     statement: &Statement<'_>,
     accounts: LazyAccounts<'_, '_>,
@@ -64,39 +66,15 @@ fn new_accounts(
     let mut grants = Vec::new();
     for principal in statement.principals_of(&["AWS"]) {
         let Some(name) = principal.as_str().filter(|name| is_new_account(name, accounts)) else { continue };
-        let (level, caveat) = match accounts().own_is_known() {
+        let (level, caveat) = match accounts().own_is_known(change) {
             true => (Level::Block, "which is in an account that nothing else in the plan belongs to or trusts"),
-            false => (Level::Notice, "and the plan does not show whether that is in its own account"),
+            false if policy.path == TRUST_POLICY => {
+                (Level::Notice, "and the plan does not show whether that is in its own account")
+            }
+            false => continue,
         };
         let sentence = format!("{} lets in {}, {caveat}.", cx.name(&at), cx.show(&at, principal));
         grants.push(Grant { holder: Some(name.to_owned()), level, ..Grant::new("account", &policy.path, sentence) });
-    }
-    grants
-}
-
-/// The principals that a policy lets in under a condition, such as an external id or a second factor.
-fn conditional_principals(object: &Value<'_>, policy: &PolicyAttribute) -> HashSet<String> {
-    let mut principals = HashSet::new();
-    each_policy(object, &policy.path, |statements| {
-        for statement in statements.iter().filter(|statement| statement.allows && !statement.conditions.is_empty()) {
-            principals.extend(statement.principals_of(&["AWS"]).filter_map(Value::as_str).map(str::to_owned));
-        }
-    });
-    principals
-}
-
-fn lost_conditions(
-    cx: &Context<'_, '_>,
-    policy: &'static PolicyAttribute,
-    statement: &Statement<'_>,
-    conditional: &HashSet<String>,
-) -> Vec<Grant> {
-    let at = path(&policy.path);
-    let mut grants = Vec::new();
-    for principal in statement.principals_of(&["AWS"]) {
-        let Some(name) = principal.as_str().filter(|name| conditional.contains(*name)) else { continue };
-        let sentence = format!("{} lets in {} without its former conditions.", cx.name(&at), cx.show(&at, principal));
-        grants.push(Grant { holder: Some(name.to_owned()), ..Grant::new("unconditional", &policy.path, sentence) });
     }
     grants
 }

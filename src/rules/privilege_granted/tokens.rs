@@ -1,6 +1,5 @@
 //! Trust in the tokens of an OIDC provider that is not tied to particular subjects.
 
-use crate::plan::Change;
 use crate::policy::catalogue::exposure::{PolicyAttribute, Vocabulary};
 use crate::policy::catalogue::wildcard_matches;
 use crate::rules::Context;
@@ -18,19 +17,19 @@ const COMMON_AUDIENCE: &str = "sts.amazonaws.com";
 const REPOSITORY_PREFIXES: [&str; 2] = ["repo:", "project_path:"];
 const MOST_EARLIER_SUBJECTS: usize = 200;
 
-pub fn loose_trust(
-    cx: &Context<'_, '_>,
-    change: &Change<'_>,
-    policy: &'static PolicyAttribute,
-    statement: &Statement<'_>,
-    words: &Vocabulary,
-) -> Vec<Grant> {
+/// Trust in anyone who signs up with the provider is left to `public-access`.
+pub fn is_trust_in_tokens(statement: &Statement<'_>, words: &Vocabulary) -> bool {
     let is_federated = statement.principals.iter().any(|(kind, _)| *kind == "Federated");
     let takes_tokens = statement.actions.texts().any(|action| action.eq_ignore_ascii_case(WEB_IDENTITY));
-    // Trust in anyone who signs up with the provider is `public-access`.
-    if !is_federated || !takes_tokens || audience(statement, words).is_some() {
-        return Vec::new();
-    }
+    is_federated && takes_tokens && audience(statement, words).is_none()
+}
+
+pub fn loose_trust(
+    cx: &Context<'_, '_>,
+    policy: &'static PolicyAttribute,
+    statement: &Statement<'_>,
+    earlier: &[String],
+) -> Vec<Grant> {
     let at = path(&policy.path);
     let grant = |holder: &str, sentence| Grant {
         holder: Some(holder.to_owned()),
@@ -43,8 +42,7 @@ pub fn loose_trust(
             format!("{} accepts every token of its OIDC provider: no condition names a subject.", cx.name(&at)),
         )];
     }
-    let earlier = earlier_subjects(change, policy);
-    let loose: Vec<_> = narrowing.iter().map(|condition| loose_subjects(condition, &earlier)).collect();
+    let loose: Vec<_> = narrowing.iter().map(|condition| loose_subjects(condition, earlier)).collect();
     // A token has to meet every condition, so one strict condition is enough.
     if loose.iter().any(Vec::is_empty) {
         return Vec::new();
@@ -78,9 +76,9 @@ fn is_within_one_project(pattern: &str) -> bool {
 }
 
 /// The subjects that the policy named before, but for those that a wider one beside them covered.
-fn earlier_subjects(change: &Change<'_>, policy: &PolicyAttribute) -> Vec<String> {
+pub fn earlier_subjects(before: &Value<'_>, policy: &PolicyAttribute) -> Vec<String> {
     let mut subjects = Vec::new();
-    each_policy(change.before(), &policy.path, |statements| {
+    each_policy(before, &policy.path, |statements| {
         let conditions = statements.iter().flat_map(|statement| &statement.conditions);
         let values = conditions.flat_map(Condition::required_values).filter_map(Value::as_str);
         subjects.extend(values.take(MOST_EARLIER_SUBJECTS).map(str::to_owned));

@@ -3,7 +3,7 @@
 pub(super) mod policies;
 
 use super::exposure::grants::{Entry, newly_granted};
-use super::exposure::settings::setting_grants;
+use super::exposure::settings::{setting_grants, standing};
 use super::exposure::{catalogued, gravest_of_each_change, guards};
 use super::{Context, Rule, Violation};
 use crate::policy::catalogue::exposure::{GUARDS, Governs, POLICIES, PUBLIC};
@@ -16,17 +16,17 @@ pub static RULE: Rule = Rule {
              `aws:PrincipalOrgID` does, `aws:SecureTransport` and a source of `0.0.0.0/0` do not. It also covers \
              switches that keep the public out, such as a public access block, when they are turned off or deleted \
              while what they protect stays: a repository or registry made public, a private endpoint or load balancer \
-             turned to face the internet, an allow-list emptied, a firewall detached or a sign-in switched off. Those \
-             that leave another barrier standing are a review. The catalogue says which types are covered; for \
-             providers other than AWS, Google, Azure and Kubernetes that is the most common ones. \
-             What was public already is no finding, wherever its grant moves, and \
-             neither is a provider's default on a new object.",
+             turned to face the internet, an allow-list emptied, a network policy opened, a firewall or security group \
+             detached, or a sign-in switched off. Those that leave another barrier standing are a review, and so is \
+             Azure's rule for `0.0.0.0`, which admits every Azure customer. For providers other than AWS, Google, Azure \
+             and Kubernetes, only the most common types are covered. What was public already is no finding, wherever \
+             its grant moves, and neither is a provider's default on a new object.",
     remedy: "Grant access to named principals or networks only. If it is meant to be public, add a waiver that says why.",
     check: Some(check),
 };
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let settings = catalogued(cx.plan.managed(), &PUBLIC);
+    let settings = standing(cx, &PUBLIC);
     let mut policies = catalogued(cx.plan.managed(), &POLICIES);
     policies.retain(|(_, policy)| policy.governs == Governs::Resource);
     let mut violations = newly_granted(cx, &policies, &settings, |change, entry, object| match entry {

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::exposure::firewall::PortsAre;
 use super::exposure::subject::Name;
-use super::exposure::{denials, lists, ports, predecessor, root};
+use super::exposure::{denials, gravest_of_each_change, lists, ports, predecessor, root};
 use super::{Context, Rule, Violation};
 use crate::policy::Level;
 use crate::policy::catalogue::exposure::{DENIALS, WithoutSources};
@@ -42,11 +42,19 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let is_admitted = |name: &Name| admitted_lists.contains(name);
     let mut violations: Vec<_> =
         by_change.values().filter_map(|openings| violation(cx, openings, &is_admitted)).collect();
-    let reported: HashSet<_> = violations.iter().map(|violation| violation.change).collect();
+    // Where a group is opened, the denying rules that leave it need no finding of their own.
+    let opening = violations.iter().filter(|violation| violation.highest_level > Level::Notice);
+    let opening: HashSet<_> = opening.map(|violation| violation.change).collect();
+    let mut reported = HashSet::new();
+    for group in &groups {
+        let changes = || group.before.iter().chain(&group.after).map(|member| Some(member.change.id));
+        if changes().any(|change| opening.contains(&change)) {
+            reported.extend(changes());
+        }
+    }
     let undenied = denials::removed(cx, &DENIALS, "denying rule");
     violations.extend(undenied.into_iter().filter(|violation| !reported.contains(&violation.change)));
-    violations.sort_by_key(|violation| violation.change);
-    violations
+    gravest_of_each_change(violations)
 }
 
 fn violation<'a>(

@@ -1,6 +1,6 @@
 //! Compares what one group lets in before and after, and finds the rules that make the difference.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::general::GeneralRules;
@@ -42,8 +42,11 @@ pub fn of_group<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> Vec<Opening<'g, 'r, 'a>
     let general_after = GeneralRules::among(&group.after);
     let mut budget = COMPARISONS_PER_RULE * (group.before.len() + group.after.len());
     let mut openings = Vec::new();
+    let mut judged = HashSet::new();
     for mut sides in by_target(group).into_values() {
-        if sides.members().all(|member| member.change.action == Action::NoOp) {
+        // Targets that have the same rules gain the same openings.
+        let is_first = judged.insert(sides.members().map(std::ptr::from_ref).collect::<Vec<_>>());
+        if !is_first || sides.members().all(|member| member.change.action == Action::NoOp) {
             continue;
         }
         // On its other ports a target is like every other machine.

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::paths::{Found, leaves, members};
 use crate::policy::catalogue::losses::Setting;
+use crate::rules::exposure::known::has_pending_part;
 use crate::value::Value;
 
 /// The members that both lists have, by their `key`.
@@ -44,7 +45,7 @@ fn spelling(name: &Value<'_>) -> Option<String> {
 pub fn counted_members(setting: &Setting, object: &Value<'_>, path: &str) -> Option<usize> {
     let members = leaves(object, &[path.to_owned()]);
     let is_undecided = |member: &Value<'_>| {
-        setting.member.paths().flat_map(|path| member.select(path)).any(Value::has_unknown) || member.is_unknown()
+        setting.member.paths().flat_map(|path| member.select(path)).any(has_pending_part) || member.is_unknown()
     };
     let counts = |member: &&Value<'_>| setting.member.all_hold(member) && !setting.member_unless.any_holds(member);
     (!members.iter().any(is_undecided)).then(|| members.iter().filter(counts).count())

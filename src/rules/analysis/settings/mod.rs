@@ -140,7 +140,7 @@ impl Judge<'_, '_, '_, '_> {
 
     fn compare_counts(&self, before: &Value<'_>, path: &str) -> Option<Worsening> {
         let old = counted_members(self.setting, before, path)?;
-        let new = counted_members(self.setting, self.change.after(), path)?;
+        let new = counted_members(self.setting, self.relatives.cx.best_known(self.change), path)?;
         let is_worse = match self.setting.worse {
             Worse::Lost => old > 0 && new == 0,
             Worse::Gained => old == 0 && new > 0,

@@ -35,7 +35,7 @@ pub struct Documents<'c, 'r, 'a> {
     cx: &'c Context<'r, 'a>,
     /// The attributes whose documents are asked for.
     readers: &'c [(&'r Change<'a>, &'static str)],
-    identities: OnceCell<Identities<'r, 'a>>,
+    identities: OnceCell<Identities<'c, 'r, 'a>>,
     locals: OnceCell<Locals>,
     /// The documents that were read while planning, by their resource.
     stored: OnceCell<HashMap<Address, Vec<(Address, &'r StateObject<'a>)>>>,
@@ -176,7 +176,7 @@ impl<'c, 'r, 'a> Documents<'c, 'r, 'a> {
 
     /// The source documents, then the document's own statements, then the overrides. A later `Sid` replaces an earlier.
     fn merged(&self, document: &Change<'_>, depth: usize) -> Statements {
-        let identities = self.identities.get_or_init(|| Identities::new(self.cx.plan));
+        let identities = self.identities.get_or_init(|| Identities::new(self.cx));
         let are_identities = |dotted: &str| identities.are_named_at(document, dotted);
         if document.type_name() == GOOGLE_DOCUMENT {
             return arguments::bindings(document.after(), &are_identities);

@@ -1,22 +1,21 @@
-//! Reads the YAML of a manifest as a plan value.
+//! Reads the YAML in a string, such as a manifest, as a value.
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
-use crate::value::{Kind, Value};
+use super::{Kind, Value};
 
 /// Deep enough for every setting that is judged. What lies deeper, such as a definition's schema, is left unknown.
 const DEEPEST: usize = 32;
 
-/// The first document in a string, with the string's mark. Unknown if the string is, or if it is not YAML.
-pub fn read(text: &Value<'_>) -> Value<'static> {
-    let mut document = match text.as_str() {
-        Some(yaml) => first_document(yaml.trim_start_matches('\u{feff}')).unwrap_or(Kind::Unknown.into()),
-        None => text.clone().into_owned(),
-    };
-    if text.is_sensitive() {
-        document.mark_sensitive();
+impl Value<'_> {
+    /// The first document in a string, with the string's mark. `None` if this is no string, or not YAML.
+    pub fn embedded_yaml(&self) -> Option<Value<'static>> {
+        let mut document = first_document(self.as_str()?.trim_start_matches('\u{feff}'))?;
+        if self.is_sensitive() {
+            document.mark_sensitive();
+        }
+        Some(document)
     }
-    document
 }
 
 fn first_document(yaml: &str) -> Option<Value<'static>> {
