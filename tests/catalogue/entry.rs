@@ -40,9 +40,8 @@ pub fn named_under(key: &str, value: &Value) -> Option<Names> {
         "key" | "nested" | "member" | "member_unless" => Names::MemberPaths,
         "shown" | "was" => Names::ParentPaths,
         "owners" => Names::Owners,
-        "subject" | "protects" | "routine_on_new" | "deletes" | "rivals" | "separate" | "successors" | "carries" => {
-            Names::Entries
-        }
+        "subject" | "protects" | "routine_on_new" | "deletes" | "rivals" | "separate" | "successors" | "carries"
+        | "users" | "selects" => Names::Entries,
         "says" | "instead" | "what" | "kind" | "opens" | "governs" | "without_sources" | "defaults" | "runs" | "is"
         | "covered_by" | "unless_holder" | "on" | "off" | "from" | "to" | "worse" | "words" | "forever" | "unset"
         | "stateful" | "disruptive" | "or_within" | "within_source" | "part" => Names::Nothing,

@@ -56,7 +56,7 @@ fn judge<'r, 'a>(
     }
     destruction.vanishing = vanishing(relatives, change);
     if destruction.vanishing.is_some() && !matches!(destruction.class, Some(Class::Disruptive(_))) {
-        destruction.class = Some(Class::Disruptive("shuts out its callers"));
+        destruction.class = Some(Class::Disruptive("drops what other resources have set on it"));
     }
     destruction
 }

@@ -1,20 +1,40 @@
 //! Judges the removal of a resource by its company: whether what it serves goes too, and whether another takes over.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use super::relatives::{Among, Link, Object, Query, Relatives, identity_at, names_at};
+use super::relatives::{Among, Link, Object, Query, Relatives, identity_at, names_any, names_at, own_names};
 use crate::address::ModulePath;
 use crate::plan::{Action, Change, ReplaceOrder};
 use crate::policy::catalogue::losses::Removal;
 use crate::policy::catalogue::{Class, recovery_facts};
 use crate::rules::Violation;
-use crate::value::{AttrPath, Order, Value};
+use crate::value::{AttrPath, Order, Value, code, listed};
 
 pub struct Removals<'m, 'c, 'r, 'a> {
     relatives: &'m Relatives<'c, 'r, 'a>,
     /// For each module that holds data, and under `None` for the whole plan: whether all of that is deleted.
     emptied: OnceCell<HashMap<Option<&'r ModulePath>, bool>>,
+}
+
+/// What the plan shows of the objects that depend on a resource.
+#[derive(Default)]
+struct Users {
+    /// The addresses, set as code, of those that name it before the apply and after it.
+    staying: BTreeSet<String>,
+    /// Whether one is updated so that it names something else.
+    any_switches: bool,
+    any_is_destroyed: bool,
+}
+
+impl Users {
+    fn any_lasts(&self) -> bool {
+        self.any_switches || !self.staying.is_empty()
+    }
+
+    fn all_let_go(&self) -> bool {
+        self.staying.is_empty() && (self.any_switches || self.any_is_destroyed)
+    }
 }
 
 impl<'m, 'c, 'r, 'a> Removals<'m, 'c, 'r, 'a> {
@@ -36,21 +56,61 @@ impl<'m, 'c, 'r, 'a> Removals<'m, 'c, 'r, 'a> {
         if recovery_facts(change.type_name(), before).iter().any(|fact| fact.survives) {
             return None;
         }
-        entries.iter().filter(|entry| entry.applies_to(before)).find_map(|entry| {
-            let circumstances = self.left_without(change, entry).or_else(|| self.gap(change, entry))?;
-            Some((*entry, circumstances))
-        })
+        let mut applicable = entries.iter().filter(|entry| entry.applies_to(before));
+        applicable.find_map(|entry| Some((*entry, self.circumstances(change, entry)?)))
+    }
+
+    fn circumstances(&self, change: &'r Change<'a>, entry: &Removal) -> Option<String> {
+        let users = self.users(change, entry);
+        if entry.only_if_used && !users.any_lasts() || self.goes_with_owner(change, entry) {
+            return None;
+        }
+        if entry.undoes_successors {
+            return Some(self.relatives.cx.destruction(change));
+        }
+        self.left_without(change, entry, &users).or_else(|| self.gap(change, entry))
+    }
+
+    fn users(&self, change: &'r Change<'a>, entry: &Removal) -> Users {
+        let mut users = Users::default();
+        if entry.users.is_empty() {
+            return users;
+        }
+        let mut names = own_names(change.before());
+        names.extend(entry.same.first().into_iter().flat_map(|path| names_at(change.before(), path)));
+        for kind in &entry.users {
+            for path in &kind.entries {
+                let find = |among| {
+                    let query = Query { among, types: &kind.type_name, attribute: path, own_names: false, per: &[] };
+                    let found = names.iter().flat_map(|name| self.relatives.index.find(query, name, change.before()));
+                    let others = found.filter(|user| user.is_managed() && *user.address() != change.address);
+                    others.filter(|user| kind.applies_to(user.values())).collect::<Vec<_>>()
+                };
+                users.any_is_destroyed |= !find(Among::Destroyed).is_empty();
+                for user in find(Among::Lasting) {
+                    if names_any(user.planned_values(), path, &names) {
+                        users.staying.insert(code(user.address()));
+                    } else {
+                        users.any_switches = true;
+                    }
+                }
+            }
+        }
+        users
     }
 
     /// Says that the resource stops doing its job and nothing takes over, if so.
-    fn left_without(&self, change: &'r Change<'a>, entry: &Removal) -> Option<String> {
+    fn left_without(&self, change: &'r Change<'a>, entry: &Removal, users: &Users) -> Option<String> {
         let (cx, before) = (self.relatives.cx, change.before());
-        if change.action != Action::Delete && !self.changes_job(change, entry) || self.goes_with_owner(change, entry) {
+        if change.action != Action::Delete && !self.changes_job(change, entry) || users.all_let_go() {
             return None;
         }
         let link = self.link(change);
         if self.has_successor(change, entry, link) || self.moves_inline(change, entry) {
             return None;
+        }
+        if !users.staying.is_empty() {
+            return Some(format!("{} The plan keeps {}.", cx.destruction(change), listed(&users.staying)));
         }
         if let Some(path) = entry.same.first() {
             let subject = before.select(path).into_iter().find(|value| !value.is_empty());
@@ -68,7 +128,7 @@ impl<'m, 'c, 'r, 'a> Removals<'m, 'c, 'r, 'a> {
 
     /// Says that a replacement leaves the job undone for a while, if so.
     fn gap(&self, change: &'r Change<'a>, entry: &Removal) -> Option<String> {
-        if change.action != Action::Replace(ReplaceOrder::DeleteThenCreate) || self.goes_with_owner(change, entry) {
+        if change.action != Action::Replace(ReplaceOrder::DeleteThenCreate) {
             return None;
         }
         let destruction = self.relatives.cx.destruction(change);
@@ -151,10 +211,10 @@ impl<'m, 'c, 'r, 'a> Removals<'m, 'c, 'r, 'a> {
             }
             for kind in &entry.successors {
                 let peers = self.peers(change, entry, link, &kind.type_name, kind.by.as_deref(), among);
-                found.extend(peers.into_iter().filter(|peer| kind.when.all_hold(peer.values())));
+                found.extend(peers.into_iter().filter(|peer| kind.applies_to(peer.values())));
             }
         }
-        found.iter().any(|peer| peer.is_managed() && *peer.address() != change.address)
+        found.iter().any(Object::is_managed)
     }
 
     /// The objects of `types` that serve the same thing, which they may name `by` an attribute of their own.

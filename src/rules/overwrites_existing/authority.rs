@@ -115,7 +115,7 @@ impl<'r, 'a> List<'_, '_, 'r, 'a> {
         let of_kind = self.authority.rivals.iter().flat_map(|rival| {
             let by = rival.by.as_deref().unwrap_or(link.by);
             let found = self.relatives.siblings(link, &rival.type_name, by, Among::Lasting).into_iter();
-            found.filter(|object| rival.when.all_hold(object.values())).map(|object| (object, &rival.entries[..]))
+            found.filter(|object| rival.applies_to(object.values())).map(|object| (object, &rival.entries[..]))
         });
         of_kind.collect()
     }

@@ -46,7 +46,7 @@ impl<'m, 'c, 'r, 'a> Mixes<'m, 'c, 'r, 'a> {
     /// A separate rule that is added to a group with inline ones.
     fn joining(&mut self, rule: &'r Change<'a>, list: &'static Inline, rival: &Rival) -> Option<Violation> {
         let (relatives, after, by) = (self.relatives, rule.after(), rival.by.as_deref()?);
-        if !rival.when.all_hold(after) || relatives.cx.renames.old_self(rule).is_some() {
+        if !rival.applies_to(after) || relatives.cx.renames.old_self(rule).is_some() {
             return None;
         }
         let named = |name| {
@@ -98,7 +98,7 @@ impl<'m, 'c, 'r, 'a> Mixes<'m, 'c, 'r, 'a> {
             let names = ["id", "name"].into_iter().filter_map(|name| before.get(name).as_text());
             let mut matches = names.map(|name| self.relatives.index.find(query, name, before));
             let objects = matches.find(|objects| !objects.is_empty()).unwrap_or_default().into_iter();
-            found.extend(objects.filter(|object| object.is_managed() && rival.when.all_hold(object.values())));
+            found.extend(objects.filter(|object| object.is_managed() && rival.applies_to(object.values())));
         }
         found
     }

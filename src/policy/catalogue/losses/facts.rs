@@ -1,6 +1,6 @@
 //! The tables of losses, and their entries for one type.
 
-use super::{Authority, Carrier, Exception, Expiry, Inline, Parent, Removal, Rival, Setting};
+use super::{Authority, Carrier, Exception, Expiry, Inline, Parent, Removal, Rival, Selector, Setting};
 use crate::policy::catalogue::Table;
 
 pub const PARENT: Table<Parent> = Table::under("losses.parent");
@@ -13,6 +13,7 @@ pub const NEEDED: Table<Removal> = Table::under("losses.needed");
 pub const RETAINER: Table<Removal> = Table::under("losses.retainer");
 pub const EXCEPTION: Table<Exception> = Table::under("losses.exception");
 pub const CARRIER: Table<Carrier> = Table::under("losses.carrier");
+pub const SELECTOR: Table<Selector> = Table::under("losses.selector");
 pub const EXPIRY: Table<Expiry> = Table::under("losses.expiry");
 pub const AUTHORITY: Table<Authority> = Table::under("losses.authority");
 pub const INLINE: Table<Inline> = Table::under("losses.inline");
@@ -33,6 +34,7 @@ pub struct Facts {
     pub retainers: Vec<&'static Removal>,
     pub exceptions: Vec<&'static Exception>,
     pub carrier: Option<&'static Carrier>,
+    pub selector: Option<&'static Selector>,
     pub expiry: Option<&'static Expiry>,
     pub authority: Option<&'static Authority>,
     /// The lists that the type holds inline.
@@ -61,6 +63,7 @@ impl Facts {
             retainers: RETAINER.about(type_name),
             exceptions: EXCEPTION.about(type_name),
             carrier: CARRIER.about(type_name).first().copied(),
+            selector: SELECTOR.about(type_name).first().copied(),
             expiry: EXPIRY.about(type_name).first().copied(),
             authority: AUTHORITY.about(type_name).first().copied(),
             inline,

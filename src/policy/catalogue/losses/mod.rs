@@ -124,6 +124,12 @@ pub struct Removal {
     pub one_suffices: bool,
     /// A replacement must create before it deletes.
     pub needs_overlap: bool,
+    /// The delete undoes what a successor or a replacement does, so neither helps.
+    pub undoes_successors: bool,
+    /// What may depend on it, with the `entries` in which they name it. It may go when all of them let go of it.
+    pub users: Vec<Rival>,
+    /// It matters only if the plan shows one of its `users`.
+    pub only_if_used: bool,
     /// What removing it does; finishes "That ...".
     pub says: String,
 }
@@ -162,6 +168,18 @@ impl Exception {
 pub struct Carrier {
     /// Each with the attribute `by` which it names the object. `{}` is the object's own type.
     pub carries: Vec<Rival>,
+}
+
+/// An object that sends its traffic to whatever has certain labels.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Selector {
+    /// Where it lists the labels.
+    pub path: String,
+    /// The path in which it and its targets must agree.
+    pub same: String,
+    /// Its possible targets, each with the `entries` that hold its labels.
+    pub selects: Vec<Rival>,
 }
 
 /// Rules that delete data once it is old enough. Each list of paths holds the spellings of one condition.
@@ -239,8 +257,15 @@ pub struct Rival {
     /// The attribute that names the parent, if it is not the one that the other resource uses.
     pub by: Option<String>,
     pub when: Conditions,
+    pub unless: Conditions,
     /// Where its entries are. Without it the resource is itself the entry.
     pub entries: Vec<String>,
+}
+
+impl Rival {
+    pub fn applies_to(&self, object: &Value<'_>) -> bool {
+        self.when.all_hold(object) && !self.unless.any_holds(object)
+    }
 }
 
 /// A list that can be written inside its owner or as separate resources, but not both ways.

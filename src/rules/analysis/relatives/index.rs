@@ -10,13 +10,15 @@ use crate::policy::catalogue::wildcard_matches;
 use crate::value::{Order, Value, hash_of};
 
 /// Attributes that tell apart two objects of one name.
-const SCOPES: [&str; 7] = ["project", "location", "region", "zone", "dataset_id", "instance", "resource_group_name"];
+const SCOPES: [&str; 8] =
+    ["project", "location", "region", "zone", "dataset_id", "instance", "resource_group_name", "metadata.namespace"];
 /// Where an object keeps the names that others call it by.
 const OWN_NAMES: &[&str] = &[
     "id",
     "arn",
     "name",
     "url",
+    "self_link",
     "email",
     "number",
     "node_id",
@@ -73,6 +75,11 @@ impl<'r, 'a> Object<'r, 'a> {
         }
     }
 
+    /// What it will be after the apply.
+    pub fn planned_values(&self) -> &Value<'a> {
+        self.change().map_or_else(|| self.values(), Change::after)
+    }
+
     pub fn address(&self) -> &Address {
         match self {
             Self::Planned(change, _) => &change.address,
@@ -123,8 +130,7 @@ impl<'r, 'a> Index<'r, 'a> {
             found = narrowed.min_by_key(|objects| objects.len()).map_or(found, Vec::as_slice);
         }
         let is_near = |object: &&Object<'_, '_>| {
-            let other = |scope| object.values().get(scope).as_str().filter(|text| !text.is_empty());
-            scopes(asker).all(|(scope, value)| other(scope).is_none_or(|other| plain(other) == value))
+            scopes(asker).all(|(scope, value)| place(object.values(), scope).is_none_or(|other| other == value))
         };
         found.iter().take(MOST_FOUND).filter(is_near).cloned().collect()
     }
@@ -193,6 +199,12 @@ pub fn names_at<'v>(object: &'v Value<'_>, path: &str) -> Vec<&'v str> {
     values.filter_map(Value::as_text).filter(|name| !name.is_empty()).collect()
 }
 
+/// Whether an object gives one of these names at a dotted path, in any spelling.
+pub fn names_any(object: &Value<'_>, path: &str, names: &[&str]) -> bool {
+    let wanted: HashSet<_> = names.iter().map(|name| plain(name)).collect();
+    names_at(object, path).into_iter().any(|given| wanted.contains(&plain(given)))
+}
+
 /// The names by which other resources may refer to an object.
 pub fn own_names<'v>(object: &'v Value<'_>) -> Vec<&'v str> {
     OWN_NAMES.iter().flat_map(|path| names_at(object, path)).collect()
@@ -219,8 +231,15 @@ pub fn identity_at(object: &Value<'_>, path: &str) -> u64 {
 }
 
 fn scopes(object: &Value<'_>) -> impl Iterator<Item = (&'static str, String)> {
-    let known = |scope| Some((scope, plain(object.get(scope).as_str().filter(|text| !text.is_empty())?)));
-    SCOPES.into_iter().filter_map(known)
+    SCOPES.into_iter().filter_map(|scope| Some((scope, place(object, scope)?)))
+}
+
+fn place(object: &Value<'_>, scope: &str) -> Option<String> {
+    let value = match scope.split_once('.') {
+        Some((block, name)) => object.get(block).one_or_many().first()?.get(name),
+        None => object.get(scope),
+    };
+    value.as_str().filter(|text| !text.is_empty()).map(plain)
 }
 
 fn key(query: Query<'_>, name: &str, object: &Value<'_>) -> u64 {

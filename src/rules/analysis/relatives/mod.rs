@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use index::{Among, Object, Query, identity_at, names_at, own_names};
+pub use index::{Among, Object, Query, identity_at, names_any, names_at, own_names};
 
 use crate::address::Address;
 use crate::plan::{Action, Change};

@@ -1,5 +1,7 @@
 //! `disruptive-update`: an update that takes a service down, or cuts its capacity or redundancy.
 
+mod selector;
+
 use super::analysis::relatives::Relatives;
 use super::analysis::settings::{violation, worsenings};
 use super::{Context, Rule, Violation};
@@ -25,7 +27,9 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         // The destroy rules already report the replacement of anything that matters.
         let is_harmless = || cx.class_of(change).is_none_or(|class| class == Class::Harmless);
         if change.action == Action::Update || is_harmless() {
-            violations.extend(violation(change, &worsenings(&relatives, change, &facts.disruptions)));
+            let mut found = worsenings(&relatives, change, &facts.disruptions);
+            found.extend(facts.selector.and_then(|selector| selector::loses_targets(&relatives, change, selector)));
+            violations.extend(violation(change, &found));
         }
     }
     violations
