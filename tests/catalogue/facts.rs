@@ -84,6 +84,8 @@ impl Checker<'_> {
                         self.check_names(entry, &entry.inner(table, self.schema));
                     }
                 }
+                // The empty path asks nothing of the parent.
+                Some(Names::ParentPaths) if value.as_str() == Some("") => {}
                 Some(Names::ParentPaths) => self.check_parents(entry, &entry.paths(key)),
                 Some(names) => self.check_paths(entry, names, key),
             }
