@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::Rule;
-use crate::support::{UNKNOWN, create, replace, update};
+use crate::support::{UNKNOWN, create, delete, replace, update};
 
 pub const RULE: Rule = Rule("data-loss-in-place");
 
@@ -76,4 +76,61 @@ fn a_time_to_live_of_its_own_counts_on_a_database_that_exists() {
     let field = || create("google_firestore_field.a", json!({"database": "db", "ttl_config": [{}]}));
     RULE.says(&[field()], "time to live");
     RULE.is_quiet(&[field(), create("google_firestore_database.a", json!({"name": "db"}))]);
+}
+
+#[test]
+fn nested_fields_and_retention_inside_json() {
+    let schema = |fields: &[&str]| {
+        let fields: Vec<_> = fields.iter().map(|name| json!({"name": name, "type": "STRING"})).collect();
+        json!([{"name": "address", "type": "RECORD", "fields": fields}]).to_string()
+    };
+    let kept_for = |milliseconds: &str| json!({"retention.ms": milliseconds}).to_string();
+    let columns = |names: &[&str]| names.iter().map(|name| json!({"name": name})).collect::<Vec<_>>();
+    RULE.tells_apart(
+        "review",
+        json!([
+            [
+                "google_bigquery_table",
+                "schema",
+                schema(&["city", "zip"]),
+                schema(&["city"]),
+                schema(&["zip", "city", "street"])
+            ],
+            ["snowflake_table", "column", columns(&["A", "B"]), columns(&["A", "C"]), columns(&["A", "B", "C"])],
+            ["aws_msk_topic", "configs", kept_for("604800000"), kept_for("60000"), kept_for("-1")],
+            [
+                "helm_release",
+                "values",
+                ["image: a"],
+                ["persistence:\n  enabled: false"],
+                ["metrics:\n  enabled: false"]
+            ]
+        ]),
+    );
+}
+
+#[test]
+fn deleting_a_table_setting_brings_back_a_shorter_retention() {
+    let table = |days: u32| {
+        delete("azurerm_log_analytics_workspace_table.a", json!({"name": "Audit", "total_retention_in_days": days}))
+    };
+    RULE.says(&[table(2556)], "workspace's retention");
+    RULE.is_quiet(&[table(30)]);
+}
+
+#[test]
+fn bigtable_rules_that_become_a_union() {
+    let policy = |mode: &str| {
+        let rules = json!({"mode": mode, "rules": [{"max_age": "720h"}, {"max_version": 1}]});
+        json!({"table": "t", "gc_rules": rules.to_string()})
+    };
+    RULE.says(&[update("google_bigtable_gc_policy.a", policy("intersection"), policy("union"))], "will expire");
+    RULE.is_quiet(&[update("google_bigtable_gc_policy.a", policy("union"), policy("intersection"))]);
+}
+
+#[test]
+fn a_delete_rule_that_loses_its_size_limit() {
+    let bucket = |size: u32| json!({"lifecycle_rule": [{"action": [{"type": "Delete"}], "condition": [{"age": 30, "size_above_bytes": size}]}]});
+    RULE.says(&[update("google_storage_bucket.a", bucket(1000), bucket(0))], "will expire");
+    RULE.is_quiet(&[update("google_storage_bucket.a", bucket(1000), bucket(5000))]);
 }

@@ -1,17 +1,23 @@
-//! Creates and updates that destroy: `protection-weakened`, `data-loss-in-place` and `overwrites-existing`.
+//! The rules that judge a change by its values, and by what else the plan does.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod data_loss;
+mod defences;
+mod disruption;
 mod expiry;
+mod irreversible;
 mod overwrites;
 mod protection;
+mod removals;
 #[path = "../support/mod.rs"]
 mod support;
+
+use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use support::{Folder, plan, update};
 
-/// One of the three rules, asked about small plans.
+/// One rule, asked about small plans.
 struct Rule(&'static str);
 
 impl Rule {
@@ -67,6 +73,33 @@ impl Rule {
         expected.sort_unstable();
         assert_eq!(found, expected);
     }
+
+    /// Each row is a type, a path, its old value, a new one that is a finding of this level, and a new one that is none.
+    /// A row may end in other attributes, which stay as they are.
+    #[track_caller]
+    fn tells_apart(&self, level: &str, rows: Value) {
+        let (mut entries, mut expected) = (Vec::new(), Vec::new());
+        for (number, row) in rows.as_array().unwrap().iter().enumerate() {
+            let object = |value| with(nested(row[1].as_str().unwrap(), value), row[5].clone());
+            let address = |name| format!("{}.{name}{number}", row[0].as_str().unwrap());
+            entries.push(update(&address("harmful"), object(&row[2]), object(&row[3])));
+            entries.push(update(&address("routine"), object(&row[2]), object(&row[4])));
+            expected.push(format!("{level} {}", address("harmful")));
+        }
+        let findings = self.findings(&plan(&entries));
+        let found: BTreeSet<_> = findings.iter().map(|found| found.split(':').next().unwrap().to_owned()).collect();
+        let expected = BTreeSet::from_iter(expected);
+        let wrong: Vec<_> = found.symmetric_difference(&expected).collect();
+        assert!(wrong.is_empty(), "missed or needless: {wrong:#?}");
+    }
+}
+
+/// An object with some attributes set anew.
+fn with(mut object: Value, attributes: Value) -> Value {
+    for (name, value) in attributes.as_object().into_iter().flatten() {
+        object[name] = value.clone();
+    }
+    object
 }
 
 /// `a.b` and `1` give `{"a": [{"b": 1}]}`, as providers write blocks. The empty path is the value itself.

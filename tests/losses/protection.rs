@@ -212,3 +212,11 @@ fn a_guard_that_goes_to_another_object_leaves_the_first_bare() {
 fn a_guard_that_guarded_nothing_may_go() {
     RULE.is_quiet(&[delete("aws_ebs_encryption_by_default.a", json!({"enabled": false}))]);
 }
+
+#[test]
+fn a_completed_glacier_lock_is_not_lifted() {
+    let lock =
+        |complete: bool| delete("aws_glacier_vault_lock.a", json!({"vault_name": "v", "complete_lock": complete}));
+    RULE.says(&[lock(false)], "lifts the lock");
+    RULE.is_quiet(&[lock(true)]);
+}
