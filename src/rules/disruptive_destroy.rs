@@ -7,12 +7,14 @@ use crate::policy::catalogue::Class;
 
 pub static RULE: Rule = Rule {
     summary: "destroys something that holds no data but takes traffic or an identity with it",
-    detail: "Instances, networks, addresses, load balancers and roles can be made again, but not without an outage \
-             or a new identifier that others must learn. Smaller things count by their values: a DNS record, a route, \
-             the last rule that admits traffic, a workload's policy or role, a trigger, a secret's last version, a \
-             certificate, and an API that is disabled on destroy. These are no finding when they have a successor or \
-             go with their owner. A function or service that is replaced is one if the plan leaves its permissions \
-             alone, since they vanish with the old object.",
+    detail: "Instances, networks, addresses, load balancers and roles can be made again, but not without an outage or \
+             a new identifier that others must learn. Smaller things count by their values: a DNS record, a route, \
+             the last rule that admits traffic, a workload's policy or role, a trigger, a secret's last version and a \
+             certificate. These are no finding when they have a successor or go with their owner. A config map, a \
+             function, a security group or a target group counts only if something that stays in the plan uses it. No \
+             successor helps an API that is disabled on destroy, an `aws_iam_policy_attachment` or a disk attachment, \
+             because the delete undoes it. A function or service that is replaced is a finding if the plan leaves its \
+             permissions alone, since they vanish with the old object.",
     remedy: "Undo the change, or plan for the interruption.",
     check: Some(check),
 };

@@ -27,15 +27,22 @@ pub fn worsenings<'r, 'a>(
         false => leaves(side, &dialect.rules),
     };
     let mut new_rules = rules_of(change.after());
-    let old_rules = match relatives.former(change) {
+    let mut old_rules = match relatives.former(change) {
         Some(before) => rules_of(before),
         // A bucket's state shows its rules, wherever they were set. The empty path would take it for a rule.
         None if dialect.rules.iter().any(String::is_empty) => Vec::new(),
         None => relatives.existing_parent(change).map(|parent| rules_of(parent.values())).unwrap_or_default(),
     };
+    let was_intersection = is_intersection(change.before(), dialect);
+    let becomes_intersection = is_intersection(change.after(), dialect) && !was_intersection;
+    let stops_being_intersection = was_intersection && !is_intersection(change.after(), dialect);
+    // No rule of an intersection deleted anything on its own.
+    if stops_being_intersection && old_rules.iter().flat_map(|old| Deletion::all_in(old, dialect)).count() > 1 {
+        old_rules.clear();
+    }
     let earlier: Vec<_> = old_rules.iter().take(MOST_RULES).flat_map(|old| Deletion::all_in(old, dialect)).collect();
     // An intersection deletes no more than any one of its rules.
-    if is_intersection(change.after(), dialect) && !is_intersection(change.before(), dialect) {
+    if becomes_intersection {
         let mut deletions = new_rules.iter().flat_map(|new| Deletion::all_in(new, dialect));
         if deletions.any(|deletion| deletion.is_covered_by(&earlier)) {
             return Vec::new();

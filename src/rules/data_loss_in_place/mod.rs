@@ -10,13 +10,13 @@ use super::{Context, Rule, Violation};
 
 pub static RULE: Rule = Rule {
     summary: "loses data through a create or an update (expiry rule, retention cut, replica or column dropped)",
-    detail: "The engine counts these as harmless, and the service deletes the data afterwards. It covers an expiry rule \
-             that is added to an existing bucket or registry, enabled, shortened or widened; log, stream, queue and \
-             topic retention that is cut, where 0, -1 or no value can mean forever; a replica, column, nested field or column family \
-             that is dropped; a time to live that is switched on; a key that is disabled; and a retention setting whose \
-             deletion brings back a shorter default. It is quiet for an object \
-             made in the same plan, for transitions and aborted uploads, and for a rule that deletes no more than an \
-             earlier one did.",
+    detail: "The engine counts these as harmless, and the service deletes the data afterwards. It covers an expiry \
+             rule that is added to an existing bucket or registry, enabled, shortened or widened; log, stream, queue \
+             and topic retention that is cut, where 0, -1 or no value can mean forever; a replica, column, nested \
+             field or column family that is dropped; a time to live that is switched on; a key that is disabled; and \
+             a retention setting whose deletion brings back a shorter default. It is quiet for an object made in the \
+             same plan, for transitions and aborted uploads, and for a rule that deletes no more than an earlier one \
+             did.",
     remedy: "Check that nobody needs the data that this removes, or export it first.",
     check: Some(check),
 };

@@ -12,10 +12,12 @@ pub static RULE: Rule = Rule {
     summary: "takes a service down, or cuts its capacity or redundancy, through an update",
     detail: "The plan shows a change in place, but clients notice. It covers a service, trigger or identity that is \
              stopped or disabled; a count that falls to zero, or to a quarter or less; high availability, a zone or \
-             the last replica taken away; a database renamed or a port moved; an index, a host name or a default route \
-             dropped; a node pool whose nodes are rebuilt; and a switch of the way in which clients authenticate. A \
-             plain restart, as after a new machine size or start-up script, is a notice. Scaling up, modest scaling \
-             down, a lower minimum under an autoscaler and a rolling release are no finding.",
+             the last replica taken away; a database renamed or a port moved; an index, a host name or a default \
+             route dropped; a firewall rule that comes to deny everyone; a Kubernetes service that no longer selects \
+             any of the plan's workloads; a node pool whose nodes are rebuilt; and a switch of the way in which \
+             clients authenticate. A plain restart, as after a new machine size or start-up script, is a notice. \
+             Scaling up, modest scaling down, a lower minimum under an autoscaler and a rolling release are no \
+             finding. Of a Helm release only the usual names for replicas and persistence are known.",
     remedy: "Undo the change, or apply it when the interruption is acceptable.",
     check: Some(check),
 };
