@@ -107,6 +107,7 @@ fn rebuilding_nodes_or_switching_authentication() {
             ["aws_apigatewayv2_route", "authorization_type", "JWT", "AWS_IAM", "JWT"],
             ["azurerm_key_vault", "rbac_authorization_enabled", false, true, null],
             ["azurerm_key_vault_access_policy", "secret_permissions", ["Get", "Purge"], ["List"], ["Get"]],
+            ["azurerm_storage_account", "shared_access_key_enabled", true, false, null],
             ["google_redis_instance", "auth_enabled", false, true, false]
         ]),
     );

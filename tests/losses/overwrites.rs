@@ -330,3 +330,13 @@ fn aws_auth_lists_that_are_unknown_or_left_alone() {
     let accounts = map(json!({"mapAccounts": "- \"111122223333\"\n- twelve-chars\n- 7\n"}));
     RULE.says(&[update(address, accounts, map(json!({})))], r#"loses `"111122223333"`, which"#);
 }
+
+#[test]
+fn deleting_a_binding_undoes_the_members_of_its_role() {
+    let binding =
+        delete("google_project_iam_binding.a", json!({"project": "p", "role": "roles/viewer", "members": ["user:a"]}));
+    let member =
+        |role: &str| create("google_project_iam_member.a", json!({"project": "p", "role": role, "member": "user:a"}));
+    RULE.says(&[binding.clone(), member("roles/viewer")], "can undo `google_project_iam_member.a`");
+    RULE.is_quiet(&[binding, member("roles/browser")]);
+}

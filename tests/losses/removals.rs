@@ -192,3 +192,12 @@ fn values_change_what_a_type_costs() {
         ["block stateful-delete google_bigquery_table.a"]
     );
 }
+
+#[test]
+fn a_grant_that_is_replaced_for_a_late_read() {
+    let grant = |principal: &str| json!({"principal_id": principal, "role_definition_name": "AcrPull"});
+    let mut replaced = replace("azurerm_role_assignment.a", grant("1"), grant(UNKNOWN));
+    replaced["change"]["replace_paths"] = json!([["principal_id"]]);
+    RULE.says(&[replaced.clone()], "only once that value is known");
+    RULE.is_quiet(&[replaced, create("azurerm_user_assigned_identity.a", json!({}))]);
+}

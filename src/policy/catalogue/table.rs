@@ -95,6 +95,7 @@ mod tests {
             parse_all(&losses::RETAINER),
             parse_all(&losses::EXCEPTION),
             parse_all(&losses::CARRIER),
+            parse_all(&losses::SELECTOR),
             parse_all(&losses::EXPIRY),
             parse_all(&losses::AUTHORITY),
             parse_all(&losses::INLINE),

@@ -138,7 +138,9 @@ impl<'m, 'c, 'r, 'a> Removals<'m, 'c, 'r, 'a> {
         // With no new object to name, the unknown comes from a data source that is read late in the apply.
         let waits = entry.owners.iter().any(|(path, types)| {
             let is_forcing = change.forced_by.iter().any(|forcing| forcing.root() == Some(path));
-            is_forcing && change.after().get(path).is_unknown() && !self.relatives.index.creates_any(types)
+            is_forcing
+                && change.after().get(path).is_unknown()
+                && !self.relatives.index.creates_any(types, change.type_name())
         });
         waits.then(|| format!("{destruction} It is deleted first, and made again only once that value is known."))
     }

@@ -1,6 +1,6 @@
 //! Resources that replace a whole list on their parent.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::plan::{Action, Change};
 use crate::policy::catalogue::losses::Authority;
@@ -17,7 +17,8 @@ pub fn check<'r, 'a>(
 ) -> Option<Violation> {
     let deleted = change.action == Action::Delete;
     let side = if deleted { change.before() } else { change.after() };
-    if side.is_null() || deleted && !authority.on_delete || !authority.when.all_hold(side) {
+    let minds_delete = authority.on_delete || authority.on_delete_if_shared;
+    if side.is_null() || deleted && !minds_delete || !authority.when.all_hold(side) {
         return None;
     }
     let kept = leaves(change.after(), &authority.keeps);
@@ -30,6 +31,7 @@ pub fn check<'r, 'a>(
         kept: kept.iter().map(identity).collect(),
     };
     let message = match relatives.former(change).filter(|before| authority.when.all_hold(before)) {
+        _ if deleted && authority.on_delete_if_shared => return list.emptied_under_rivals(),
         _ if deleted => return list.emptied(),
         _ if change.action.creates() && relatives.parent_is_new(change) => return None,
         Some(before) => list.edited(before)?,
@@ -108,6 +110,25 @@ impl<'r, 'a> List<'_, '_, 'r, 'a> {
         let entries = leaves(change.before(), &self.authority.keeps).into_iter().map(|e| Entry(Some(e), None));
         let message = format!("Deleting it empties the whole policy{}.{}", self.place(), self.lost(entries.collect())?);
         Some(Violation::on(change, message).fix("Keep the policy with a `removed` block and `destroy = false`."))
+    }
+
+    fn emptied_under_rivals(&self) -> Option<Violation> {
+        let link = self.link?;
+        let mut sharing = BTreeSet::new();
+        // Another of its own type is its new self, which is for `rename-destroys`.
+        for rival in
+            self.authority.rivals.iter().filter(|rival| link.expand(&rival.type_name) != self.change.type_name())
+        {
+            for among in [Among::Lasting, Among::Created] {
+                let found = self.relatives.siblings(link, &rival.type_name, link.by, among);
+                sharing.extend(found.iter().filter(|other| other.is_managed()).map(|other| code(other.address())));
+            }
+        }
+        if sharing.is_empty() {
+            return None;
+        }
+        let message = format!("Deleting it empties the whole list{}, and can undo {}.", self.place(), listed(sharing));
+        Some(Violation::on(self.change, message).fix("Give it up with a `removed` block and `destroy = false`."))
     }
 
     fn rivals(&self) -> Vec<(Object<'r, 'a>, &'static [String])> {

@@ -241,6 +241,8 @@ pub struct Authority {
     pub every_edit: bool,
     /// Deleting it empties the list.
     pub on_delete: bool,
+    /// The same, but it is a finding only if one of the `rivals` has entries on the list.
+    pub on_delete_if_shared: bool,
     /// A sentence without its full stop.
     pub says: String,
     /// What to do, as a sentence.

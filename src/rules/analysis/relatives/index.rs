@@ -111,12 +111,12 @@ impl<'r, 'a> Index<'r, 'a> {
         Self { plan, by_type: OnceCell::new(), by_query: RefCell::default(), created: OnceCell::new() }
     }
 
-    /// Whether the plan makes any object of the types that a glob matches.
-    pub fn creates_any(&self, types: &str) -> bool {
+    /// Whether the plan makes any object of the types that a glob matches, one type aside.
+    pub fn creates_any(&self, types: &str, except: &str) -> bool {
         let created = self.created.get_or_init(|| {
             self.plan.changed().filter(|change| change.action.creates()).map(Change::type_name).collect()
         });
-        created.iter().any(|name| wildcard_matches(types, name))
+        created.iter().any(|name| *name != except && wildcard_matches(types, name))
     }
 
     /// The objects that carry `name` and lie in the same project, region and so on as `asker`.

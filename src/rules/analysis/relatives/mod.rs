@@ -47,7 +47,7 @@ impl<'r, 'a> Link<'r, 'a> {
     }
 
     /// A type pattern of the catalogue, with its `{}` filled in.
-    fn expand(&self, types: &str) -> String {
+    pub fn expand(&self, types: &str) -> String {
         let own = self.change.type_name();
         types.replace("{}", own.rsplit_once("_iam_").map_or(own, |(stem, _)| stem))
     }
