@@ -43,7 +43,7 @@ fn render_all_drift(report: &DriftReport) {
 pub fn plan(bytes: &[u8]) {
     render_all(&Review::new(&POLICY).details(true).run(&[PlanFile::from_bytes("plan", bytes.to_vec())]));
     for plan in read_plans(str::from_utf8(bytes).unwrap_or_default()).iter().flatten() {
-        let root = drift::examine("plan", plan, None, &POLICY, Date::ZERO);
+        let root = drift::examine("plan", plan, None, &POLICY, &drift::Baseline::default(), Date::ZERO);
         render_all_drift(&drift::conclude(vec![root], None, Vec::new(), &Baseline::default(), Date::ZERO));
         assert!(matches_its_receipt(plan) != Some(false), "a plan differs from itself");
     }

@@ -81,14 +81,19 @@ fn peers(dir: &Path) -> bool {
 
 fn scaling(dir: &Path) -> bool {
     let mut met = true;
-    for (name, small, write) in plans::SHAPES {
+    let plain = plans::SHAPES.into_iter().map(|shape| (shape, false));
+    for ((name, small, write), with_details) in plain.chain(plans::DIFF_SHAPES.map(|shape| (shape, true))) {
         let dirs = [small, small * 10].map(|size| {
             let dir = tempfile::tempdir_in(dir).unwrap();
             write(dir.path(), size);
             dir
         });
         let has_scope = dirs[0].path().join("scope.txt").exists();
-        let arguments: &[_] = if has_scope { &["plan.json", "--scope-from", "scope.txt"] } else { &["plan.json"] };
+        let arguments: &[_] = match (has_scope, with_details) {
+            (true, _) => &["plan.json", "--scope-from", "scope.txt"],
+            (_, true) => &["plan.json", "--details"],
+            _ => &["plan.json"],
+        };
         let [small, large] = measure(9, dirs.each_ref().map(|dir| gate(dir.path(), arguments)));
         let (time, memory) = (large.seconds / small.seconds, large.mib / small.mib);
         met &= target(

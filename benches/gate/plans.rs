@@ -43,6 +43,17 @@ pub const SHAPES: [Shape; 12] = [
     }),
 ];
 
+/// Shapes that are timed with `--details`.
+pub const DIFF_SHAPES: [Shape; 5] = [
+    ("replace paths", 5000, |dir, size| write(dir, replace_paths(size))),
+    ("huge line", 1_000_000, |dir, size| write(dir, edited_text(&format!("top\n{}\nend\n", "x".repeat(size))))),
+    ("named secrets", 10_000, |dir, size| {
+        write(dir, edited_text(&(0..size).map(|n| format!("password={n:012}&")).collect::<String>()));
+    }),
+    ("near secrets", 10_000, |dir, size| write(dir, edited_text(&"token:a://b@sk-eyJ.%41 PRIVATE KEY-".repeat(size)))),
+    ("encoded text", 100_000, |dir, size| write(dir, edited_text(&"UVVGQlFVRkI+".repeat(size)))),
+];
+
 fn write(dir: &Path, plan: String) {
     fs::write(dir.join("plan.json"), plan).unwrap();
 }
@@ -165,4 +176,20 @@ fn firewalls(size: usize) -> String {
         json!({"address": format!("google_compute_firewall.open[{n}]"), "change": {"actions": ["create"], "after": after}})
     };
     plan((0..size).map(change), Vec::new())
+}
+
+/// One object, each of whose keys forces its replacement.
+fn replace_paths(size: usize) -> String {
+    let keys: Vec<_> = (0..size).map(|n| format!("file-{n:06}")).collect();
+    let side = |value: &str| json!({"keepers": keys.iter().map(|key| (key, value)).collect::<Value>()});
+    let paths: Vec<_> = keys.iter().map(|key| ["keepers", key]).collect();
+    let change = json!({"address": "random_id.build", "change": {"actions": ["delete", "create"],
+        "before": side("old"), "after": side("new"), "replace_paths": paths}});
+    plan([change].into_iter(), Vec::new())
+}
+
+fn edited_text(text: &str) -> String {
+    let change = json!({"address": "local_file.bundle", "change": {"actions": ["update"],
+        "before": {"content": "top\nold\nend\n"}, "after": {"content": text}}});
+    plan([change].into_iter(), Vec::new())
 }

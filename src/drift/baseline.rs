@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::civil::Date;
 
+use super::former;
 use super::report::{DriftReport, Past, Place, Seen, Status, Verdict};
 use crate::value::Text;
 
@@ -31,11 +32,25 @@ impl Baseline {
         *first = past.first_seen.min(*first);
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Marks the items that are known, and lists those that the report lacks.
     pub(super) fn mark(&self, report: &mut DriftReport) {
-        if self.0.is_empty() {
+        if self.is_empty() {
             return;
         }
+        let roots = report.plans.iter().map(|root| (&root.name, root)).collect();
+        let mut current = Self::default();
+        for ((places, fingerprint), &first_seen) in &self.0 {
+            let past = Past { places: places.clone(), fingerprint: fingerprint.clone(), first_seen };
+            current.add(former::respelled(past, &roots));
+        }
+        current.mark_as_spelled(report);
+    }
+
+    fn mark_as_spelled(&self, report: &mut DriftReport) {
         let mut still_listed = HashSet::new();
         for (places, seen) in items(report) {
             let item = (places, seen.fingerprint.clone());

@@ -24,11 +24,13 @@ fn conflict(mut owners: Vec<(&Text, &Owned)>, today: Date) -> Option<Conflict> {
     owners.dedup_by_key(|(plan, _)| *plan);
     let [(_, first), _, ..] = owners.as_slice() else { return None };
     let type_name = first.address.parse().map(|address: Address| address.type_name).unwrap_or_default();
+    let id = first.id.clone();
     let place = |(plan, owned): &(&Text, &Owned)| Place { plan: (*plan).clone(), address: owned.address.clone() };
-    Some(Conflict {
-        type_name: Text::plain(type_name),
-        id: first.id.clone(),
-        seen: Seen::new(hash::of(owners.iter().flat_map(|(plan, owned)| [&***plan, &*owned.address])), today),
-        owners: owners.iter().map(place).collect(),
-    })
+    let owners: Vec<_> = owners.iter().map(place).collect();
+    let seen = Seen::new(fingerprint(&owners), today);
+    Some(Conflict { type_name: Text::plain(type_name), id, seen, owners })
+}
+
+pub fn fingerprint(owners: &[Place]) -> Text {
+    hash::of(owners.iter().flat_map(|owner| [&*owner.plan, &*owner.address]))
 }

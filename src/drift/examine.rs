@@ -6,10 +6,11 @@ use std::path::Path;
 
 use jiff::civil::Date;
 
+use super::former::Former;
 use super::report::{Outside, OutsideKind, Risk, RootReport, Seen, Unapplied, Verdict};
 use super::risks::{self, Risks};
 use super::unapplied::{self, Origin};
-use super::{identity, outside};
+use super::{Baseline, identity, outside};
 use crate::address::Mode;
 use crate::plan::{Action, Plan};
 use crate::policy::{Policy, RuleId};
@@ -19,10 +20,21 @@ use crate::rules::analysis::scope::Intent;
 use crate::value::{Text, code};
 
 /// The report on one root. `folder` is the absolute path that the engine ran in, where that is known.
-pub fn examine(name: &str, plan: &Plan<'_>, folder: Option<&Path>, policy: &Policy, today: Date) -> RootReport {
+pub fn examine(
+    name: &str,
+    plan: &Plan<'_>,
+    folder: Option<&Path>,
+    policy: &Policy,
+    baseline: &Baseline,
+    today: Date,
+) -> RootReport {
     let intent = Intent::default();
-    let examined = try_examine(name, Context::new(plan, policy, &intent), folder, today);
-    examined.unwrap_or_else(|error| RootReport::failed(name, error))
+    let cx = Context::new(plan, policy, &intent);
+    let former = if baseline.is_empty() { Former::default() } else { Former::of(&cx) };
+    match try_examine(name, cx, folder, today) {
+        Ok(report) => RootReport { former, ..report },
+        Err(error) => RootReport::failed(name, error),
+    }
 }
 
 fn try_examine(name: &str, cx: Context<'_, '_>, folder: Option<&Path>, today: Date) -> Result<RootReport, Text> {
@@ -50,7 +62,7 @@ fn try_examine(name: &str, cx: Context<'_, '_>, folder: Option<&Path>, today: Da
 
     let is_clean = unapplied.is_empty() && drift.iter().all(|item| item.kind == OutsideKind::Tolerated);
     let verdict = if is_clean { Verdict::Clean } else { Verdict::Drift };
-    Ok(RootReport { name: Text::plain(name), verdict, error: None, warnings, drift, unapplied, objects })
+    Ok(RootReport { name: Text::plain(name), verdict, warnings, drift, unapplied, objects, ..RootReport::default() })
 }
 
 /// A plan that stopped part-way, or does something unheard of, proves nothing.

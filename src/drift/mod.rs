@@ -6,6 +6,7 @@
 mod baseline;
 mod conflicts;
 mod examine;
+mod former;
 mod hash;
 mod identity;
 mod merge;

@@ -39,7 +39,7 @@ pub fn describe(outside: &OutsideChange<'_, '_>, redactor: &Redactor, refresh_on
         attributes: without_copies(&outside.edits).map(edit).collect(),
         downstream: Vec::new(),
         risks: Vec::new(),
-        seen: Seen::new(fingerprint(outside, kind, redactor), today),
+        seen: Seen::new(fingerprint(outside, refresh_only, redactor), today),
     }
 }
 
@@ -53,7 +53,7 @@ fn without_copies<'e, 'a>(edits: &'e [OutsideEdit<'a>]) -> impl Iterator<Item = 
 }
 
 /// Where the plan undoes some edits, only those count: a tolerated one that moves every night must not make it new.
-fn fingerprint(outside: &OutsideChange<'_, '_>, kind: OutsideKind, redactor: &Redactor) -> Text {
+pub fn fingerprint(outside: &OutsideChange<'_, '_>, refresh_only: bool, redactor: &Redactor) -> Text {
     let is_reverted = outside.is_reverted();
     let counted = outside.edits.iter().filter(|edit| edit.reverted == is_reverted);
     let mut edits: Vec<_> = counted
@@ -66,7 +66,7 @@ fn fingerprint(outside: &OutsideChange<'_, '_>, kind: OutsideKind, redactor: &Re
         })
         .collect();
     edits.sort();
-    let tolerated = if kind == OutsideKind::Tolerated { "tolerated" } else { "outside" };
+    let tolerated = if kind(outside, refresh_only) == OutsideKind::Tolerated { "tolerated" } else { "outside" };
     hash::of([tolerated, &redactor.text(&outside.drifted.address)].into_iter().chain(edits.iter().map(|edit| &**edit)))
 }
 

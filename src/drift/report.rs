@@ -107,6 +107,8 @@ pub struct RootReport {
     pub unapplied: Vec<Unapplied>,
     /// The address of each managed object under a hash of its identity, for finding conflicts between reports.
     pub objects: BTreeMap<Text, Owned>,
+    #[serde(skip)]
+    pub former: super::former::Former,
 }
 
 /// An object in a state. It is written as its address.

@@ -41,8 +41,7 @@ impl Risks {
         let Some(plan) = read_plans(&json).pop() else { return Ok(Self::default()) };
         let plan = plan.map_err(Text::plain)?;
         let mut as_plan = Context::new(&plan, cx.policy, cx.intent);
-        // Only the whole plan knows all the secrets.
-        as_plan.redactor = cx.redactor;
+        as_plan.take_secrets_of(cx);
         let review = review(&as_plan, name, today)?;
         let is_about_code = |finding: &&Finding| {
             use RuleId::{IndexShift, OverwritesExisting, RenameDestroys};

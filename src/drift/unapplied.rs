@@ -119,7 +119,7 @@ fn beginnings<'n, 's>(names: &'n [&'s str]) -> impl Iterator<Item = &'n [&'s str
 /// The outputs that the code adds, removes or edits, and the changes that the engine put off.
 pub fn besides_changes(cx: &Context<'_, '_>, today: Date) -> Vec<Unapplied> {
     let item = |address: Text, action: Action, reason: Option<&str>| Unapplied {
-        seen: Seen::new(hash::of(["unapplied", &address, action.name()]), today),
+        seen: Seen::new(fingerprint(&address, action), today),
         address,
         action: ActionKind::of(action),
         reason: reason.map(Text::plain),
@@ -140,6 +140,11 @@ pub fn besides_changes(cx: &Context<'_, '_>, today: Date) -> Vec<Unapplied> {
         );
     }
     items
+}
+
+/// That of an item for which the review has none.
+pub fn fingerprint(address: &Text, action: Action) -> Text {
+    hash::of(["unapplied", address, action.name()])
 }
 
 /// The meanings of the values that the refresh brought in, noise included.

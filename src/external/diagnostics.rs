@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::value::{AttrPath, Kind, Redactor, Secrets, Value, is_secret_name};
+use crate::value::{Kind, Redactor, Secrets};
 
 const HIDDEN: &str = "(sensitive)";
 const MOST_CHARS: usize = 1500;
@@ -22,10 +22,8 @@ struct Patterns {
     decoration: Regex,
     /// A quoted line of source, or the value of an expression.
     quotation: Regex,
-    /// A name with the value that follows it.
-    assignment: Regex,
-    /// Tokens that can be told by their form.
-    token: Regex,
+    /// A key or a certificate, and JSON in base64, which no error needs.
+    block: Regex,
 }
 
 static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
@@ -33,10 +31,7 @@ static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
     Some(Patterns {
         decoration: pattern(r"\x1b\[[0-9;]*m|^[│╷╵]|^[0-9:.]{12} [A-Z]+ +((tofu|terraform): )?")?,
         quotation: pattern(r"^ *([0-9]+:( |$)|[│├])")?,
-        assignment: pattern(r#"([A-Za-z_][A-Za-z0-9_.-]*)("?(?: *= *|: *"|: +(?:Bearer|Basic|token) +)"?)([^"&\s]+)"#)?,
-        token: pattern(
-            r"(A[KS]IA[A-Z0-9]{16}|(gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hvs\.|eyJ)[A-Za-z0-9_.-]{16,}|-----BEGIN .*)",
-        )?,
+        block: pattern(r"eyJ[A-Za-z0-9_.-]{16,}|-----BEGIN .*")?,
     })
 });
 
@@ -50,7 +45,8 @@ pub fn redactor_for(arguments: &[OsString]) -> Redactor {
         (!name.starts_with('-')).then(|| (format!("TF_VAR_{name}"), value.to_owned()))
     });
     let mut secrets = Secrets::default();
-    for (name, value) in environment.chain(assigned) {
+    // `PWD` is the working folder.
+    for (name, value) in environment.filter(|(name, _)| name != "PWD").chain(assigned) {
         let is_variable = name.starts_with("TF_VAR_") && value.len() >= SHORTEST_HIDDEN_VARIABLE;
         secrets.add_named(if is_variable { "secret" } else { &name }, &Kind::String(value.into()).into());
     }
@@ -82,23 +78,11 @@ pub fn summary(log: &str, redactors: &[&Redactor]) -> String {
     // Joined first, since the engine wraps its lines in the middle of a secret too.
     let mut text = told.flat_map(|(_, line)| line.split_whitespace()).collect::<Vec<_>>().join(" ");
     for redactor in redactors {
-        text = without_secrets(&text, redactor);
+        text = redactor.message(&text).to_string();
     }
-    let text = patterns.assignment.replace_all(&text, |found: &regex::Captures<'_>| {
-        let is_secret =
-            is_secret_name(&found[1]) || found[1].to_lowercase().ends_with("signature") || &found[1] == "sig";
-        [&found[1], &found[2], if is_secret { HIDDEN } else { &found[3] }].concat()
-    });
-    let mut text = patterns.token.replace_all(&text, HIDDEN).into_owned();
+    let mut text = patterns.block.replace_all(&text, HIDDEN).into_owned();
     if let Some((cut, _)) = text.char_indices().nth(MOST_CHARS) {
         text.replace_range(cut.., "…");
     }
     text
-}
-
-/// Word by word as well, which catches short secrets and URLs with a password.
-fn without_secrets(text: &str, redactor: &Redactor) -> String {
-    let is_secret = |word: &str| redactor.hides(&AttrPath::default(), &Value::from(Kind::String(word.into())));
-    let text = redactor.text(text);
-    text.split(' ').map(|word| if is_secret(word) { HIDDEN } else { word }).collect::<Vec<_>>().join(" ")
 }

@@ -22,7 +22,7 @@ pub struct Change<'a> {
     pub deposed: Option<Box<str>>,
     pub action: Action,
     pub reason: Option<Reason>,
-    /// The attributes that force a replacement; empty after a taint, `-replace` or a trigger.
+    /// The attributes that force a replacement, sorted; empty after a taint, `-replace` or a trigger.
     pub forced_by: Vec<AttrPath>,
     pub(super) raw: Sides<'a>,
     importing: Option<&'a RawValue>,
@@ -145,6 +145,11 @@ impl<'a> Change<'a> {
             Some(sides) => look(sides),
             None => look(&self.open()),
         }
+    }
+
+    /// Whether anything in this top-level attribute forces the replacement.
+    pub fn is_forced_by(&self, attribute: Option<&str>) -> bool {
+        self.forced_by.binary_search_by(|path| path.root().cmp(&attribute)).is_ok()
     }
 
     pub fn is_import(&self) -> bool {

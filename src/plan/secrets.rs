@@ -4,17 +4,27 @@ use serde_json::value::RawValue;
 
 use super::{Action, Change, ConfigModule, Plan, StateObject};
 use crate::os::threads;
-use crate::value::{Redactor, Secrets, Value, is_secret_name};
+use crate::value::{Edition, Redactor, Secrets, Value};
 
 impl Plan<'_> {
     /// A redactor that knows this plan's secrets. Building it reads much of the plan, so do it once.
     pub fn redactor(&self) -> Redactor {
-        let mut secrets = gather(&self.changes, add_change).merge(gather(&self.drift, add_change));
+        self.redactor_of(Edition::Current)
+    }
+
+    /// Computes fingerprints as plangate 0.1.0 did, to match stored ones. Never print what it lets through.
+    pub fn first_edition_redactor(&self) -> Redactor {
+        self.redactor_of(Edition::First)
+    }
+
+    /// A further source of secrets is for the current edition only.
+    fn redactor_of(&self, edition: Edition) -> Redactor {
+        let mut secrets = gather(edition, &self.changes, add_change).merge(gather(edition, &self.drift, add_change));
         // A managed object's secrets are in its entry, unless the plan was targeted or refresh-only.
         let entries = self.managed().filter(|change| change.action != Action::Create).count();
         let all_have_entries = self.state.managed().count() <= entries;
         let objects: Vec<_> = self.state.iter().filter(|object| !(all_have_entries && object.is_managed())).collect();
-        secrets = secrets.merge(gather(&objects, |secrets, object| add_object(secrets, object)));
+        secrets = secrets.merge(gather(edition, &objects, |secrets, object| add_object(secrets, object)));
 
         self.deferred.iter().for_each(|deferred| add_change(&mut secrets, &deferred.change));
         self.invocations.iter().for_each(|invocation| secrets.add_resource(&invocation.arguments));
@@ -48,34 +58,37 @@ impl Plan<'_> {
     }
 }
 
-fn gather<T: Sync>(items: &[T], add: impl Fn(&mut Secrets, &T) + Sync) -> Secrets {
+fn gather<T: Sync>(edition: Edition, items: &[T], add: impl Fn(&mut Secrets, &T) + Sync) -> Secrets {
     let add_all = |items: &[T]| {
-        let mut secrets = Secrets::default();
+        let mut secrets = Secrets::new(edition);
         items.iter().for_each(|item| add(&mut secrets, item));
         secrets
     };
-    threads::map(items.len(), items.chunks(64).collect(), add_all).into_iter().fold(Secrets::default(), Secrets::merge)
+    let parts = threads::map(items.len(), items.chunks(64).collect(), add_all);
+    parts.into_iter().fold(Secrets::new(edition), Secrets::merge)
 }
 
-/// Whether an unchanged object is worth opening: its mask flags something, or it is too old to have a mask.
-fn may_hold_secret(values: Option<&RawValue>, mask: Option<&RawValue>) -> bool {
-    match mask {
-        Some(mask) => mask.get().contains("true"),
-        None => values.is_some_and(|values| values.get().split('"').any(is_secret_name)),
-    }
+/// Whether an unchanged object is worth opening: its mask flags something, or its text names a secret.
+fn may_hold_secret(secrets: &Secrets, values: Option<&RawValue>, mask: Option<&RawValue>) -> bool {
+    mask.is_some_and(|mask| mask.get().contains("true"))
+        || values.is_some_and(|values| secrets.may_be_in(values.get(), mask.is_some()))
 }
 
 fn add_change(secrets: &mut Secrets, change: &Change<'_>) {
     let raw = &change.raw;
+    // The two sides of a no-op are one text, which need not be searched twice.
+    let before = raw.before.filter(|_| raw.after.is_none() || raw.before_sensitive.is_none());
     if change.action != Action::NoOp {
         change.glance(|sides| sides.iter().for_each(|side| secrets.add_resource(side)));
-    } else if may_hold_secret(raw.after, raw.after_sensitive) || may_hold_secret(raw.before, raw.before_sensitive) {
+    } else if may_hold_secret(secrets, raw.after, raw.after_sensitive)
+        || may_hold_secret(secrets, before, raw.before_sensitive)
+    {
         secrets.add_resource(&raw.open_unchanged().unwrap_or_default());
     }
 }
 
 fn add_object(secrets: &mut Secrets, object: &StateObject<'_>) {
-    if may_hold_secret(object.values, object.sensitive_values) {
+    if may_hold_secret(secrets, object.values, object.sensitive_values) {
         secrets.add_resource(&object.values());
     }
 }

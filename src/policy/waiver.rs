@@ -82,7 +82,13 @@ impl Waivers {
     }
 
     /// The positions of the waivers that name this finding, expired ones included.
-    pub fn naming(&self, plan: &str, rule: &str, address: Option<&Address>, fingerprint: &str) -> Vec<usize> {
+    pub fn naming(
+        &self,
+        plan: &str,
+        rule: &str,
+        address: Option<&Address>,
+        is_its_fingerprint: impl Fn(&str) -> bool,
+    ) -> Vec<usize> {
         let Some(rule) = self.by_rule.get(rule) else { return Vec::new() };
         let mut found = match address {
             Some(address) => rule.addresses.covering(address).into_iter().map(|at| rule.addressed[at]).collect(),
@@ -90,7 +96,7 @@ impl Waivers {
         };
         found.retain(|&position| {
             let waiver = &self.all[position];
-            waiver.applies_to_plan(plan) && waiver.fingerprint.as_ref().is_none_or(|tied_to| tied_to == fingerprint)
+            waiver.applies_to_plan(plan) && waiver.fingerprint.as_deref().is_none_or(&is_its_fingerprint)
         });
         found
     }

@@ -1,8 +1,5 @@
 //! Turns a planned value into the tree that a receipt keeps, deciding what in it is secret.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-
 use super::key::{Key, Purpose};
 use super::spot::Spot;
 use super::tree::{Content, Digest, Leaf, Node};
@@ -72,16 +69,13 @@ impl Describer<'_> {
 
 /// Whether this very value is secret, its keys and its size included.
 pub fn hides(redactor: &Redactor, spot: &Spot<'_>) -> bool {
-    let encodes_secret = |text: &str| {
-        BASE64_STANDARD.decode(text).is_ok_and(|bytes| redactor.holds_secret(&String::from_utf8_lossy(&bytes)))
-    };
     // The top-level keys are the provider's attribute names, which a secret can equal only by chance.
     let has_secret_key = || {
         let mut keys = spot.after.entries().chain(spot.before.into_iter().flat_map(|before| before.entries()));
         !spot.path.0.is_empty() && keys.any(|(key, _)| redactor.holds_secret(key))
     };
-    redactor.hides(&spot.path, spot.after)
-        || redactor.knows_secrets() && (has_secret_key() || spot.after.as_str().is_some_and(encodes_secret))
+    let is_secret = if spot.is_inside_json() { Redactor::hides } else { Redactor::is_opaque };
+    is_secret(redactor, &spot.path, spot.after) || has_secret_key()
 }
 
 /// Whether this value, or anything in it, is secret.

@@ -51,6 +51,10 @@ impl<'v> Spot<'v> {
         if self.json_from.is_some() { None } else { self.after.embedded_json() }
     }
 
+    pub fn is_inside_json(&self) -> bool {
+        self.json_from.is_some()
+    }
+
     /// The same place, seen as the JSON that [`Self::embedded`] gave.
     pub fn inside<'i>(&self, json: &'i Value<'i>) -> Spot<'i> {
         let before = self.is_kept().then_some(json);

@@ -4,9 +4,12 @@
 //! out secrets and whatever a refresh may move, so an identical re-plan gives the same one. Policies store it: the
 //! recipe must never change.
 
+use std::collections::HashMap;
+
 use sha2::{Digest, Sha256};
 
 use crate::plan::Change;
+use crate::rules::Context;
 use crate::value::{AttrPath, Redactor, Text, Value};
 
 pub fn of_change(change: &Change<'_>, redactor: &Redactor) -> Text {
@@ -38,6 +41,36 @@ pub fn of_change(change: &Change<'_>, redactor: &Redactor) -> Text {
 /// For a finding about the whole plan, from the fingerprints of its changes in address order.
 pub fn of_plan<'t>(changes: impl Iterator<Item = &'t Text>) -> Text {
     shorten(changes.fold(Sha256::new(), |hash, change| hash.chain_update(change.as_bytes())))
+}
+
+/// The fingerprints that plangate 0.1.0 gave, under those of today. It took other values for secrets.
+///
+/// They only match waivers and are never printed, since a secret that they cover could be guessed from them.
+#[derive(Default)]
+pub struct Former(HashMap<Text, Vec<Text>>);
+
+impl Former {
+    /// `current` are the fingerprints of `changes`.
+    pub fn of<'t>(
+        cx: &Context<'_, '_>,
+        changes: &[&Change<'_>],
+        current: impl Iterator<Item = &'t Text> + Clone,
+    ) -> Self {
+        let mut by_current: HashMap<Text, Vec<Text>> = HashMap::new();
+        if cx.policy.waivers.all().iter().any(|waiver| waiver.fingerprint.is_some()) {
+            let former: Vec<_> = changes.iter().map(|change| of_change(change, cx.first_edition())).collect();
+            by_current.insert(of_plan(current.clone()), vec![of_plan(former.iter())]);
+            for (current, former) in current.zip(former).filter(|(current, former)| *current != former) {
+                by_current.entry(current.clone()).or_default().push(former);
+            }
+        }
+        Self(by_current)
+    }
+
+    /// Whether a fingerprint in a waiver stands for the current one.
+    pub fn matches(&self, stored: &str, current: &Text) -> bool {
+        **current == *stored || self.0.get(current).is_some_and(|former| former.iter().any(|it| **it == *stored))
+    }
 }
 
 fn shorten(hash: Sha256) -> Text {

@@ -10,7 +10,7 @@ pub mod codes;
 pub mod details;
 mod evidence;
 mod findings;
-mod fingerprint;
+pub mod fingerprint;
 pub mod report;
 mod silenced;
 mod skipped;
@@ -40,6 +40,7 @@ pub struct Reviewed {
     report: PlanReport,
     drafts: Vec<Draft>,
     fingerprint: Text,
+    former: fingerprint::Former,
     used_targets: Vec<usize>,
     used_protect: HashSet<usize>,
     /// Each with the fingerprint of its change.
@@ -85,6 +86,7 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
     let mut changes: Vec<_> =
         threads::map(listed.len(), listed.clone(), |change| changes::change(cx, change, with_details));
     let whole = fingerprint::of_plan(changes.iter().map(|change| &change.fingerprint));
+    let former = fingerprint::Former::of(cx, &listed, changes.iter().map(|change| &change.fingerprint));
     let fingerprint_of = |change: Option<ChangeId>| {
         let position = change.and_then(|id| listed.binary_search_by_key(&id, |change| change.id).ok());
         position.map_or(&whole, |position| &changes[position].fingerprint).clone()
@@ -129,6 +131,7 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         report,
         drafts,
         fingerprint: whole,
+        former,
         leftovers: (leftovers, fingerprints),
         leftover_subjects,
         used_targets: cx.scope.used_targets.clone(),
@@ -209,9 +212,11 @@ fn add_moves_between_roots(plans: &mut [Reviewed], policy: &Policy) {
 }
 
 fn settle(plans: &mut [Reviewed], policy: &Policy, today: Date, named: &mut [bool]) {
-    for Reviewed { report, drafts, .. } in plans {
+    for Reviewed { report, drafts, former, .. } in plans {
         let settled = std::mem::take(drafts).into_iter();
-        report.findings.extend(settled.map(|draft| waivers::apply(draft, &report.name, &policy.waivers, today, named)));
+        report
+            .findings
+            .extend(settled.map(|draft| waivers::apply(draft, former, &report.name, &policy.waivers, today, named)));
     }
 }
 

@@ -3,18 +3,20 @@
 use jiff::civil::Date;
 
 use super::findings::Draft;
+use super::fingerprint::Former;
 use super::report::Finding;
 use crate::policy::{Level, Waivers};
 use crate::value::{Text, one_line, toml_string};
 
 /// Settles one finding, and notes in `named` each waiver that names it.
-pub fn apply(draft: Draft, plan: &str, waivers: &Waivers, today: Date, named: &mut [bool]) -> Finding {
+pub fn apply(draft: Draft, former: &Former, plan: &str, waivers: &Waivers, today: Date, named: &mut [bool]) -> Finding {
     let Draft { mut finding, address, subject, .. } = draft;
     finding.code = Some(subject.code(plan, &finding));
     if finding.is_absolute() {
         return finding;
     }
-    for position in waivers.naming(plan, &finding.rule, address.as_ref(), &finding.fingerprint) {
+    let is_its_fingerprint = |stored: &str| former.matches(stored, &finding.fingerprint);
+    for position in waivers.naming(plan, &finding.rule, address.as_ref(), is_its_fingerprint) {
         let waiver = &waivers.all()[position];
         named[position] = true;
         if !finding.waived && !waiver.has_expired(today) {

@@ -26,6 +26,7 @@ pub struct Context<'r, 'a> {
     pub scope: Scope,
     known: OnceLock<Known<'a>>,
     destructions: OnceLock<HashMap<ChangeId, Destruction>>,
+    first_edition: OnceLock<Redactor>,
 }
 
 impl<'r, 'a> Context<'r, 'a> {
@@ -37,8 +38,8 @@ impl<'r, 'a> Context<'r, 'a> {
         };
         let ((causes, outside, redactor), renames) = threads::join(plan.size(), trace, || Renames::find(plan));
         let scope = Scope::judge(plan, intent, &causes, &outside);
-        let (known, destructions) = Default::default();
-        Self { plan, policy, intent, redactor, outside, renames, causes, scope, known, destructions }
+        let (known, destructions, first_edition) = Default::default();
+        Self { plan, policy, intent, redactor, outside, renames, causes, scope, known, destructions, first_edition }
     }
 
     /// The planned object, with all that can be found out about the values that the plan leaves unknown.
@@ -56,6 +57,16 @@ impl<'r, 'a> Context<'r, 'a> {
         self.destructions.get_or_init(|| destructions::judge_all(self)).get(&change.id)
     }
 
+    /// See [`Plan::first_edition_redactor`].
+    pub fn first_edition(&self) -> &Redactor {
+        self.first_edition.get_or_init(|| self.plan.first_edition_redactor())
+    }
+
+    /// For a plan that was made of a part of another: only the whole plan knows all the secrets.
+    pub fn take_secrets_of(&mut self, whole: Context<'_, '_>) {
+        (self.redactor, self.first_edition) = (whole.redactor, whole.first_edition);
+    }
+
     /// The value found at `path`, redacted and set as code.
     pub fn show(&self, path: &AttrPath, value: &Value<'_>) -> String {
         code(self.redactor.show(path, value))
@@ -68,7 +79,7 @@ impl<'r, 'a> Context<'r, 'a> {
 
     /// "`size` (`100` → `50`)", or the name alone where the values would say nothing or too much.
     pub fn transition(&self, path: &AttrPath, before: &Value<'_>, after: &Value<'_>) -> String {
-        let (old, new) = (self.show(path, before), self.show(path, after));
+        let [old, new] = self.redactor.show_change(path, before, after).map(code);
         if old == new || old.len() + new.len() > 120 {
             return self.name(path);
         }

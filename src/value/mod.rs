@@ -9,7 +9,6 @@ mod open;
 mod parse;
 mod path;
 mod redact;
-mod secret_names;
 mod secrets;
 mod text;
 mod yaml;
@@ -22,8 +21,7 @@ pub use diff::{Difference, diff};
 pub use parse::{Borrowed, DEEPEST, Entries, ValueError, json_error, sort_entries};
 pub use path::{AttrPath, PathError, Segment, Step, is_bare_name, segments};
 pub use redact::{Redactor, Shown};
-pub use secret_names::is_secret_name;
-pub use secrets::Secrets;
+pub use secrets::{Edition, Secrets};
 pub use text::{Text, code, counted, listed, one_line, toml_string};
 
 static NULL: Value<'static> = Value { kind: Kind::Null, sensitive: false };

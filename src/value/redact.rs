@@ -1,32 +1,33 @@
 //! The one way from a plan's values and text to something that may be printed.
 //!
-//! A value is hidden when it is marked, is stored under a secret's name, or holds a copy of a secret.
+//! A value is hidden whole when it is marked, stands in a secret's place, or holds a copy of a secret. Where a part of
+//! a text gives itself away, as after `password=`, only that part is: the rest is what a reviewer needs.
 
-use std::collections::HashSet;
 use std::fmt::{self, Write};
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
-use super::secret_names::{is_environment_value, is_secret_name, looks_like_credential};
+use super::secrets::{
+    DEEPEST_WRAPPING, Edition, Known, Place, SHORTEST_INSIDE_PROSE, first_edition, is_start_up_script, is_word,
+};
 use super::{AttrPath, Difference, Kind, Secrets, Step, Text, Value, diff};
 use crate::address::quote;
 
 const HIDDEN: &str = "(sensitive)";
 const UNKNOWN: &str = "(known after apply)";
-/// Shorter secrets are hidden only where they are a whole value: they occur in other text by chance.
-const SHORTEST_INSIDE_VALUES: usize = 4;
-/// From this length a secret is found inside a word too.
-const SHORTEST_INSIDE_WORDS: usize = 6;
-/// Prose and addresses hold many short words, so only longer secrets are cut out of them.
-const SHORTEST_INSIDE_PROSE: usize = 8;
-/// Only this much of a secret goes into the automaton, which would otherwise dwarf a plan full of certificates.
-const INDEXED_BYTES: usize = 8;
 const LONGEST_SHOWN: usize = 400;
 
 /// A value that is safe to print. A secret is dropped, not wrapped, so there is nothing to leak.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Shown(String);
+
+impl Shown {
+    fn shortened(mut line: String) -> Self {
+        if let Some((cut, _)) = line.char_indices().nth(LONGEST_SHOWN) {
+            line.replace_range(cut.., "…");
+        }
+        Self(line)
+    }
+}
 
 impl fmt::Display for Shown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -34,101 +35,161 @@ impl fmt::Display for Shown {
     }
 }
 
+/// How much of one value may be seen.
+pub(super) enum View<'v> {
+    /// All of it or, of a collection, what its members allow.
+    Open,
+    Hidden,
+    /// A text without its secret parts. It has as many lines as before.
+    Masked(String),
+    /// A string of JSON, whose members decide.
+    Document(Value<'v>),
+}
+
 #[derive(Default)]
 pub struct Redactor {
-    secrets: HashSet<String>,
-    beginnings: Option<AhoCorasick>,
-    /// For each pattern in `beginnings`, the lengths of the secrets that begin so.
-    lengths: Vec<Vec<usize>>,
+    known: Known,
 }
 
 impl Redactor {
-    pub fn new(Secrets { values, digested }: Secrets) -> Self {
-        let redactor = Self::index(values.into_iter().collect());
-        let of_copies = digested.into_iter().filter(|found| found.texts.iter().any(|text| redactor.holds_secret(text)));
-        let digests: Vec<_> = of_copies.flat_map(|found| found.digests).collect();
-        if digests.is_empty() { redactor } else { Self::index(redactor.secrets.into_iter().chain(digests).collect()) }
-    }
-
-    fn index(secrets: HashSet<String>) -> Self {
-        let findable = secrets.iter().map(String::as_bytes).filter(|secret| secret.len() >= SHORTEST_INSIDE_VALUES);
-        let mut starts: Vec<_> =
-            findable.map(|secret| (&secret[..secret.len().min(INDEXED_BYTES)], secret.len())).collect();
-        starts.sort_unstable();
-        starts.dedup();
-        let groups = || starts.chunk_by(|a, b| a.0 == b.0);
-        let beginnings =
-            AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(groups().map(|group| group[0].0));
-        let lengths = groups().map(|group| group.iter().map(|(_, length)| *length).collect()).collect();
-        Self { beginnings: beginnings.ok(), lengths, secrets }
+    pub fn new(secrets: Secrets) -> Self {
+        Self { known: Known::new(secrets) }
     }
 
     pub fn knows_secrets(&self) -> bool {
-        !self.secrets.is_empty()
+        !self.known.is_empty()
     }
 
-    /// Where secrets occur in `text`. If the index could not be built, that is taken to be everywhere.
-    fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
-        let Some(beginnings) = &self.beginnings else {
-            return (!self.lengths.is_empty()).then_some(0..text.len()).into_iter().collect();
-        };
-        let found = beginnings.find_overlapping_iter(text).flat_map(|hit| {
-            self.lengths[hit.pattern().as_usize()].iter().map(move |length| hit.start()..hit.start() + length)
-        });
-        found.filter(|range| text.get(range.clone()).is_some_and(|part| self.secrets.contains(part))).collect()
-    }
-
-    /// Whether `text` is a secret or holds one.
+    /// Whether `text`, such as a key, is a secret or holds one.
     pub fn holds_secret(&self, text: &str) -> bool {
-        let stands_alone = |range: &Range<usize>| {
-            !text[..range.start].ends_with(char::is_alphanumeric)
-                && !text[range.end..].starts_with(char::is_alphanumeric)
-        };
-        self.secrets.contains(text)
-            || self.occurrences(text).iter().any(|range| range.len() >= SHORTEST_INSIDE_WORDS || stands_alone(range))
+        self.known.copies.are_in(text) || self.known.edition == Edition::Current && !self.known.parts(text).is_empty()
     }
 
-    /// Whether this very value must be hidden. A collection that is not may still hold members that are.
+    /// Whether this very value is secret, in whole or in part. A collection that is not may have members that are.
     pub fn hides(&self, path: &AttrPath, value: &Value<'_>) -> bool {
-        match &value.kind {
-            Kind::Null | Kind::Unknown => false,
-            _ if value.sensitive => true,
-            Kind::Number(digits) => self.secrets.contains(digits.as_ref()) || is_environment_value(path.keys()),
-            Kind::String(text) if !text.is_empty() => {
-                // `value` is the generic member of a block such as `secret { name, value }`.
-                let mut names = path.keys().rev().skip_while(|key| *key == "value");
-                names.next().is_some_and(is_secret_name)
-                    || is_environment_value(path.keys())
-                    || looks_like_credential(text)
-                    || self.holds_secret(text)
-            }
-            _ => false,
+        match self.view(path, value, 0) {
+            View::Open => false,
+            View::Hidden | View::Masked(_) => true,
+            View::Document(document) => self.hides_any_of(&mut path.clone(), &document, 1),
         }
+    }
+
+    /// As [`Self::hides`], but a string of JSON counts as a collection.
+    pub fn is_opaque(&self, path: &AttrPath, value: &Value<'_>) -> bool {
+        match self.view(path, value, 0) {
+            View::Open => false,
+            View::Hidden | View::Masked(_) => true,
+            // Once such a member is taken out of its document, nothing says that it is secret.
+            View::Document(document) => self.known.document_parts.has_any_of("", &document),
+        }
+    }
+
+    /// `depth` counts the strings of JSON around the value. Only the outermost one is seen as a document.
+    pub(super) fn view<'v>(&self, path: &AttrPath, value: &'v Value<'_>, depth: usize) -> View<'v> {
+        let hidden_if = |is_hidden| if is_hidden { View::Hidden } else { View::Open };
+        if self.known.edition == Edition::First {
+            return hidden_if(first_edition::hides(&self.known.copies, path, value));
+        }
+        let is_known = |text| {
+            let key = path.keys().next_back().unwrap_or_default();
+            self.known.copies.is_secret(text)
+                || self.known.keyed.has(key, text)
+                || depth > 0 && self.known.document_parts.has(key, text)
+        };
+        match &value.kind {
+            Kind::Null | Kind::Unknown => View::Open,
+            _ if value.sensitive => View::Hidden,
+            Kind::Number(digits) => hidden_if(is_known(digits) || Place::of(path).hides_number()),
+            Kind::String(text) if !text.is_empty() => {
+                let place = Place::of(path);
+                if is_known(text) || place.hides_text(text) || is_start_up_script(text) {
+                    return View::Hidden;
+                }
+                match value.embedded_json() {
+                    None => self.view_of_text(place, text),
+                    Some(_) if depth >= DEEPEST_WRAPPING || self.holds_copy_of_document(text) => View::Hidden,
+                    Some(document) if depth == 0 => View::Document(document),
+                    Some(document) => hidden_if(self.hides_any_of(&mut path.clone(), &document, depth + 1)),
+                }
+            }
+            _ => View::Open,
+        }
+    }
+
+    fn view_of_text(&self, place: Place, text: &str) -> View<'static> {
+        let mut parts = self.known.parts(text);
+        parts.extend(Known::variable(place, text));
+        let parts = joined(parts);
+        let is_in_a_part = |copy: &Range<usize>| {
+            let next = parts.partition_point(|part| part.end < copy.end);
+            parts.get(next).is_some_and(|part| part.start <= copy.start)
+        };
+        // What stands around a copy may tell what it is, and may come from the same secret source.
+        if !self.known.copies.in_value(text).iter().all(is_in_a_part) {
+            return View::Hidden;
+        }
+        match parts.as_slice() {
+            [] => View::Open,
+            [only] if only.len() == text.len() => View::Hidden,
+            _ => View::Masked(without(text, &parts, true)),
+        }
+    }
+
+    /// Whether a secret in this JSON reaches past one of its members, so that none of them would show it.
+    fn holds_copy_of_document(&self, json: &str) -> bool {
+        self.known.copies.in_value(json).into_iter().any(|copy| json[copy].contains(['"', '[', '{', ',', '\\']))
+    }
+
+    pub(super) fn hides_any_of(&self, path: &mut AttrPath, value: &Value<'_>, depth: usize) -> bool {
+        !matches!(self.view(path, value, depth), View::Open)
+            || value.items().iter().any(|item| self.hides_any_of(path, item, depth))
+            || value.entries().any(|(key, entry)| {
+                path.0.push(Step::Key(key.to_owned()));
+                let is_hidden = self.holds_secret(key) || self.hides_any_of(path, entry, depth);
+                path.0.pop();
+                is_hidden
+            })
     }
 
     /// The value at `path` on one line, shortened if it is long.
     pub fn show(&self, path: &AttrPath, value: &Value<'_>) -> Shown {
         let mut line = String::new();
-        self.write(&mut path.clone(), value, &mut line, true);
-        if let Some((cut, _)) = line.char_indices().nth(LONGEST_SHOWN) {
-            line.replace_range(cut.., "…");
-        }
-        Shown(line)
+        self.write(&mut path.clone(), value, &mut line, 0);
+        Shown::shortened(line)
     }
 
-    fn write(&self, path: &mut AttrPath, value: &Value<'_>, line: &mut String, open_strings: bool) {
-        if self.hides(path, value) {
-            return line.push_str(HIDDEN);
+    /// The old and the new value. The plan no longer says where the old one came from, so it is as secret as the new.
+    pub fn show_change(&self, path: &AttrPath, before: &Value<'_>, after: &Value<'_>) -> [Shown; 2] {
+        let is_rotated =
+            before.as_str().is_some_and(|old| !old.is_empty()) && matches!(self.view(path, after, 0), View::Hidden);
+        let old = if is_rotated { Shown(HIDDEN.to_owned()) } else { self.show(path, before) };
+        [old, self.show(path, after)]
+    }
+
+    /// Each line of a text, shortened if it is long. `None` if it cannot be shown by line.
+    pub fn show_lines(&self, path: &AttrPath, value: &Value<'_>) -> Option<Vec<Shown>> {
+        let lines = |text: &str| text.split('\n').map(|line| Shown::shortened(line.to_owned())).collect();
+        match self.view(path, value, 0) {
+            View::Hidden => None,
+            View::Document(document) if self.hides_any_of(&mut path.clone(), &document, 1) => None,
+            View::Masked(text) => Some(lines(&text)),
+            View::Open | View::Document(_) => value.as_str().map(lines),
         }
-        if open_strings && let Some(inner) = value.embedded_json() {
-            return self.write(path, &inner, line, false);
+    }
+
+    fn write(&self, path: &mut AttrPath, value: &Value<'_>, line: &mut String, depth: usize) {
+        match self.view(path, value, depth) {
+            View::Hidden => return line.push_str(HIDDEN),
+            View::Masked(text) => return line.push_str(&quote(&text)),
+            View::Document(document) => return self.write(path, &document, line, depth + 1),
+            View::Open => {}
         }
         let mut write_member = |step: Step, label: &str, member: &Value<'_>, line: &mut String| {
             if line.len() <= LONGEST_SHOWN * 4 {
                 line.push_str(if line.ends_with(['[', '{']) { "" } else { ", " });
                 line.push_str(label);
                 path.0.push(step);
-                self.write(path, member, line, open_strings);
+                self.write(path, member, line, depth);
                 path.0.pop();
             }
         };
@@ -169,41 +230,59 @@ impl Redactor {
 
     /// What differs between two values, without looking inside anything hidden.
     pub fn diff<'a>(&self, before: &Value<'a>, after: &Value<'a>) -> Vec<Difference<'a>> {
-        diff(before, after, &|path, value| self.hides(path, value))
+        diff(before, after, &|path, value| self.is_opaque(path, value))
     }
 
     /// Prose or an address with the secrets cut out.
-    ///
-    /// A secret that is a plain word, such as "postgres", is cut only between quotes, where keys and values stand:
-    /// cutting it out of a sentence or a resource's name would give it away.
     pub fn text(&self, text: impl fmt::Display) -> Text {
         let text = text.to_string();
-        let mut cuts = self.occurrences(&text);
-        let quotes = text.find('"').zip(text.rfind('"'));
-        cuts.retain(|cut| {
-            let quoted = quotes.is_some_and(|(first, last)| first < cut.start && cut.end <= last);
-            cut.len() >= SHORTEST_INSIDE_PROSE && (quoted || !is_word(&text[cut.clone()]))
-        });
-        if cuts.is_empty() {
-            return Text::new(text);
+        let mut cuts = self.known.copies.in_prose(&text);
+        if self.known.edition == Edition::Current {
+            cuts.extend(self.known.parts_of_prose(&text));
         }
-        cuts.sort_by_key(|cut| cut.start);
-        let (mut kept, mut done) = (String::new(), 0);
-        for cut in cuts {
-            if cut.start >= done {
-                kept.extend([&text[done..cut.start], HIDDEN]);
-            }
-            done = done.max(cut.end);
-        }
-        Text::new(kept + &text[done..])
+        Text::new(if cuts.is_empty() { text } else { without(&text, &joined(cuts), false) })
     }
 
-    /// Text that the plan's author wrote freely, such as a check's message: hidden whole if it holds any secret.
+    /// What another program said, such as an error: it may name secrets, and repeat short ones.
+    pub fn message(&self, text: &str) -> Text {
+        let mut cuts = self.known.copies.in_prose(text);
+        cuts.extend(self.known.parts(text));
+        let mut start = 0;
+        for word in text.split(' ') {
+            cuts.extend(self.known.copies.are_in(word).then_some(start..start + word.len()));
+            start += word.len() + 1;
+        }
+        Text::new(without(text, &joined(cuts), false))
+    }
+
+    /// Text that the plan's author wrote freely, such as a check's message: hidden whole if it holds a copy of a secret.
     pub fn free_text(&self, text: &str) -> Shown {
         self.show(&AttrPath::default(), &Kind::String(text.into()).into())
     }
 }
 
-fn is_word(text: &str) -> bool {
-    text.len() <= 16 && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+/// In order, and with those that overlap made one.
+fn joined(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.retain(|range| !range.is_empty());
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    ranges
+}
+
+fn without(text: &str, cuts: &[Range<usize>], keep_lines: bool) -> String {
+    let (mut kept, mut done) = (String::new(), 0);
+    for cut in cuts {
+        kept.extend([&text[done..cut.start], HIDDEN]);
+        if keep_lines {
+            text[cut.clone()].matches('\n').for_each(|newline| kept.extend([newline, HIDDEN]));
+        }
+        done = cut.end;
+    }
+    kept + &text[done..]
 }

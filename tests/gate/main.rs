@@ -15,7 +15,6 @@ mod renames;
 mod renames_with_edits;
 mod renames_with_tofu;
 mod reports;
-mod secrets;
 mod shifts;
 #[path = "../support/mod.rs"]
 mod support;

@@ -62,9 +62,16 @@ fn the_table_fits_the_terminal_and_honours_no_color() {
 
 #[test]
 fn hostile_keys_stay_text_in_a_log() {
-    for key in
-        ["\\u001b[2J", "x\\n::error::boom", "x ::error::boom", "##[error]boom", "##vso[task.complete]", "\\u202e"]
-    {
+    for key in [
+        "\\u001b[2J",
+        "x\\n::error::boom",
+        "x ::error::boom",
+        "##[error]boom",
+        "##vso[task.complete]",
+        "###VSO[a]",
+        "##teamcity[a]",
+        "\\u202e",
+    ] {
         let address = format!("aws_s3_bucket.a[\"{key}\"]");
         let folder = Folder::new();
         let report = folder.check(&plan(&[delete(&address, json!({}))]), &[]);
@@ -76,7 +83,12 @@ fn hostile_keys_stay_text_in_a_log() {
         });
         for run in tables.chain([report]) {
             assert!(!run.stdout.lines().any(|line| line.trim_start().starts_with("::")), "{}", run.stdout);
-            run.never_says("\x1b").never_says("##[").never_says("##vso[").never_says("\u{202e}");
+            run.never_says("\x1b")
+                .never_says("##[")
+                .never_says("##vso[")
+                .never_says("##VSO[")
+                .never_says("##teamcity[")
+                .never_says("\u{202e}");
         }
     }
 }

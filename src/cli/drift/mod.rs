@@ -52,11 +52,12 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let report = if args.run.run {
         let runner = args.run.runner(args.input.engine.as_deref())?;
         let selection = args.run.selection.find(&args.paths, &args.input, &runner)?;
-        let roots = runner.plan_all(selection.roots, &policy, today)?;
+        let roots = runner.plan_all(selection.roots, &policy, &baseline, today)?;
         let report = drift::conclude(roots, selection.shard, selection.errors, &baseline, today);
         DriftReport { skipped: selection.skipped, ..report }
     } else {
-        let examine = |name: &str, plan: &crate::plan::Plan<'_>| drift::examine(name, plan, None, &policy, today);
+        let examine =
+            |name: &str, plan: &crate::plan::Plan<'_>| drift::examine(name, plan, None, &policy, &baseline, today);
         let batch = args.input.each_plan(&args.paths, |found| Ok(examine(found.name, found.plan)));
         destinations.spare("the plan", args.paths.iter().chain(&batch.files))?;
         let roots = batch

@@ -75,7 +75,13 @@ impl Runner {
     }
 
     /// A report on every root, in the given order, whatever becomes of the others.
-    pub fn plan_all(&self, roots: Vec<Root>, policy: &Policy, today: Date) -> Result<Vec<RootReport>, Failure> {
+    pub fn plan_all(
+        &self,
+        roots: Vec<Root>,
+        policy: &Policy,
+        baseline: &drift::Baseline,
+        today: Date,
+    ) -> Result<Vec<RootReport>, Failure> {
         if roots.len() > 1 && std::env::var_os("TF_DATA_DIR").is_some_and(|dir| Path::new(&dir).is_absolute()) {
             return Err(Failure::new(
                 "TF_DATA_DIR would give all roots one backend; unset it, or make it a relative path",
@@ -95,7 +101,7 @@ impl Runner {
         let finish = |(root, job): (&Root, Result<Job<'_>, Failure>)| {
             progress.start("plan", &root.name);
             let report = job.and_then(|job| {
-                Ok(job.plan(|plan| drift::examine(&root.name, plan, Some(&root.folder), policy, today))?)
+                Ok(job.plan(|plan| drift::examine(&root.name, plan, Some(&root.folder), policy, baseline, today))?)
             });
             let report = report.unwrap_or_else(|error| RootReport::failed(&root.name, error));
             progress.done(&report);

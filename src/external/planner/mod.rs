@@ -210,7 +210,9 @@ impl Job<'_> {
             .time
             .call(move || crate::engine::plan_folder(&folder, refresh_only).map_err(|error| error.to_string()));
         let failed = |why| RunError::Failed(self.step("plan"), why);
-        let json = planned.map_err(|stopped| self.stopped("plan", stopped))?.map_err(failed)?;
+        let json = planned
+            .map_err(|stopped| self.stopped("plan", stopped))?
+            .map_err(|said| failed(self.planner.known_secrets.message(&said).to_string()))?;
         let plan = read_shown_plans(&json).into_iter().next().ok_or_else(|| failed("it gave no plan".into()))?;
         plan.map(|plan| work(&plan)).map_err(|error| failed(error.to_string()))
     }

@@ -146,7 +146,8 @@ impl<'r> Recorder<'r> {
     /// The keys at the top are the provider's attribute names, which a secret can equal only by chance.
     fn is_hidden(&self, path: &AttrPath, value: &Value<'_>) -> bool {
         let has_secret_key = || value.entries().any(|(key, _)| self.redactor.holds_secret(key));
-        self.redactor.hides(path, value) || (!path.0.is_empty() && has_secret_key())
+        let is_secret = if self.is_inside_string { Redactor::hides } else { Redactor::is_opaque };
+        is_secret(self.redactor, path, value) || (!path.0.is_empty() && has_secret_key())
     }
 
     fn hide(&mut self, value: &Value<'_>) {

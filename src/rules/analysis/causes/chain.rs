@@ -40,7 +40,7 @@ impl Causes<'_, '_> {
 
     fn origin(&self, root: &Change<'_>, redactor: &Redactor) -> String {
         let names = |paths: &[AttrPath]| listed(paths.iter().map(|path| redactor.path(path)));
-        let forces = |edit: &&AttrPath| root.forced_by.iter().any(|forcing| forcing.root() == edit.root());
+        let forces = |edit: &&AttrPath| root.is_forced_by(edit.root());
         let outside =
             self.drifted.get(&root.id).filter(|edits| !root.action.replaces() || edits.iter().any(|e| forces(&e)));
         let what = match (root.action, root.reason, outside) {

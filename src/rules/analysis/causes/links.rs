@@ -89,7 +89,7 @@ impl<'p, 'a> Linker<'p, 'a> {
         let has_source = self.evaluator.has_source(&change.address);
         // The plan's outline leaves dynamic blocks out, also those beside written ones.
         let may_be_dynamic = !has_source && path.root().is_some_and(|name| holds_blocks(change, name));
-        let is_forcing = change.forced_by.contains(path);
+        let is_forcing = change.forced_by.binary_search(path).is_ok();
         let is_hidden = influence.is_hidden || (term.is_none() && !has_source && is_forcing);
         influence.is_hidden = is_hidden || may_be_dynamic;
 

@@ -182,8 +182,7 @@ impl Judge<'_, '_, '_, '_> {
 
     /// A new object lacks what the provider filled in on the old one, unless the lack is why it is replaced.
     fn is_only_reset(&self, path: &AttrPath, after: &Value<'_>) -> bool {
-        let is_forcing = || self.change.forced_by.iter().any(|forcing| forcing.root() == path.root());
-        self.change.action.replaces() && after.is_empty() && !is_forcing()
+        self.change.action.replaces() && after.is_empty() && !self.change.is_forced_by(path.root())
     }
 
     /// An unknown counts if the configuration sets it and the old value leaves room to get worse.

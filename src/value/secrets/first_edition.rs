@@ -1,9 +1,17 @@
-//! Recognises secrets that carry no mark, by the name they are stored under or by their look.
+//! What plangate 0.1.0 took for a secret. Nothing here may ever change, and nothing is printed by these rules.
+//!
+//! A fingerprint leaves secrets out, so it depends on what counts as one. Waivers and baselines store fingerprints, and
+//! these rules serve to compute them again as they were stored.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
+use super::{Copies, Digested, Secrets};
+use crate::value::{AttrPath, Kind, Value};
+
+const SHORTEST_EMBEDDED: usize = 12;
 
 const SECRET_WORDS: &str = "password passwd passphrase secret token credential private_key privatekey api_key apikey \
     access_key accesskey account_key master_key primary_key secondary_key shared_key signing_key license_key auth_key \
@@ -31,7 +39,7 @@ const ENVIRONMENTS: [&str; 13] = [
 ];
 
 /// Whether what is stored under `name` should be taken for a secret.
-pub fn is_secret_name(name: &str) -> bool {
+fn is_secret_name(name: &str) -> bool {
     static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         let words =
             SECRET_WORDS.split(' ').flat_map(|word| [word.to_owned(), word.replace('_', "-")]).collect::<BTreeSet<_>>();
@@ -51,7 +59,7 @@ pub fn is_secret_name(name: &str) -> bool {
 }
 
 /// Whether the value under these names is part of an environment. Its variables' names stay readable.
-pub(super) fn is_environment_value<'k>(keys: impl Iterator<Item = &'k str>) -> bool {
+fn is_environment_value<'k>(keys: impl Iterator<Item = &'k str>) -> bool {
     let mut keys =
         keys.skip_while(|key| !ENVIRONMENTS.contains(key) && !matches!(*key, "tags" | "tags_all" | "labels"));
     match (keys.next(), keys.next(), keys.next()) {
@@ -63,7 +71,7 @@ pub(super) fn is_environment_value<'k>(keys: impl Iterator<Item = &'k str>) -> b
 }
 
 /// A private key, or a URL with a password in it.
-pub(super) fn looks_like_credential(text: &str) -> bool {
+fn looks_like_credential(text: &str) -> bool {
     let has_password = |rest: &str| {
         let authority = rest.split(['/', ' ', '"']).next().unwrap_or_default();
         authority.split_once('@').is_some_and(|(user, _)| user.contains(':'))
@@ -72,10 +80,64 @@ pub(super) fn looks_like_credential(text: &str) -> bool {
 }
 
 /// Whether a value has the form of a checksum. A weak secret can be guessed from its checksum.
-pub(super) fn looks_like_digest(name: &str, text: &str) -> bool {
+fn looks_like_digest(name: &str, text: &str) -> bool {
     let is_hex = matches!(text.len(), 32 | 40 | 56 | 64 | 96 | 128) && text.bytes().all(|b| b.is_ascii_hexdigit());
     static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         AhoCorasick::new(["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash"]).ok()
     });
     is_hex || text.len() >= 8 && WORDS.as_ref().is_none_or(|words| words.is_match(name))
+}
+
+pub fn hides(copies: &Copies, path: &AttrPath, value: &Value<'_>) -> bool {
+    match value.kind() {
+        Kind::Null | Kind::Unknown => false,
+        _ if value.is_sensitive() => true,
+        Kind::Number(digits) => copies.is_secret(digits) || is_environment_value(path.keys()),
+        Kind::String(text) if !text.is_empty() => {
+            let mut names = path.keys().rev().skip_while(|key| *key == "value");
+            names.next().is_some_and(is_secret_name)
+                || is_environment_value(path.keys())
+                || looks_like_credential(text)
+                || copies.are_in(text)
+        }
+        _ => false,
+    }
+}
+
+pub fn may_hold_secret(values: &str, has_mask: bool) -> bool {
+    !has_mask && values.split('"').any(is_secret_name)
+}
+
+pub fn add_resource(secrets: &mut Secrets, resource: &Value<'_>) {
+    let digest = |(name, value): (&str, &Value<'_>)| {
+        value.as_str().filter(|text| looks_like_digest(name, text)).map(str::to_owned)
+    };
+    let digests: Vec<_> = resource.entries().filter_map(digest).collect();
+    if add_named(secrets, "", resource, true) {
+        secrets.values.extend(digests);
+    } else if !digests.is_empty() {
+        let texts = resource.children().filter_map(Value::as_str).map(str::to_owned).collect();
+        secrets.digested.push(Digested { digests, texts });
+    }
+}
+
+pub fn add_named(secrets: &mut Secrets, name: &str, value: &Value<'_>, open_strings: bool) -> bool {
+    match value.kind() {
+        Kind::Number(digits) if value.is_sensitive() => secrets.add_text(digits),
+        Kind::String(text) if !text.is_empty() => {
+            let counts_by_mark = value.is_sensitive() && (open_strings || text.len() >= SHORTEST_EMBEDDED);
+            let inner = if open_strings { value.embedded_json() } else { None };
+            let holds_secret = inner.is_some_and(|inner| add_named(secrets, "", &inner, false));
+            ((counts_by_mark || is_secret_name(name)) && secrets.add_text(text)) || holds_secret
+        }
+        Kind::List(items) => items.iter().filter(|item| add_named(secrets, name, item, open_strings)).count() > 0,
+        Kind::Map(_) => {
+            let label = value.get("name").as_str();
+            let found = value.entries().filter(|&(key, entry)| {
+                add_named(secrets, label.filter(|_| key == "value").unwrap_or(key), entry, open_strings)
+            });
+            found.count() > 0
+        }
+        _ => false,
+    }
 }

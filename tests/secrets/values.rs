@@ -1,24 +1,10 @@
-//! No secret leaves, and ordinary values stay readable.
+//! Marked and named secrets, and their plain copies.
 
-use serde_json::{Value, json};
+use crate::support::{UNKNOWN, repository, unchanged};
+use crate::*;
 
-use crate::support::{Folder, Run, UNKNOWN, plan, unchanged, update};
-use crate::{real_plan, with};
-
-const SECRET: &str = "CANARY-5f2e";
-
-fn details(plan: &Value) -> Run {
-    Folder::new().check(plan, &["--details"])
-}
-
-/// An update from nothing to `after`.
-fn setting(after: Value) -> Value {
-    update("a_b.c", json!({}), after)
-}
-
-fn masked(mut entry: Value, side: &str, mask: Value) -> Value {
-    entry["change"][side] = mask;
-    entry
+fn real_plan(name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(repository(&format!("tests/plans/{name}.json"))).unwrap()).unwrap()
 }
 
 #[test]

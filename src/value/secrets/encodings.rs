@@ -1,0 +1,135 @@
+//! The parts of a text that may be another text, encoded.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use md5::Md5;
+use percent_encoding::percent_decode_str;
+use sha1::Sha1;
+use sha2::{Digest, Sha256, Sha512};
+
+use super::shapes::range_of;
+
+const SHORTEST_RUN: usize = 8;
+/// Base64 is wrapped at 64 or 76 characters.
+const SHORTEST_WRAPPED_LINE: usize = 60;
+/// How gzip begins in base64.
+const COMPRESSED: &str = "H4sI";
+
+const LENIENT: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// Where `text` holds base64, hexadecimal or percent-encoded bytes that are secret.
+pub fn encoded(text: &str, is_secret: impl Fn(&[u8]) -> bool) -> Vec<Range<usize>> {
+    let mut found = base64_runs(text);
+    found.retain(|run| {
+        let run = &text[run.clone()];
+        // Nobody can review what is compressed, and unpacking it has no bound.
+        run.starts_with(COMPRESSED) || may_be_base64(run) && base64_readings(run).any(|bytes| is_secret(&bytes))
+    });
+    let hex_runs = text.split(|c: char| !c.is_ascii_hexdigit()).filter(|run| run.len() >= SHORTEST_RUN);
+    let hex_runs = hex_runs.filter(|run| hex_readings(run).any(|bytes| is_secret(&bytes)));
+    found.extend(hex_runs.map(|run| range_of(run, text)));
+    if text.contains(['%', '+']) {
+        let words = text.split(|c: char| c.is_whitespace() || matches!(c, '"' | '&' | '?' | '=' | '`'));
+        let words = words.filter(|word| percent_readings(word).any(|bytes| is_secret(&bytes)));
+        found.extend(words.map(|word| range_of(word, text)));
+    }
+    found
+}
+
+fn base64_runs(text: &str) -> Vec<Range<usize>> {
+    let is_digit = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '-' | '_');
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    let mut may_continue = false;
+    for piece in text.split(|c| !is_digit(c)).filter(|piece| !piece.is_empty()) {
+        let Range { start, end } = range_of(piece, text);
+        let end = end + text[end..].bytes().take(2).take_while(|byte| *byte == b'=').count();
+        // An error that was put on one line has spaces where the lines ended.
+        let is_next_line = |run: &Range<usize>| text[run.end..start].trim().is_empty();
+        match runs.last_mut().filter(|run| may_continue && is_next_line(run)) {
+            Some(run) => run.end = end,
+            None if end - start >= SHORTEST_RUN || text[..end].ends_with('=') => runs.push(start..end),
+            None => {}
+        }
+        may_continue = piece.len() >= SHORTEST_WRAPPED_LINE;
+    }
+    runs
+}
+
+/// Ids, paths and names are mostly in one case, and the base64 of a text hardly ever is.
+fn may_be_base64(run: &str) -> bool {
+    run.contains(|c: char| c.is_ascii_uppercase()) && run.contains(|c: char| c.is_ascii_lowercase())
+        || run.ends_with('=')
+}
+
+/// Other text may run into the start of the base64, so it is read from each of its first four digits.
+fn base64_readings(run: &str) -> impl Iterator<Item = Vec<u8>> {
+    let standard = |byte| match byte {
+        b'-' => Some(b'+'),
+        b'_' => Some(b'/'),
+        _ => (byte != b'=' && !byte.is_ascii_whitespace()).then_some(byte),
+    };
+    let digits: Vec<u8> = run.bytes().filter_map(standard).collect();
+    (0..4).filter_map(move |start| {
+        let digits = digits.get(start..)?;
+        let whole_bytes = digits.len() - usize::from(digits.len() % 4 == 1);
+        LENIENT.decode(&digits[..whole_bytes]).ok()
+    })
+}
+
+fn hex_readings(run: &str) -> impl Iterator<Item = Vec<u8>> {
+    [run, &run[1..]].into_iter().filter_map(|digits| hex::decode(&digits[..digits.len() / 2 * 2]).ok())
+}
+
+/// A query writes a space as `+`, and a path does not.
+fn percent_readings(word: &str) -> impl Iterator<Item = Vec<u8>> {
+    let as_query = word.contains('+').then(|| percent_decode_str(&word.replace('+', " ")).collect::<Vec<u8>>());
+    let as_path = word.contains('%').then(|| percent_decode_str(word).collect::<Vec<u8>>());
+    as_query.into_iter().chain(as_path).filter(|bytes| bytes != word.as_bytes())
+}
+
+/// How YAML, SQL, shells, XML, Windows and some writers of JSON spell a text, where that differs from it.
+pub fn other_spellings(text: &str) -> Vec<String> {
+    if text.bytes().all(|byte| byte.is_ascii() && !b"'\"&<>\n".contains(&byte)) {
+        return Vec::new();
+    }
+    let markup = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let mut ascii = String::new();
+    for unit in text.replace('\\', "\\\\").replace('"', "\\\"").encode_utf16() {
+        match u8::try_from(unit).ok().filter(u8::is_ascii) {
+            Some(byte) => ascii.push(byte.into()),
+            None => ascii.push_str(&format!("\\u{unit:04x}")),
+        }
+    }
+    let mut spellings = vec![
+        text.replace('\'', "''"),
+        text.replace('\'', r"'\''"),
+        text.replace('\n', "\r\n"),
+        markup.replace('"', "&quot;").replace('\'', "&apos;"),
+        markup,
+        ascii,
+    ];
+    spellings.retain(|spelling| spelling != text);
+    spellings
+}
+
+/// The checksums that Terraform's functions make of these secrets, if they have this many bytes.
+pub fn checksums<'s>(secrets: impl Iterator<Item = &'s str>, length: usize) -> HashSet<Vec<u8>> {
+    let checksum = |secret: &str| match length {
+        16 => Md5::digest(secret).to_vec(),
+        20 => Sha1::digest(secret).to_vec(),
+        32 => Sha256::digest(secret).to_vec(),
+        _ => Sha512::digest(secret).to_vec(),
+    };
+    secrets.map(checksum).collect()
+}
+
+/// The lengths that [`checksums`] knows.
+pub const CHECKSUM_LENGTHS: [usize; 4] = [16, 20, 32, 64];

@@ -1,0 +1,127 @@
+//! Says where a text is secret, by the gathered secrets and by what the text itself gives away.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::encodings::{CHECKSUM_LENGTHS, checksums, encoded};
+use super::shapes::{credentials, is_placeholder, is_start_up_script, range_of};
+use super::{Copies, DEEPEST_WRAPPING, Edition, Keyed, Place, SHORTEST_INSIDE_PROSE, Secrets, assignments, outline};
+use crate::value::Value;
+
+#[derive(Default)]
+pub struct Known {
+    pub edition: Edition,
+    pub copies: Copies,
+    pub keyed: Keyed,
+    pub document_parts: Keyed,
+    /// For each of [`CHECKSUM_LENGTHS`], made when a value of that length first turns up.
+    checksums: [OnceLock<HashSet<Vec<u8>>>; CHECKSUM_LENGTHS.len()],
+}
+
+impl Known {
+    pub fn new(Secrets { edition, values, keyed, document_parts, digested }: Secrets) -> Self {
+        let mut known = Self { edition, copies: Copies::of(values), keyed, document_parts, ..Self::default() };
+        let of_copies = digested.into_iter().filter(|found| found.texts.iter().any(|text| known.copies.are_in(text)));
+        let digests: Vec<_> = of_copies.flat_map(|found| found.digests).collect();
+        if !digests.is_empty() {
+            known.copies = Copies::of(known.copies.secrets().map(str::to_owned).chain(digests));
+        }
+        known
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.copies.is_empty() && self.keyed.0.is_empty()
+    }
+
+    fn is_secret_in_document(&self, key: &str, text: &str) -> bool {
+        self.keyed.has(key, text) || self.document_parts.has(key, text)
+    }
+
+    /// The parts of a value that give themselves away, so that the rest can be shown. Plain copies are not among them.
+    pub fn parts(&self, text: &str) -> Vec<Range<usize>> {
+        self.parts_within(text, DEEPEST_WRAPPING)
+    }
+
+    fn parts_within(&self, text: &str, wrappings: usize) -> Vec<Range<usize>> {
+        let mut found = self.unnamed_parts(text, wrappings);
+        found.extend(assignments::named_values(text));
+        for line in outline::lines(text).into_iter().filter(|line| !is_placeholder(line.value)) {
+            let is_number = line.value.bytes().all(|byte| byte.is_ascii_digit());
+            let is_hidden = if is_number { line.place.hides_number() } else { line.place.hides_text(line.value) };
+            if is_hidden || line.is_secret || self.is_secret_in_document(line.key, line.value) {
+                found.push(range_of(line.value, text));
+            } else {
+                found.extend(variable_value(line.place, line.value).map(|value| range_of(value, text)));
+            }
+        }
+        found
+    }
+
+    /// The same for a sentence or an address, in which "secret: " is more likely our own words than an assignment.
+    pub fn parts_of_prose(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = self.unnamed_parts(text, DEEPEST_WRAPPING);
+        found.retain(|part| part.len() >= SHORTEST_INSIDE_PROSE || text[part.end..].starts_with('@'));
+        for key in instance_keys(text) {
+            let start = range_of(key, text).start;
+            found.extend(assignments::named_values(key).into_iter().map(|part| start + part.start..start + part.end));
+        }
+        found
+    }
+
+    /// The value of a `NAME=VALUE` in an environment.
+    pub fn variable(place: Place, text: &str) -> Option<Range<usize>> {
+        variable_value(place, text).map(|value| range_of(value, text))
+    }
+
+    fn unnamed_parts(&self, text: &str, wrappings: usize) -> Vec<Range<usize>> {
+        let mut found = credentials(text);
+        if let Some(inner) = wrappings.checked_sub(1) {
+            found.extend(encoded(text, |bytes| self.is_secret_once_decoded(bytes, inner)));
+        }
+        found
+    }
+
+    fn is_secret_once_decoded(&self, bytes: &[u8], wrappings: usize) -> bool {
+        // Any short word decodes to something, which equals a secret of a character or two by chance.
+        if bytes.len() > 2
+            && !self.copies.is_empty()
+            && (self.is_checksum(bytes) || self.copies.are_in(&String::from_utf8_lossy(bytes)))
+        {
+            return true;
+        }
+        // What ran into the start of the encoded text has become bytes that are no text.
+        let mut texts =
+            bytes.utf8_chunks().map(|chunk| chunk.valid()).filter(|text| text.len() >= SHORTEST_INSIDE_PROSE);
+        texts.any(|text| {
+            is_start_up_script(text)
+                || !self.parts_within(text, wrappings).is_empty()
+                || Value::from_json(text).is_ok_and(|json| self.has_secret_place("", Place::default(), &json))
+        })
+    }
+
+    fn has_secret_place(&self, key: &str, place: Place, value: &Value<'_>) -> bool {
+        value
+            .as_str()
+            .is_some_and(|text| !text.is_empty() && (place.hides_text(text) || self.is_secret_in_document(key, text)))
+            || value.items().iter().any(|item| self.has_secret_place(key, place, item))
+            || value.entries().any(|(key, entry)| self.has_secret_place(key, place.enter(key), entry))
+    }
+
+    fn is_checksum(&self, bytes: &[u8]) -> bool {
+        let table = CHECKSUM_LENGTHS.iter().zip(&self.checksums).find(|(length, _)| **length == bytes.len());
+        table.is_some_and(|(length, table)| {
+            table.get_or_init(|| checksums(self.copies.secrets(), *length)).contains(bytes)
+        })
+    }
+}
+
+fn variable_value(place: Place, text: &str) -> Option<&str> {
+    let (_, value) = text.split_once('=').filter(|_| place.lists_variables())?;
+    Some(value).filter(|value| !value.is_empty())
+}
+
+/// What stands between each `["` and its `"]`.
+fn instance_keys(text: &str) -> impl Iterator<Item = &str> {
+    text.split("[\"").skip(1).filter_map(|rest| Some(rest.split_once("\"]")?.0))
+}
