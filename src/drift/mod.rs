@@ -89,7 +89,7 @@ pub fn read(json: &str) -> Result<DriftReport, ReadError> {
             serde_json::from_str(json).map_err(damaged)
         }
         Ok(_) => Err(ReadError::UnknownFormat),
-        Err(error) if error.is_eof() && json.contains("\"drift\"") => Err(damaged(error)),
+        Err(error) if !error.is_data() && json.contains("\"drift\"") => Err(damaged(error)),
         Err(_) => Err(ReadError::OtherKind),
     }
 }

@@ -18,6 +18,8 @@ use crate::review::report::{SkipReason, Skipped};
 
 /// The built-in engine's files and a policy, any of which may be empty.
 const OWN_FILES: [&str; 3] = ["main.json", "state.json", "plangate.json"];
+/// The endings of files whose content cannot be seen.
+const PACKED: [&str; 13] = ["zip", "gz", "tgz", "tar", "xz", "zst", "bz2", "7z", "enc", "gpg", "age", "b64", "base64"];
 
 #[derive(Default)]
 pub struct Listing {
@@ -38,8 +40,10 @@ enum Promise {
     UsualPlan,
     /// `plan`, `plan.out`, `prod.plan`.
     Plan,
-    /// `tfplan.zip`, `plan.txt`, `prod.json.gz`.
-    AboutPlan,
+    /// `plans.zip`, `tfplan.enc`, `prod.json.zst`.
+    PackedPlan,
+    /// `prod.txt`, `ci.log`.
+    Log,
     /// `prod.json`, `package.json`.
     Json,
     Nothing,
@@ -63,8 +67,8 @@ pub fn list(root: &Path, keep_root: bool) -> Listing {
         folders.entry(file.path.parent().unwrap_or(root)).or_default().push(file);
     }
     let mut plans = BTreeMap::new();
-    for (folder, files) in folders {
-        let chosen = choose(&files, &mut listing.skipped);
+    let sorted = threads::map_on_workers(None, folders.into_iter().collect(), |(folder, files)| (folder, sort(&files)));
+    for (folder, Sorted { chosen, skipped, contradicted }) in sorted {
         let main_plan = main_plan(&chosen);
         for file in chosen {
             let named = if main_plan == Some(&file.path) { folder.to_owned() } else { file.path.with_extension("") };
@@ -72,6 +76,13 @@ pub fn list(root: &Path, keep_root: bool) -> Listing {
             let name = name_of(inside.unwrap_or(&named));
             plans.insert(&file.path, Listed { name, names_root: folder != root, place: file.place() });
         }
+        for file in contradicted {
+            let why = "the JSON plan beside this saved plan is from another run, and has other changes; write it again \
+                       with `terraform show -json`, or remove the older file";
+            let place = Place::Missing(why.to_owned());
+            plans.insert(&file.path, Listed { name: name_of(&file.path), names_root: false, place });
+        }
+        listing.skipped.extend(skipped);
     }
     listing.plans.extend(plans.into_values());
     listing.skipped.sort_by(|a, b| a.path.cmp(&b.path));
@@ -107,33 +118,40 @@ fn is_hidden_folder(entry: &DirEntry) -> bool {
     is_hidden && entry.depth() > 0 && entry.file_type().is_dir()
 }
 
-/// The files of one folder that must be read as plans.
-fn choose<'f>(files: &[&'f File], skipped: &mut Vec<Skipped>) -> Vec<&'f File> {
+/// The files of one folder.
+#[derive(Default)]
+struct Sorted<'f> {
+    /// To be read as plans.
+    chosen: Vec<&'f File>,
+    skipped: Vec<Skipped>,
+    /// Saved plans whose JSON namesake is another plan.
+    contradicted: Vec<&'f File>,
+}
+
+fn sort<'f>(files: &[&'f File]) -> Sorted<'f> {
     let json_plans: HashSet<&Path> =
         files.iter().filter(|file| file.holds(Content::JsonPlan)).map(|file| file.path.as_path()).collect();
     let has_plan = !json_plans.is_empty() || files.iter().any(|file| file.holds(Content::SavedPlan));
-    let has_json_form = |file: &File| {
-        let forms = [file.path.with_extension("json"), file.path.with_added_extension("json")];
-        forms.iter().any(|form| json_plans.contains(form.as_path()))
-    };
-    // A saved plan of the usual name counts as a plan of its own, which `--expect` and stored receipts rely on.
     let json_likenesses: LazyCell<HashSet<_>, _> =
         LazyCell::new(|| json_plans.iter().filter_map(|path| Likeness::of_file(path)).collect());
+    // A saved plan of the usual name counts as a plan of its own, which `--expect` and stored receipts rely on.
     let has_json_twin = |file: &File| {
-        let may_have = file.holds(Content::SavedPlan) && file.promise != Promise::UsualPlan && !json_plans.is_empty();
-        may_have && Likeness::of_file(&file.path).is_some_and(|likeness| json_likenesses.contains(&likeness))
+        let may_have = file.promise != Promise::UsualPlan && !json_plans.is_empty();
+        may_have && file.likeness_if_saved().is_some_and(|likeness| json_likenesses.contains(&likeness))
     };
-    let mut chosen = Vec::new();
+    let mut sorted = Sorted::default();
     for &file in files {
-        if !file.may_be_plan(has_plan) {
-            skipped.push(Skipped::new(&name_of(&file.path), SkipReason::NoPlan));
-        } else if !file.holds(Content::JsonPlan) && has_json_form(file) || has_json_twin(file) {
-            skipped.push(Skipped::new(&name_of(&file.path), SkipReason::JsonBeside));
-        } else {
-            chosen.push(file);
+        let skipped = |reason| Skipped::new(&name_of(&file.path), reason);
+        let namesake = file.json_names().into_iter().find(|name| json_plans.contains(name.as_path()));
+        match namesake {
+            _ if !file.may_be_plan(has_plan) => sorted.skipped.push(skipped(SkipReason::NoPlan)),
+            _ if file.holds(Content::JsonPlan) => sorted.chosen.push(file),
+            Some(json) if file.contradicts(&json) => sorted.contradicted.push(file),
+            None if !has_json_twin(file) => sorted.chosen.push(file),
+            _ => sorted.skipped.push(skipped(SkipReason::JsonBeside)),
         }
     }
-    chosen
+    sorted
 }
 
 /// The plan that is named after its folder: the only one with a usual name, or else the only one named as a plan.
@@ -156,6 +174,19 @@ impl File {
         self.content.as_ref().is_ok_and(|found| *found == content)
     }
 
+    /// What its JSON form would be called: `plan.json` for `plan`, `plan.out` and `plan.json.gz`.
+    fn json_names(&self) -> [PathBuf; 3] {
+        [self.path.with_added_extension("json"), self.path.with_extension("json"), self.path.with_extension("")]
+    }
+
+    fn likeness_if_saved(&self) -> Option<Likeness> {
+        self.holds(Content::SavedPlan).then(|| Likeness::of_file(&self.path))?
+    }
+
+    fn contradicts(&self, json: &Path) -> bool {
+        self.likeness_if_saved().is_some_and(|own| Likeness::of_file(json).is_some_and(|other| own.contradicts(&other)))
+    }
+
     fn has_usual_name(&self) -> bool {
         self.promise == Promise::UsualPlan || self.promise == Promise::Json && self.name.contains("plan")
     }
@@ -164,15 +195,15 @@ impl File {
     fn may_be_plan(&self, has_plan: bool) -> bool {
         let Ok(content) = self.content else { return true };
         match (content, self.promise) {
-            (Content::JsonPlan | Content::SavedPlan, _) | (_, Promise::UsualPlan) => true,
+            (Content::JsonPlan | Content::SavedPlan | Content::CompressedPlan, _) | (_, Promise::UsualPlan) => true,
             (Content::OtherJson, Promise::Json) | (Content::Script, Promise::Plan) => false,
             (Content::State, Promise::Json) => !self.name.contains("state"),
             (Content::EmptyObject, Promise::Json) => !OWN_FILES.contains(&self.name.as_str()),
             // As written by `terraform plan | tee plan.out`.
             (Content::PlanText, Promise::Plan) => !has_plan,
-            (_, Promise::Json | Promise::Plan) => true,
-            (Content::Compressed | Content::QuotesPlan, Promise::AboutPlan) => true,
-            (_, Promise::AboutPlan | Promise::Nothing) => false,
+            (_, Promise::Json | Promise::Plan | Promise::PackedPlan) => true,
+            (Content::QuotesPlan, Promise::Log) => true,
+            (_, Promise::Log | Promise::Nothing) => false,
         }
     }
 
@@ -196,8 +227,8 @@ impl Promise {
             "tfplan" => Self::UsualPlan,
             "plan" | "planfile" => Self::Plan,
             "out" | "bin" | "binary" if has_plan_word => Self::Plan,
-            "txt" | "log" | "zip" | "gz" | "tgz" if has_plan_word => Self::AboutPlan,
-            _ if name.ends_with(".json.gz") => Self::AboutPlan,
+            "txt" | "log" | "out" => Self::Log,
+            ending if PACKED.contains(&ending) && (has_plan_word || name.contains(".json.")) => Self::PackedPlan,
             _ => Self::Nothing,
         }
     }

@@ -85,7 +85,8 @@ pub enum Content {
     Script,
     /// Text in which a plan's keys stand, such as a manual, a test or a log.
     QuotesPlan,
-    Compressed,
+    /// A JSON plan or a saved plan inside a gzip file.
+    CompressedPlan,
     Unknown,
 }
 
@@ -94,13 +95,13 @@ impl Content {
         let mut start = Vec::new();
         File::open(path)?.take(START_BYTES as u64).read_to_end(&mut start)?;
         Ok(match FileKind::of(&start) {
-            FileKind::Zip if !zip_may_be_plan(path, &start)? => Self::Compressed,
+            FileKind::Zip if !zip_may_be_plan(path, &start)? => Self::Unknown,
             FileKind::BuiltInPlan | FileKind::Zip | FileKind::EncryptedPlan | FileKind::RemotePlan => Self::SavedPlan,
-            FileKind::Gzip => Self::Compressed,
-            FileKind::Binary => Self::Unknown,
+            FileKind::Gzip if gzip_holds_plan(path)? => Self::CompressedPlan,
+            FileKind::Gzip | FileKind::Binary => Self::Unknown,
             FileKind::Text if start.starts_with(b"#!") => Self::Script,
             // The start is enough for nearly every plan, which then is not read twice.
-            FileKind::Text if holds_json_plan(&ascii_of(&start)) => Self::JsonPlan,
+            FileKind::Text if starts_json_plan(&start) => Self::JsonPlan,
             FileKind::Text => Self::of_text(&ascii_of(&files::read(path, LARGEST_PLAN)?)),
         })
     }
@@ -139,10 +140,18 @@ impl Content {
     }
 }
 
+/// The variables come before the keys that only a plan has, and may be long.
+fn starts_json_plan(start: &[u8]) -> bool {
+    let start = ascii_of(start);
+    let first_object = start.strip_prefix("{\"format_version\":").and_then(|rest| rest.split_once('{'));
+    first_object.is_some_and(|(before, _)| before.ends_with(",\"variables\":")) || holds_json_plan(&start)
+}
+
 /// JSON that has a plan's keys, or a log with a plan on one line, as the engines print it.
 fn holds_json_plan(text: &str) -> bool {
     let in_array = text.trim_start().strip_prefix('[').unwrap_or(text);
-    mentions_changes(text) && (first_member(in_array).is_some() || text.contains("{\"format_version\""))
+    let is_plan_line = |line: &str| line.contains("\"format_version\"") && mentions_changes(line);
+    if first_member(in_array).is_some() { mentions_changes(text) } else { text.lines().any(is_plan_line) }
 }
 
 /// The text from the first key on, if it opens a JSON object.
@@ -161,4 +170,11 @@ fn zip_may_be_plan(path: &Path, start: &[u8]) -> io::Result<bool> {
         Ok(archive) if archive.index_for_name("tfplan").is_some() => true,
         _ => memmem::find(start, b"tfplan").is_some() || memmem::find(start, b"tfstate").is_some(),
     })
+}
+
+fn gzip_holds_plan(path: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    // A damaged file is judged by as much as could be unpacked.
+    drop(flate2::read::GzDecoder::new(File::open(path)?).take(START_BYTES as u64).read_to_end(&mut start));
+    Ok(FileKind::of(&start).is_saved_plan() || starts_json_plan(&start))
 }

@@ -8,7 +8,7 @@ use super::state::planned_objects;
 use super::{Action, OutputChange, Plan, PlanError, StateObject};
 use crate::value::Order;
 
-/// `has_list` says whether the key was there. The engines leave it out rather than write an empty list.
+/// `has_list` says whether the key was there. The engines write it whenever anything is planned.
 pub fn check(plan: &Plan<'_>, planned_values: Option<&RawValue>, has_list: bool) -> Result<(), PlanError> {
     if !plan.changes.is_empty() || !plan.deferred.is_empty() || plan.errored {
         return Ok(());
@@ -26,7 +26,7 @@ pub fn check(plan: &Plan<'_>, planned_values: Option<&RawValue>, has_list: bool)
     }
 
     let planned_count = planned.managed().count();
-    let may_be_refresh_only = planned_count == 0 && (!has_list || !plan.drift.is_empty());
+    let may_be_refresh_only = planned_count == 0;
     if planned_count < stored.len() && !may_be_refresh_only && plan.complete != Some(false) {
         return Err(PlanError::LostChanges("it leaves objects of the state out"));
     }

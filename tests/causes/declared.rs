@@ -34,6 +34,7 @@ fn markdown_neither_hides_a_scope_line_nor_widens_it() {
         "- [x] Plan-Scope: module.app",
         "* [ ] **Plan-Scope**: module.app",
         "### Plan-Scope: module.app",
+        "Resize.\rPlan-Scope: module.app\rThanks.",
         "__Plan-Scope:__ module.app",
         "*Plan-Scope:* module.app",
         "**Plan-Scope: module.app**",

@@ -40,6 +40,7 @@ fn a_json_plan_is_reviewed_under_any_name() {
     let utf16: Vec<_> = format!("\u{feff}{dangerous}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     beside_a_plan("prod.txt", utf16).exits(3);
     beside_a_plan("ci.log", format!("{}{dangerous}\nDone.\n", "Refreshing state...\n".repeat(500))).exits(3);
+    beside_a_plan("ci.log", format!("Planning\n{:#}\n", dangerous.parse::<Value>().unwrap())).exits(3);
 }
 
 #[test]
@@ -52,6 +53,16 @@ fn a_saved_plan_is_read_under_any_name() {
     }
     let run = beside_a_plan("app/tfplan", saved).exits(0);
     assert_eq!(skipped(&run), ["out/app/tfplan json-beside"]);
+}
+
+#[test]
+fn the_json_of_an_earlier_run_does_not_stand_in_for_a_saved_plan() {
+    let [_, harmless] = dangerous_and_harmless();
+    let earlier = crate::with(harmless.parse().unwrap(), json!({"timestamp": "2020-01-01T00:00:00Z"}));
+    let folder = Folder::new();
+    folder.copy("tests/wrong-inputs/plan.tfplan", "out/tfplan").write("out/tfplan.json", earlier.to_string());
+    let run = folder.run(&["check", "out", "--json"]).exits(1).says("from another run");
+    assert_eq!(verdicts(&run), ["out/tfplan error", "out pass"]);
 }
 
 #[test]
@@ -76,6 +87,12 @@ fn what_may_be_a_damaged_plan_fails_the_run() {
         assert_eq!(beside_a_plan(file, &content).code, 1, "{file}: {content}");
     }
     beside_a_plan("prod/plan.json.gz", b"\x1f\x8b\x08\0").exits(1).says("gunzip");
+    beside_a_plan("prod/tfplan.json.zst", b"\x28\xb5\x2f\xfd").exits(1);
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, dangerous.as_bytes()).unwrap();
+    let packed = packed.finish().unwrap();
+    beside_a_plan("prod.gz", &packed).exits(1).says("gunzip");
+    assert_eq!(skipped(&beside_a_plan("app/tfplan.json.gz", &packed).exits(0)), ["out/app/tfplan.json.gz json-beside"]);
 }
 
 #[test]
@@ -131,5 +148,5 @@ fn a_saved_plan_and_its_json_under_unrelated_names_are_one_plan() {
 
     folder.write("main.json", r#"{"resources": [{"type": "terraform_data", "name": "other"}]}"#);
     folder.run(&["plan", "-out=out/plan.out"]).exits(0);
-    assert_eq!(verdicts(&folder.run(&["check", "out", "--json"])), ["out/plan pass", "out pass"]);
+    assert_eq!(verdicts(&folder.run(&["check", "out", "--json"])), ["plan pass", "out pass"]);
 }

@@ -50,13 +50,14 @@ fn a_second_plan_is_never_taken_for_a_log_line() {
         let run = check(format!("{harmless}\n{prefix}{dangerous}\n::endgroup::\n")).exits(3);
         assert_eq!(verdicts(&run), ["stdin#1 pass", "stdin#2 block"], "{prefix}");
     }
+    check(format!("{harmless}\r::debug::stdout: x\r{dangerous}\r")).exits(3);
     let in_json_log = json!({"level": "stdout", "msg": dangerous});
     check(format!("{harmless}\n{in_json_log}\n")).exits(1).says("nested under another key");
     check(format!("{harmless}\n{{\"remote_plan_format\":1}}")).exits(1).says("remote run");
 
     let little = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let big = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
-    let first = format!("{harmless}\n");
+    let (first, dangerous) = (format!("{harmless}\n").replace('ë', "e"), dangerous.replace('ë', "e"));
     let even = dangerous.clone() + &" ".repeat(dangerous.len() % 2);
     for mixed in
         [[first.clone().into(), little(&even)], [little(&first), even.clone().into()], [little(&first), big(&even)]]
@@ -79,7 +80,7 @@ fn a_plan_whose_changes_a_filter_took_is_refused() {
     check_with(json!({"planned_values": holding(1), "resource_changes": []})).exits(0);
     for lost in [
         json!({"applyable": true}),
-        json!({"resource_changes": []}),
+        json!({"applyable": true, "resource_changes": []}),
         json!({"planned_values": holding(2), "resource_changes": []}),
         json!({"planned_values": holding(1), "resource_changes": [], "prior_state": null}),
         declared_output,

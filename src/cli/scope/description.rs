@@ -15,7 +15,8 @@ pub fn targets(file: &Path) -> Result<Vec<Pattern>, Failure> {
     let text = files::read_text(file, LARGEST_DESCRIPTION)
         .map_err(|error| Failure::new(format!("cannot read --scope-from {name}: {error}")))?;
     let mut targets = Vec::new();
-    let text = with_markdown_bold(&without_comments(&text));
+    // Markdown also ends a line at a lone carriage return.
+    let text = with_markdown_bold(&without_comments(&text.replace("\r\n", "\n").replace('\r', "\n")));
     for (index, line) in text.lines().enumerate() {
         let Some(declared) = declaration(line) else { continue };
         let mistake = |why: &dyn std::fmt::Display| Failure::new(format!("{name}:{}: Plan-Scope: {why}", index + 1));

@@ -64,7 +64,7 @@ impl<'a, E: Deserialize<'a> + Send> Scan<'a, E> {
             return self.fail(PlanError::Array, "");
         }
         if self.rest.starts_with("::") || self.rest.starts_with("##[") {
-            let (command, next) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
+            let (command, next) = self.rest.split_once(['\n', '\r']).unwrap_or((self.rest, ""));
             let is_repeat = !self.found.is_empty() && REPEATS.iter().any(|start| command.starts_with(start));
             if is_repeat || !has_plan_key(command) {
                 self.rest = next;
