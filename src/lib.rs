@@ -17,6 +17,7 @@
 mod address;
 mod approval;
 mod cli;
+mod config;
 mod drift;
 mod engine;
 mod external;

@@ -4,10 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, terminal};
+use crate::config::path_between;
 use crate::external::git::{GitError, Snapshot};
 use crate::os::files;
 use crate::policy::{self, FILE_NAME, LARGEST_FILE, Policy};
-use crate::source::path_between;
 
 /// Not `plangate.json`, which is as likely to be a report.
 const MISNAMED: [&str; 2] = [".plangate.toml", "plangate.toml.txt"];

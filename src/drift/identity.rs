@@ -13,9 +13,9 @@ use regex::Regex;
 use super::hash;
 use super::report::Owned;
 use crate::address::{Address, Mode};
+use crate::config::normalize;
 use crate::plan::{Action, Plan};
 use crate::policy::catalogue::kind_of_object;
-use crate::source::normalize;
 use crate::value::{AttrPath, Redactor, Text, Value};
 
 /// Providers whose resources exist only in the state.

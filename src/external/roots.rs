@@ -1,20 +1,15 @@
 //! Finds the root modules under a folder: those that have a state of their own, and are not only called by others.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use walkdir::WalkDir;
 
+use crate::config::terragrunt::{STACK_FILE, UNIT_FILES, Unit, templates_of_stack};
+use crate::config::{Checkout, Dialect, Module, is_module_file, normalize};
 use crate::os::files::{self, MIB};
-use crate::source::{
-    BlockId, Dialect, Files, Module, STACK_FILE, is_module_file, module_of_unit, normalize, templates_of_stack,
-};
 
 const LARGEST_SOURCE: u64 = 64 * MIB;
-const UNIT_FILES: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
 /// Where Terragrunt generates the units of a stack.
 pub const STACK_FOLDER: &str = ".terragrunt-stack";
 const BUILT_IN_FILE: &str = "main.json";
@@ -57,8 +52,9 @@ impl Stacks {
         let mut folders: BTreeSet<_> = files.filter_map(|file| Some(file.path().parent()?.to_owned())).collect();
         let mut templates = HashSet::new();
         for folder in &folders {
-            let copied = templates_of_stack(&Disk, folder).unwrap_or_default();
-            templates.extend(copied.into_iter().map(|template| repository_of(folder).join(template)));
+            let (checkout, inside) = in_repository(folder);
+            let copied = templates_of_stack(&checkout, inside).unwrap_or_default();
+            templates.extend(copied.into_iter().map(|template| normalize(&checkout.top.join(template))));
         }
         folders.retain(|folder| !templates.contains(folder));
         Self { folders, templates }
@@ -93,9 +89,11 @@ pub fn find(tops: &[PathBuf], stacks: &Stacks) -> Search {
             let mut below = folders.iter().skip(position + 1).take_while(|(_, other, _)| other.starts_with(path));
             !below.any(|(language, ..)| *language == Language::Terragrunt) || folder.deploys_something(path)
         } else if called.contains(path) {
-            folder.has_state_file() || folder.says(path, &BACKEND)
+            folder.has_state_file() || module(path).is_some_and(|module| module.has_backend)
         } else {
-            !folder.is_in_library || folder.has_state_file() || folder.says(path, &BACKEND_OR_PROVIDER)
+            // One that does not parse may be a root, and the engine will say what is wrong with it.
+            let stands_alone = |module: Module| module.has_backend || module.configures_a_provider();
+            !folder.is_in_library || folder.has_state_file() || module(path).is_none_or(stands_alone)
         };
         match is_root {
             true => drop(search.roots.insert(path.clone(), Ok(*language))),
@@ -127,16 +125,6 @@ fn note_file(folders: &mut BTreeMap<PathBuf, Folder>, top: &Path, file: &Path) {
     }
 }
 
-type Pattern = LazyLock<Option<Regex>>;
-
-/// An empty `backend "s3" {}` is left out: that is how a module makes room for Terragrunt's.
-static BACKEND: Pattern =
-    LazyLock::new(|| Regex::new(r#"(?m)^\s*(backend\s+"?\w+"?|cloud)\s*\{\s*[^\s}]|"backend"\s*:"#).ok());
-static BACKEND_OR_PROVIDER: Pattern = LazyLock::new(|| {
-    Regex::new(r#"(?m)^\s*((backend|provider)\s+"?[\w-]+"?|cloud)\s*\{\s*[^\s}]|"(backend|provider)"\s*:"#).ok()
-});
-static SOURCE_OR_INCLUDE: Pattern = LazyLock::new(|| Regex::new(r#"(?m)^\s*include\b|\bsource"?\s*[=:]"#).ok());
-
 impl Folder {
     fn has(&self, name: &str) -> bool {
         self.names.iter().any(|found| found == name)
@@ -161,16 +149,23 @@ impl Folder {
         }
     }
 
-    /// Whether any of the sources matches.
-    fn says(&self, path: &Path, pattern: &Pattern) -> bool {
-        let mut sources = self.names.iter().filter(|name| !STATE_FILES.contains(&name.as_str()));
-        pattern.as_ref().is_none_or(|pattern| sources.any(|name| pattern.is_match(&text_of(&path.join(name)))))
-    }
-
     /// A `terragrunt.hcl` above other units that does not is the configuration that they include.
     fn deploys_something(&self, path: &Path) -> bool {
-        self.names.iter().any(|name| is_module_file(name)) || self.says(path, &SOURCE_OR_INCLUDE)
+        self.names.iter().any(|name| is_module_file(name)) || unit(path).is_none_or(|unit| unit.names_a_module())
     }
+}
+
+/// `None` if it does not parse.
+fn module(folder: &Path) -> Option<Module> {
+    Module::load(&Checkout { top: folder.to_owned() }, Path::new(""), Dialect::OpenTofu).ok()
+}
+
+/// Its module's path is absolute. `None` if it does not parse.
+fn unit(folder: &Path) -> Option<Unit> {
+    let (checkout, inside) = in_repository(folder);
+    let mut unit = Unit::load(&checkout, inside).ok()?;
+    unit.module = unit.module.map(|module| normalize(&checkout.top.join(module)));
+    Some(unit)
 }
 
 /// Empty if it cannot be read; the engine will say why.
@@ -183,15 +178,10 @@ fn calls(language: Language, folder: &Path) -> Vec<PathBuf> {
     let local = |source: &str| normalize(&folder.join(source.replace('\\', "/")));
     match language {
         Language::Terraform | Language::OpenTofu => {
-            let module = Module::load(&Disk, folder, Dialect::OpenTofu).unwrap_or_default();
-            let calls = module.blocks().filter(|block| matches!(block, BlockId::Call(_)));
-            let sources = calls.filter_map(|call| module.argument(call, "source")?.as_text());
-            sources.filter(|source| source.starts_with('.')).map(local).collect()
+            let module = module(folder).unwrap_or_default();
+            module.calls().filter_map(|call| Some(normalize(&folder.join(module.called_folder(call)?)))).collect()
         }
-        Language::Terragrunt => {
-            let module = module_of_unit(&Disk, folder).ok().flatten();
-            module.map(|module| repository_of(folder).join(module)).into_iter().collect()
-        }
+        Language::Terragrunt => unit(folder).and_then(|unit| unit.module).into_iter().collect(),
         Language::BuiltIn => {
             let config: serde_json::Value =
                 serde_json::from_str(&text_of(&folder.join(BUILT_IN_FILE))).unwrap_or_default();
@@ -201,23 +191,8 @@ fn calls(language: Language, folder: &Path) -> Vec<PathBuf> {
     }
 }
 
-/// Where a relative path in Terragrunt's answers starts.
-fn repository_of(folder: &Path) -> &Path {
-    folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder)
-}
-
-/// Takes absolute paths.
-struct Disk;
-
-impl Files for Disk {
-    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
-        let names = folder.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-        let mut names = names.collect::<io::Result<Vec<_>>>()?;
-        names.sort();
-        Ok(names)
-    }
-
-    fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
-        files::read(file, LARGEST_SOURCE)
-    }
+/// The files of the repository around `folder`, and the folder's path in it.
+fn in_repository(folder: &Path) -> (Checkout, &Path) {
+    let top = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
+    (Checkout { top: top.to_owned() }, folder.strip_prefix(top).unwrap_or(folder))
 }

@@ -14,3 +14,6 @@ pub const LOOP_TURNS: u64 = 5_000_000;
 pub const TEMPLATE_DEPTH: usize = 8;
 /// The power of ten that a number may reach, either way.
 pub const DECIMAL_EXPONENT: i64 = 4_000;
+/// Of a string and of any other value that is only traced or compared. Past these it is not looked into.
+pub const KEPT_STRING_BYTES: u64 = MIB;
+pub const KEPT_VALUE_BYTES: u64 = 16 * MIB;

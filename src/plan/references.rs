@@ -1,4 +1,4 @@
-//! The references that the plan's `configuration` records, in the form that the evaluator follows.
+//! The references that the plan's `configuration` records, in the form that the tracer follows.
 //!
 //! Only the expression that is asked for is opened.
 
@@ -6,7 +6,10 @@ use serde_json::value::RawValue;
 
 use super::{ConfigModule, Plan, Raw};
 use crate::address::{Address, Key, ModulePath, ModuleStep};
-use crate::source::{BlockId, Expr, Outline, parse_reference};
+use crate::config::BlockId;
+use crate::lang::syntax::parse_reference;
+use crate::lang::{self, Expr};
+use crate::source::{OPAQUE, Outline};
 use crate::value::{Entries, Kind, Value};
 
 /// The expressions of a resource or of a module call.
@@ -90,9 +93,9 @@ impl Outline for Plan<'_> {
         outputs.map(|(name, _)| name.to_owned()).collect()
     }
 
-    fn supplied(&self, variable: &str) -> Option<Expr> {
+    fn supplied(&self, variable: &str) -> Option<lang::Value> {
         let raw = self.variables.get(variable)?.value;
-        raw.map_or(Some(Expr::Null), |raw| Value::open(raw).ok().as_ref().map(Expr::from))
+        raw.map_or(Some(lang::Value::default()), |raw| lang::Value::from_json(raw).ok())
     }
 }
 
@@ -104,13 +107,26 @@ fn entries(raw: Raw<'_>) -> Entries<'_, &RawValue> {
 fn expression(recorded: &Value<'_>) -> Expr {
     let references = recorded.get("references").items();
     if references.first().is_some_and(|first| first.as_str().is_some()) {
-        return Expr::call(Expr::OPAQUE, longest_references(references).filter_map(parse_reference).collect());
+        return Expr::call(OPAQUE, longest_references(references).filter_map(parse_reference).collect());
     }
     match (recorded.entry("constant_value"), recorded.kind()) {
-        (Some(constant), _) => constant.into(),
+        (Some(constant), _) => Expr::Literal(literal(constant)),
         (None, Kind::List(bodies)) => Expr::List(bodies.iter().map(expression).collect()),
-        _ if recorded.is_empty() => Expr::call(Expr::OPAQUE, Vec::new()),
-        _ => Expr::Object(recorded.entries().map(|(name, inner)| (Expr::string(name), expression(inner))).collect()),
+        _ if recorded.is_empty() => Expr::call(OPAQUE, Vec::new()),
+        _ => Expr::Object(recorded.entries().map(|(name, inner)| (Expr::text(name), expression(inner))).collect()),
+    }
+}
+
+fn literal(recorded: &Value<'_>) -> lang::Value {
+    match recorded.kind() {
+        Kind::Null | Kind::Unknown => lang::Value::default(),
+        Kind::Bool(flag) => (*flag).into(),
+        Kind::Number(digits) => lang::Number::parse(digits).map_or_else(|| digits[..].into(), lang::Value::from),
+        Kind::String(text) => text[..].into(),
+        Kind::List(items) => lang::Value::tuple(items.iter().map(literal).collect()),
+        Kind::Map(_) => {
+            lang::Value::object(recorded.entries().map(|(key, it)| (key.to_owned(), literal(it))).collect())
+        }
     }
 }
 

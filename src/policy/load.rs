@@ -14,7 +14,7 @@ use super::file::{PolicyFile, RuleSetting};
 use super::rule_id::is_later_rule;
 use super::{Level, Policy, RuleId, Waivers, validate};
 use crate::address::PatternSet;
-use crate::source::normalize;
+use crate::config::normalize;
 
 const PRESETS: [(&str, &str); 2] =
     [("default", include_str!("../../policies/default.toml")), ("strict", include_str!("../../policies/strict.toml"))];

@@ -42,7 +42,7 @@ fn of_change(cx: &Context<'_, '_>, change: &Change<'_>, named: &[&AttrPath]) -> 
     values.sort_by_key(|detail| !detail.forces_replacement);
     values.truncate(MOST_VALUES);
     let attribute = attributes.first().map(|name| AttrPath::attribute(name));
-    Evidence { change: change.id, values, location: locate(cx, &change.address, attribute.as_ref()) }
+    Evidence { change: change.id, values, location: locate(cx, change, attribute.as_ref()) }
 }
 
 /// Those that the findings name or that force a replacement; failing that, all that an update changes.

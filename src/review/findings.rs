@@ -4,7 +4,7 @@ use super::codes::{self, Subject};
 use super::report::{Finding, Location};
 use crate::address::Address;
 use crate::os::threads;
-use crate::plan::ChangeId;
+use crate::plan::{Change, ChangeId};
 use crate::policy::{Level, Policy, RuleId};
 use crate::rules::{self, Context, Violation};
 use crate::value::{AttrPath, Redactor, Text};
@@ -55,8 +55,8 @@ pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Te
         let change = violation.change;
         let mut draft = draft(violation)?;
         draft.finding.fingerprint = fingerprint(change);
-        if let Some(address) = change.map(|id| &cx.plan.change(id).address) {
-            draft.finding.location = locate(cx, address, draft.attribute.as_ref());
+        if let Some(change @ Change { address, .. }) = change.map(|id| cx.plan.change(id)) {
+            draft.finding.location = locate(cx, change, draft.attribute.as_ref());
             draft.finding.address = Some(cx.redactor.text(address));
             draft.address = Some(address.clone());
         }
@@ -76,7 +76,7 @@ pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Te
     Ok(drafts)
 }
 
-pub fn locate(cx: &Context<'_, '_>, address: &Address, attribute: Option<&AttrPath>) -> Option<Location> {
-    let (file, line) = cx.intent.locate(address, attribute)?;
+pub fn locate(cx: &Context<'_, '_>, change: &Change<'_>, attribute: Option<&AttrPath>) -> Option<Location> {
+    let (file, line) = cx.locator.find(change, attribute)?;
     Some(Location { file: Text::plain(file), line })
 }

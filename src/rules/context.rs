@@ -7,7 +7,7 @@ use super::analysis::causes::Causes;
 use super::analysis::destructions::{self, Destruction};
 use super::analysis::outside_changes::OutsideChanges;
 use super::analysis::renames::Renames;
-use super::analysis::scope::{Intent, Scope};
+use super::analysis::scope::{Intent, Locator, Scope};
 use super::exposure::known::Known;
 use crate::os::threads;
 use crate::plan::{Change, ChangeId, Plan};
@@ -24,6 +24,7 @@ pub struct Context<'r, 'a> {
     pub renames: Renames,
     pub causes: Causes<'r, 'a>,
     pub scope: Scope,
+    pub locator: Locator<'r>,
     known: OnceLock<Known<'a>>,
     destructions: OnceLock<HashMap<ChangeId, Destruction>>,
     first_edition: OnceLock<Redactor>,
@@ -37,9 +38,23 @@ impl<'r, 'a> Context<'r, 'a> {
             (Causes::trace(plan, intent, &outside), outside, redactor)
         };
         let ((causes, outside, redactor), renames) = threads::join(plan.size(), trace, || Renames::find(plan));
+        let locator = Locator::new(plan, intent);
         let scope = Scope::judge(plan, intent, &causes, &outside);
         let (known, destructions, first_edition) = Default::default();
-        Self { plan, policy, intent, redactor, outside, renames, causes, scope, known, destructions, first_edition }
+        Self {
+            plan,
+            policy,
+            intent,
+            redactor,
+            outside,
+            renames,
+            causes,
+            scope,
+            locator,
+            known,
+            destructions,
+            first_edition,
+        }
     }
 
     /// The planned object, with all that can be found out about the values that the plan leaves unknown.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Context, Rule, Violation};
+use crate::config::terragrunt::MockedInput;
 use crate::plan::{Plan, Raw};
-use crate::source::MockedInput;
 use crate::value::{Value, code, listed};
 
 pub static RULE: Rule = Rule {

@@ -79,6 +79,10 @@ fn unexplained(cx: &Context<'_, '_>, change: &Change<'_>, standing: &Standing) -
             format!("the likely cause is a change of provider ({suspect})"),
             "Read the provider's upgrade notes, and apply the change of provider on its own.",
         ),
+        _ if cx.intent.is_behind => (
+            format!("{subject} may undo an edit that the base branch has and this branch lacks"),
+            "Update the branch from its base, and plan again.",
+        ),
         _ => (
             format!("{subject} has no known cause, and may have been merged earlier and never applied"),
             "Plan the base branch: if the change shows there too, apply it first. Otherwise declare it.",

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use super::expr::Expr;
-use super::files::{self, Files, SourceError};
-use super::tree::Tree;
+use crate::config::{self, Files, SourceError, Tree};
+use crate::lang::Expr;
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 
@@ -16,12 +15,12 @@ pub(super) fn bumps(
     folder: &Path,
 ) -> Result<HashMap<String, String>, SourceError> {
     let mut bumps = HashMap::new();
-    let old_modules: HashMap<_, _> = before.modules().map(|module| (&module.folder, module)).collect();
-    for module in after.modules() {
+    let old_modules: HashMap<_, _> = before.own_modules().map(|module| (&module.folder, module)).collect();
+    for module in after.own_modules() {
         let Some(old_module) = old_modules.get(&module.folder) else { continue };
         for (local_name, wanted) in &module.requirements {
             if old_module.requirements.get(local_name).and_then(constraint) != constraint(wanted) {
-                let name = short_name(wanted.entry("source").and_then(Expr::as_text).unwrap_or(local_name));
+                let name = short_name(wanted.entry("source").and_then(Expr::as_str).unwrap_or(local_name));
                 bumps.insert(name.to_owned(), format!("the required version of provider {name} was edited"));
             }
         }
@@ -39,7 +38,7 @@ pub(super) fn bumps(
 }
 
 fn constraint(requirement: &Expr) -> Option<&str> {
-    requirement.entry("version").unwrap_or(requirement).as_text()
+    requirement.entry("version").unwrap_or(requirement).as_str()
 }
 
 fn short_name(source: &str) -> &str {
@@ -47,12 +46,12 @@ fn short_name(source: &str) -> &str {
 }
 
 fn locked(files: &dyn Files, folder: &Path) -> Result<BTreeMap<String, String>, SourceError> {
-    if !files::list(files, folder)?.iter().any(|name| name == LOCK_FILE) {
+    if !config::list(files, folder)?.iter().any(|name| name == LOCK_FILE) {
         return Ok(BTreeMap::new());
     }
-    let blocks = files::parse(files, &folder.join(LOCK_FILE))?.blocks;
+    let blocks = config::parse(files, &folder.join(LOCK_FILE))?.blocks;
     let versions = blocks.iter().filter_map(|block| {
-        Some((short_name(block.labels.first()?).to_owned(), block.arguments.get("version")?.expr.as_text()?.to_owned()))
+        Some((short_name(block.labels.first()?).to_owned(), block.argument("version")?.as_str()?.to_owned()))
     });
     Ok(versions.collect())
 }

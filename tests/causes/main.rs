@@ -3,14 +3,17 @@
 
 mod case;
 mod declared;
+mod edited_lines;
 mod evidence;
 mod instances;
 mod large;
+mod modules;
 mod places;
 mod references;
 mod since;
 #[path = "../support/mod.rs"]
 mod support;
+mod terragrunt;
 mod words;
 
 use case::Case;

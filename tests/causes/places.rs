@@ -74,7 +74,9 @@ fn a_finding_points_at_the_attribute_that_it_is_about() {
         let body = "  arn = 1\n  cidr_blocks = 1\n  ipv6_cidr_blocks = 1\n  size = 1\n";
         let folder = Folder::new();
         folder.write("main.tf", format!("resource \"{type_name}\" \"a\" {{\n{body}}}\n"));
-        folder.check(&plan(&[entry]), arguments).json()["plans"][0]["findings"][0]["location"]["line"].clone()
+        let report = folder.check(&plan(&[entry]), arguments).json();
+        let mut findings = report["plans"][0]["findings"].as_array().unwrap().iter();
+        findings.find(|found| found["rule"] != "unclassified-destroy").unwrap()["location"]["line"].clone()
     };
     let open = json!({"ipv6_cidr_blocks": ["::/0"], "protocol": "-1"});
     assert_eq!(line("aws_security_group_rule", create("aws_security_group_rule.a", open), &[]), 4);

@@ -8,11 +8,11 @@ use crate::support::{Folder, Run, UNKNOWN, create, plan, unchanged, update};
 
 const RESOURCE: &str = "resource \"x_y\" \"a\" {\n  size = 1\n}\n";
 
-fn resized() -> Value {
+pub fn resized() -> Value {
     plan(&[update("x_y.a", json!({"size": 1}), json!({"size": 2}))])
 }
 
-fn scope(run: &Run) -> String {
+pub fn scope(run: &Run) -> String {
     field(run, "scope").into_values().collect::<Vec<_>>().join(" ")
 }
 
@@ -28,7 +28,8 @@ fn the_comparison_is_with_the_merge_base_and_not_the_tip() {
     let folder = Folder::new();
     folder.write("main.tf", RESOURCE).commit().tool("git", &["branch", "work"]);
     folder.write("main.tf", RESOURCE.replace('1', "3")).commit().tool("git", &["checkout", "-q", "work"]);
-    assert_eq!(scope(&folder.check(&resized(), &["--since", "main"])), "unexplained");
+    let behind = folder.check(&resized(), &["--since", "main"]).says("Update the branch").never_says("merged earlier");
+    assert_eq!(scope(&behind), "unexplained");
     folder.write("main.tf", RESOURCE.replace('1', "2")).commit();
     assert_eq!(scope(&folder.check(&resized(), &["--since", "main"])), "target");
 }
@@ -175,7 +176,7 @@ fn with_a_target_too_a_change_must_satisfy_both() {
 }
 
 /// The review of `plan` when `main.tf` goes from `before` to `after`.
-fn since(before: &str, after: &str, plan: &Value) -> Run {
+pub fn since(before: &str, after: &str, plan: &Value) -> Run {
     Folder::new().write("main.tf", before).commit().write("main.tf", after).check(plan, &["--since", "HEAD"])
 }
 
@@ -221,4 +222,61 @@ fn the_suspect_is_the_blocks_own_provider_and_never_explains_a_create() {
     };
     review(resized()).says("`region` of provider z");
     review(plan(&[create("x_y.a", json!({"size": 1}))])).says("no known cause");
+}
+
+#[test]
+fn a_base_that_moved_on_elsewhere_is_not_blamed() {
+    let folder = Folder::new();
+    folder.write("main.tf", RESOURCE).commit().tool("git", &["branch", "work"]);
+    folder.write("other/main.tf", RESOURCE).write("README.md", "").commit().tool("git", &["checkout", "-q", "work"]);
+    folder.check(&resized(), &["--since", "main"]).says("merged earlier");
+}
+
+/// Two instances whose sizes both change in the plan.
+pub fn both_resized() -> Value {
+    plan(&["a", "b"].map(|key| update(&format!("x_y.a[\"{key}\"]"), json!({"size": 1}), json!({"size": 2}))))
+}
+
+#[test]
+fn an_edit_to_one_key_is_followed_through_any_function() {
+    for each in [
+        "{ for name, size in local.sizes : lower(name) => max(size, 0) }",
+        "zipmap(sort(keys(local.sizes)), values(local.sizes))",
+        "jsondecode(jsonencode(local.sizes))",
+        "{ for pair in setproduct(keys(local.sizes), [0]) : pair[0] => local.sizes[pair[0]] }",
+    ] {
+        let sources = |size| {
+            let resource = format!("resource \"x_y\" \"a\" {{\n  for_each = {each}\n  size = each.value\n}}\n");
+            format!("locals {{ sizes = {{ a = {size}, b = 2 }} }}\n{resource}")
+        };
+        assert_eq!(scope(&since(&sources(1), &sources(2), &both_resized())), "target unexplained", "{each}");
+    }
+}
+
+#[test]
+fn another_way_to_compute_the_same_value_is_no_edit() {
+    let after = RESOURCE.replace('1', "length(cidrsubnets(\"10.0.0.0/8\", 8))");
+    assert_eq!(scope(&since(RESOURCE, &after, &resized())), "unexplained");
+}
+
+#[test]
+fn what_cannot_be_evaluated_is_compared_by_what_it_reads() {
+    for size in ["provider::x::double(local.n)", "local.n.missing", "[1][local.n + 5]"] {
+        let sources =
+            |n, other| format!("locals {{\n  n = {n}\n  other = {other}\n}}\n{}", RESOURCE.replace('1', size));
+        assert_eq!(scope(&since(&sources(1, 1), &sources(2, 1), &resized())), "target", "{size}");
+        assert_eq!(scope(&since(&sources(1, 1), &sources(1, 2), &resized())), "unexplained", "{size}");
+    }
+}
+
+#[test]
+fn an_edit_to_one_key_of_a_yaml_file_explains_that_key_alone() {
+    let resource = "resource \"x_y\" \"a\" {\n  for_each = yamldecode(file(\"sizes.yaml\"))\n  size = each.value\n}\n";
+    for (edited, scopes) in
+        [("a: 2\nb: 2\n", "target unexplained"), ("# Sizes\nb: 2\na: 1\n", "unexplained unexplained")]
+    {
+        let folder = Folder::new();
+        folder.write("main.tf", resource).write("sizes.yaml", "a: 1\nb: 2\n").commit().write("sizes.yaml", edited);
+        assert_eq!(scope(&folder.check(&both_resized(), &["--since", "HEAD"])), scopes);
+    }
 }

@@ -176,6 +176,6 @@ impl<'a> Top<'a> {
 
 /// With forward slashes and no `./`, so that a name reads the same everywhere.
 fn slashed(path: &Path) -> String {
-    let name = crate::source::normalize(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let name = crate::config::normalize(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     if name.is_empty() { ".".into() } else { name }
 }

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use crate::address::{Mode, ModuleStep};
+use crate::config::{BlockId, Module, Tree};
 use crate::plan::{Action, ConfigModule, Plan};
-use crate::source::{BlockId, Module, Outline, Tree};
+use crate::source::Outline;
 
 /// Ordered from worst to best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +63,9 @@ fn has_same_constants(root: &Module, plan: &Plan<'_>) -> bool {
     let strings = root.blocks().flat_map(|block| root.strings(block).map(move |(name, text)| (block, name, text)));
     strings.take(SAMPLE).all(|(block, name, written)| {
         let recorded = plan.argument(&[], block, name);
-        recorded.as_ref().and_then(|recorded| recorded.as_text()).is_none_or(|recorded| recorded == written)
+        recorded
+            .as_ref()
+            .and_then(|recorded| recorded.as_literal()?.to_text().ok())
+            .is_none_or(|recorded| recorded == written)
     })
 }

@@ -10,9 +10,11 @@ use std::sync::Arc;
 use super::inputs::Found;
 use super::{Failure, terminal};
 use crate::address::{Pattern, PatternSet};
+use crate::config::Files;
+use crate::config::terragrunt::mocked_inputs;
 use crate::external::git::MergeBase;
 use crate::rules::analysis::scope::Intent;
-use crate::source::{Base, mocked_inputs};
+use crate::source::{Base, Sides};
 use sources::{Finder, Missing, Sources};
 
 #[derive(clap::Args, Default)]
@@ -33,7 +35,7 @@ pub struct ScopeArgs {
 pub struct Declared {
     pub targets: Arc<PatternSet>,
     finder: Option<Finder>,
-    merge_base: Option<MergeBase>,
+    merge_base: Option<Arc<MergeBase>>,
 }
 
 impl ScopeArgs {
@@ -50,7 +52,9 @@ impl ScopeArgs {
             (finder, _) => finder.ok(),
         };
         let merge_base = self.since.as_ref().zip(finder.as_ref()).map(|(reference, finder)| {
-            MergeBase::of(&finder.checkout, reference).map_err(|error| Failure::new(format!("--since: {error}")))
+            MergeBase::of(&finder.checkout, reference)
+                .map(Arc::new)
+                .map_err(|error| Failure::new(format!("--since: {error}")))
         });
         Ok(Declared { targets: Arc::new(PatternSet::new(targets)), merge_base: merge_base.transpose()?, finder })
     }
@@ -75,9 +79,15 @@ impl Declared {
             return Ok(sources.map_or_else(|_| declared.clone(), with_sources));
         };
         let sources = finder.find(found, true).map_err(|missing| Failure::new(format!("--since: {missing}")))?;
-        let base =
-            Base::load([merge_base, &finder.checkout], &sources.tree, &sources.folder, Arc::clone(&merge_base.changed))
-                .map_err(|error| Failure::new(format!("--since: comparing with the merge base: {error}")))?;
-        Ok(Intent { base: Some(Arc::new(base)), ..with_sources(sources) })
+        let files: Sides<Arc<dyn Files>> = Sides { old: merge_base.clone(), new: Arc::new(finder.checkout.clone()) };
+        let mut base = Base::load(files, &sources.tree, &sources.folder, Arc::clone(&merge_base.changed))
+            .map_err(|error| Failure::new(format!("--since: comparing with the merge base: {error}")))?;
+        let is_behind = merge_base.ahead.touch(&sources.tree, &sources.folder);
+        let mut tree = Arc::clone(&sources.tree);
+        if let Some(whole) = finder.whole_tree(&tree, found.plan) {
+            base.tree = base.tree.with_remote_modules(&whole);
+            tree = Arc::new(tree.with_remote_modules(&whole));
+        }
+        Ok(Intent { tree: Some(tree), base: Some(Arc::new(base)), is_behind, ..with_sources(sources) })
     }
 }

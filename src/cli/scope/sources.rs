@@ -9,7 +9,9 @@ use walkdir::WalkDir;
 
 use super::belonging::{Fit, fit};
 use crate::cli::inputs::Found;
-use crate::source::{Checkout, Dialect, SourceError, Tree, UNIT_FILE, is_module_file, module_of_unit};
+use crate::config::terragrunt::{UNIT_FILES, Unit};
+use crate::config::{Checkout, Dialect, Manifest, SourceError, Tree, is_module_file};
+use crate::plan::Plan;
 use crate::value::listed;
 
 pub struct Sources {
@@ -73,6 +75,19 @@ impl Finder {
         }
     }
 
+    /// The sources with those of the remote modules: from a saved plan, or else from `init` if they fit the plan.
+    pub fn whole_tree(&self, own: &Tree, plan: &Plan<'_>) -> Option<Tree> {
+        if !own.calls_remote_modules() {
+            return None;
+        }
+        if let Some(saved) = plan.saved {
+            return saved.sources.tree(saved.dialect).ok();
+        }
+        let manifest = Manifest::installed(&self.checkout, own.folder())?;
+        let installed = Tree::load_whole(&self.checkout, own.folder(), own.dialect, &manifest).ok()?;
+        (fit(&installed, plan) != Fit::Other).then_some(installed)
+    }
+
     /// A plan named `prod/app`, as in a Terragrunt tree of plans, belongs to the folder of that name.
     fn likely_folders(&self, found: &Found<'_, '_>) -> Vec<PathBuf> {
         let beside = found.path.and_then(|path| Some(self.checkout.relative(path.canonicalize().ok()?.parent()?)));
@@ -111,13 +126,13 @@ impl Finder {
             entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
         };
         let entries = WalkDir::new(self.checkout.top.join(&self.start)).into_iter().filter_entry(is_open).flatten();
-        let is_source = |name: &str| is_module_file(name) || name == UNIT_FILE;
+        let is_source = |name: &str| is_module_file(name) || UNIT_FILES.contains(&name);
         let sources = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_source));
         sources.filter_map(|entry| Some(entry.path().parent()?.strip_prefix(&self.checkout.top).ok()?.into())).collect()
     }
 
     fn load(&self, folder: &Path, dialect: Dialect) -> Loaded {
-        let root = module_of_unit(&self.checkout, folder).map_err(Arc::new)?.unwrap_or_else(|| folder.to_owned());
+        let root = Unit::load(&self.checkout, folder).map_err(Arc::new)?.module.unwrap_or_else(|| folder.to_owned());
         let trees = || self.trees.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (root, dialect);
         if let Some(loaded) = trees().get(&key) {

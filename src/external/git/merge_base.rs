@@ -9,11 +9,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{GitError, MOST_LINKS, commit, line, run};
-use crate::source::{ChangedFiles, Checkout, Files, normalize};
+use crate::config::{Checkout, Files, normalize};
+use crate::source::ChangedFiles;
 
 pub struct MergeBase {
     checkout: Checkout,
     pub changed: Arc<ChangedFiles>,
+    /// What the other branch has changed since.
+    pub ahead: ChangedFiles,
     was: BTreeMap<PathBuf, Was>,
 }
 
@@ -46,7 +49,11 @@ impl MergeBase {
         for [summary, path] in fields(&listing).as_chunks().0 {
             was.insert(path.into(), Was::from_summary(summary));
         }
-        Ok(Self { checkout: checkout.clone(), changed: Arc::new(ChangedFiles(was.keys().cloned().collect())), was })
+        let ahead =
+            run(top, &["diff-tree", "-r", "--name-only", "-z", "--no-renames", &base, &commit(top, reference)?, "--"])?;
+        let ahead = ChangedFiles(fields(&ahead).into_iter().map(PathBuf::from).collect());
+        let changed = Arc::new(ChangedFiles(was.keys().cloned().collect()));
+        Ok(Self { checkout: checkout.clone(), changed, ahead, was })
     }
 
     fn is_in_moved_submodule(&self, path: &Path) -> bool {
@@ -85,6 +92,10 @@ fn fields(listing: &[u8]) -> Vec<String> {
 }
 
 impl Files for MergeBase {
+    fn top(&self) -> &Path {
+        &self.checkout.top
+    }
+
     fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
         let folder = self.checkout.relative(folder);
         if self.is_in_moved_submodule(&folder) {

@@ -4,8 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{GitError, MOST_LINKS, commit, line, run};
+use crate::config::normalize;
 use crate::os::{encoding, files};
-use crate::source::normalize;
 
 /// The files of one git commit, under the paths that they would have in the working tree.
 pub struct Snapshot<'r> {

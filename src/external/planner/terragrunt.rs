@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Job, RunError};
+use crate::config::normalize;
 use crate::os::files::MIB;
 use crate::os::process::Finished;
-use crate::source::normalize;
 
 const LARGEST_LISTING: u64 = 64 * MIB;
 

@@ -14,7 +14,7 @@ use super::providers::Providers;
 use super::schema::Shape;
 use super::{Gaps, SavedPlanError, msgpack, wire};
 use crate::address::{Address, Mode, ModulePath};
-use crate::source::Dialect;
+use crate::config::Dialect;
 use crate::value::{AttrPath, Kind, Value};
 
 const NO_CHANGE: SavedPlanError = SavedPlanError::Damaged("an entry has no change");

@@ -1,7 +1,7 @@
 //! The words that the JSON plan has for the numbers in a saved plan.
 
 use super::error::Unknown;
-use crate::source::Dialect;
+use crate::config::Dialect;
 
 /// Which sides of a change its values are.
 #[derive(Clone, Copy, PartialEq, Eq)]

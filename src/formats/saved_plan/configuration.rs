@@ -2,17 +2,16 @@
 //!
 //! Receipts hold digests of its references and provisioners, so it leaves out all that the engine leaves out.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
-use std::rc::Rc;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::expressions::{Constant, Expression, constant, spelled};
 use super::schema::{Shape, Table};
 use super::{SavedPlanError, Sources};
-use crate::address::Mode;
-use crate::source::{Argument, Block, BlockId, Dialect, Expr, Module};
+use crate::address::{Mode, ModuleStep};
+use crate::config::{Argument, Block, BlockId, Dialect, Module, Tree};
+use crate::lang::Expr;
 use crate::value::Value;
 
 const DEEPEST_CALL: usize = 40;
@@ -116,7 +115,8 @@ impl Configuration {
 }
 
 pub fn build(sources: &Sources, dialect: Dialect) -> Result<Configuration, SavedPlanError> {
-    let mut builder = Builder { sources, dialect, loaded: HashMap::new(), provider_config: BTreeMap::new() };
+    let tree = sources.tree(dialect).map_err(|error| SavedPlanError::Sources(error.to_string()))?;
+    let mut builder = Builder { tree: &tree, provider_config: BTreeMap::new() };
     let root_module = builder.blocks(&[], &ProviderKeys::new(), ProviderKeys::new())?;
     Ok(Configuration { provider_config: builder.provider_config, root_module })
 }
@@ -125,25 +125,17 @@ pub fn build(sources: &Sources, dialect: Dialect) -> Result<Configuration, Saved
 type ProviderKeys = BTreeMap<String, String>;
 
 struct Builder<'s> {
-    sources: &'s Sources,
-    dialect: Dialect,
-    loaded: HashMap<&'s Path, Rc<Module>>,
+    tree: &'s Tree,
     provider_config: BTreeMap<String, Provider>,
 }
 
-impl Builder<'_> {
-    fn load(&mut self, calls: &[&str]) -> Result<Rc<Module>, SavedPlanError> {
+impl<'s> Builder<'s> {
+    fn load(&self, calls: &[&str]) -> Result<&'s Module, SavedPlanError> {
         if calls.len() > DEEPEST_CALL {
             return Err(SavedPlanError::PastLimit("modules nested deeper than 40 levels"));
         }
-        let folder = self.sources.folder(calls).ok_or_else(|| SavedPlanError::Sources("a module is missing".into()))?;
-        if let Some(module) = self.loaded.get(folder) {
-            return Ok(Rc::clone(module));
-        }
-        let module = Module::load(self.sources, folder, self.dialect);
-        let module = Rc::new(module.map_err(|error| SavedPlanError::Sources(error.to_string()))?);
-        self.loaded.insert(folder, Rc::clone(&module));
-        Ok(module)
+        let path: Vec<_> = calls.iter().map(|&name| ModuleStep { name: name.to_owned(), key: None }).collect();
+        self.tree.module(&path).ok_or_else(|| SavedPlanError::Sources("a module is missing".into()))
     }
 
     /// `passed` comes from the call's `providers`.
@@ -154,10 +146,10 @@ impl Builder<'_> {
         passed: ProviderKeys,
     ) -> Result<Blocks, SavedPlanError> {
         let module = self.load(calls)?;
-        let keys = self.provider_keys(&module, calls, of_caller, passed);
+        let keys = self.provider_keys(module, calls, of_caller, passed);
         let mut blocks = Blocks::default();
         for id in module.blocks() {
-            let block = Declared { module: &module, id };
+            let block = Declared { module, id };
             match id {
                 BlockId::Resource { mode: Mode::Ephemeral, .. } | BlockId::Local(_) | BlockId::Provider { .. } => {}
                 BlockId::Resource { mode, type_name, name } => {
@@ -185,7 +177,7 @@ impl Builder<'_> {
         let module_address = calls.iter().map(|call| format!("module.{call}")).collect::<Vec<_>>().join(".");
         let own_key = |name: &str| if calls.is_empty() { name.to_owned() } else { format!("{module_address}:{name}") };
         let mut keys = passed;
-        let mut used: Vec<_> = module.required_providers().map(str::to_owned).collect();
+        let mut used: Vec<_> = module.requirements.keys().cloned().collect();
         for id in module.blocks() {
             let block = Declared { module, id };
             match id {
@@ -260,7 +252,7 @@ impl Declared<'_> {
     }
 
     fn call(&self, module: Blocks) -> Call {
-        let source = self.argument("source").and_then(Expr::as_text).unwrap_or_default().to_owned();
+        let source = self.argument("source").and_then(Expr::as_str).unwrap_or_default().to_owned();
         Call { source, arguments: self.arguments(OF_CALL, Shape::default()), module }
     }
 
@@ -270,7 +262,8 @@ impl Declared<'_> {
 
     /// A flag that is not plainly false may be true.
     fn variable(&self) -> Variable {
-        let sensitive = self.argument("sensitive").is_some_and(|flag| flag.as_text() != Some("false"));
+        let sensitive =
+            self.argument("sensitive").is_some_and(|flag| flag.as_literal().is_none_or(|it| it.to_bool() != Ok(false)));
         Variable { default: self.argument("default").and_then(constant).map(Constant), sensitive }
     }
 }
@@ -324,11 +317,9 @@ fn member(argument: &Argument, shape: Shape) -> Option<Member> {
         return None;
     }
     if shape.takes_blocks {
-        return Some(Member::Attribute(Expression::of(&Expr::List(written.into_iter().map(as_object).collect()))));
+        return Some(Member::Attribute(Expression::of(&Expr::List(
+            written.into_iter().map(Block::to_object).collect(),
+        ))));
     }
     Some(Member::Blocks(written.into_iter().map(|block| nested_body(block, &[], shape.item())).collect()))
-}
-
-fn as_object(block: &Block) -> Expr {
-    Expr::Object(block.arguments.iter().map(|(name, argument)| (Expr::string(name), argument.expr.clone())).collect())
 }

@@ -2,7 +2,7 @@
 
 use super::error::Unknown;
 use super::{SavedPlanError, wire};
-use crate::source::Dialect;
+use crate::config::Dialect;
 
 /// Unchanged since Terraform 0.12, although the fields were not.
 const FORMAT_VERSION: u64 = 3;

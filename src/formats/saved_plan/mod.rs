@@ -24,7 +24,7 @@ use std::collections::BTreeSet;
 use prost::Message;
 use prost::bytes::Bytes;
 
-use crate::source::Dialect;
+use crate::config::Dialect;
 use archive::{Archive, ArchiveError};
 use engine::Engine;
 pub use error::SavedPlanError;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use scope::{Constants, Memo, Operation, RunFacts, Scope};
 
 use super::error::{At, Result, error};
-use super::syntax::{Access, Expr, Reference, Symbol, Traversal};
+use super::syntax::{Access, Expr, Reference, Symbol};
 use super::value::{Data, Entries, Mark, Type, Value, check_size};
 use super::{Edition, limits};
 
@@ -45,10 +45,7 @@ impl Expr {
 
 /// The value of the longest start of the reference that has one.
 fn as_far_as_it_goes(reference: Reference<'_>, scope: &dyn Scope) -> Option<Value> {
-    (0..=reference.accesses.len()).rev().find_map(|length| {
-        let (base, accesses) = (Expr::Symbol(reference.symbol.clone()), reference.accesses[..length].to_vec());
-        Expr::Traverse(Arc::new(Traversal { base, accesses })).evaluate(scope).ok()
-    })
+    (0..=reference.accesses.len()).rev().find_map(|length| reference.shortened(length).evaluate(scope).ok())
 }
 
 struct Evaluation<'a> {

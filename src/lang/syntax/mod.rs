@@ -143,6 +143,17 @@ impl Reference<'_> {
         if let PathStep::Name(name) = access.constant()? { Some(name) } else { None }
     }
 
+    /// The reference with only its first `length` accesses.
+    pub fn shortened(&self, length: usize) -> Expr {
+        let accesses = self.accesses.iter().take(length).cloned().collect();
+        Expr::Traverse(Arc::new(Traversal { base: Expr::Symbol(self.symbol.clone()), accesses }))
+    }
+
+    /// The reference for as long as its accesses are constants.
+    pub fn constant_part(&self) -> Expr {
+        self.shortened(constant_path(self.accesses).len())
+    }
+
     /// The symbol, then the reference with one more step each time, for as long as the steps are constants.
     pub fn spellings(&self) -> Vec<String> {
         let mut all = vec![self.symbol.to_string()];
@@ -206,6 +217,21 @@ impl Expr {
         entries.iter().filter_map(|(key, value)| Some((key.as_str()?, value)))
     }
 
+    pub fn entry(&self, name: &str) -> Option<&Self> {
+        self.entries().find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+
+    /// The bodies of a nested block: a list in native syntax, a list or one object in JSON.
+    pub fn bodies(&self) -> &[Self] {
+        if let Self::List(bodies) = self { bodies } else { std::slice::from_ref(self) }
+    }
+
+    /// The address that a bare reference such as `module.a["x"].b.c` spells.
+    pub fn as_address(&self) -> Option<String> {
+        let reference = self.as_reference()?;
+        reference.spellings().into_iter().nth(reference.accesses.len())
+    }
+
     /// `Some` when the whole expression is one reference.
     pub fn as_reference(&self) -> Option<Reference<'_>> {
         match self {
@@ -228,7 +254,7 @@ impl Expr {
             Self::Joined(part) | Self::Unary(_, part) => vec![part],
             Self::Binary(_, parts) => parts.iter().collect(),
             Self::Conditional(parts) => parts.iter().collect(),
-            Self::For(it) => [&it.collection, &it.value].into_iter().chain(&it.key).chain(&it.filter).collect(),
+            Self::For(it) => [&it.collection].into_iter().chain(&it.key).chain([&it.value]).chain(&it.filter).collect(),
             Self::Traverse(traversal) => {
                 let base = Some(&traversal.base).filter(|base| !matches!(base, Self::Symbol(_)));
                 let keys = traversal.accesses.iter().filter_map(|access| match access {
@@ -238,6 +264,11 @@ impl Expr {
                 base.into_iter().chain(keys).collect()
             }
         }
+    }
+
+    /// The levels of expressions in it, itself included.
+    pub fn depth(&self) -> usize {
+        1 + self.parts().into_iter().map(Self::depth).max().unwrap_or(0)
     }
 
     /// This expression and all that are inside it, in the order in which they are written.

@@ -155,6 +155,11 @@ impl Value {
         Summary::of(self).terraform_only
     }
 
+    /// Whether it is too large to keep where the value itself is not needed.
+    pub fn is_large(&self) -> bool {
+        self.bytes() > if self.as_str().is_some() { limits::KEPT_STRING_BYTES } else { limits::KEPT_VALUE_BYTES }
+    }
+
     /// Refuses a value so deep or large that walking it would exhaust the stack or the memory.
     pub fn within_limits(self) -> Result<Self> {
         if Summary::of(&self).depth > limits::NESTING {

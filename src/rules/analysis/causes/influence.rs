@@ -1,12 +1,13 @@
-//! Which changes of the plan show in a term: those whose attribute, as read, really changes or becomes unknown.
+//! Which changes of the plan show in a traced value: those whose attribute, as read, really changes or becomes unknown.
 
 use std::collections::HashMap;
 
 use super::graph::{Graph, NodeId};
 use super::selection::Selector;
 use crate::address::{Address, Key};
+use crate::lang;
 use crate::plan::{Action, Change, ChangeId, Plan};
-use crate::source::{Read, Term, TermId, Terms};
+use crate::source::{Read, Term, Terms};
 use crate::value::{Kind, Order, Value};
 
 /// The changes that make a value unknown, and those that give it another known value.
@@ -32,7 +33,8 @@ pub struct Influence {
 
 #[derive(Default)]
 pub struct Influences {
-    of_terms: HashMap<TermId, Influence>,
+    /// By the digest of a traced value.
+    of_values: HashMap<u64, Influence>,
     of_reads: HashMap<(Address, Vec<Option<String>>), Influence>,
 }
 
@@ -45,28 +47,32 @@ pub struct Ground<'g, 'p, 'a> {
 }
 
 impl Influences {
-    pub fn of(&mut self, term: TermId, ground: &mut Ground<'_, '_, '_>) -> Influence {
-        let mut waiting = vec![term];
+    pub fn of(&mut self, traced: &lang::Value, ground: &mut Ground<'_, '_, '_>) -> Influence {
+        if !traced.has_unknown() {
+            return Influence::default();
+        }
+        let terms = ground.terms;
+        let mut waiting = vec![traced];
         while let Some(&next) = waiting.last() {
-            if self.of_terms.contains_key(&next) {
+            if self.of_values.contains_key(&next.digest()) {
                 waiting.pop();
                 continue;
             }
-            let parts = ground.terms.parts(next);
+            let parts = terms.parts(next);
             let before = waiting.len();
-            waiting.extend(parts.iter().filter(|part| !self.of_terms.contains_key(part)));
+            waiting.extend(parts.iter().filter(|part| !self.of_values.contains_key(&part.digest())));
             if waiting.len() > before {
                 continue;
             }
-            let own = match ground.terms.get(next) {
-                Term::Read(read) => self.of_read(read, ground),
-                other => Influence { is_hidden: matches!(other, Term::Hidden(_)), ..Influence::default() },
+            let own = match terms.get(next).map(|term| &**term) {
+                Some(Term::Read(read)) => self.of_read(read, ground),
+                other => Influence { is_hidden: matches!(other, Some(Term::Hidden(_))), ..Influence::default() },
             };
-            let all: Vec<_> =
-                [own].into_iter().chain(parts.iter().filter_map(|p| self.of_terms.get(p).copied())).collect();
-            self.of_terms.insert(next, combined(&all, ground.graph));
+            let of_parts = parts.iter().filter_map(|part| self.of_values.get(&part.digest()).copied());
+            let all: Vec<_> = [own].into_iter().chain(of_parts).collect();
+            self.of_values.insert(next.digest(), combined(&all, ground.graph));
         }
-        self.of_terms.get(&term).copied().unwrap_or_default()
+        self.of_values.get(&traced.digest()).copied().unwrap_or_default()
     }
 
     fn of_read(&mut self, read: &Read, ground: &mut Ground<'_, '_, '_>) -> Influence {

@@ -7,8 +7,10 @@ use super::influence::{Feeds, Ground, Influence, Influences};
 use super::selection::{Seen, Selector};
 use super::witness::Witnesses;
 use crate::address::{Address, ModulePath};
+use crate::config::{BlockId, Tree};
+use crate::lang;
 use crate::plan::{Action, Change, ChangeId, Dependency, Plan, Reason};
-use crate::source::{BlockId, Evaluator, Outline, TermId, Tree};
+use crate::source::{Outline, Tracer};
 use crate::value::{AttrPath, Kind, Value};
 
 /// One way in which a change follows from others.
@@ -32,7 +34,7 @@ pub enum Through {
 pub struct Linker<'p, 'a> {
     pub graph: Graph,
     plan: &'p Plan<'a>,
-    evaluator: Evaluator<'p>,
+    tracer: Tracer<'p>,
     selector: Selector<'p, 'a>,
     influences: Influences,
     witnesses: Witnesses<'p>,
@@ -47,7 +49,7 @@ impl<'p, 'a> Linker<'p, 'a> {
         Self {
             graph: Graph::new(plan.changes.len()),
             plan,
-            evaluator: Evaluator::new(sources, plan),
+            tracer: Tracer::new(sources, plan),
             selector: Selector::new(seen),
             influences: Influences::default(),
             witnesses: Witnesses::default(),
@@ -84,9 +86,9 @@ impl<'p, 'a> Linker<'p, 'a> {
     /// The changes that the new value at `path` comes from.
     pub fn attribute(&mut self, change: &'p Change<'a>, path: &AttrPath) -> Option<NodeId> {
         let sides @ [_, new] = [change.before().at(path), change.after().at(path)];
-        let term = self.evaluator.attribute(&change.address, path);
-        let mut influence = term.map(|term| self.influence(term)).unwrap_or_default();
-        let has_source = self.evaluator.has_source(&change.address);
+        let term = self.tracer.attribute(&change.address, path);
+        let mut influence = term.as_ref().map(|term| self.influence(term)).unwrap_or_default();
+        let has_source = self.tracer.has_source(&change.address);
         // The plan's outline leaves dynamic blocks out, also those beside written ones.
         let may_be_dynamic = !has_source && path.root().is_some_and(|name| holds_blocks(change, name));
         let is_forcing = change.forced_by.binary_search(path).is_ok();
@@ -117,9 +119,10 @@ impl<'p, 'a> Linker<'p, 'a> {
         self.graph.join(inputs)
     }
 
-    fn influence(&mut self, term: TermId) -> Influence {
-        let (plan, terms) = (self.plan, &self.evaluator.terms);
-        self.influences.of(term, &mut Ground { plan, terms, selector: &mut self.selector, graph: &mut self.graph })
+    fn influence(&mut self, traced: &lang::Value) -> Influence {
+        let terms = self.tracer.terms();
+        let (plan, terms) = (self.plan, &*terms);
+        self.influences.of(traced, &mut Ground { plan, terms, selector: &mut self.selector, graph: &mut self.graph })
     }
 
     /// The outline records `a.b[count.index].id` as `a.b`, so the instance with the reader's own key is the best guess.
@@ -164,15 +167,15 @@ impl<'p, 'a> Linker<'p, 'a> {
     }
 
     fn trigger(&mut self, change: &'p Change<'a>) -> Option<NodeId> {
-        if !self.evaluator.has_source(&change.address) {
+        if !self.tracer.has_source(&change.address) {
             let dependencies = self.selector.dependencies(change);
             let nodes = self.nearest_first(&dependencies, false);
             let nodes: Vec<_> = nodes.into_iter().map(|node| self.same_key(change, node)).collect();
             return self.graph.join(nodes);
         }
         let mut nodes = Vec::new();
-        for term in self.evaluator.triggers(&change.address) {
-            let found = self.influence(term);
+        for term in self.tracer.triggers(&change.address) {
+            let found = self.influence(&term);
             nodes.extend(if found.is_loose { found.any } else { found.exact.unknown.or(found.exact.known) });
         }
         self.graph.join(nodes)
@@ -180,8 +183,8 @@ impl<'p, 'a> Linker<'p, 'a> {
 
     fn repetition(&mut self, change: &'p Change<'a>) -> Option<NodeId> {
         let mut nodes = Vec::new();
-        for (term, _) in self.evaluator.repetitions(&change.address) {
-            let found = self.influence(term);
+        for (term, _) in self.tracer.repetitions(&change.address) {
+            let found = self.influence(&term);
             nodes.extend(found.exact.known.into_iter().chain(found.loose.known.map(|n| self.same_key(change, n))));
         }
         self.graph.join(nodes)
@@ -205,7 +208,7 @@ impl<'p, 'a> Linker<'p, 'a> {
         let mut nodes: Vec<_> =
             self.plan.declared_dependencies(&change.address).iter().filter_map(|on| self.of_dependency(on)).collect();
         for path in &paths {
-            nodes.extend(self.evaluator.attribute(&change.address, path).and_then(|term| self.influence(term).any));
+            nodes.extend(self.tracer.attribute(&change.address, path).and_then(|term| self.influence(&term).any));
         }
         self.graph.join(nodes).map(|from| Link { from, through: Through::Postponement }).into_iter().collect()
     }

@@ -24,7 +24,7 @@ impl<'e, 'r, 'a> Explainer<'e, 'r, 'a> {
         Some(Self { configuration: &plan.configuration, edits, outside })
     }
 
-    pub fn explains(&mut self, change: &Change<'_>) -> bool {
+    pub fn explains(&self, change: &Change<'_>) -> bool {
         let address = &change.address;
         match change.action {
             _ if is_by_hand(change) => false,
@@ -37,7 +37,7 @@ impl<'e, 'r, 'a> Explainer<'e, 'r, 'a> {
     }
 
     /// An edit that has no effect on the plan does not excuse the undoing of an outside change.
-    fn is_edited(&mut self, change: &Change<'_>) -> bool {
+    fn is_edited(&self, change: &Change<'_>) -> bool {
         let edited = self.edits.edited_arguments(&change.address, change.previous_address.as_deref());
         let undoes_drift = self.outside.of(&change.address).is_some_and(|outside| outside.is_reverted());
         let has_effect =
@@ -46,12 +46,12 @@ impl<'e, 'r, 'a> Explainer<'e, 'r, 'a> {
     }
 
     /// The plan leaves out the dynamic blocks of a module without sources, so any of its arguments may feed them.
-    fn follows_hidden_inputs(&mut self, change: &Change<'_>) -> bool {
+    fn follows_hidden_inputs(&self, change: &Change<'_>) -> bool {
         change.changed_attributes().any(|(name, _, new)| !new.is_unknown() && holds_blocks(change, name))
             && self.edits.changes_hidden_inputs(&change.address)
     }
 
-    fn follows_default_tags(&mut self, change: &Change<'_>) -> bool {
+    fn follows_default_tags(&self, change: &Change<'_>) -> bool {
         let known = || change.changed_attributes().filter(|(.., new)| !new.is_unknown()).map(|(name, ..)| name);
         let is_only_tagged =
             known().next().is_some() && known().all(|name| name == "tags" || MERGED_TAGS.contains(&name));
@@ -62,7 +62,7 @@ impl<'e, 'r, 'a> Explainer<'e, 'r, 'a> {
     }
 
     /// An edit to the change's provider, as a clause. It explains nothing, but it is the first thing to look at.
-    pub fn suspect(&mut self, change: &Change<'_>) -> Option<String> {
+    pub fn suspect(&self, change: &Change<'_>) -> Option<String> {
         if is_by_hand(change) || matches!(change.action, Action::Create | Action::Delete | Action::Forget) {
             return None;
         }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::address::{Address, PatternSet};
-use crate::source::{Base, MockedInput, Tree};
-use crate::value::AttrPath;
+use crate::address::PatternSet;
+use crate::config::Tree;
+use crate::config::terragrunt::MockedInput;
+use crate::source::Base;
 
 /// What is known about a plan from outside it. The default is nothing.
 #[derive(Clone, Default)]
@@ -15,6 +16,8 @@ pub struct Intent {
     pub base: Option<Arc<Base>>,
     /// Empty unless the plan is that of a Terragrunt unit.
     pub mocked_inputs: Vec<MockedInput>,
+    /// Whether the ref of `--since` has edits to these sources that the branch lacks.
+    pub is_behind: bool,
 }
 
 impl Intent {
@@ -24,11 +27,5 @@ impl Intent {
 
     pub fn sources(&self) -> Option<&Tree> {
         self.tree.as_deref()
-    }
-
-    /// The file, relative to the repository's root, and the line that declare an object or set its attribute.
-    pub fn locate(&self, address: &Address, attribute: Option<&AttrPath>) -> Option<(String, usize)> {
-        let place = self.sources()?.locate(address, attribute.and_then(AttrPath::root))?;
-        Some((place.file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"), place.line))
     }
 }

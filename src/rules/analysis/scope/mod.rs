@@ -2,11 +2,13 @@
 
 mod edited;
 mod intent;
+mod locator;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use intent::Intent;
+pub use locator::Locator;
 
 use super::causes::Causes;
 use super::outside_changes::OutsideChanges;
@@ -77,7 +79,7 @@ impl Scope {
             });
             scope.used_targets = used;
         }
-        if let Some(mut explainer) = Explainer::new(plan, intent, outside) {
+        if let Some(explainer) = Explainer::new(plan, intent, outside) {
             scope.measure(plan, causes, Measure::Edits, |change| explainer.explains(change));
             for (change, standing) in plan.changes.iter().zip(&mut scope.standings) {
                 if let Some(standing) = standing.as_mut().filter(|found| found.kind == ScopeKind::Unexplained) {

@@ -1,9 +1,12 @@
 //! Blocks as both syntaxes describe them.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::expr::{Binding, Expr, For};
 use crate::address::{Address, Mode};
+use crate::lang::Expr;
+use crate::lang::syntax::{Binding, Loop};
 
 /// Names a block within its module.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,7 +36,7 @@ impl From<&Address> for BlockId {
 /// An attribute, or all the nested blocks of one name as a list of objects.
 #[derive(Clone)]
 pub struct Argument {
-    pub line: usize,
+    pub span: Span,
     pub expr: Expr,
     /// The nested blocks as they are written, `dynamic` ones included. The JSON syntax cannot tell them from values.
     pub blocks: Vec<Block>,
@@ -45,8 +48,14 @@ pub type Arguments = BTreeMap<String, Argument>;
 pub struct Block {
     pub kind: String,
     pub labels: Vec<String>,
-    pub line: usize,
+    pub span: Span,
     pub arguments: Arguments,
+}
+
+impl Block {
+    pub fn argument(&self, name: &str) -> Option<&Expr> {
+        self.arguments.get(name).map(|argument| &argument.expr)
+    }
 }
 
 /// The content of one file.
@@ -64,30 +73,45 @@ pub struct SyntaxError {
 }
 
 /// The list of bodies that a `dynamic` block stands for.
-pub fn dynamic_bodies(label: &str, body: &Expr) -> Expr {
-    let iterator = match body.entry("iterator") {
-        Some(Expr::Name(name)) => name,
-        other => other.and_then(Expr::as_text).unwrap_or(label),
-    };
-    Expr::For(Box::new(For {
+pub fn dynamic_bodies(iterator: &str, for_each: Option<Expr>, content: Option<Expr>) -> Expr {
+    let null = || Expr::Literal(Default::default());
+    Expr::For(Arc::new(Loop {
         binding: Binding::Iterator(iterator.to_owned()),
-        collection: body.entry("for_each").cloned().unwrap_or(Expr::Null),
+        collection: for_each.unwrap_or_else(null),
         key: None,
-        value: body.entry("content").and_then(|content| content.bodies().first()).cloned().unwrap_or(Expr::Null),
-        condition: None,
-        groups: false,
+        value: content.unwrap_or_else(null),
+        filter: None,
+        grouped: false,
     }))
 }
 
-/// Turns byte offsets into line numbers.
-pub struct Lines(Vec<usize>);
+/// Has no `Debug`: sources hold secrets.
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: String,
+    line_ends: Vec<usize>,
+}
 
-impl Lines {
-    pub fn new(text: &str) -> Self {
-        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+impl SourceFile {
+    pub fn new(path: PathBuf, text: String) -> Arc<Self> {
+        Arc::new(Self { line_ends: memchr::memchr_iter(b'\n', text.as_bytes()).collect(), path, text })
+    }
+}
+
+/// A part of a file.
+#[derive(Clone)]
+pub struct Span {
+    pub file: Arc<SourceFile>,
+    pub bytes: std::ops::Range<usize>,
+}
+
+impl Span {
+    /// The number of the first line.
+    pub fn line(&self) -> usize {
+        self.file.line_ends.partition_point(|&end| end < self.bytes.start) + 1
     }
 
-    pub fn at(&self, offset: usize) -> usize {
-        self.0.partition_point(|&end| end < offset) + 1
+    pub fn text(&self) -> &str {
+        self.file.text.get(self.bytes.clone()).unwrap_or_default()
     }
 }

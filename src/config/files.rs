@@ -1,18 +1,21 @@
 //! Where sources come from. Every path is relative to the top of the repository.
 
-use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
-use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 
-use super::block::{Document, SyntaxError};
-use super::{hcl, json};
+use super::block::{Document, SourceFile, SyntaxError};
+use super::{json, native};
 use crate::os::encoding;
 
 const LARGEST_FILE: u64 = 64 * crate::os::files::MIB;
 
-/// A tree of files: a checkout, or a commit.
-pub trait Files {
+/// A tree of files: a checkout, a commit, or the sources in a saved plan.
+pub trait Files: Send + Sync {
+    /// The absolute path of the top, for files that are on a disk.
+    fn top(&self) -> &Path {
+        Path::new("/")
+    }
+
     /// The names of the files directly in `folder`, sorted; none if there is no such folder.
     fn list(&self, folder: &Path) -> io::Result<Vec<String>>;
 
@@ -42,6 +45,10 @@ impl Checkout {
 }
 
 impl Files for Checkout {
+    fn top(&self) -> &Path {
+        &self.top
+    }
+
     fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
         let entries = match self.top.join(folder).read_dir() {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(vec![]),
@@ -66,18 +73,20 @@ pub enum SourceError {
     Syntax { path: PathBuf, line: usize, reason: &'static str },
 }
 
-pub(super) fn list(files: &dyn Files, folder: &Path) -> Result<Vec<String>, SourceError> {
+pub fn list(files: &dyn Files, folder: &Path) -> Result<Vec<String>, SourceError> {
     files.list(folder).map_err(|error| SourceError::Unreadable { path: folder.to_owned(), error })
 }
 
-pub(super) fn parse(files: &dyn Files, path: &Path) -> Result<Document, SourceError> {
+pub fn parse(files: &dyn Files, path: &Path) -> Result<Document, SourceError> {
     let text = files.read(path).and_then(|bytes| encoding::decode(bytes).map_err(io::Error::other));
     let text = text.map_err(|error| SourceError::Unreadable { path: path.to_owned(), error })?;
+    // A heredoc must not change with the line endings that git or an editor chose.
+    let file = SourceFile::new(path.to_owned(), text.replace("\r\n", "\n") + "\n");
     let name = path.to_string_lossy();
     let parsed = match name.strip_suffix(".json") {
-        Some(stem) if stem.ends_with(".tfvars") => json::parse_values(&text),
-        Some(_) => json::parse(&text),
-        None => hcl::parse(&text),
+        Some(stem) if stem.ends_with(".tfvars") => json::parse_values(&file),
+        Some(_) => json::parse(&file),
+        None => native::parse(file),
     };
     parsed.map_err(|SyntaxError { line, reason }| SourceError::Syntax { path: path.to_owned(), line, reason })
 }
@@ -99,15 +108,4 @@ pub fn normalize(path: &Path) -> PathBuf {
 pub fn path_between(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
-}
-
-/// The files that were edited, added or removed since the base.
-#[derive(Debug, Default)]
-pub struct ChangedFiles(pub BTreeSet<PathBuf>);
-
-impl ChangedFiles {
-    /// Those that are `path` or inside it.
-    pub fn under<'s>(&'s self, path: &'s Path) -> impl Iterator<Item = &'s PathBuf> {
-        self.0.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).take_while(move |f| f.starts_with(path))
-    }
 }

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::block::Document;
-use super::expr::{Accessor, Expr};
-use super::files::{Files, SourceError};
-use super::terragrunt;
+use super::Unit;
+use crate::address::Mode;
+use crate::config::block::Document;
+use crate::config::{Files, SourceError};
+use crate::lang::syntax::constant_path;
+use crate::lang::value::PathStep;
+use crate::lang::{Expr, Reference, Symbol};
 
 /// A variable of the root module that is set from an output with a mock.
 #[derive(Clone)]
@@ -20,18 +23,20 @@ pub struct MockedInput {
 /// The outputs that an expression reads: one of a dependency's, or all of them.
 struct OutputsRead<'e> {
     dependency: &'e str,
-    output: Option<&'e str>,
+    output: Option<String>,
 }
 
 /// Empty for a folder that is no unit.
 pub fn mocked_inputs(files: &dyn Files, folder: &Path) -> Result<Vec<MockedInput>, SourceError> {
-    let documents = terragrunt::with_includes(files, folder)?;
+    let documents = Unit::load(files, folder)?.documents;
     let mocks = mocks(&documents);
     let mut mocked = Vec::new();
     for (variable, value) in documents.iter().flat_map(inputs) {
-        for read in outputs_read(value) {
+        for read in value.references().into_iter().filter_map(outputs_read) {
             let candidates = mocks.get(read.dependency).into_iter().flatten();
-            for (output, mock) in candidates.filter(|(output, _)| read.output.is_none_or(|name| name == **output)) {
+            for (output, mock) in
+                candidates.filter(|(output, _)| read.output.as_deref().is_none_or(|name| name == **output))
+            {
                 mocked.push(MockedInput {
                     // With `inputs = dependency.x.outputs`, each output sets the variable of its name.
                     variable: variable.unwrap_or(output).to_owned(),
@@ -75,52 +80,31 @@ fn inputs(document: &Document) -> Vec<(Option<&str>, &Expr)> {
 
 fn merged_parts(map: &Expr) -> &[Expr] {
     match map {
-        Expr::Call(function, parts) if function == "merge" => parts,
+        Expr::Call(call) if call.name == "merge" => &call.arguments,
         _ => std::slice::from_ref(map),
     }
 }
 
 /// The local that `value` names, or else `value` itself.
 fn or_local<'d>(value: &'d Expr, document: &'d Document) -> &'d Expr {
-    let ["local", name] = names(value)[..] else { return value };
+    let Expr::Symbol(Symbol::Local(name)) = value else { return value };
     let mut locals = document.blocks.iter().filter(|block| block.kind == "locals");
     locals.find_map(|block| block.arguments.get(name)).map_or(value, |local| &local.expr)
 }
 
-fn outputs_read(value: &Expr) -> Vec<OutputsRead<'_>> {
-    match names(value)[..] {
-        ["dependency", dependency, "outputs", output, ..] => vec![OutputsRead { dependency, output: Some(output) }],
-        ["dependency", dependency, ..] => vec![OutputsRead { dependency, output: None }],
-        _ => operands(value).into_iter().flat_map(outputs_read).collect(),
-    }
-}
-
-/// The names at the start of a reference, as far as they are written out.
-fn names(value: &Expr) -> Vec<&str> {
-    let Expr::Access(start, accessors) = value else { return Vec::new() };
-    let Expr::Name(start) = &**start else { return Vec::new() };
-    let steps = accessors.iter().map_while(|accessor| match accessor {
-        Accessor::Attribute(name) => Some(name.as_str()),
-        Accessor::Index(key) => key.as_text(),
-        Accessor::Splat => None,
-    });
-    std::iter::once(start.as_str()).chain(steps).collect()
-}
-
-fn operands(value: &Expr) -> Vec<&Expr> {
-    match value {
-        Expr::Null | Expr::Scalar(_) | Expr::Name(_) => Vec::new(),
-        Expr::Access(start, _) => vec![start],
-        Expr::List(items) | Expr::Call(_, items) => items.iter().collect(),
-        Expr::Object(entries) => entries.iter().map(|(_, value)| value).collect(),
-        Expr::For(each) => vec![&each.collection, &each.value],
-    }
+fn outputs_read(reference: Reference<'_>) -> Option<OutputsRead<'_>> {
+    let Symbol::Resource(Mode::Managed, kind, dependency) = reference.symbol else { return None };
+    let output = match constant_path(reference.accesses).as_slice() {
+        [PathStep::Name(outputs), PathStep::Name(output), ..] if outputs == "outputs" => Some(output.clone()),
+        _ => None,
+    };
+    (kind == "dependency").then_some(OutputsRead { dependency, output })
 }
 
 fn strings(mock: &Expr) -> Vec<String> {
     match mock {
-        Expr::Scalar(scalar) if scalar.is_string && !scalar.text.is_empty() => vec![scalar.text.clone()],
-        Expr::List(_) | Expr::Object(_) => operands(mock).into_iter().flat_map(strings).collect(),
-        _ => Vec::new(),
+        Expr::List(items) => items.iter().flat_map(strings).collect(),
+        Expr::Object(entries) => entries.iter().flat_map(|(_, value)| strings(value)).collect(),
+        _ => mock.as_str().filter(|text| !text.is_empty()).map(str::to_owned).into_iter().collect(),
     }
 }

@@ -1,0 +1,191 @@
+//! Reads the JSON syntax of `.tf.json`, `.tfvars.json` and `.hcl.json` files.
+
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+
+use super::block::{Argument, Arguments, Block, Document, SourceFile, Span, SyntaxError, dynamic_bodies};
+use crate::lang::syntax::Parser;
+use crate::lang::{Expr, Value};
+use crate::value::Entries;
+
+const COMMENT: &str = "//";
+const DYNAMIC: &str = "dynamic";
+const MALFORMED: &str = "this is not a valid configuration in JSON";
+
+/// Reads a file of blocks.
+pub fn parse(file: &Arc<SourceFile>) -> Result<Document, SyntaxError> {
+    let (reader, top) = Reader::new(file)?;
+    let mut document = Document::default();
+    for (kind, content) in reader.entries(top)? {
+        let label_count = match kind.as_str() {
+            "resource" | "data" | "ephemeral" => 2,
+            "module" | "output" | "variable" | "provider" => 1,
+            "locals" | "terraform" | "moved" | "removed" | "import" | "include" => 0,
+            "inputs" => {
+                document.values.insert(kind, reader.argument(content, Strings::Templates)?);
+                continue;
+            }
+            _ => continue,
+        };
+        let mut found = vec![(Vec::new(), content)];
+        for _ in 0..label_count {
+            for (labels, outer) in std::mem::take(&mut found) {
+                let inside = reader.entries(outer)?.into_iter();
+                found.extend(inside.map(|(label, inner)| ([labels.clone(), vec![label]].concat(), inner)));
+            }
+        }
+        for (labels, bodies) in found {
+            for body in reader.one_or_many(bodies)? {
+                let (span, arguments) = (reader.span(body), reader.body(&kind, body)?);
+                document.blocks.push(Block { kind: kind.clone(), labels: labels.clone(), span, arguments });
+            }
+        }
+    }
+    Ok(document)
+}
+
+/// Reads a file of variable values.
+pub fn parse_values(file: &Arc<SourceFile>) -> Result<Document, SyntaxError> {
+    let (reader, top) = Reader::new(file)?;
+    let value = |(name, raw)| Ok((name, reader.argument(raw, Strings::Literal)?));
+    Ok(Document { blocks: Vec::new(), values: reader.entries(top)?.into_iter().map(value).collect::<Result<_, _>>()? })
+}
+
+/// What the strings in an argument are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strings {
+    Templates,
+    Literal,
+    /// Expressions without `${ }`.
+    Bare,
+}
+
+impl Strings {
+    fn of(block: &str, name: &str) -> Self {
+        match (block, name) {
+            ("variable", "type") | ("resource", "lifecycle") | ("moved" | "removed" | "import", "from" | "to") => {
+                Self::Bare
+            }
+            ("terraform", "source") => Self::Templates,
+            ("variable" | "terraform", _) | ("output", "description") => Self::Literal,
+            _ => Self::Templates,
+        }
+    }
+}
+
+struct Reader<'f> {
+    file: &'f Arc<SourceFile>,
+}
+
+impl<'f> Reader<'f> {
+    fn new(file: &'f Arc<SourceFile>) -> Result<(Self, &'f RawValue), SyntaxError> {
+        let top = serde_json::from_str(&file.text)
+            .map_err(|error| SyntaxError { line: error.line(), reason: "this is not valid JSON" })?;
+        Ok((Self { file }, top))
+    }
+
+    /// A raw value is a slice of the text, so its address gives its position.
+    fn span(&self, raw: &RawValue) -> Span {
+        let start = raw.get().as_ptr().addr().saturating_sub(self.file.text.as_ptr().addr());
+        Span { file: Arc::clone(self.file), bytes: start..start + raw.get().len() }
+    }
+
+    fn malformed(&self, raw: &RawValue) -> SyntaxError {
+        SyntaxError { line: self.span(raw).line(), reason: MALFORMED }
+    }
+
+    fn one_or_many(&self, raw: &'f RawValue) -> Result<Vec<&'f RawValue>, SyntaxError> {
+        if raw.get().starts_with('[') {
+            serde_json::from_str(raw.get()).map_err(|_| self.malformed(raw))
+        } else {
+            Ok(vec![raw])
+        }
+    }
+
+    /// The entries of an object, or of each object in a list.
+    fn entries(&self, raw: &'f RawValue) -> Result<Vec<(String, &'f RawValue)>, SyntaxError> {
+        let mut all = Vec::new();
+        for object in self.one_or_many(raw)? {
+            let found: Entries<'f, &RawValue> =
+                serde_json::from_str(object.get()).map_err(|_| self.malformed(object))?;
+            all.extend(found.iter().filter(|(key, _)| *key != COMMENT).map(|(key, value)| (key.to_owned(), *value)));
+        }
+        Ok(all)
+    }
+
+    fn argument(&self, raw: &RawValue, strings: Strings) -> Result<Argument, SyntaxError> {
+        let expr = Value::from_json(raw).ok().and_then(|value| lower(&mut Parser::default(), &value, strings));
+        Ok(Argument { span: self.span(raw), expr: expr.ok_or_else(|| self.malformed(raw))?, blocks: Vec::new() })
+    }
+
+    fn body(&self, kind: &str, body: &'f RawValue) -> Result<Arguments, SyntaxError> {
+        let (mut arguments, mut generated) = (Arguments::new(), Vec::new());
+        for (name, raw) in self.entries(body)? {
+            match (name == DYNAMIC).then(|| Value::from_json(raw).ok()).flatten().filter(is_dynamic) {
+                Some(blocks) => generated.push((raw, blocks)),
+                None => drop(arguments.insert(name.clone(), self.argument(raw, Strings::of(kind, &name))?)),
+            }
+        }
+        for (raw, blocks) in generated {
+            for (name, bodies) in expand(&mut Parser::default(), &blocks).ok_or_else(|| self.malformed(raw))? {
+                let written = arguments.remove(name).map(|found| Expr::List(found.expr.bodies().to_vec()));
+                let expr = Expr::call("concat", written.into_iter().chain([bodies]).collect());
+                arguments.insert(name.to_owned(), Argument { span: self.span(raw), expr, blocks: Vec::new() });
+            }
+        }
+        Ok(arguments)
+    }
+}
+
+fn lower(parser: &mut Parser, value: &Value, strings: Strings) -> Option<Expr> {
+    if let Some(items) = value.items() {
+        return items.iter().map(|item| lower(parser, item, strings)).collect::<Option<_>>().map(Expr::List);
+    }
+    let Some(entries) = value.entries() else {
+        return match (value.as_str(), strings) {
+            (Some(text), Strings::Templates) => parser.template_text(text).ok(),
+            (Some(text), Strings::Bare) => parser.expression(text).or_else(|_| parser.template_text(text)).ok(),
+            _ => Some(Expr::Literal(value.clone())),
+        };
+    };
+    let mut pairs = Vec::new();
+    for (key, member) in entries {
+        match key.as_str() {
+            _ if strings == Strings::Literal => pairs.push((Expr::text(key), lower(parser, member, strings)?)),
+            COMMENT => {}
+            DYNAMIC if is_dynamic(member) => {
+                pairs.extend(expand(parser, member)?.into_iter().map(|(name, bodies)| (Expr::text(name), bodies)));
+            }
+            _ => pairs.push((parser.template_text(key).ok()?, lower(parser, member, strings)?)),
+        }
+    }
+    Some(Expr::Object(pairs))
+}
+
+/// A nested block is one object, or a list of them.
+fn bodies(block: &Value) -> &[Value] {
+    block.items().unwrap_or(std::slice::from_ref(block))
+}
+
+fn is_dynamic(blocks: &Value) -> bool {
+    blocks.entries().is_some() && blocks.members().flat_map(bodies).any(|body| !body.get("for_each").is_null())
+}
+
+/// For each name under `dynamic`, the list of bodies that it stands for.
+fn expand<'v>(parser: &mut Parser, blocks: &'v Value) -> Option<Vec<(&'v str, Expr)>> {
+    let mut expanded = Vec::new();
+    for (name, block) in blocks.entries()? {
+        let mut lists = Vec::new();
+        for body in bodies(block) {
+            let iterator = body.get("iterator").as_str().unwrap_or(name);
+            let for_each = lower(parser, body.get("for_each"), Strings::Templates)?;
+            parser.bound.push(iterator.to_owned());
+            let content = bodies(body.get("content")).first().and_then(|it| lower(parser, it, Strings::Templates));
+            parser.bound.pop();
+            lists.push(dynamic_bodies(iterator, Some(for_each), content));
+        }
+        expanded.push((name.as_str(), Expr::call("concat", lists)));
+    }
+    Some(expanded)
+}

@@ -1,0 +1,208 @@
+//! The blocks that the files of one folder declare.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::block::{Argument, Arguments, Block, BlockId, Span};
+use super::files::{self, Files, SourceError};
+use crate::address::{Address, Mode, Pattern, PatternSet};
+use crate::lang::Expr;
+
+/// Whose rules choose the files: Terraform ignores `x.tofu`, and OpenTofu reads it instead of `x.tf`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    Terraform,
+    OpenTofu,
+}
+
+/// A block after any overrides, whose arguments may therefore be in other files.
+struct Declaration {
+    span: Span,
+    arguments: Arguments,
+}
+
+#[derive(Default)]
+pub struct Module {
+    pub folder: PathBuf,
+    blocks: BTreeMap<BlockId, Declaration>,
+    /// The `moved`, `removed` and `import` blocks.
+    statements: Vec<Block>,
+    /// What the statements name, and for each pattern its statement's position.
+    named: (PatternSet, Vec<usize>),
+    /// The entries of `required_providers`, by local name.
+    pub requirements: BTreeMap<String, Expr>,
+    /// An empty `backend "s3" {}` does not count: that is how a module makes room for Terragrunt's.
+    pub has_backend: bool,
+}
+
+impl Module {
+    pub fn load(files: &dyn Files, folder: &Path, dialect: Dialect) -> Result<Self, SourceError> {
+        let names = files::list(files, folder)?;
+        let mut chosen: Vec<_> = names.iter().filter(|name| dialect.reads(name, &names)).collect();
+        chosen.sort_by_key(|name| is_override(name));
+        let mut module = Self { folder: folder.to_owned(), ..Self::default() };
+        for name in chosen {
+            for block in files::parse(files, &folder.join(name))?.blocks {
+                module.add(block);
+            }
+        }
+        module.named = named_by(&module.statements);
+        Ok(module)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty() && self.statements.is_empty()
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &BlockId> {
+        self.blocks.keys()
+    }
+
+    /// `None` if the block is not declared.
+    pub fn span(&self, block: &BlockId) -> Option<&Span> {
+        self.blocks.get(block).map(|declared| &declared.span)
+    }
+
+    pub fn written(&self, block: &BlockId, name: &str) -> Option<&Argument> {
+        self.blocks.get(block)?.arguments.get(name)
+    }
+
+    pub fn argument(&self, block: &BlockId, name: &str) -> Option<&Expr> {
+        self.written(block, name).map(|argument| &argument.expr)
+    }
+
+    pub fn arguments(&self, block: &BlockId) -> impl Iterator<Item = (&str, &Argument)> {
+        let arguments = self.blocks.get(block).into_iter().flat_map(|declared| &declared.arguments);
+        arguments.map(|(name, argument)| (name.as_str(), argument))
+    }
+
+    /// The arguments of a block that are plain strings. Heredocs are left out: their line ends vary with the checkout.
+    pub fn strings(&self, block: &BlockId) -> impl Iterator<Item = (&str, &str)> {
+        let strings = self.arguments(block).filter_map(|(name, argument)| Some((name, argument.expr.as_str()?)));
+        strings.filter(|(_, text)| !text.contains('\n'))
+    }
+
+    /// The `provider` blocks of one provider, whatever their alias.
+    pub fn configurations_of(&self, provider: &str) -> impl Iterator<Item = &BlockId> {
+        let from_first = self.blocks.range(BlockId::Provider { name: provider.to_owned(), alias: None }..);
+        let blocks = from_first.map(|(block, _)| block);
+        blocks.take_while(move |block| matches!(block, BlockId::Provider { name, .. } if name == provider))
+    }
+
+    pub fn configures_a_provider(&self) -> bool {
+        self.blocks.iter().any(|(id, block)| matches!(id, BlockId::Provider { .. }) && !block.arguments.is_empty())
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &str> {
+        self.blocks().filter_map(|block| if let BlockId::Call(name) = block { Some(name.as_str()) } else { None })
+    }
+
+    /// The folder of the module that a call names by a relative path.
+    pub fn called_folder(&self, call: &str) -> Option<PathBuf> {
+        let source = self.argument(&BlockId::Call(call.to_owned()), "source")?.as_str()?.replace('\\', "/");
+        let is_local = source.starts_with("./") || source.starts_with("../") || source == "..";
+        is_local.then(|| files::normalize(&self.folder.join(source)))
+    }
+
+    /// The statements that name `address`, as seen from this module, or something around it.
+    pub(super) fn statements_on(&self, address: &Address) -> impl Iterator<Item = &Block> + use<'_> {
+        let (patterns, owners) = &self.named;
+        patterns.covering(address).into_iter().filter_map(|pattern| self.statements.get(*owners.get(pattern)?))
+    }
+
+    pub(super) fn has_statements(&self) -> bool {
+        !self.statements.is_empty()
+    }
+
+    fn add(&mut self, block: Block) {
+        let resource = |mode, type_name: &String, name: &String| BlockId::Resource {
+            mode,
+            type_name: type_name.clone(),
+            name: name.clone(),
+        };
+        let id = match (block.kind.as_str(), block.labels.as_slice()) {
+            ("resource", [type_name, name]) => resource(Mode::Managed, type_name, name),
+            ("data", [type_name, name]) => resource(Mode::Data, type_name, name),
+            ("ephemeral", [type_name, name]) => resource(Mode::Ephemeral, type_name, name),
+            ("module", [name]) => BlockId::Call(name.clone()),
+            ("output", [name]) => BlockId::Output(name.clone()),
+            ("variable", [name]) => BlockId::Variable(name.clone()),
+            ("provider", [name]) => {
+                let alias = block.argument("alias").and_then(Expr::as_str);
+                BlockId::Provider { name: name.clone(), alias: alias.map(str::to_owned) }
+            }
+            ("locals", []) => {
+                for (name, value) in block.arguments {
+                    self.declare(BlockId::Local(name), value.span.clone(), [("value".to_owned(), value)].into());
+                }
+                return;
+            }
+            ("check", [_]) => {
+                let scoped = block.arguments.get("data").into_iter().flat_map(|data| &data.blocks);
+                return scoped.for_each(|data_source| self.add(data_source.clone()));
+            }
+            ("terraform", []) => return self.add_settings(&block),
+            ("moved" | "removed" | "import", []) => return self.statements.push(block),
+            _ => return,
+        };
+        self.declare(id, block.span, block.arguments);
+    }
+
+    fn add_settings(&mut self, settings: &Block) {
+        let entries = |name| settings.argument(name).into_iter().flat_map(Expr::bodies).flat_map(Expr::entries);
+        self.requirements.extend(entries("required_providers").map(|(name, it)| (name.to_owned(), it.clone())));
+        self.has_backend |= entries("backend").chain(entries("cloud")).next().is_some();
+    }
+
+    /// A block that is declared again, in an override file, replaces the arguments that it names.
+    fn declare(&mut self, id: BlockId, span: Span, mut arguments: Arguments) {
+        let declared = self.blocks.entry(id).or_insert_with(|| Declaration { span, arguments: Arguments::new() });
+        if let (Some(old), Some(new)) = (declared.arguments.get("lifecycle"), arguments.get_mut("lifecycle")) {
+            new.expr = merged_lifecycle(&old.expr, &new.expr);
+        }
+        declared.arguments.extend(arguments);
+    }
+}
+
+/// Of all nested blocks, only this one is overridden argument by argument.
+fn merged_lifecycle(old: &Expr, new: &Expr) -> Expr {
+    let merged: BTreeMap<_, _> = [old, new].into_iter().flat_map(Expr::bodies).flat_map(Expr::entries).collect();
+    Expr::List(vec![Expr::Object(merged.into_iter().map(|(name, it)| (Expr::text(name), it.clone())).collect())])
+}
+
+fn named_by(statements: &[Block]) -> (PatternSet, Vec<usize>) {
+    let named = statements.iter().enumerate().flat_map(|(position, statement)| {
+        let ends = ["from", "to"].into_iter().filter_map(|end| statement.argument(end));
+        ends.filter_map(move |end| Some((end.as_address()?.parse::<Pattern>().ok()?, position)))
+    });
+    let (patterns, owners) = named.unzip();
+    (PatternSet::new(patterns), owners)
+}
+
+impl Dialect {
+    fn reads(self, name: &str, sorted_names: &[String]) -> bool {
+        match (split_name(name), self) {
+            (None, _) => false,
+            (Some((_, language, _)), Self::Terraform) => language == "tf",
+            (Some((stem, "tf", json)), Self::OpenTofu) => {
+                sorted_names.binary_search(&format!("{stem}.tofu{json}")).is_err()
+            }
+            (Some(_), Self::OpenTofu) => true,
+        }
+    }
+}
+
+pub fn is_module_file(name: &str) -> bool {
+    split_name(name).is_some()
+}
+
+fn is_override(name: &str) -> bool {
+    split_name(name).is_some_and(|(stem, ..)| stem == "override" || stem.ends_with("_override"))
+}
+
+/// `main.tf.json` is `main`, `tf` and `.json`. Hidden files are no sources.
+fn split_name(name: &str) -> Option<(&str, &str, &str)> {
+    let (rest, json) = name.strip_suffix(".json").map_or((name, ""), |rest| (rest, ".json"));
+    let (stem, language) = rest.rsplit_once('.')?;
+    (matches!(language, "tf" | "tofu") && !name.starts_with('.')).then_some((stem, language, json))
+}

@@ -1,0 +1,40 @@
+//! The file and line that a finding points at.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::Intent;
+use crate::plan::{Change, Plan};
+use crate::source::{self, Edits, Place};
+use crate::value::AttrPath;
+
+type Find<'r> = Box<dyn Fn(&Change<'_>, Option<&str>) -> Option<Place> + Send + Sync + 'r>;
+
+pub struct Locator<'r>(Find<'r>);
+
+impl<'r> Locator<'r> {
+    pub fn new(plan: &'r Plan<'_>, intent: &'r Intent) -> Self {
+        let edits =
+            intent.base.as_ref().zip(intent.sources()).map(|(base, now)| Mutex::new(Edits::new(base, now, plan)));
+        Self(Box::new(move |change, attribute| {
+            let edits = edits.as_ref().map(|edits| edits.lock().unwrap_or_else(PoisonError::into_inner));
+            let edited = edits.and_then(|edits| edited_line(&edits, change, attribute));
+            edited.or_else(|| source::locate(intent.sources()?, plan, &change.address, attribute))
+        }))
+    }
+
+    /// The line that was edited, if that is known; else the one that declares the object or sets its attribute.
+    /// The path is relative to the repository's root.
+    pub fn find(&self, change: &Change<'_>, attribute: Option<&AttrPath>) -> Option<(String, usize)> {
+        let place = self.0(change, attribute.and_then(AttrPath::root))?;
+        Some((place.file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"), place.line))
+    }
+}
+
+fn edited_line(edits: &Edits<'_>, change: &Change<'_>, attribute: Option<&str>) -> Option<Place> {
+    let of_presence = || edits.line_of_presence(&change.address);
+    match change.action {
+        action if action.vacates() => of_presence(),
+        action if action.creates() && !action.replaces() && attribute.is_none() => of_presence(),
+        _ => edits.line_of_update(&change.address, attribute),
+    }
+}
