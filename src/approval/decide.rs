@@ -10,7 +10,7 @@ use crate::policy::{Approvers, Level, Policy, Who};
 use crate::review::approvers::Responsibility;
 use crate::review::codes;
 use crate::review::report::{Finding, IgnoredCommand, Report};
-use crate::value::{Text, code};
+use crate::value::{Redactor, Text, code};
 
 /// Why a command did not count.
 #[derive(Debug, Clone, Copy, thiserror::Error)]
@@ -66,8 +66,9 @@ pub fn decide(reports: &[Report], policy: &Policy, facts: &Facts) -> Approvals {
     for (by, body, integrity) in comments.chain(review_texts) {
         for command in commands(body) {
             let Err(rejection) = tally.obey(by, &command, integrity) else { continue };
-            let code = command.code.map(Text::plain);
-            let ignored = IgnoredCommand { by: Text::plain(by), code, why: Text::plain(rejection) };
+            let code = command.code.map(Redactor::without_plan);
+            let ignored =
+                IgnoredCommand { by: Redactor::without_plan(by), code, why: Redactor::without_plan(rejection) };
             if listed.insert(ignored.clone()) {
                 approvals.ignored_commands.push(ignored);
             }
@@ -83,7 +84,9 @@ pub fn decide(reports: &[Report], policy: &Policy, facts: &Facts) -> Approvals {
     for (team, members) in &facts.teams {
         if let Err(why) = members {
             let team = code(Who::Team(team.clone()));
-            approvals.problems.push(Text::plain(format_args!("The members of {team} could not be listed: {why}.")));
+            approvals
+                .problems
+                .push(Redactor::without_plan(format_args!("The members of {team} could not be listed: {why}.")));
         }
     }
     approvals
@@ -200,8 +203,8 @@ impl<'a> Ballot<'a> {
             plan: self.plan.clone(),
             rule: self.finding.rule.clone(),
             address: self.finding.address.clone(),
-            by: votes.iter().map(|vote| Text::plain(vote.by)).collect(),
-            reason: Text::plain(reasons.join("; ")),
+            by: votes.iter().map(|vote| Redactor::without_plan(vote.by)).collect(),
+            reason: Redactor::without_plan(reasons.join("; ")),
         }
     }
 }

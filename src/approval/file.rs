@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use crate::policy::Level;
 use crate::receipt::{KEY_VARIABLE, Key, Purpose, signed_bytes};
 use crate::review::report::{Approved, Finding, IgnoredCommand, PlanReport, Report};
-use crate::value::{Text, json_error};
+use crate::value::{Redactor, Text, json_error};
 
 const KIND: &str = "approvals";
 const FORMAT_VERSION: &str = "1.0";
@@ -60,9 +60,9 @@ pub enum ApprovalsError {
 impl Approvals {
     pub(super) fn new(head: Option<&str>) -> Self {
         Self {
-            kind: Text::plain(KIND),
-            format_version: Text::plain(FORMAT_VERSION),
-            head: head.map(Text::plain),
+            kind: Text::literal(KIND),
+            format_version: Text::literal(FORMAT_VERSION),
+            head: head.map(Redactor::without_plan),
             approved: Vec::new(),
             partly_approved: Vec::new(),
             ignored_commands: Vec::new(),
@@ -73,7 +73,8 @@ impl Approvals {
 
     /// A pull request that cannot be read approves nothing.
     pub fn unreadable(why: impl std::fmt::Display) -> Self {
-        let problem = Text::plain(format_args!("The pull request could not be read, so nothing is approved: {why}."));
+        let problem =
+            Redactor::without_plan(format_args!("The pull request could not be read, so nothing is approved: {why}."));
         Self { problems: vec![problem], ..Self::new(None) }
     }
 

@@ -13,7 +13,7 @@ use crate::drift::{self, DriftReport};
 use crate::os::{encoding, files};
 use crate::render::{self, Format, Options};
 use crate::review::report::{IgnoredCommand, PlanReport, Report};
-use crate::value::{Text, json_error};
+use crate::value::{Redactor, Text, json_error};
 
 const MAX_REPORT_BYTES: u64 = 1024 * files::MIB;
 const HOW_TO_MAKE_ONE: &str = "make one with `plangate check PLAN --output json=FILE`";
@@ -63,7 +63,7 @@ impl SavedReports {
                 AnyReport::Review(approval_notes.onto(Report { skipped, ..Report::new(told_apart(plans)) }))
             }
             (false, Some(first)) => {
-                first.errors.extend(unreadable.iter().map(Text::plain));
+                first.errors.extend(unreadable.iter().map(Redactor::without_plan));
                 AnyReport::Drift(Box::new(drift::merge(drifts)))
             }
         };
@@ -208,7 +208,7 @@ fn told_apart(plans: Vec<(&Path, PlanReport)>) -> Vec<PlanReport> {
     }
     let rename = |(file, mut plan): (&Path, PlanReport)| {
         if only_file.get(&plan.name) == Some(&None) {
-            plan.name = Text::plain(format_args!("{} ({})", plan.name, file.display()));
+            plan.name = Redactor::without_plan(format_args!("{} ({})", plan.name, file.display()));
         }
         plan
     };

@@ -7,7 +7,7 @@ use super::gate::FailOn;
 use crate::external::git;
 use crate::forge::{Run, Status};
 use crate::review::report::{Report, Verdict};
-use crate::value::{Text, counted};
+use crate::value::{Redactor, Text, counted};
 
 /// The pull request's head in CI, where the checkout is often a merge commit that nobody pushed. Elsewhere `HEAD`.
 pub fn commit_under_review(dir: &Path) -> Option<Text> {
@@ -16,12 +16,14 @@ pub fn commit_under_review(dir: &Path) -> Option<Text> {
         dir.canonicalize().ok()?.ancestors().find(|folder| folder.join(".git").exists())?;
         git::commit(dir, "HEAD").ok()
     };
-    Run::current().commit.or_else(checked_out).map(Text::plain)
+    Run::current().commit.or_else(checked_out).map(Redactor::without_plan)
 }
 
 pub fn commit_id(text: &str) -> Result<Text, &'static str> {
     let is_whole = [40, 64].contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_whole.then(|| Text::plain(text.to_ascii_lowercase())).ok_or("write the whole id, as `git rev-parse` prints it")
+    is_whole
+        .then(|| Redactor::without_plan(text.to_ascii_lowercase()))
+        .ok_or("write the whole id, as `git rev-parse` prints it")
 }
 
 /// The status for the pull request's `head`. It holds no text from a plan.

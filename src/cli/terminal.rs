@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::Failure;
 use crate::render::defuse_log_commands;
-use crate::value::Text;
+use crate::value::Redactor;
 
 /// Writes to standard output, without colour when that is not a terminal or `NO_COLOR` is set.
 ///
@@ -22,7 +22,7 @@ pub fn print(text: &str) -> Result<(), Failure> {
 
 /// Writes lines to standard error, with nothing in them that a terminal or a CI runner would act on.
 pub fn note(message: impl Display) {
-    let lines: String = message.to_string().lines().map(|line| format!("{}\n", Text::plain(line))).collect();
+    let lines: String = message.to_string().lines().map(|line| format!("{}\n", Redactor::without_plan(line))).collect();
     // There is nowhere left to report a failure to write here.
     let _ = io::stderr().write_all(defuse_log_commands(lines).as_bytes());
 }

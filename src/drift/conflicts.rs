@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use super::hash;
 use super::report::{Conflict, Owned, Place, RootReport, Seen};
 use crate::address::Address;
-use crate::value::Text;
+use crate::value::{Redactor, Text};
 
 pub fn find(roots: &[RootReport], today: Date) -> Vec<Conflict> {
     let mut owners: HashMap<&Text, Vec<(&Text, &Owned)>> = HashMap::new();
@@ -28,7 +28,7 @@ fn conflict(mut owners: Vec<(&Text, &Owned)>, today: Date) -> Option<Conflict> {
     let place = |(plan, owned): &(&Text, &Owned)| Place { plan: (*plan).clone(), address: owned.address.clone() };
     let owners: Vec<_> = owners.iter().map(place).collect();
     let seen = Seen::new(fingerprint(&owners), today);
-    Some(Conflict { type_name: Text::plain(type_name), id, seen, owners })
+    Some(Conflict { type_name: Redactor::without_plan(type_name), id, seen, owners })
 }
 
 pub fn fingerprint(owners: &[Place]) -> Text {

@@ -17,7 +17,7 @@ use crate::policy::{Policy, RuleId};
 use crate::review::report::PlanReport;
 use crate::rules::Context;
 use crate::rules::analysis::scope::Intent;
-use crate::value::{Text, code};
+use crate::value::{Redactor, Text, code};
 
 /// The report on one root. `folder` is the absolute path that the engine ran in, where that is known.
 pub fn examine(
@@ -62,7 +62,15 @@ fn try_examine(name: &str, cx: Context<'_, '_>, folder: Option<&Path>, today: Da
 
     let is_clean = unapplied.is_empty() && drift.iter().all(|item| item.kind == OutsideKind::Tolerated);
     let verdict = if is_clean { Verdict::Clean } else { Verdict::Drift };
-    Ok(RootReport { name: Text::plain(name), verdict, warnings, drift, unapplied, objects, ..RootReport::default() })
+    Ok(RootReport {
+        name: Redactor::without_plan(name),
+        verdict,
+        warnings,
+        drift,
+        unapplied,
+        objects,
+        ..RootReport::default()
+    })
 }
 
 /// A plan that stopped part-way, or does something unheard of, proves nothing.
@@ -70,7 +78,7 @@ fn check_is_understood(cx: &Context<'_, '_>, review: &PlanReport) -> Result<(), 
     let mut findings = review.findings.iter();
     if let Some(finding) = findings.find(|finding| RuleId::from_name(&finding.rule).is_some_and(RuleId::is_absolute)) {
         let address = finding.address.as_ref().map(|address| format!("{}: ", code(address))).unwrap_or_default();
-        return Err(Text::plain(format_args!("{address}{} {}", finding.message, finding.fix)));
+        return Err(Redactor::without_plan(format_args!("{address}{} {}", finding.message, finding.fix)));
     }
     let is_known = |action| matches!(action, Action::NoOp | Action::Update | Action::Delete);
     match cx.plan.drift.iter().find(|drifted| drifted.address.mode == Mode::Managed && !is_known(drifted.action)) {

@@ -13,7 +13,7 @@ pub fn number(hash: Sha256) -> u64 {
 }
 
 pub fn finish(hash: Sha256) -> Text {
-    Text::plain(format_args!("{:016x}", number(hash)))
+    Text::of_digest(&number(hash).to_be_bytes())
 }
 
 pub fn of(parts: impl IntoIterator<Item = impl AsRef<str>>) -> Text {

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 
 use super::report::{DriftReport, ShardReport, Verdict};
 use super::{Baseline, conclude};
-use crate::value::{Text, code, listed};
+use crate::value::{Redactor, Text, code, listed};
 
 /// One report on all the roots, with the conflicts between them.
 ///
@@ -14,7 +14,7 @@ use crate::value::{Text, code, listed};
 pub fn merge(mut reports: Vec<DriftReport>) -> DriftReport {
     let mut errors = shard_errors(reports.iter().filter_map(|report| report.shard.as_ref()));
     if reports.is_empty() {
-        errors.push(Text::plain("there is no report to merge"));
+        errors.push(Text::literal("there is no report to merge"));
     }
     let date = reports.iter().map(|report| report.date).max().unwrap_or(Date::ZERO);
     let was_sharded = reports.iter().any(|report| report.shard.is_some());
@@ -31,7 +31,7 @@ pub fn merge(mut reports: Vec<DriftReport>) -> DriftReport {
     let mut names = HashSet::new();
     let repeated: Vec<_> = roots.iter().filter(|root| !names.insert(&root.name)).map(|root| code(&root.name)).collect();
     if errors.is_empty() && !repeated.is_empty() {
-        errors.push(Text::plain(format_args!(
+        errors.push(Redactor::without_plan(format_args!(
             "more than one report covers {}; give each report once, and tell runs apart with `--name`",
             listed(repeated)
         )));
@@ -58,7 +58,7 @@ fn distrust(report: &mut DriftReport) {
     }
     let is_explained = !report.errors.is_empty() || report.plans.iter().any(|root| root.verdict == Verdict::Error);
     if !is_explained && (report.verdict == Verdict::Error || report.plans.is_empty() && report.shard.is_none()) {
-        report.errors.push(Text::plain("a report is incomplete and does not say why; run `drift` again"));
+        report.errors.push(Text::literal("a report is incomplete and does not say why; run `drift` again"));
     }
 }
 
@@ -84,5 +84,5 @@ fn shard_errors<'r>(shards: impl Iterator<Item = &'r ShardReport>) -> Vec<Text> 
             errors.push(format!("repeated shard {repeated}; give each shard's report once"));
         }
     }
-    errors.into_iter().map(Text::plain).collect()
+    errors.into_iter().map(Redactor::without_plan).collect()
 }

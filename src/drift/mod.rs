@@ -49,7 +49,7 @@ pub fn conclude(
     };
     let mut report = DriftReport {
         kind: Kind::Drift,
-        format_version: Text::plain(FORMAT_VERSION),
+        format_version: Text::literal(FORMAT_VERSION),
         verdict,
         date: today,
         summary,

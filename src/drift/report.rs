@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::policy::Level;
 use crate::review::report::{ActionKind, Detail, Skipped};
-use crate::value::{Text, one_line};
+use crate::value::{Redactor, Text, one_line};
 
 pub const FORMAT_VERSION: &str = "1.0";
 
@@ -281,7 +281,11 @@ impl DriftReport {
 impl RootReport {
     /// The report on a root that could not be checked. The error must hold none of its values.
     pub fn failed(name: &str, error: impl std::fmt::Display) -> Self {
-        Self { name: Text::plain(name), error: Some(Text::plain(one_line(error))), ..Self::default() }
+        Self {
+            name: Redactor::without_plan(name),
+            error: Some(Redactor::without_plan(one_line(error))),
+            ..Self::default()
+        }
     }
 
     /// The items that count as drift: all but the tolerated ones.

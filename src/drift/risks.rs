@@ -11,7 +11,7 @@ use crate::policy::{Level, RuleId};
 use crate::review::report::{Finding, PlanReport};
 use crate::review::{conclude, review_in};
 use crate::rules::Context;
-use crate::value::Text;
+use crate::value::{Redactor, Text};
 
 /// The open findings, by the address that they are about.
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Risks {
         }
         let json = Change::plan_of(cx.outside.0.iter().map(|outside| outside.drifted));
         let Some(plan) = read_plans(&json).pop() else { return Ok(Self::default()) };
-        let plan = plan.map_err(Text::plain)?;
+        let plan = plan.map_err(Redactor::without_plan)?;
         let mut as_plan = Context::new(&plan, cx.policy, cx.intent);
         as_plan.take_secrets_of(cx);
         let review = review(&as_plan, name, today)?;

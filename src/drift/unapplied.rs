@@ -10,7 +10,7 @@ use crate::plan::{Action, Change, ChangeId, OutputChange};
 use crate::policy::catalogue::is_routine_rebuild;
 use crate::review::report::ActionKind;
 use crate::rules::Context;
-use crate::value::{AttrPath, Difference, Order, Text, Value, diff};
+use crate::value::{AttrPath, Difference, Order, Redactor, Text, Value, diff};
 
 /// Why a plan holds a change.
 pub enum Origin {
@@ -122,7 +122,7 @@ pub fn besides_changes(cx: &Context<'_, '_>, today: Date) -> Vec<Unapplied> {
         seen: Seen::new(fingerprint(&address, action), today),
         address,
         action: ActionKind::of(action),
-        reason: reason.map(Text::plain),
+        reason: reason.map(Redactor::without_plan),
         risks: Vec::new(),
     };
     let deferred = cx.plan.deferred.iter().map(|deferred| &deferred.change);

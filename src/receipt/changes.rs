@@ -9,7 +9,7 @@ use crate::address::{Address, Key};
 use crate::plan::{Action, Change, Invocation, OutputChange, ReplaceOrder};
 use crate::policy::catalogue::{Rebuild, is_routine_rebuild};
 use crate::rules::Context;
-use crate::value::{AttrPath, Kind, Redactor, Text, Value};
+use crate::value::{AttrPath, Kind, Redactor, Text, Value, inert};
 
 /// Stands for each key of an address in which one holds a secret.
 pub const MASKED_KEY: &str = "(sensitive)";
@@ -17,7 +17,8 @@ pub const MASKED_KEY: &str = "(sensitive)";
 /// One thing that the apply does. Unlike the record made from it, it holds values.
 #[derive(Default)]
 pub struct Planned<'p> {
-    pub address: Text,
+    /// With its keys, which may be secret.
+    pub address: String,
     /// The address without its string keys, which is the same whichever of them count as secret.
     pub masked_address: Text,
     pub has_secret_address: bool,
@@ -36,24 +37,30 @@ pub struct Planned<'p> {
 }
 
 impl<'p> Planned<'p> {
-    pub fn shown_address(&self) -> &Text {
-        if self.has_secret_address { &self.masked_address } else { &self.address }
+    pub fn shown_address(&self) -> Text {
+        if self.has_secret_address { self.masked_address.clone() } else { Redactor::without_plan(&self.address) }
     }
 
     pub fn values(&self) -> Option<Spot<'p>> {
         self.values.clone().map(|(path, before, after)| Spot::new(path, before, after))
     }
 
-    fn named(address: Text, type_name: &'p str, action: &str) -> Self {
-        Self { masked_address: address.clone(), address, type_name, action: Text::plain(action), ..Self::default() }
+    fn named(address: impl std::fmt::Display, type_name: &'p str, action: &str) -> Self {
+        Self {
+            masked_address: Redactor::without_plan(&address),
+            address: inert(address),
+            type_name,
+            action: Redactor::without_plan(action),
+            ..Self::default()
+        }
     }
 
     fn of_object(change: &'p Change<'_>, action: &str, redactor: &Redactor) -> Self {
         Self {
             masked_address: masked(&change.address),
             has_secret_address: has_secret_key(&change.address, redactor),
-            deposed: change.deposed.as_ref().map(Text::plain),
-            ..Self::named(Text::plain(&change.address), change.type_name(), action)
+            deposed: change.deposed.as_ref().map(Redactor::without_plan),
+            ..Self::named(&change.address, change.type_name(), action)
         }
     }
 }
@@ -145,19 +152,16 @@ fn output<'p>(output: &'p OutputChange<'p>) -> Planned<'p> {
     // Under its name, so that an output called `password` is hidden like an attribute of that name.
     let values =
         Some((AttrPath::attribute(&output.name), None, &output.after)).filter(|_| output.action != Action::Delete);
-    Planned {
-        values,
-        ..Planned::named(Text::plain(format_args!("output.{}", output.name)), "output", output.action.name())
-    }
+    Planned { values, ..Planned::named(format!("output.{}", output.name), "output", output.action.name()) }
 }
 
 fn invocation<'p>(invocation: &'p Invocation<'p>, redactor: &Redactor) -> Planned<'p> {
     let action = if invocation.deferred { "deferred invoke" } else { "invoke" };
     // An action's address is not a resource's, so its keys are masked as text: from the first quote to the last.
     let keys = invocation.address.split_once('"').and_then(|(start, rest)| Some((start, rest.rsplit_once('"')?)));
-    let mut planned = Planned::named(Text::plain(&invocation.address), "action", action);
+    let mut planned = Planned::named(&invocation.address, "action", action);
     if let Some((start, (keys, end))) = keys {
-        planned.masked_address = Text::plain(format_args!("{start}\"{MASKED_KEY}\"{end}"));
+        planned.masked_address = Redactor::without_plan(format_args!("{start}\"{MASKED_KEY}\"{end}"));
         planned.has_secret_address = redactor.holds_secret(keys);
     }
     for (name, part) in [("triggered_by", &invocation.triggered_by), ("event", &invocation.event)] {
@@ -190,5 +194,5 @@ pub fn masked(address: &Address) -> Text {
             *name = MASKED_KEY.into();
         }
     }
-    Text::plain(address)
+    Redactor::without_plan(address)
 }

@@ -18,7 +18,7 @@ use super::{empty_blocks, overwrites};
 use crate::policy::{Level, Policy};
 use crate::review::report::{Finding, PlanReport, Report};
 use crate::rules::Context;
-use crate::value::{AttrPath, Text, Value};
+use crate::value::{AttrPath, Redactor, Text, Value, inert};
 
 /// What is known about a plan from outside its JSON.
 pub struct PlanFacts<'f> {
@@ -49,7 +49,7 @@ pub struct Review<'r> {
 pub struct SafeAddresses(HashMap<Text, Spellings>);
 
 struct Spellings {
-    whole: Text,
+    whole: String,
     masked: Text,
     has_secret_key: bool,
 }
@@ -58,7 +58,7 @@ impl SafeAddresses {
     pub fn new(cx: &Context<'_, '_>) -> Self {
         let addresses = cx.plan.changes.iter().chain(&cx.plan.drift).flat_map(|change| change.addresses());
         let spellings = |address| Spellings {
-            whole: Text::plain(address),
+            whole: inert(address),
             masked: masked(address),
             has_secret_key: has_secret_key(address, &cx.redactor),
         };
@@ -73,10 +73,10 @@ impl SafeAddresses {
     }
 
     /// How a receipt may have written the finding's address: its review may have taken other keys for secrets.
-    pub fn spellings(&self, finding: &Finding) -> Vec<Option<Text>> {
+    pub fn spellings<'s>(&'s self, finding: &'s Finding) -> Vec<Option<&'s str>> {
         match finding.address.as_ref().and_then(|shown| self.0.get(shown)) {
-            Some(spellings) => vec![Some(spellings.whole.clone()), Some(spellings.masked.clone())],
-            None => vec![finding.address.clone()],
+            Some(spellings) => vec![Some(&spellings.whole), Some(&spellings.masked)],
+            None => vec![finding.address.as_deref()],
         }
     }
 }
@@ -124,10 +124,10 @@ impl Receipt {
     /// `plans` are in the report's order.
     pub fn new(review: Review<'_>, plans: Vec<Recorded>) -> Self {
         Self {
-            format_version: Text::plain(FORMAT_VERSION),
+            format_version: Text::literal(FORMAT_VERSION),
             reviewed_at: review.now,
-            commit: review.commit.map(Text::plain),
-            policy_digest: Text::plain(&review.policy.digest),
+            commit: review.commit.map(Redactor::without_plan),
+            policy_digest: Redactor::without_plan(&review.policy.digest),
             fail_on: review.fail_on,
             verdict: review.report.verdict,
             accepted: review.accepted,
@@ -138,7 +138,7 @@ impl Receipt {
 }
 
 fn record(cx: &Context<'_, '_>, change: &Planned<'_>, key: Option<&Key>) -> ChangeRecord {
-    let address = change.shown_address();
+    let address = &change.shown_address();
     let describer =
         Describer { redactor: &cx.redactor, key, address, type_name: change.type_name, volatile: &cx.policy.volatile };
     let strict = Describer { volatile: &[], ..describer };

@@ -15,7 +15,7 @@ use crate::policy::{Level, RuleId, is_later_rule};
 use crate::review::report::{Finding, Verdict};
 use crate::review::{conclude, review_in};
 use crate::rules::Context;
-use crate::value::{Text, code, listed};
+use crate::value::{Redactor, Text, code, listed};
 
 /// Why a plan is not covered.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -196,7 +196,8 @@ impl<'v> Verifier<'v> {
             (!objections.is_empty()).then_some(Refusal::GateObjects),
         ];
         let same_lineage = candidate.facts.state.is_some() && record.lineage.as_ref().is_some_and(|id| !id.is_empty());
-        let root_unchecked = record.names_root && *record.name != *Text::plain(candidate.name) && !same_lineage;
+        let root_unchecked =
+            record.names_root && *record.name != *Redactor::without_plan(candidate.name) && !same_lineage;
         let remarks = [
             root_unchecked.then(|| Remark::RootUnchecked(record.name.clone())),
             (!same_policy).then_some(Remark::OtherPolicy),
@@ -207,7 +208,7 @@ impl<'v> Verifier<'v> {
 
     /// The plans of the receipt that the candidate's name leaves possible.
     fn records_for(&self, candidate: &Candidate<'_>) -> Result<Vec<&'v PlanRecord>, Refusal> {
-        let (given, plans) = (Text::plain(candidate.name), &self.receipt.plans);
+        let (given, plans) = (Redactor::without_plan(candidate.name), &self.receipt.plans);
         // The plans of one file are called `name#1`, `name#2` and so on.
         let is_namesake = |record: &&PlanRecord| {
             record.name == given
@@ -266,7 +267,7 @@ fn acceptance(receipt: &Receipt, approvals: Option<IsApproved<'_>>) -> Result<()
 fn excuse_later_rules(objections: &mut Vec<Finding>, differences: &[Difference], cx: &Context<'_, '_>) {
     let addresses = SafeAddresses::new(cx);
     let unseen = differences.iter().filter(|found| !matches!(found.kind, Kind::NotCompared | Kind::Reordered));
-    let unseen: HashSet<_> = unseen.map(|found| &found.address).collect();
+    let unseen: HashSet<_> = unseen.map(|found| &*found.address).collect();
     objections.retain(|finding| {
         let has_changed = addresses.spellings(finding).iter().flatten().any(|address| unseen.contains(address));
         has_changed || !is_later_rule(&finding.rule)
@@ -297,15 +298,15 @@ fn objections(
     today: Date,
 ) -> Result<Vec<Finding>, Refusal> {
     let accepted: HashMap<_, Level> =
-        record.findings.iter().map(|found| ((found.rule.clone(), found.address.clone()), found.level)).collect();
+        record.findings.iter().map(|found| ((&*found.rule, found.address.as_deref()), found.level)).collect();
     let addresses = SafeAddresses::new(cx);
     let is_accepted = |finding: &Finding| {
         let rule = RuleId::from_name(&finding.rule);
         let mut levels = addresses
             .spellings(finding)
             .into_iter()
-            .filter_map(|address| accepted.get(&(finding.rule.clone(), address)));
-        let was_read = levels.any(|level| finding.level <= *level);
+            .filter_map(|address| accepted.get(&(&*finding.rule, address)).copied());
+        let was_read = levels.any(|level| finding.level <= level);
         let is_subset = allow_subset && rule == Some(RuleId::PartialPlan) && finding.level == Level::Review;
         (was_read || is_subset) && !rule.is_some_and(RuleId::is_absolute)
     };

@@ -5,7 +5,7 @@ use super::{Options, defuse_log_commands};
 use crate::policy::custom::CustomRule;
 use crate::policy::{Policy, RuleId};
 use crate::rules::{Rule, rule};
-use crate::value::Text;
+use crate::value;
 
 pub fn list(policy: &Policy, options: Options) -> String {
     let row = |&id: &RuleId| [id.name().to_owned(), policy.level(id).name().to_owned(), rule(id).summary.to_owned()];
@@ -50,7 +50,7 @@ fn describe(rule: &CustomRule) -> Vec<String> {
 
 /// A policy's own words, on one line and without control characters.
 fn inert(text: &str) -> String {
-    Text::plain(Vec::from_iter(text.lines().map(str::trim)).join(" ").trim()).to_string()
+    value::inert(Vec::from_iter(text.lines().map(str::trim)).join(" ").trim())
 }
 
 pub fn markdown(policy: &Policy) -> String {

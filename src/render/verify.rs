@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::table::page::{DIM, GREEN, Page, RED};
 use super::{Options, defuse_log_commands};
 use crate::receipt::{Difference, KEY_VARIABLE, Kind, Outcome, Receipt, Refusal, Remark};
-use crate::value::{Text, counted, toml_string};
+use crate::value::{Redactor, Text, counted, toml_string};
 
 pub struct Verified<'v> {
     pub receipt: &'v Receipt,
@@ -18,7 +18,7 @@ pub struct Verified<'v> {
 pub fn render(verified: &Verified<'_>, options: Options) -> String {
     let mut page = Page::new(options);
     for (name, outcome) in &verified.plans {
-        let name = Text::plain(name);
+        let name = Redactor::without_plan(name);
         match outcome {
             None => page.paragraph(0, format_args!("{}  {name} could not be read", page.paint(RED, "ERROR"))),
             Some(outcome) => plan(&mut page, &name, outcome, verified.replanned),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::report::{Finding, PlanReport, Quorum};
 use crate::address::Address;
 use crate::policy::{Approvers, Policy};
-use crate::value::Text;
+use crate::value::{Redactor, Text};
 
 /// About the whole run, though listed under one plan: approvers of that plan alone do not answer for it.
 const POLICY_CHANGED: &str = "policy-changed";
@@ -43,7 +43,7 @@ impl<'r> Responsibility<'r> {
 
 impl Quorum {
     pub(crate) fn of(entry: &Approvers) -> Self {
-        Self { who: entry.who.iter().map(Text::plain).collect(), count: entry.count.get() }
+        Self { who: entry.who.iter().map(Redactor::without_plan).collect(), count: entry.count.get() }
     }
 }
 

@@ -38,7 +38,7 @@ fn of_change(cx: &Context<'_, '_>, change: &Change<'_>, named: &[&AttrPath]) -> 
         // The whole object is compared, as one attribute can be what makes another a secret.
         values = details(change.before(), change.after(), &change.forced_by, &cx.redactor);
     }
-    values.retain(|detail| attributes.contains(&detail.path.split(['.', '[']).next().unwrap_or_default()));
+    values.retain(|detail| attributes.contains(&AttrPath::first_name(&detail.path).unwrap_or_default()));
     values.sort_by_key(|detail| !detail.forces_replacement);
     values.truncate(MOST_VALUES);
     let attribute = attributes.first().map(|name| AttrPath::attribute(name));

@@ -28,7 +28,7 @@ impl Draft {
 
     fn new(rule: &str, level: Level, violation: Violation, redactor: &Redactor) -> Option<Self> {
         let finding = Finding {
-            rule: Text::plain(rule),
+            rule: Redactor::without_plan(rule),
             level: Some(level.min(violation.highest_level)).filter(|level| *level != Level::Off)?,
             address: None,
             message: redactor.text(violation.message),
@@ -78,5 +78,5 @@ pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Te
 
 pub fn locate(cx: &Context<'_, '_>, change: &Change<'_>, attribute: Option<&AttrPath>) -> Option<Location> {
     let (file, line) = cx.locator.find(change, attribute)?;
-    Some(Location { file: Text::plain(file), line })
+    Some(Location { file: Redactor::without_plan(file), line })
 }

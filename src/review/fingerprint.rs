@@ -74,5 +74,5 @@ impl Former {
 }
 
 fn shorten(hash: Sha256) -> Text {
-    Text::plain(hex::encode(&hash.finalize()[..8]))
+    Text::of_digest(&hash.finalize()[..8])
 }

@@ -108,7 +108,7 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
     let outputs = plan.outputs.iter().filter(|output| output.action != Action::NoOp);
     let deferred = plan.deferred.iter().map(|deferred| changes::deferred(cx, deferred));
     let report = PlanReport {
-        name: Text::plain(name),
+        name: Redactor::without_plan(name),
         has_changes: plan.has_changes(),
         summary: changes::summary(&changes),
         changes,

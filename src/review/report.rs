@@ -12,7 +12,7 @@ pub use super::skipped::{SkipReason, Skipped};
 use crate::plan::{Action, ReplaceOrder};
 use crate::policy::Level;
 use crate::rules::analysis::scope::ScopeKind;
-use crate::value::{Text, code, one_line};
+use crate::value::{Redactor, Text, code, one_line};
 
 pub const FORMAT_VERSION: &str = "1.0";
 
@@ -315,7 +315,7 @@ impl Report {
     /// A report on these plans. Without any, nothing was reviewed, which is an error.
     pub(crate) fn new(plans: Vec<PlanReport>) -> Self {
         Self {
-            format_version: Text::plain(FORMAT_VERSION),
+            format_version: Text::literal(FORMAT_VERSION),
             verdict: worst_verdict(&plans),
             approval_code: approval_code(&plans),
             plans,
@@ -367,7 +367,11 @@ fn worst_verdict(plans: &[PlanReport]) -> Verdict {
 impl PlanReport {
     /// The report on a plan that could not be reviewed. The error must hold none of the plan's values.
     pub(crate) fn failed(name: &str, error: impl std::fmt::Display) -> Self {
-        Self { name: Text::plain(name), error: Some(Text::plain(one_line(error))), ..Self::default() }
+        Self {
+            name: Redactor::without_plan(name),
+            error: Some(Redactor::without_plan(one_line(error))),
+            ..Self::default()
+        }
     }
 
     /// The verdict that its error and its open findings come to.

@@ -25,7 +25,7 @@ pub fn blocks(cx: &Context<'_, '_>) -> Vec<Silenced> {
 
 fn entry(cx: &Context<'_, '_>, rule: RuleId, change: Option<&Change<'_>>, reason: &str) -> Silenced {
     Silenced {
-        rule: Text::plain(rule.name()),
+        rule: Text::literal(rule.name()),
         address: change.map(|change| cx.redactor.text(&change.address)),
         reason: cx.redactor.text(reason),
     }

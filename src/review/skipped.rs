@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::value::{Text, counted, listed};
+use crate::value::{Redactor, Text, counted, listed};
 
 /// A file or a folder that was not reviewed.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -37,7 +37,7 @@ pub enum SkipReason {
 
 impl Skipped {
     pub(crate) fn new(path: &str, reason: SkipReason) -> Self {
-        Self { path: Text::plain(path), reason }
+        Self { path: Redactor::without_plan(path), reason }
     }
 
     /// "skipped 2 files with no plan and 1 hidden folder", unless nothing was.

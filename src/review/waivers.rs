@@ -6,7 +6,7 @@ use super::findings::Draft;
 use super::fingerprint::Former;
 use super::report::Finding;
 use crate::policy::{Level, Waivers};
-use crate::value::{Text, one_line, toml_string};
+use crate::value::{Redactor, Text, one_line, toml_string};
 
 /// Settles one finding, and notes in `named` each waiver that names it.
 pub fn apply(draft: Draft, former: &Former, plan: &str, waivers: &Waivers, today: Date, named: &mut [bool]) -> Finding {
@@ -22,7 +22,7 @@ pub fn apply(draft: Draft, former: &Former, plan: &str, waivers: &Waivers, today
         if !finding.waived && !waiver.has_expired(today) {
             finding.waived = true;
             finding.code = None;
-            finding.waiver_reason = Some(Text::plain(one_line(&waiver.reason)));
+            finding.waiver_reason = Some(Redactor::without_plan(one_line(&waiver.reason)));
         }
     }
     if finding.level == Level::Block && !finding.waived {
@@ -46,7 +46,7 @@ fn suggestion(finding: &Finding, address: Option<String>, plan: &str) -> Vec<Tex
         Some(format!("fingerprint = \"{}\"", finding.fingerprint)),
         Some("reason = \"\" # say why this is safe".to_owned()),
     ];
-    lines.into_iter().flatten().map(Text::plain).collect()
+    lines.into_iter().flatten().map(Redactor::without_plan).collect()
 }
 
 /// A glob that matches this name alone; `escape` leaves backslashes as they are.

@@ -22,7 +22,7 @@ pub use parse::{Borrowed, DEEPEST, Entries, ValueError, json_error, sort_entries
 pub use path::{AttrPath, PathError, Segment, Step, is_bare_name, segments};
 pub use redact::{Redactor, Shown};
 pub use secrets::{Edition, Secrets};
-pub use text::{Text, code, counted, listed, one_line, toml_string};
+pub use text::{Text, code, counted, inert, listed, one_line, toml_string};
 
 static NULL: Value<'static> = Value { kind: Kind::Null, sensitive: false };
 static UNKNOWN: Value<'static> = Value { kind: Kind::Unknown, sensitive: false };

@@ -39,6 +39,16 @@ impl AttrPath {
         })
     }
 
+    /// The path of those names.
+    pub fn of_names(text: &str) -> Self {
+        Self(Self::names(text).map(|name| Step::Key(name.to_owned())).collect())
+    }
+
+    /// The top-level attribute that a written path starts at.
+    pub fn first_name(text: &str) -> Option<&str> {
+        Self::names(text).next()
+    }
+
     /// The top-level attribute that the path starts at.
     pub fn root(&self) -> Option<&str> {
         self.keys().next()

@@ -35,6 +35,15 @@ impl fmt::Display for Shown {
     }
 }
 
+/// Proves that a text comes from this module.
+pub(super) struct Redacted(String);
+
+impl Redacted {
+    pub fn into_string(self) -> String {
+        self.0
+    }
+}
+
 /// How much of one value may be seen.
 pub(super) enum View<'v> {
     /// All of it or, of a collection, what its members allow.
@@ -225,7 +234,7 @@ impl Redactor {
             }
             _ => step.clone(),
         };
-        Text::new(AttrPath(path.0.iter().enumerate().map(step).collect()).to_string())
+        Text::new(Redacted(AttrPath(path.0.iter().enumerate().map(step).collect()).to_string()))
     }
 
     /// What differs between two values, without looking inside anything hidden.
@@ -240,7 +249,14 @@ impl Redactor {
         if self.known.edition == Edition::Current {
             cuts.extend(self.known.parts_of_prose(&text));
         }
-        Text::new(if cuts.is_empty() { text } else { without(&text, &joined(cuts), false) })
+        Text::new(Redacted(if cuts.is_empty() { text } else { without(&text, &joined(cuts), false) }))
+    }
+
+    /// Text that comes from no plan's values: a file's name, an error, a policy's or a forge's words.
+    ///
+    /// It loses the credentials that their form gives away. Copies of a plan's secrets are not known here.
+    pub fn without_plan(text: impl fmt::Display) -> Text {
+        Self::default().text(text)
     }
 
     /// What another program said, such as an error: it may name secrets, and repeat short ones.
@@ -252,7 +268,7 @@ impl Redactor {
             cuts.extend(self.known.copies.are_in(word).then_some(start..start + word.len()));
             start += word.len() + 1;
         }
-        Text::new(without(text, &joined(cuts), false))
+        Text::new(Redacted(without(text, &joined(cuts), false)))
     }
 
     /// Text that the plan's author wrote freely, such as a check's message: hidden whole if it holds a copy of a secret.

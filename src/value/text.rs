@@ -6,40 +6,69 @@ use std::ops::Deref;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Redactor;
+use super::redact::Redacted;
 use crate::address::is_invisible;
 
-/// One line of text without control characters. Text from a plan becomes one only by being redacted.
+/// One line of text without control characters, which has been redacted or is made of plangate's own words.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(from = "String")]
+#[serde(from = "Stored")]
 #[schemars(inline, description = "")]
 pub struct Text(String);
 
 impl Text {
-    pub(super) fn new(text: String) -> Self {
-        if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-            return Self(text);
-        }
-        let mut line = String::with_capacity(text.len());
-        for c in text.chars() {
-            match c {
-                '\n' => line.push_str("\\n"),
-                _ if is_invisible(c) => drop(write!(line, "\\u{:04x}", u32::from(c))),
-                _ => line.push(c),
-            }
-        }
-        Self(line)
+    /// Only the redactor can make the argument.
+    pub(super) fn new(redacted: Redacted) -> Self {
+        Self(made_inert(redacted.into_string()))
     }
 
-    /// For text that holds nothing from a plan's values: a file's name, an error, a policy's own words.
-    pub(crate) fn plain(text: impl fmt::Display) -> Self {
-        Self::new(text.to_string())
+    pub(crate) fn literal(words: &'static str) -> Self {
+        Self(inert(words))
+    }
+
+    /// A hash, in hexadecimal.
+    pub(crate) fn of_digest(digest: &[u8]) -> Self {
+        Self(hex::encode(digest))
     }
 }
 
+/// The text loses the credentials that their form gives away, such as a token or the password in a URL.
 impl From<String> for Text {
     fn from(text: String) -> Self {
-        Self::new(text)
+        Redactor::without_plan(text)
     }
+}
+
+/// A text of a report or a receipt. It was redacted when it was written, and digests may rest on its exact spelling.
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline, description = "")]
+struct Stored(String);
+
+impl From<Stored> for Text {
+    fn from(stored: Stored) -> Self {
+        Self(made_inert(stored.0))
+    }
+}
+
+/// On one line, with escapes for the characters that could drive a terminal or hide text. This redacts nothing.
+pub fn inert(text: impl fmt::Display) -> String {
+    made_inert(text.to_string())
+}
+
+fn made_inert(text: String) -> String {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return text;
+    }
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' => line.push_str("\\n"),
+            _ if is_invisible(c) => drop(write!(line, "\\u{:04x}", u32::from(c))),
+            _ => line.push(c),
+        }
+    }
+    line
 }
 
 impl Deref for Text {
@@ -94,7 +123,13 @@ pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::code;
+    use super::{Text, code};
+
+    #[test]
+    fn a_string_becomes_a_text_only_through_the_redactor() {
+        let text = Text::from("see https://app:hunter2@example.com\n".to_owned());
+        assert_eq!(&*text, "see https://app:(sensitive)@example.com\\n");
+    }
 
     #[test]
     fn code_is_set_off_whatever_backticks_it_holds() {

@@ -49,6 +49,8 @@ fn ordinary_text_that_resembles_a_secret_is_shown() {
         "run --password=$DB_PASSWORD --token={{token}}",
         "Holds the password of the database",
         "task-for-the-nightly-reconciliation-of-accounts",
+        "module.ghr_linux_x64.aws_launch_template.Runner2",
+        "module.hvs.aws_cloudwatch_log_group.app2",
         "npm_registry_mirror_for_the_build_machines",
         "YW4gb3JkaW5hcnkgdGV4dA==",
     ] {

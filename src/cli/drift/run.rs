@@ -21,7 +21,7 @@ use crate::os::signals::Cancellation;
 use crate::os::threads;
 use crate::plan::LARGEST_PLAN;
 use crate::policy::Policy;
-use crate::value::Text;
+use crate::value::inert;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running the engine")]
@@ -160,7 +160,7 @@ impl Progress {
     }
 
     fn start(&self, step: &str, name: &str) {
-        self.bar.set_message(format!("{step} {}", Text::plain(name)));
+        self.bar.set_message(format!("{step} {}", inert(name)));
     }
 
     fn done(&self, root: &RootReport) {

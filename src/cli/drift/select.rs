@@ -12,7 +12,7 @@ use crate::drift::Shard;
 use crate::drift::report::ShardReport;
 use crate::external::roots::{self, Language, Search, Stacks};
 use crate::review::report::{SkipReason, Skipped};
-use crate::value::{Text, counted, listed};
+use crate::value::{Redactor, Text, counted, listed};
 
 #[derive(clap::Args)]
 pub struct SelectionArgs {
@@ -158,7 +158,7 @@ impl SelectionArgs {
         errors.iter().for_each(|error| terminal::note(format_args!("error: {error}")));
         let shard = self.shard.map(|shard| shard.report(roots.iter().map(|root| root.name.as_str())));
         roots.retain(|root| self.shard.is_none_or(|shard| shard.holds(&root.name)));
-        Ok(Selection { roots, shard, errors: errors.into_iter().map(Text::plain).collect(), skipped })
+        Ok(Selection { roots, shard, errors: errors.into_iter().map(Redactor::without_plan).collect(), skipped })
     }
 }
 

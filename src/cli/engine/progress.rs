@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::cli::terminal;
 use crate::engine::state::Slot;
 use crate::engine::{Hook, Operation, Value};
-use crate::value::Text;
+use crate::value::inert;
 
 /// Past this many steps a terminal shows only the bar, since redrawing it under each line would set the pace.
 const MOST_LINES_ON_A_TERMINAL: u64 = 500;
@@ -45,7 +45,7 @@ impl Hook for Progress {
 
     fn started(&mut self, slot: &Slot, operation: Operation) {
         self.say(format_args!("{slot}: {}...", words(operation).0));
-        self.0.iter().for_each(|bar| bar.set_message(Text::plain(slot).to_string()));
+        self.0.iter().for_each(|bar| bar.set_message(inert(slot)));
     }
 
     fn finished(&mut self, slot: &Slot, operation: Operation, id: &Value) {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use super::policy_source::PolicyArgs;
 use super::{Exit, Failure, terminal};
 use crate::policy::{self, FILE_NAME, RuleId, STARTER};
-use crate::value::{Text, counted};
+use crate::value::{counted, inert};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -74,7 +74,7 @@ fn validate(source: &PolicyArgs) -> Result<(), Failure> {
     let policy = source.load_if_any(None)?.ok_or_else(none)?;
     let mut text = format!(
         "The policy is valid ({}): {}, {}, {}.\n",
-        Text::plain(policy.files.join(", ")),
+        inert(policy.files.join(", ")),
         counted(policy.protect.patterns().len(), "protected pattern"),
         counted(policy.custom.len(), "custom rule"),
         counted(policy.waivers.all().len(), "waiver"),

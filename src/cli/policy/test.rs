@@ -18,7 +18,7 @@ use crate::render::defuse_log_commands;
 use crate::review::report::{Finding, PlanReport};
 use crate::review::{conclude, review_plan};
 use crate::rules::analysis::scope::Intent;
-use crate::value::{Text, counted};
+use crate::value::{counted, inert};
 
 /// `NAME/plan.json` with `NAME/expect.json`, or `NAME.json` with `NAME.expect.json`.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +47,7 @@ pub fn run(folder: &Path, policy: &Policy) -> Result<Exit, Failure> {
         String::new(),
         format!("{}: {passed} passed, {failed} failed{broken}.", counted(exits.len(), "test")),
     ]);
-    terminal::print(&defuse_log_commands(lines.iter().map(|line| format!("{}\n", Text::plain(line))).collect()))?;
+    terminal::print(&defuse_log_commands(lines.iter().map(|line| format!("{}\n", inert(line))).collect()))?;
     Ok(exits.into_iter().max().unwrap_or(Exit::Failed))
 }
 

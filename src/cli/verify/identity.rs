@@ -6,7 +6,7 @@ use crate::engine::saved_plan;
 use crate::formats::saved_plan::archive;
 use crate::input::FileKind;
 use crate::receipt::{FileHash, PlanFacts, StateMark};
-use crate::value::Text;
+use crate::value::Redactor;
 
 pub struct Identity {
     hash: FileHash,
@@ -39,7 +39,7 @@ impl Identity {
 }
 
 fn state_of(bytes: &[u8]) -> Option<Result<StateMark, String>> {
-    let mark = |lineage: String, serial| StateMark { lineage: Text::plain(lineage), serial };
+    let mark = |lineage: String, serial| StateMark { lineage: Redactor::without_plan(lineage), serial };
     match FileKind::of(bytes) {
         FileKind::BuiltInPlan => {
             let export = saved_plan::export(bytes).map_err(|error| error.to_string());

@@ -9,7 +9,7 @@ use similar::{ChangeTag, TextDiff};
 use crate::address::quote;
 use crate::engine::target::is_name;
 use crate::lang::value::{Data, Mark, NULL, Value};
-use crate::value::{Text, counted};
+use crate::value::{counted, inert};
 
 const INDENT: usize = 4;
 /// Unchanged lines kept around a change in a text.
@@ -42,7 +42,7 @@ impl Lines {
         };
         let indent = " ".repeat((depth * INDENT).saturating_sub(sign.len() + usize::from(!sign.is_empty())));
         let gap = if sign.is_empty() { "" } else { " " };
-        self.plain(format!("{indent}{colour}{sign}{colour:#}{gap}{}", Text::plain(text)).trim_end());
+        self.plain(format!("{indent}{colour}{sign}{colour:#}{gap}{}", inert(text)).trim_end());
     }
 
     /// The entries of two maps. Unchanged ones are only counted, except the `id` and `path` of a resource,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::table::Translation;
-use crate::value::{Kind, Value};
+use crate::value::{AttrPath, Kind, Value};
 
 /// The attributes of one object or block.
 #[derive(Clone, Default)]
@@ -18,7 +18,7 @@ impl Attributes {
             let (is_inverted, source) = source.strip_prefix('!').map_or((false, source.as_str()), |rest| (true, rest));
             let found = renamed.select(source).into_iter().next().or_else(|| wrapper.entry(source));
             if let Some(value) = found.filter(|value| !value.is_null()) {
-                attributes.set(target, as_switch(target, value, is_inverted));
+                attributes.set(&AttrPath::names(target).collect::<Vec<_>>(), as_switch(target, value, is_inverted));
             }
         }
         attributes
@@ -42,12 +42,13 @@ impl Attributes {
         attributes
     }
 
-    /// Sets the value at a dotted path, making the blocks on the way.
-    fn set(&mut self, dotted: &str, value: Value<'static>) {
-        let Some((name, rest)) = dotted.split_once('.') else {
-            self.0.insert(dotted.to_owned(), value);
+    /// Sets the value at a path, making the blocks on the way.
+    fn set(&mut self, names: &[&str], value: Value<'static>) {
+        let Some((&name, rest)) = names.split_first() else { return };
+        if rest.is_empty() {
+            self.0.insert(name.to_owned(), value);
             return;
-        };
+        }
         let existing = self.0.get(name).and_then(|blocks| blocks.items().first());
         let entries = existing.into_iter().flat_map(Value::entries);
         let mut block = Self(entries.map(|(key, member)| (key.to_owned(), member.clone())).collect());

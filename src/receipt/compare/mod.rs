@@ -16,7 +16,7 @@ use super::format::ChangeRecord;
 use super::key::Key;
 use super::record::address_digest;
 use crate::rules::Context;
-use crate::value::Text;
+use crate::value::{Redactor, Text};
 use pair::Pair;
 
 /// How many values may be tried against each other to pair the members of lists that differ, in one plan.
@@ -38,7 +38,7 @@ pub fn compare(reviewed: &[ChangeRecord], cx: &Context<'_, '_>, terms: &Terms<'_
     let mut pairs = take_pairs(
         &mut gone,
         &mut new,
-        |record| Some((record.address.clone(), record.deposed.clone())),
+        |record| Some((record.address.to_string(), record.deposed.clone())),
         |fresh| Some((fresh.address.clone(), fresh.deposed.clone())),
     );
     pairs.extend(match terms.key {
@@ -59,7 +59,7 @@ pub fn compare(reviewed: &[ChangeRecord], cx: &Context<'_, '_>, terms: &Terms<'_
     let mut found = Vec::new();
     for fresh in new {
         let kind = if fresh.is_routine { Kind::Rebuilt } else { Kind::New(fresh.action.clone()) };
-        found.push(about_change(label(fresh.shown_address(), fresh.deposed.as_ref()), kind));
+        found.push(about_change(label(&fresh.shown_address(), fresh.deposed.as_ref()), kind));
     }
     for record in gone {
         let kind = match (record.routine, terms.allow_subset) {
@@ -81,7 +81,7 @@ fn about_change(address: Text, kind: Kind) -> Difference {
 }
 
 fn label(address: &Text, deposed: Option<&Text>) -> Text {
-    deposed.map_or_else(|| address.clone(), |key| Text::plain(format_args!("{address} (deposed {key})")))
+    deposed.map_or_else(|| address.clone(), |key| Redactor::without_plan(format_args!("{address} (deposed {key})")))
 }
 
 /// Removes the items that have the same identity on both sides, and returns them as pairs in `right`'s order.

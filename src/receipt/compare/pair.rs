@@ -13,7 +13,7 @@ use crate::receipt::record::{context_spot, identity_spot, reference_spot};
 use crate::receipt::spot::Spot;
 use crate::receipt::{empty_blocks, overwrites};
 use crate::rules::Context;
-use crate::value::{AttrPath, Text, Value};
+use crate::value::{AttrPath, Redactor, Text, Value};
 
 pub struct Pair<'p> {
     record: &'p ChangeRecord,
@@ -49,11 +49,11 @@ impl<'p> Pair<'p> {
         }
         let mut found = Vec::new();
         let mut add = |path, kind, volatile| found.push(Difference { address: address.clone(), path, kind, volatile });
-        if terms.key.is_none() && record.address != fresh.address {
-            add(Text::plain("(instance key)"), Kind::NotCompared, None);
+        if terms.key.is_none() && *record.address != *fresh.address {
+            add(Text::literal("(instance key)"), Kind::NotCompared, None);
         }
         for (path, kind) in self.in_context(budget) {
-            let shown = Text::plain(format_args!("({})", describer.redactor.path(&path)));
+            let shown = Redactor::without_plan(format_args!("({})", describer.redactor.path(&path)));
             add(shown, self.unless_rebuilt(&path, kind), None);
         }
         for (path, kind) in self.in_values(budget) {

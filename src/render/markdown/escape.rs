@@ -7,7 +7,7 @@ use std::ops::Deref;
 
 use crate::render::defuse_log_commands;
 use crate::render::sentence::split_at_code;
-use crate::value::{Text, counted};
+use crate::value::{counted, inert};
 
 /// Also keeps a span's delimiter far below the 80 backticks at which GitHub stops seeing one.
 const MAX_CODE_CHARS: usize = 400;
@@ -24,7 +24,7 @@ pub enum Place {
 impl Place {
     /// An address, a name or a value, as a code span.
     pub fn code(self, text: &str) -> String {
-        let text = defuse_log_commands(Text::plain(shortened(text, MAX_CODE_CHARS)).to_string());
+        let text = defuse_log_commands(inert(shortened(text, MAX_CODE_CHARS)));
         let runs: Vec<usize> = text.split(|c| c != '`').map(str::len).collect();
         let delimiter = "`".repeat((1..).find(|length| !runs.contains(length)).unwrap_or(1));
         let padding = if text.is_empty() || text.contains('`') || text.starts_with(' ') { " " } else { "" };
@@ -34,7 +34,7 @@ impl Place {
 
     /// A sentence in which [`crate::value::code`] has set off addresses and values.
     pub fn prose(self, text: &str) -> String {
-        let text = Text::plain(shortened(text, MAX_LINE_CHARS));
+        let text = inert(shortened(text, MAX_LINE_CHARS));
         let mut markdown = String::with_capacity(text.len());
         let mut rest = text.trim();
         while !rest.is_empty() {
@@ -91,7 +91,7 @@ fn can_start_a_line(word: &str, ending: &str) -> bool {
 
 /// One line of a fenced block, with its line break. The escape used means a backtick in HCL, TOML and JSON strings.
 pub fn fenced_line(text: &str) -> String {
-    let line = Text::plain(shortened(text, MAX_LINE_CHARS)).replace("``", "`\\u0060");
+    let line = inert(shortened(text, MAX_LINE_CHARS)).replace("``", "`\\u0060");
     // GitLab runs a line that starts with a slash as a command, should it ever lose track of a fence.
     let indent = if line.starts_with('/') { " " } else { "" };
     defuse_log_commands(format!("{indent}{line}\n"))

@@ -107,5 +107,5 @@ fn add(hash: &mut Sha256, part: &[u8]) {
 }
 
 fn shorten(digest: Digest) -> Text {
-    Text::plain(hex::encode(&digest[..CODE_BYTES]))
+    Text::of_digest(&digest[..CODE_BYTES])
 }

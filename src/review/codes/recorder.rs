@@ -4,7 +4,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::{Subject, add};
 use crate::rules::Context;
-use crate::value::{AttrPath, Kind, Order, Redactor, Step, Text, Value};
+use crate::value::{AttrPath, Kind, Order, Redactor, Step, Value, inert};
 
 type IsVolatile<'v> = &'v dyn Fn(&AttrPath) -> bool;
 
@@ -40,7 +40,7 @@ impl<'r> Recorder<'r> {
     /// Text out of which a report would cut any secret.
     pub fn text(&mut self, text: &str) {
         let redacted = self.redactor.text(text);
-        if redacted == Text::plain(text) {
+        if *redacted == *inert(text) {
             self.word("text");
             self.word(text);
         } else {

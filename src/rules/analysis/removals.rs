@@ -137,7 +137,7 @@ impl<'m, 'c, 'r, 'a> Removals<'m, 'c, 'r, 'a> {
         }
         // With no new object to name, the unknown comes from a data source that is read late in the apply.
         let waits = entry.owners.iter().any(|(path, types)| {
-            let is_forcing = change.forced_by.iter().any(|forcing| forcing.root() == Some(path));
+            let is_forcing = change.is_forced_by(Some(path));
             is_forcing
                 && change.after().get(path).is_unknown()
                 && !self.relatives.index.creates_any(types, change.type_name())

@@ -51,7 +51,7 @@ pub fn worsenings<'r, 'a>(
     let unchanged: HashSet<_> = old_rules.iter().map(|rule| rule.meaning(Order::Ignored)).collect();
     new_rules.retain(|rule| !unchanged.contains(&rule.meaning(Order::Ignored)));
 
-    let mut roots = dialect.rules.iter().filter_map(|path| path.split('.').next());
+    let mut roots = dialect.rules.iter().filter_map(|path| AttrPath::first_name(path));
     let root = roots.find(|root| !change.after().get(root).is_empty()).unwrap_or_default();
     let path = if root.is_empty() { AttrPath::default() } else { AttrPath::attribute(root) };
     let worsening = |says: &str, evidence| Worsening { says: says.into(), evidence, path: path.clone(), notice: false };
@@ -96,7 +96,7 @@ fn describe(cx: &Context<'_, '_>, dialect: &Expiry, new: &Deletion<'_>, earlier:
     };
     let limits = dialect.at_least.iter().chain([&new.deletes.keeping]).flatten().filter_map(|path| {
         let value = new.rule.select(path).into_iter().find(|value| !value.is_zero() && !value.is_unknown())?;
-        Some(format!("{} is {}", cx.name(&AttrPath::attribute(path.rsplit('.').next()?)), show(value)))
+        Some(format!("{} is {}", cx.name(&AttrPath::attribute(AttrPath::names(path).last()?)), show(value)))
     });
     let limits = Some(listed(limits)).filter(|limits| !limits.is_empty()).map(|limits| format!(" where {limits}"));
     format!("{subject} deletes {what}{reach}{}", limits.unwrap_or_default())

@@ -29,7 +29,7 @@ pub fn loses_targets<'r, 'a>(
         let mut planned = lasting.iter().chain(&created).map(Object::planned_values);
         has_target |= planned.any(|target| picks(new, target, &kind.entries));
     }
-    let path = AttrPath::attribute(selector.path.split('.').next()?);
+    let path = AttrPath::attribute(AttrPath::first_name(&selector.path)?);
     (had_target && !has_target).then(|| Worsening {
         says: "It no longer selects any workload of this plan, so its requests go nowhere".into(),
         evidence: relatives.cx.transition(&AttrPath::attribute(&selector.path), old, new),

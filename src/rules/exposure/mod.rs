@@ -26,7 +26,7 @@ use super::{Context, Violation};
 use crate::plan::{Action, Change};
 use crate::policy::catalogue::exposure::Vocabulary;
 use crate::policy::catalogue::{Entry, Table, provider_of};
-use crate::value::{AttrPath, Step, Value};
+use crate::value::{AttrPath, Value};
 
 /// Each change with every entry of one table of the catalogue that is about its type, or about the wrapper that it is
 /// written as. No value is opened.
@@ -117,9 +117,9 @@ pub fn joined(within: Option<&str>, dotted: &str) -> String {
 
 /// The top-level attribute that a dotted path starts at.
 pub fn root(dotted: &str) -> &str {
-    AttrPath::names(dotted).next().unwrap_or(dotted)
+    AttrPath::first_name(dotted).unwrap_or(dotted)
 }
 
 pub fn path(dotted: &str) -> AttrPath {
-    AttrPath(AttrPath::names(dotted).map(|name| Step::Key(name.to_owned())).collect())
+    AttrPath::of_names(dotted)
 }

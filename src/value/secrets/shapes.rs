@@ -84,14 +84,18 @@ fn starts_word(before: &str) -> bool {
 }
 
 fn is_token(prefix: &str, rest: &str) -> bool {
-    let longest_run = rest.split(|c: char| !c.is_ascii_alphanumeric()).map(str::len).max().unwrap_or(0);
+    // In an address, what follows a dot is the next name.
+    let first_part = rest.split('.').next().unwrap_or(rest);
+    let longest_run = first_part.split(|c: char| !c.is_ascii_alphanumeric()).map(str::len).max().unwrap_or(0);
+    let count = |kind: fn(&u8) -> bool| first_part.bytes().filter(kind).count();
     match prefix {
         "AKIA" | "ASIA" => rest.bytes().take(16).all(|c| c.is_ascii_uppercase() || c.is_ascii_digit()),
         // Any JSON in base64 begins so; a web token has further parts.
         "eyJ" => rest.contains(".ey") || rest.matches('.').count() >= 2,
         "dapi" => rest.bytes().take(30).all(|c| c.is_ascii_hexdigit()),
         "sk-" | "pul-" | "hf_" | "npm_" => longest_run >= 30,
-        _ => longest_run >= 16 || rest.contains(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit()),
+        _ if prefix.ends_with('/') => true,
+        _ => longest_run >= 16 || count(u8::is_ascii_uppercase) >= 3 || count(u8::is_ascii_digit) >= 8,
     }
 }
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use crate::address::{Address, Mode};
 use crate::plan::{Action, Change, Plan, StateObject};
 use crate::policy::catalogue::wildcard_matches;
-use crate::value::{Order, Value, hash_of};
+use crate::value::{AttrPath, Order, Value, hash_of};
 
 /// Attributes that tell apart two objects of one name.
 const SCOPES: [&str; 8] =
@@ -235,10 +235,8 @@ fn scopes(object: &Value<'_>) -> impl Iterator<Item = (&'static str, String)> {
 }
 
 fn place(object: &Value<'_>, scope: &str) -> Option<String> {
-    let value = match scope.split_once('.') {
-        Some((block, name)) => object.get(block).one_or_many().first()?.get(name),
-        None => object.get(scope),
-    };
+    let value =
+        AttrPath::names(scope).try_fold(object, |holder, name| Some(holder.one_or_many().first()?.get(name)))?;
     value.as_str().filter(|text| !text.is_empty()).map(plain)
 }
 

@@ -16,9 +16,9 @@ use crate::policy::Level;
 use crate::policy::catalogue::losses::{Setting, Worse};
 use crate::policy::catalogue::{Class, provider_of};
 use crate::rules::Violation;
-use crate::value::{AttrPath, Step, Value, listed};
+use crate::value::{AttrPath, Value, listed};
 use members::{counted_members, dropped, paired};
-use paths::{Found, reach, steps};
+use paths::{Found, reach};
 use strength::{is_worse, strength};
 
 /// One way in which a change is for the worse.
@@ -74,7 +74,8 @@ pub fn worsenings<'r, 'a>(
 }
 
 fn starts_at(path: &str, attribute: &str) -> bool {
-    path.strip_prefix(attribute).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    let mut names = AttrPath::names(path);
+    AttrPath::names(attribute).all(|name| names.next() == Some(name))
 }
 
 struct Judge<'j, 'c, 'r, 'a> {
@@ -85,7 +86,7 @@ struct Judge<'j, 'c, 'r, 'a> {
 
 impl Judge<'_, '_, '_, '_> {
     fn path(&self, before: &Value<'_>, path: &str) -> Vec<Worsening> {
-        let Some(root) = steps(path).next() else { return Vec::new() };
+        let Some(root) = AttrPath::first_name(path) else { return Vec::new() };
         if !self.setting.when.all_hold(before) || !self.applies() {
             return Vec::new();
         }
@@ -104,7 +105,7 @@ impl Judge<'_, '_, '_, '_> {
             Some(key) if self.setting.worse != Worse::Dropped => paired(&old, &new, key),
             _ => vec![(old, new)],
         };
-        let below = |start| reach(start, steps(path).skip(1));
+        let below = |start| reach(start, AttrPath::names(path).skip(1));
         pairs.into_iter().filter_map(|(old, new)| self.compare(&below(old), &below(new))).collect()
     }
 
@@ -120,8 +121,8 @@ impl Judge<'_, '_, '_, '_> {
         if self.counts_members() {
             return setting.paths.iter().filter_map(|path| self.compare_counts(shown, path)).collect();
         }
-        let old = reach((AttrPath::default(), shown), steps(was));
-        let new = |path| reach((AttrPath::default(), self.change.after()), steps(path));
+        let old = reach((AttrPath::default(), shown), AttrPath::names(was));
+        let new = |path| reach((AttrPath::default(), self.change.after()), AttrPath::names(path));
         setting.paths.iter().filter_map(|path| self.compare(&old, &new(path))).collect()
     }
 
@@ -146,7 +147,7 @@ impl Judge<'_, '_, '_, '_> {
             Worse::Gained => old == 0 && new > 0,
             _ => new < old,
         };
-        let path = AttrPath(steps(path).map(|name| Step::Key(name.to_owned())).collect());
+        let path = AttrPath::of_names(path);
         let root = AttrPath::attribute(path.root()?);
         if !is_worse || self.is_only_reset(&root, self.change.after().at(&root)) {
             return None;

@@ -4,13 +4,6 @@ use crate::value::{AttrPath, Step, Value};
 
 pub type Found<'v, 'a> = (AttrPath, &'v Value<'a>);
 
-/// The names in `a.b` or `a["b.c"]`.
-pub fn steps(path: &str) -> impl Iterator<Item = &str> {
-    let keyed = path.strip_suffix("\"]").and_then(|open| open.split_once("[\""));
-    let (dotted, key) = keyed.map_or((path, None), |(dotted, key)| (dotted, Some(key)));
-    dotted.split('.').filter(|name| !name.is_empty()).chain(key)
-}
-
 /// The values under `start`, each with its exact path. A block that is missing gives a null, so there is always one.
 pub fn reach<'v, 'a, 's>(start: Found<'v, 'a>, names: impl IntoIterator<Item = &'s str>) -> Vec<Found<'v, 'a>> {
     let enter = |(mut path, value): Found<'v, 'a>, name: &str| {
@@ -35,7 +28,7 @@ pub fn members<'v, 'a>((path, list): &Found<'v, 'a>) -> impl Iterator<Item = Fou
 pub fn leaves(value: &Value<'_>, paths: &[String]) -> Vec<Value<'static>> {
     let mut found = Vec::new();
     for path in paths {
-        collect(value, &steps(path).collect::<Vec<_>>(), &mut found);
+        collect(value, &AttrPath::names(path).collect::<Vec<_>>(), &mut found);
     }
     found
 }
