@@ -241,7 +241,8 @@ runs:
           # A merge queue waits for the status on a commit of its own.
           if [ "$status" = 0 ]; then state=success; else state=failure; fi
           curl --silent --show-error --fail --retry 3 --output /dev/null --header @- \
-            --json "$(jq --null-input --arg context "$name" --arg state "$state" '{$context, $state}')" \
+            --header 'content-type: application/json' \
+            --data "$(jq --null-input --arg context "$name" --arg state "$state" '{$context, $state}')" \
             "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/statuses/$GITHUB_SHA" <<< "authorization: Bearer $GITHUB_TOKEN"
         elif plangate comment "${settled[@]}" --status; then
           # The status carries the refusal. A failed job would stay red after the approval.

@@ -21,12 +21,11 @@ plan:
     - git -c user.name=gate -c user.email=gate@localhost merge --quiet --no-edit "$target"
     - terraform init -input=false
     - terraform plan -input=false -out=tfplan
+    - rm -f report.json
+    # Whatever the verdict, it is for `gate` to post and to enforce, once it has read the approvals.
     - |
       plangate check tfplan --name production --since "$target" --policy-ref "$target" \
-        --receipt receipt.json --output json=report.json
-  # Whether to refuse is for `gate` to say, once it has read the approvals.
-  allow_failure:
-    exit_codes: 3
+        --receipt receipt.json --output json=report.json || test -s report.json
   # Guests can download artifacts. These are redacted; never add the plan itself.
   artifacts:
     when: always

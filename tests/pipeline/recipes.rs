@@ -135,7 +135,7 @@ fn on_gitlab_an_old_branch_is_planned_as_merged_and_under_the_current_policy() {
     let mut bash = job.program("bash");
     bash.env("PATH", path_with_plangate()).env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "trunk");
     bash.args(["-eo", "pipefail", "-c", &recipe_script("examples/ci/gitlab-ci.yml", "script:", 0)]);
-    Run::of(&bash.output().unwrap()).exits(3).says("block[stateful-delete] terraform_data.db");
+    Run::of(&bash.output().unwrap()).exits(0).says("block[stateful-delete] terraform_data.db");
     assert!(!job.read("report.json").contains("terraform_data.later"));
 }
 

@@ -33,9 +33,9 @@ jobs:
           terraform init -input=false
           terraform plan -input=false -out=tfplan
           out=$(mktemp -d)
-          # Whether to refuse is decided with the approvals.
+          # Whatever the verdict, it is for the next job to post, once it has read the approvals.
           plangate check tfplan --name production --since "$target" --policy-ref "$target" \
-            --receipt "$out/receipt.json" --output "json=$out/report.json" || [ $? = 3 ]
+            --receipt "$out/receipt.json" --output "json=$out/report.json" || test -s "$out/report.json"
           # Both are redacted, and whoever may read the repository may read them.
           tree=$(for file in receipt.json report.json; do
             printf '100644 blob %s\t%s\n' "$(git hash-object -w "$out/$file")" "$file"

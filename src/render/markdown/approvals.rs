@@ -14,7 +14,9 @@ use crate::value::{Text, counted, listed};
 /// So many rows of each kind stand outside a fold.
 const OPEN_ROWS: usize = 5;
 const NAMED_FINDINGS: usize = 3;
-const NO_APPROVERS: &str = "The policy names nobody who may approve this here. If it is meant, a waiver must be \
+/// Without these few rows nobody can get past the findings, so they are kept as long as the first of those.
+const NEEDED_TO_GO_ON: Risk = Risk::LeadingBlock;
+const NO_APPROVERS: &str = "The policy names nobody who may approve this here, so a waiver must be \
     merged first, in a pull request of its own. With `[[approvers]]` in the policy, a comment is enough.\n";
 
 pub fn sections<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
@@ -29,23 +31,20 @@ fn how_to_approve<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let section = layout.page.section("### If it is meant\n\n", "");
     let Some(code) = subject.report.approval_code.as_ref().filter(|_| !approvable.is_empty()) else {
         if objections.iter().any(|found| found.finding.level == Level::Block) {
-            layout.offer_guide(section, Risk::Remedy, || NO_APPROVERS.to_owned());
+            layout.offer(section, NEEDED_TO_GO_ON, || NO_APPROVERS.to_owned());
         }
         return;
     };
-    layout.offer_guide(section, Risk::Remedy, move || {
-        let words = "An approver posts this line as a new comment, with the reason in its place. It holds for as long \
-                     as these findings and their changes stay the same.";
+    layout.offer(section, NEEDED_TO_GO_ON, move || {
+        let words = "An approver posts this line as a new comment, with a reason in place of the last word. It holds \
+                     for as long as these findings and their changes stay the same.";
         format!("{words}\n\n{}\n", line_to_paste(code))
     });
 
     let groups = grouped(&objections, |found| (&found.finding.approvers, &found.finding.approved_so_far));
     for (position, ((quorums, so_far), findings)) in groups.into_iter().enumerate() {
-        let row = move || who_may_approve(quorums, so_far, &findings);
-        match position < OPEN_ROWS {
-            true => layout.offer_guide(section, Risk::Remedy, row),
-            false => layout.offer(section, Risk::Remedy, row),
-        }
+        let risk = if position < OPEN_ROWS { NEEDED_TO_GO_ON } else { Risk::Remedy };
+        layout.offer(section, risk, move || who_may_approve(quorums, so_far, &findings));
     }
 
     if objections.len() > 1 {
@@ -98,14 +97,14 @@ fn not_counted<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let report = subject.report;
     let open = layout.page.section("### Not counted\n\n", "");
     for problem in &report.approval_problems {
-        layout.offer_guide(open, Risk::Remedy, move || format!("- ⚠️ {}\n", Line.prose(problem)));
+        layout.offer(open, NEEDED_TO_GO_ON, move || format!("- ⚠️ {}\n", Line.prose(problem)));
     }
     let earlier = report.ignored_commands.len().saturating_sub(OPEN_ROWS);
     let folded = layout.page.folded(&counted(earlier, "earlier command"), "", "");
     // The newest first, as its author is the one who is waiting for an answer.
     for (position, command) in report.ignored_commands.iter().rev().enumerate() {
         match position < OPEN_ROWS {
-            true => layout.offer_guide(open, Risk::Note, move || ignored(command)),
+            true => layout.offer(open, NEEDED_TO_GO_ON, move || ignored(command)),
             false => layout.offer(folded, Risk::Detail, move || ignored(command)),
         }
     }

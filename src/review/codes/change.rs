@@ -16,7 +16,7 @@ const IDENTITY: [&str; 5] = ["id", "arn", "self_link", "identifier", "name"];
 const DESTROY_SETTINGS: [&str; 7] =
     ["destroy", "delet", "final_snapshot", "final_backup", "recovery_window", "retain", "purge"];
 
-pub fn of_change(cx: &Context<'_, '_>, change: &Change<'_>) -> Subject {
+pub fn of_change<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Subject {
     let mut recorder = Recorder::new(cx);
     record(&mut recorder, cx, change);
     recorder.finish()
@@ -41,7 +41,7 @@ pub fn of_plan(cx: &Context<'_, '_>) -> Subject {
     recorder.finish()
 }
 
-fn record(recorder: &mut Recorder<'_>, cx: &Context<'_, '_>, change: &Change<'_>) {
+fn record<'a>(recorder: &mut Recorder<'_>, cx: &Context<'_, 'a>, change: &Change<'a>) {
     recorder.word("change");
     for address in change.addresses() {
         recorder.text(&address.to_string());
@@ -81,10 +81,16 @@ fn old_object(recorder: &mut Recorder<'_>, cx: &Context<'_, '_>, change: &Change
     }
 }
 
-fn new_values(recorder: &mut Recorder<'_>, cx: &Context<'_, '_>, change: &Change<'_>) {
+fn new_values<'a>(recorder: &mut Recorder<'_>, cx: &Context<'_, 'a>, change: &Change<'a>) {
     let is_volatile = |path: &AttrPath| cx.policy.volatile.iter().any(|entry| entry.covers(change.type_name(), path));
     recorder.word("new");
     recorder.difference(change.before(), change.after(), &is_volatile);
+    // A policy that is read during the apply is unknown here, though the rules judged what it will say.
+    let known = cx.best_known(change);
+    if !std::ptr::eq(known, change.after()) {
+        recorder.word("known");
+        recorder.difference(change.after(), known, &is_volatile);
+    }
 }
 
 /// What the values do not show: where unknown and hidden ones come from, and what is run.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::{database, text};
-use crate::support::{Folder, Run, UNKNOWN, create, delete, plan, replace};
+use crate::support::{Folder, Run, UNKNOWN, create, delete, entry, plan, replace};
 
 fn code(entries: &[Value], name: &str, key: Option<&str>) -> String {
     let folder = Folder::new();
@@ -51,4 +51,25 @@ fn a_code_follows_a_secret_only_under_the_key() {
     assert_eq!(with("first secret", None), with("other secret", None));
     assert_eq!(with("first secret", key), with("first secret", key));
     assert_ne!(with("first secret", key), with("other secret", key));
+}
+
+#[test]
+fn a_code_follows_a_policy_document_that_is_read_during_the_apply() {
+    let with = |actions: &[&str]| {
+        let statement = json!({"effect": "Allow", "actions": actions, "resources": ["*"]});
+        let document = json!({"json": UNKNOWN, "statement": [statement]});
+        let mut plan = plan(&[
+            create("aws_iam_policy.app", json!({"policy": UNKNOWN})),
+            entry("data.aws_iam_policy_document.app", &["read"], Value::Null, document),
+        ]);
+        let references = ["data.aws_iam_policy_document.app.json", "data.aws_iam_policy_document.app"];
+        plan["configuration"]["root_module"]["resources"] = json!([
+            {"mode": "managed", "type": "aws_iam_policy", "name": "app", "expressions": {"policy": {"references": references}}},
+            {"mode": "data", "type": "aws_iam_policy_document", "name": "app", "expressions": {}},
+        ]);
+        let finding = Folder::new().check(&plan, &[]).json()["plans"][0]["findings"][0].take();
+        (text(&finding["rule"]), text(&finding["code"]))
+    };
+    let (narrow, wide) = (with(&["iam:*"]), with(&["iam:*", "s3:GetObject"]));
+    assert!(narrow.0 == wide.0 && narrow.1 != wide.1, "{narrow:?} {wide:?}");
 }

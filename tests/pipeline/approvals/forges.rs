@@ -183,6 +183,7 @@ fn requests_for(job: &Job, plans: usize) -> [usize; 2] {
         job.folder.write(&format!("plans/{number}.json"), plan(&[database("aws_db_instance.main")]).to_string());
     }
     let code = text(&job.run("check plans --json --output json=report.json").exits(3).json()["approval_code"]);
+    job.run("comment report.json --dry-run").exits(0).says(&format!("/plangate approve {code}")).says("may approve");
     job.server.state().comments.clear();
     for number in 1..2000 {
         let account = format!("visitor{number}");

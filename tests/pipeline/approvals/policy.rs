@@ -127,3 +127,21 @@ fn the_reports_of_a_matrix_are_approved_together_or_one_by_one() {
         assert_eq!(approved(&job.run("report a.json b.json --approvals approvals.json --json").json()).len(), expected);
     }
 }
+
+#[test]
+fn an_entry_that_could_never_approve_is_a_mistake() {
+    let job = Job::on(Kind::Github);
+    let cases = [
+        ("who = []", "who"),
+        ("who = [\"@dana\"]", "leave the `@` out"),
+        ("who = [\"team:../admin\"]", "as its URL spells it"),
+        ("who = [\"dana\", \"Dana\"]\ncount = 2", "more people than"),
+        ("who = [\"dana\"]\ncount = 0", "count"),
+        ("who = [\"dana\"]\nrules = [\"stateful-delet\"]", "stateful-delete"),
+        ("who = [\"dana\"]\nplans = []", "plans"),
+    ];
+    for (entry, why) in cases {
+        job.folder.write("plangate.toml", format!("[[approvers]]\n{entry}\n"));
+        job.run("policy validate").exits(1).says(why);
+    }
+}

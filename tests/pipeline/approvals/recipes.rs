@@ -155,7 +155,7 @@ fn on_gitlab_the_short_job_is_run_again_and_the_merge_is_applied() {
         Run::of(&bash.output().unwrap())
     };
     let [plan, gate, apply] = [0, 1, 2];
-    script(plan).exits(3);
+    script(plan).exits(0);
     script(gate).exits(3);
 
     let stored = |file: &str| serde_json::from_str::<Value>(&clone.read(file)).unwrap();
