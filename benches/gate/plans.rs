@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 /// A name, the smaller of the two sizes, and what writes `plan.json` and its companions at a size.
 pub type Shape = (&'static str, usize, fn(&Path, usize));
 
-pub const SHAPES: [Shape; 12] = [
+pub const SHAPES: [Shape; 13] = [
     ("mixed", 60, |dir, size| write(dir, mixed(size))),
     ("renames", 60, |dir, size| write(dir, stacks(size, &["rename"], |_| {}))),
     ("cascades", 60, |dir, size| write(dir, stacks(size, &["cascade"], |_| {}))),
@@ -17,6 +17,7 @@ pub const SHAPES: [Shape; 12] = [
     ("equal pairs", 5000, |dir, size| write(dir, pairs(size, |_| 0))),
     ("chain", 5000, |dir, size| write(dir, chain(size))),
     ("secrets", 5000, |dir, size| write(dir, secrets(size))),
+    ("overlaps", 2000, |dir, size| write(dir, overlaps(size))),
     ("firewalls", 2000, |dir, size| write(dir, firewalls(size))),
     // Both sizes reach the limit on a condition's work, which must take no longer with the longer text.
     ("text in loops", 400, |dir, size| {
@@ -44,7 +45,7 @@ pub const SHAPES: [Shape; 12] = [
 ];
 
 /// Shapes that are timed with `--details`.
-pub const DIFF_SHAPES: [Shape; 5] = [
+pub const DIFF_SHAPES: [Shape; 6] = [
     ("replace paths", 5000, |dir, size| write(dir, replace_paths(size))),
     ("huge line", 1_000_000, |dir, size| write(dir, edited_text(&format!("top\n{}\nend\n", "x".repeat(size))))),
     ("named secrets", 10_000, |dir, size| {
@@ -192,4 +193,15 @@ fn edited_text(text: &str) -> String {
     let change = json!({"address": "local_file.bundle", "change": {"actions": ["update"],
         "before": {"content": "top\nold\nend\n"}, "after": {"content": text}}});
     plan([change].into_iter(), Vec::new())
+}
+
+/// One network whose rules each have the ports of the next, and a tag of their own or none.
+fn overlaps(size: usize) -> String {
+    let change = |n: usize| {
+        let tags = (n % 2 == 1).then(|| [format!("tag-{n}")]);
+        let after = json!({"network": "main", "source_ranges": ["0.0.0.0/0"], "target_tags": tags,
+            "allow": [{"protocol": "tcp", "ports": [format!("{}-{}", n + 1, 65_535 - n)]}]});
+        json!({"address": format!("google_compute_firewall.open[{n}]"), "change": {"actions": ["create"], "after": after}})
+    };
+    plan((0..size).map(change), Vec::new())
 }

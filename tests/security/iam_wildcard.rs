@@ -22,7 +22,8 @@ fn aws_statements() {
         raises(&[create(POLICY, allowing(&wide))], WILDCARD);
     }
     let tagged = json!({"Condition": {"StringEquals": {"aws:ResourceTag/team": "a"}}});
-    for narrow in [json!({"Effect": "Deny"}), json!({"Action": "s3:*"}), json!({"Resource": "arn:aws:s3:::a"}), tagged]
+    for narrow in
+        [json!({"Effect": "Deny"}), json!({"Action": "xray:*"}), json!({"Resource": "arn:aws:s3:::a"}), tagged]
     {
         is_quiet(&[create(POLICY, allowing(&narrow))]);
     }

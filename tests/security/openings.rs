@@ -267,3 +267,15 @@ fn the_firewall_of_a_service_without_a_public_endpoint_does_not_matter() {
     opens("azurerm_key_vault", &vault(true, "Deny"), &vault(true, "Allow"), BLOCKED_ACCESS);
     is_quiet(&[update("azurerm_key_vault.a", vault(false, "Deny"), vault(false, "Allow"))]);
 }
+
+#[test]
+fn a_group_with_too_many_overlapping_rules_to_compare_is_judged_rule_by_rule() {
+    let rule = |first: usize| json!({"security_group_id": "sg-1", "cidr_ipv4": "0.0.0.0/0", "ip_protocol": "tcp", "from_port": first, "to_port": 65_000 - first});
+    let with_standing = |count: usize| {
+        let standing =
+            (1..=count).map(|n| unchanged(&format!("aws_vpc_security_group_ingress_rule.old[{n}]"), rule(n)));
+        standing.chain([create("aws_vpc_security_group_ingress_rule.new", rule(5000))]).collect::<Vec<_>>()
+    };
+    is_quiet(&with_standing(100));
+    raises(&with_standing(600), BLOCKED_INGRESS);
+}

@@ -304,3 +304,22 @@ fn an_administrator_of_a_vault_or_cluster_that_exists() {
     opens("azurerm_kubernetes_cluster", &cluster(json!(["a"])), &cluster(json!(["a", "b"])), PRIVILEGE);
     is_quiet(&[create("azurerm_kubernetes_cluster.a", cluster(json!(["a"])))]);
 }
+
+#[test]
+fn an_account_that_takes_the_place_of_everyone_is_no_finding() {
+    let (public, shared) = (role_trusting_accounts(&["*"]), role_trusting_accounts(&[OTHER_ACCOUNT]));
+    is_quiet(&[update("aws_iam_role.a", public, shared)]);
+}
+
+#[test]
+fn all_of_a_core_service_on_every_resource() {
+    let allowing = |action, resource| json!({"policy": policy(&json!([{"Effect": "Allow", "Action": action, "Resource": resource}]))});
+    for everything in ["*", "arn:aws:s3:::*"] {
+        for narrow in [allowing("s3:*", "arn:aws:s3:::a/*"), allowing("s3:Get*", everything), allowing("xray:*", "*")] {
+            opens("aws_iam_policy", &narrow, &allowing("s3:*", everything), PRIVILEGE);
+        }
+    }
+    let attached = |name| json!({"policy_arn": format!("arn:aws:iam::aws:policy/{name}")});
+    let (narrow, wide) = (attached("AmazonS3ReadOnlyAccess"), attached("AmazonS3FullAccess"));
+    grants("aws_iam_role_policy_attachment", &json!({"role": "a"}), &narrow, &wide);
+}

@@ -135,3 +135,10 @@ fn what_the_ordinary_type_has_no_place_for_is_judged_as_it_is_written() {
     let open = policy(&json!([{"Effect": "Allow", "Principal": "*", "Action": "ecr:BatchGetImage"}]));
     opens("awscc_ecr_repository", &json!({}), &json!({"repository_policy_text": open}), BLOCKED_ACCESS);
 }
+
+#[test]
+fn a_wrapper_that_is_only_renamed_grants_nothing_new() {
+    let pod = manifest("v1", "Pod", &json!({"hostPID": true}));
+    raises(&[create("kubernetes_manifest.new", pod.clone())], PRIVILEGE);
+    is_quiet(&[delete("kubernetes_manifest.old", pod.clone()), create("kubernetes_manifest.new", pod)]);
+}

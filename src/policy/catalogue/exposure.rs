@@ -243,6 +243,8 @@ pub struct Vocabulary {
     pub admin_actions: Vec<String>,
     /// Actions with which their holder can act as another identity, or give one more rights.
     pub escalating_actions: Vec<String>,
+    /// The services that hold data, keys or machines, so that all of one is an administrator's right.
+    pub core_services: Vec<String>,
     /// The accounts from which the cloud's own services act.
     pub service_accounts: Vec<String>,
     /// Identity providers that issue a token to anyone who signs up.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::statements::each_policy;
 use super::{catalogued, leaves};
-use crate::plan::{Action, Change, Plan};
+use crate::plan::{Change, Plan};
 use crate::policy::catalogue::exposure::{POLICIES, PRIVILEGES};
 use crate::policy::catalogue::provider_of;
 use crate::value::Value;
@@ -26,13 +26,16 @@ pub struct Accounts {
     /// Those that have a grant already, and those of the cloud's services.
     trusted: HashSet<String>,
     trusts_a_domain: bool,
+    trusts_an_account: bool,
 }
 
 impl Accounts {
     pub fn of(plan: &Plan<'_>) -> Self {
         let trusted = trusted_accounts(plan);
         let trusts_a_domain = trusted.iter().any(|account| is_domain(account));
-        Self { own: own_accounts(plan), trusted, trusts_a_domain }
+        let trusts_an_account =
+            trusted.iter().any(|account| !is_domain(account) && !service_accounts().contains(account));
+        Self { own: own_accounts(plan), trusted, trusts_a_domain, trusts_an_account }
     }
 
     /// Whether `principal` is in an account that is new to the plan. The first domain is taken to be the user's own.
@@ -41,9 +44,9 @@ impl Accounts {
         !self.own.contains(account) && !self.trusted.contains(account) && (self.trusts_a_domain || !is_domain(account))
     }
 
-    /// A first plan may not show which AWS account it is for. What an update adds is new in any case.
+    /// A first plan may not show which AWS account it is for. Otherwise one that it trusts is taken to be its own.
     pub fn own_is_known(&self, change: &Change<'_>) -> bool {
-        !self.own.is_empty() || change.action == Action::Update || !change.type_name().starts_with("aws")
+        !self.own.is_empty() || self.trusts_an_account || !change.type_name().starts_with("aws")
     }
 }
 

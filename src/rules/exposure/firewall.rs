@@ -109,22 +109,22 @@ fn sources(
         let show = |name: &str| cx.show(&path(name), rule.get(name));
         return (!reach.is_empty()).then(|| (reach, vec![format!("{} to {}", show(first), show(last))]));
     }
-    let mut read = Vec::new();
+    let mut ranges = Vec::new();
     for dotted in &firewall.sources {
-        read.extend(leaves(rule, dotted).map(|value| (dotted, value, spans_in(value))));
+        ranges.extend(leaves(rule, dotted).map(|value| (dotted, value)));
     }
+    let mut reach = Reach::of(ranges.iter().flat_map(|(_, value)| spans_in(value)));
+    let mut wide = ranges.clone();
+    wide.retain(|(_, value)| !Reach::of(spans_in(value)).is_empty());
     for dotted in &firewall.source_lists {
-        read.extend(leaves(rule, dotted).map(|name| (dotted, name, lists.spans_of(name))));
+        for name in leaves(rule, dotted).filter(|name| !lists.reach_of(name).is_empty()) {
+            reach = reach | lists.reach_of(name);
+            wide.push((dotted, name));
+        }
     }
-    let reach = Reach::of(read.iter().flat_map(|(_, _, spans)| spans).copied());
-    if reach.is_empty() {
-        return None;
-    }
-    let is_wide = |spans: &[Span]| !Reach::of(spans.iter().copied()).is_empty();
-    if read.iter().any(|(_, _, spans)| is_wide(spans)) {
-        read.retain(|(_, _, spans)| is_wide(spans));
-    }
-    Some((reach, read.iter().map(|(dotted, value, _)| cx.show(&path(dotted), value)).collect()))
+    // Narrow ranges are named only if it takes their sum to be wide.
+    let named = if wide.is_empty() { ranges } else { wide };
+    (!reach.is_empty()).then(|| (reach, named.iter().map(|(dotted, value)| cx.show(&path(dotted), value)).collect()))
 }
 
 /// Some providers take several ranges in one string.

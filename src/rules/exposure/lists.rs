@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::addresses::{Reach, Span};
+use super::addresses::Reach;
 use super::firewall::{denies, inbound, spans_in};
 use super::subject::Name;
 use super::{catalogued, leaves};
@@ -13,29 +13,30 @@ use crate::value::Value;
 /// The kind of subject that every list has in the catalogue.
 const KIND: &str = "address list";
 
-/// The wide ranges that each list of the plan has both before and after. A list that gains one is a finding itself.
-pub struct WideLists(HashMap<Name, Vec<Span>>);
+/// The part of the internet that each list of the plan has both before and after. A list that gains some is a finding
+/// itself.
+pub struct WideLists(HashMap<Name, Reach>);
 
 impl WideLists {
     pub fn of(plan: &Plan<'_>) -> Self {
-        let mut lists: HashMap<Name, Vec<Span>> = HashMap::new();
+        let mut lists: HashMap<Name, Reach> = HashMap::new();
         for (change, list) in firewalls(plan).into_iter().filter(|(_, firewall)| firewall.is_list) {
             let Some(name) = Name::of(&list.subject, change, change.before()) else { continue };
-            let kept = &wide_spans(list, change.before()) & &wide_spans(list, change.after());
-            lists.entry(name).or_default().extend(kept);
+            let whole = lists.entry(name).or_default();
+            *whole = *whole | (reach(list, change.before()) & reach(list, change.after()));
         }
         Self(lists)
     }
 
-    pub fn spans_of(&self, list: &Value<'_>) -> Vec<Span> {
-        Name::new(KIND, [list]).and_then(|name| self.0.get(&name)).cloned().unwrap_or_default()
+    pub fn reach_of(&self, list: &Value<'_>) -> Reach {
+        Name::new(KIND, [list]).and_then(|name| self.0.get(&name)).copied().unwrap_or_default()
     }
 }
 
-fn wide_spans(list: &Firewall, object: &Value<'_>) -> HashSet<Span> {
+fn reach(list: &Firewall, object: &Value<'_>) -> Reach {
     let entries = inbound(list, object).into_iter();
     let ranges = entries.flat_map(|entry| list.sources.iter().flat_map(move |dotted| leaves(entry, dotted)));
-    ranges.flat_map(spans_in).filter(|span| !Reach::of([*span]).is_empty()).collect()
+    Reach::of(ranges.flat_map(spans_in))
 }
 
 /// The lists that some inbound rule of the plan lets in.

@@ -65,7 +65,7 @@ pub fn is_written(change: &Change<'_>) -> bool {
 /// The entry whose `before` is this object as it stands today: its own, or under a rename the deleted twin's.
 pub fn predecessor<'r, 'a>(cx: &Context<'r, 'a>, change: &'r Change<'a>) -> Option<&'r Change<'a>> {
     match change.action {
-        Action::Create => cx.renames.old_self(change).map(|id| cx.plan.change(id)),
+        Action::Create => cx.renames.old_self(change).map(|id| cx.plan.change(id).unwrapped()),
         _ => Some(change),
     }
 }

@@ -1,4 +1,4 @@
-//! The statements of an AWS policy that let their holder gain rights, or that let a new account in.
+//! The statements of an AWS policy that give a whole service, let their holder gain rights, or let a new account in.
 
 use std::cell::LazyCell;
 
@@ -10,8 +10,9 @@ use crate::policy::catalogue::exposure::{Governs, PolicyAttribute, Vocabulary};
 use crate::policy::catalogue::wildcard_matches;
 use crate::rules::exposure::accounts::{Accounts, account_in};
 use crate::rules::exposure::grants::Grant;
-use crate::rules::exposure::statements::{Statement, each_policy};
+use crate::rules::exposure::statements::{Statement, each_policy, is_everything};
 use crate::rules::exposure::{path, vocabulary};
+use crate::rules::public_access::policies::audience;
 use crate::rules::{Context, iam_wildcard};
 use crate::value::{Value, code};
 
@@ -31,12 +32,19 @@ pub fn grants(
     let Some(words) = vocabulary(change) else { return grants };
     let earlier_conditions = LazyCell::new(|| EarlierConditions::of(change.before(), policy, words));
     let earlier_subjects = LazyCell::new(|| tokens::earlier_subjects(change.before(), policy));
+    let is_narrowed = LazyCell::new(|| is_public(change.before(), policy, words) && !is_public(object, policy, words));
     each_policy(object, &policy.path, |statements| {
         for statement in statements.iter().filter(|statement| statement.allows) {
             match policy.governs {
-                Governs::Identity => grants.extend(escalations(cx, policy, statement, words)),
+                Governs::Identity => {
+                    grants.extend(escalations(cx, policy, statement, words));
+                    grants.extend(whole_services(cx, policy, statement, words));
+                }
                 Governs::Resource => {
-                    grants.extend(new_accounts(cx, change, policy, statement, accounts));
+                    // Naming an account where everyone was let in only takes access away.
+                    if !*is_narrowed {
+                        grants.extend(new_accounts(cx, change, policy, statement, accounts));
+                    }
                     grants.extend(earlier_conditions.lost_in(cx, statement));
                     if tokens::is_trust_in_tokens(statement, words) {
                         grants.extend(tokens::loose_trust(cx, policy, statement, &earlier_subjects));
@@ -46,6 +54,14 @@ pub fn grants(
         }
     });
     grants
+}
+
+fn is_public(object: &Value<'_>, policy: &PolicyAttribute, words: &Vocabulary) -> bool {
+    let mut is_public = false;
+    each_policy(object, &policy.path, |statements| {
+        is_public |= statements.iter().any(|statement| statement.allows && audience(statement, words).is_some());
+    });
+    is_public
 }
 
 pub fn is_new_account(principal: &str, accounts: LazyAccounts<'_, '_>) -> bool {
@@ -98,6 +114,30 @@ fn escalations(
             let name = cx.name(&path(&policy.path));
             let sentence = format!("{name} allows {} on every identity, which leads to their rights.", code(action));
             grants.push(Grant { holder: Some(action.clone()), ..Grant::new("escalation", &policy.path, sentence) });
+        }
+    }
+    grants
+}
+
+fn whole_services(
+    cx: &Context<'_, '_>,
+    policy: &'static PolicyAttribute,
+    statement: &Statement<'_>,
+    words: &'static Vocabulary,
+) -> Vec<Grant> {
+    let is_conditional = statement.conditions.iter().any(|condition| !condition.required_values().is_empty());
+    if statement.actions.is_inverted || statement.resources.is_inverted || is_conditional {
+        return Vec::new();
+    }
+    let mut grants = Vec::new();
+    for service in &words.core_services {
+        let every_action = format!("{service}:*");
+        let is_whole_service = |resource: &str| is_everything(&resource.replacen(&format!(":{service}:"), ":", 1));
+        if statement.actions.texts().any(|pattern| wildcard_matches(pattern, &every_action))
+            && statement.resources.texts().any(is_whole_service)
+        {
+            let sentence = format!("{} allows {} on every resource.", cx.name(&path(&policy.path)), code(every_action));
+            grants.push(Grant { holder: Some(service.clone()), ..Grant::new("service", &policy.path, sentence) });
         }
     }
     grants

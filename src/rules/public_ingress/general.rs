@@ -5,6 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::groups::Member;
 use crate::rules::exposure::ports::Stretch;
 
+/// The steps that are left for comparing one group's rules.
+pub struct Budget(pub usize);
+
+impl Budget {
+    pub fn spend(&mut self, steps: usize) -> Option<()> {
+        self.0 = self.0.checked_sub(steps)?;
+        Some(())
+    }
+}
+
 /// A range of ports, with the position of the rule that has it.
 struct Entry {
     ports: Stretch,
@@ -32,14 +42,14 @@ impl<'g, 'r, 'a> GeneralRules<'g, 'r, 'a> {
     }
 
     /// The rules that overlap these ports. Each range that is looked at is paid from `budget`; `None` once that is spent.
-    pub fn overlapping(&self, ports: &[Stretch], budget: &mut usize) -> Option<Vec<&'g Member<'r, 'a>>> {
+    pub fn overlapping(&self, ports: &[Stretch], budget: &mut Budget) -> Option<Vec<&'g Member<'r, 'a>>> {
         let mut rules = BTreeSet::new();
         for wanted in ports {
             for (longest, entries) in &self.by_length {
                 let first = entries.partition_point(|entry| entry.ports.start + longest <= wanted.start);
                 let last = entries.partition_point(|entry| entry.ports.start < wanted.end);
                 let near = entries.get(first..last).unwrap_or_default();
-                *budget = budget.checked_sub(near.len())?;
+                budget.spend(near.len())?;
                 rules.extend(near.iter().filter(|entry| entry.ports.end > wanted.start).map(|entry| entry.rule));
             }
         }

@@ -20,14 +20,15 @@ pub static RULE: Rule = Rule {
     summary: "newly opens inbound traffic to the world",
     detail: "All the rules of one security group, network or server are judged together, before and after, with their \
              priorities and targets. So ranges that add up count, as does removing a rule that denied the traffic, \
-             while a port that was open already does not, even if its rule is replaced, renamed or moved between inline \
-             and separate. The world is `*`, `Internet`, or ranges that cover at least 32 public /8 blocks of IPv4 or \
-             an eighth of global IPv6. Ports 80 and 443 alone are a notice, as is the ICMP message for path MTU \
-             discovery. A Kubernetes service of type `LoadBalancer` counts unless it is internal or has source ranges, \
-             and so does a control plane or a database whose allow-list is emptied where empty means everyone. A prefix \
-             list or address group that the plan manages counts as its ranges. Any denying rule that is taken away with \
-             none in its place is a review. What a network ACL allows is not judged, since it opens nothing that a \
-             security group keeps closed.",
+             while a port that was open already does not, even if its rule is replaced, renamed or moved between \
+             inline and separate. The world is `*`, `Internet`, or ranges that cover at least 32 public /8 blocks of \
+             IPv4 or an eighth of global IPv6. Ports 80 and 443 alone are a notice, as is the ICMP message for path \
+             MTU discovery. A Kubernetes service of type `LoadBalancer` counts unless it is internal or has source \
+             ranges, and so does a control plane or a database whose allow-list is emptied where empty means \
+             everyone. A prefix list or address group that the plan manages counts as its ranges. Any denying rule \
+             that is taken away with none in its place is a review. What a network ACL allows is not judged, since it \
+             opens nothing that a security group keeps closed. Where hundreds of wide rules of one group overlap, \
+             each changed rule is judged alone, which can only report more.",
     remedy: "Narrow the source to the ranges that need access, or put a load balancer, bastion or VPN in front.",
     check: Some(check),
 };

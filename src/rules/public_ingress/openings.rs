@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use super::general::GeneralRules;
+use super::general::{Budget, GeneralRules};
 use super::groups::{Group, Member};
 use crate::plan::Action;
 use crate::rules::exposure::addresses::Reach;
 use crate::rules::exposure::is_written;
 use crate::rules::exposure::ports::{EVERYTHING, Stretch, merge};
 
-/// How many rules for every machine a group's targets may be compared with, for each rule that the group has. Past
-/// that, a target's rules are judged alone, which can only report more.
-const COMPARISONS_PER_RULE: usize = 200;
+/// How many steps the comparison of a group may take: this many, and more for each range of ports that it has.
+const STEPS: usize = 200_000;
+const STEPS_PER_RANGE: usize = 100;
 
 /// Traffic that is newly let in, with the rule that now allows it or that used to deny it.
 pub struct Opening<'g, 'r, 'a> {
@@ -38,9 +38,15 @@ impl<'g, 'r, 'a> Sides<'g, 'r, 'a> {
 }
 
 pub fn of_group<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> Vec<Opening<'g, 'r, 'a>> {
+    let ranges: usize = group.before.iter().chain(&group.after).map(|member| member.rule.stretches.len()).sum();
+    let mut budget = Budget(STEPS + STEPS_PER_RANGE * ranges);
+    compare_each_target(group, &mut budget).unwrap_or_else(|| each_rule_alone(group))
+}
+
+/// `None` once the budget is spent.
+fn compare_each_target<'g, 'r, 'a>(group: &'g Group<'r, 'a>, budget: &mut Budget) -> Option<Vec<Opening<'g, 'r, 'a>>> {
     let general_before = GeneralRules::among(&group.before);
     let general_after = GeneralRules::among(&group.after);
-    let mut budget = COMPARISONS_PER_RULE * (group.before.len() + group.after.len());
     let mut openings = Vec::new();
     let mut judged = HashSet::new();
     for mut sides in by_target(group).into_values() {
@@ -52,15 +58,19 @@ pub fn of_group<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> Vec<Opening<'g, 'r, 'a>
         // On its other ports a target is like every other machine.
         let mut own_ports = sides.ports();
         merge(&mut own_ports);
-        let before = general_before.overlapping(&own_ports, &mut budget);
-        if let Some((before, after)) = before.zip(general_after.overlapping(&own_ports, &mut budget)) {
-            sides.before.extend(before);
-            sides.after.extend(after);
-        }
-        openings.extend(compare(sides, &own_ports));
+        sides.before.extend(general_before.overlapping(&own_ports, budget)?);
+        sides.after.extend(general_after.overlapping(&own_ports, budget)?);
+        openings.extend(compare(sides, &own_ports, budget)?);
     }
-    openings.extend(compare(Sides { before: general_before.all, after: general_after.all }, &[EVERYTHING]));
-    openings
+    openings.extend(compare(Sides { before: general_before.all, after: general_after.all }, &[EVERYTHING], budget)?);
+    Some(openings)
+}
+
+/// Blames every allow that is written and every deny that changes, which can only report more than a comparison.
+fn each_rule_alone<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> Vec<Opening<'g, 'r, 'a>> {
+    let allows = group.after.iter().filter(|member| !member.rule.denies && is_written(member.change));
+    let denies = group.before.iter().filter(|member| member.rule.denies && member.change.action != Action::NoOp);
+    allows.chain(denies).map(|cause| Opening { cause, stretches: cause.rule.stretches.clone() }).collect()
 }
 
 fn by_target<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> BTreeMap<&'g str, Sides<'g, 'r, 'a>> {
@@ -79,11 +89,17 @@ fn by_target<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> BTreeMap<&'g str, Sides<'g
 }
 
 /// The openings within the ports that are `judged`.
-fn compare<'g, 'r, 'a>(mut sides: Sides<'g, 'r, 'a>, judged: &[Stretch]) -> Vec<Opening<'g, 'r, 'a>> {
+fn compare<'g, 'r, 'a>(
+    mut sides: Sides<'g, 'r, 'a>,
+    judged: &[Stretch],
+    budget: &mut Budget,
+) -> Option<Vec<Opening<'g, 'r, 'a>>> {
     for side in [&mut sides.before, &mut sides.after] {
         side.sort_by_key(|member| (member.rule.priority, !member.rule.denies));
     }
-    let ranges = PortRanges::cut_by(sides.ports().iter().chain(judged));
+    let ports = sides.ports();
+    let ranges = PortRanges::cut_by(ports.iter().chain(judged));
+    budget.spend(ports.iter().map(|stretch| ranges.numbers_of(stretch).len()).sum())?;
     let (was_open, is_open) = (ranges.open(&sides.before), ranges.open(&sides.after));
     let mut gained = vec![Reach::default(); is_open.len()];
     for range in ranges.covered_by(judged) {
@@ -110,7 +126,7 @@ fn compare<'g, 'r, 'a>(mut sides: Sides<'g, 'r, 'a>, judged: &[Stretch]) -> Vec<
     openings
         .extend(by_allows.into_iter().map(|(position, stretches)| Opening { cause: sides.after[position], stretches }));
     openings.iter_mut().for_each(|opening| merge(&mut opening.stretches));
-    openings
+    Some(openings)
 }
 
 fn extend_with(stretches: &mut Vec<Stretch>, next: Stretch) {
@@ -137,9 +153,13 @@ impl PortRanges {
         self.cuts[range]..self.cuts[range + 1]
     }
 
-    fn covered_by(&self, stretches: &[Stretch]) -> impl Iterator<Item = usize> {
+    fn numbers_of(&self, ports: &Stretch) -> Range<usize> {
         let range_at = |port| self.cuts.partition_point(|cut| *cut < port);
-        stretches.iter().flat_map(move |ports| Range { start: range_at(ports.start), end: range_at(ports.end) })
+        range_at(ports.start)..range_at(ports.end)
+    }
+
+    fn covered_by(&self, stretches: &[Stretch]) -> impl Iterator<Item = usize> {
+        stretches.iter().flat_map(|ports| self.numbers_of(ports))
     }
 
     /// Visits each range of each allow with the allow's position and the sources that no earlier rule denies.

@@ -172,7 +172,7 @@ impl<'c, 'r, 'a> Relatives<'c, 'r, 'a> {
             return (continues && !self.changes_parent(change)).then(|| change.before());
         }
         let Some(link) = self.link(change, change.after()) else {
-            return self.cx.renames.old_self(change).map(|id| self.cx.plan.change(id).before());
+            return self.cx.renames.old_self(change).map(|id| self.cx.plan.change(id).unwrapped().before());
         };
         let twins = self.siblings(link, change.type_name(), link.by, Among::Destroyed);
         twins.iter().filter_map(Object::change).find(|twin| twin.action == Action::Delete).map(Change::before)
