@@ -1,7 +1,8 @@
 //! The built-in plan and apply engine. It follows Terraform's semantics, emits its JSON plan, and knows no policy.
 //!
 //! `config` reads the blocks, `graph` orders them, `evaluate` gives them values, `planner` compares those with the
-//! `state`, and `applier` carries the plan out through a `provider`. Nothing depends on the working directory.
+//! `state`, and `applier` carries the plan out through a `provider`. `v1` has the stored files. Nothing depends on
+//! the working directory.
 
 mod applier;
 mod config;
@@ -54,7 +55,7 @@ pub fn draw(config: &Config, mut state: state::State, notation: Notation) -> Res
 /// Parses the text of one `main.json`, without any I/O.
 #[cfg(fuzzing)]
 pub fn parse_configuration(text: &str) -> Result<()> {
-    on_deep_stack(|| config::parse_module(text).map(drop))
+    on_deep_stack(|| v1::main_json::parse_module(text).map(drop))
 }
 
 /// Evaluates an expression that refers to nothing.

@@ -128,3 +128,17 @@ fn a_list_that_instances_share_is_still_each_modules_own() {
     assert_eq!(input("module.m[\"x\"].terraform_data.b[0]"), "x1N0");
     assert_eq!(input("module.m[\"y\"].terraform_data.b[1]"), "y0N1");
 }
+
+#[test]
+fn main_json_keeps_its_own_reading_where_terraform_has_another() {
+    let input = json!({
+        "types": "${[1] == tolist([1])}", "mixed": "${distinct([1, \"1\"])}", "sets": "${concat(toset([1]), [2])}",
+        "letters": "${length(\"e\\u0301\")}", "large": "${format(\"%v\", 1000000)}",
+        "marked": "${issensitive(lookup({a = 1}, \"a\", sensitive(2)))}",
+    });
+    let plan = Project::new(json!([data("a", json!({"input": input}))])).plan(&[]);
+    assert_eq!(
+        plan["resource_changes"][0]["change"]["after"]["input"],
+        json!({"types": true, "mixed": [1, "1"], "sets": [1, 2], "letters": 2, "large": "1000000", "marked": true})
+    );
+}

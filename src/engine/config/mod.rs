@@ -1,16 +1,14 @@
 //! The configuration: one `main.json` for each module, and the tree of module calls.
 
 mod blocks;
-mod fields;
-mod parse;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
 pub use blocks::*;
-pub use parse::parse_module;
 
+use super::v1::main_json::parse_module;
 use super::{disk, limits};
 use crate::address::{Address, ModulePath, ModuleStep};
 use crate::lang::error::{At, Result, error, fail};

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::sets::holds;
 use super::{Arguments, Function, MANY, Reads, boolean, function, number, strings};
 use crate::lang::error::{Result, error, fail};
-use crate::lang::{Data, Entries, Mark, Type, Value};
+use crate::lang::value::check_size;
+use crate::lang::{Data, Edition, Entries, Mark, Type, Value};
 
 pub static FUNCTIONS: &[Function] = &[
     boolean("alltrue", 1..=1, |a| decide(a, false)).reading(Reads::Members),
@@ -80,8 +82,8 @@ fn coalesce(a: &Arguments<'_>) -> Result<Value> {
 
 fn coalesce_list(a: &Arguments<'_>) -> Result<Value> {
     let is_list = |it: &Value| it.is_unknown() || matches!(it.type_of(), Type::List(_) | Type::Tuple(_));
-    let before_any_unknown = a.values.iter().take_while(|it| !it.is_unknown());
-    a.refuse_if(!before_any_unknown.into_iter().all(is_list), "every argument must be a list")?;
+    let mut before_any_unknown = a.values.iter().take_while(|it| !it.is_unknown());
+    a.refuse_if(!before_any_unknown.all(is_list), "every argument must be a list")?;
     match a.values.iter().find(|list| list.is_unknown() || list.items().is_some_and(|items| !items.is_empty())) {
         Some(first) => Ok(choice(a, if first.is_unknown() { Value::unknown() } else { first.clone() })),
         None => fail!("no argument is a list with something in it"),
@@ -175,7 +177,9 @@ fn length(a: &Arguments<'_>) -> Result<Value> {
 
 fn lookup(a: &Arguments<'_>) -> Result<Value> {
     let (map, key) = (a.get(0), a.get(1));
-    let mark = map.mark.max(key.mark);
+    // In `main.json` a sensitive default marks the result even when it is not used.
+    let of_default = if a.edition == Edition::MainJson { a.get(2).mark } else { Mark::Plain };
+    let mark = map.mark.max(key.mark).max(of_default);
     if map.is_unknown() || key.is_unknown() {
         return Ok(Value::unknown().marked(mark).marked(a.get(2).mark));
     }
@@ -196,7 +200,7 @@ fn match_keys(a: &Arguments<'_>) -> Result<Value> {
         fail!("the keys and the values differ in length");
     }
     sought.sort_by(Value::order);
-    let matching = values.members().zip(keys.members()).filter(|(_, key)| super::sets::holds(&sought, key));
+    let matching = values.members().zip(keys.members()).filter(|(_, key)| holds(&sought, key));
     Ok(values.sequence_like(matching.map(|(value, _)| value.clone()).collect()))
 }
 
@@ -249,7 +253,7 @@ fn transpose(a: &Arguments<'_>) -> Result<Value> {
         }
     }
     let bytes = keys_by_item.values().flatten().map(|key| key.len() as u64).sum();
-    crate::lang::value::check_size(bytes)?;
+    check_size(bytes)?;
     let entries = keys_by_item.into_iter().map(|(item, keys)| (item, Value::strings(keys)));
     Ok(Value::map(Type::list(Type::String), entries.collect()))
 }

@@ -7,7 +7,7 @@ use globset::GlobBuilder;
 
 use super::{Arguments, Function, boolean, function, string};
 use crate::lang::error::{At, Result, error, fail};
-use crate::lang::{Scope, Type, Value};
+use crate::lang::{Edition, Scope, Type, Value};
 use crate::os::paths::{clean, join};
 
 pub static FUNCTIONS: &[Function] = &[
@@ -41,8 +41,8 @@ fn base_name(path: &str) -> &str {
 fn folder_name(a: &Arguments<'_>, before_last_slash: &str) -> Value {
     match a.edition {
         _ if before_last_slash.is_empty() => "/".into(),
-        crate::lang::Edition::Terraform => clean(before_last_slash).into(),
-        crate::lang::Edition::MainJson => before_last_slash.into(),
+        Edition::Terraform => clean(before_last_slash).into(),
+        Edition::MainJson => before_last_slash.into(),
     }
 }
 

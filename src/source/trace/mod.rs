@@ -10,6 +10,7 @@ mod symbols;
 use std::borrow::Cow;
 use std::cell::{Ref, RefCell};
 use std::collections::HashMap;
+use std::sync::Arc;
 
 pub(super) use files::EditedFiles;
 use progress::Progress;
@@ -19,7 +20,7 @@ use super::term::{Term, Terms};
 use crate::address::{Address, Key, Mode, ModuleStep};
 use crate::config::{BlockId, Lookup, Tree};
 use crate::lang::{Expr, Value};
-use crate::value::{AttrPath, Step};
+use crate::value::{AttrPath, Step, hash_of};
 
 /// The function that an [`Outline`] wraps references in, where it does not know what is made of them.
 pub const OPAQUE: &str = "?";
@@ -129,7 +130,7 @@ impl<'s> Tracer<'s> {
             Some((depth, caller.argument(&BlockId::Call(step.name.clone()), "providers")?.digest()))
         });
         let origin = self.settle(|| self.origin(module).unwrap_or_default());
-        crate::value::hash_of((origin.digest(), providers.collect::<Vec<_>>()))
+        hash_of((origin.digest(), providers.collect::<Vec<_>>()))
     }
 
     /// Where the remote module that holds `module` comes from.
@@ -196,7 +197,7 @@ impl<'s> Tracer<'s> {
         self.terms.borrow_mut().add(term)
     }
 
-    fn term(&self, value: &Value) -> Option<std::sync::Arc<Term>> {
+    fn term(&self, value: &Value) -> Option<Arc<Term>> {
         self.terms.borrow().get(value).cloned()
     }
 }

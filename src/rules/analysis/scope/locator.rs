@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::Intent;
-use crate::plan::{Change, Plan};
+use crate::plan::{Action, Change, Plan};
 use crate::source::{self, Edits, Place};
 use crate::value::AttrPath;
 
@@ -33,8 +33,8 @@ impl<'r> Locator<'r> {
 fn edited_line(edits: &Edits<'_>, change: &Change<'_>, attribute: Option<&str>) -> Option<Place> {
     let of_presence = || edits.line_of_presence(&change.address);
     match change.action {
-        action if action.vacates() => of_presence(),
-        action if action.creates() && !action.replaces() && attribute.is_none() => of_presence(),
+        Action::Delete | Action::Forget => of_presence(),
+        Action::Create if attribute.is_none() => of_presence(),
         _ => edits.line_of_update(&change.address, attribute),
     }
 }

@@ -1,8 +1,13 @@
 //! From the text of one `main.json` to a [`Module`], without touching any file.
 
-use super::blocks::*;
-use super::fields::{Fields, bare, bare_expr, from_json, name, text};
+mod fields;
+
+use fields::{Fields, bare, bare_expr, from_json, name, text};
+
 use crate::address::Mode;
+use crate::engine::config::{
+    Call, Condition, Import, Lifecycle, Local, Module, Moved, Output, Removed, Repetition, Resource, Variable,
+};
 use crate::engine::target::Target;
 use crate::lang::Edition;
 use crate::lang::error::{At, Result, error, fail};
