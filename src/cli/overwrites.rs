@@ -4,7 +4,24 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Failure;
+use crate::os::files;
 use crate::policy::{Policy, is_preset_name};
+
+const LARGEST_SOURCE: u64 = 64 * files::MIB;
+/// How the blocks start that only a person writes, in a module or in a Terragrunt unit.
+const DECLARATIONS: [&str; 11] = [
+    "resource",
+    "data",
+    "module",
+    "variable",
+    "output",
+    "locals",
+    "provider",
+    "terraform",
+    "include",
+    "inputs",
+    "unit",
+];
 
 /// The files that a command is about to write.
 #[derive(Default)]
@@ -21,6 +38,12 @@ impl Destinations {
     ) -> Result<(), Failure> {
         for file in files {
             let file = file.as_ref();
+            if is_source_or_state(file) {
+                let file = file.display();
+                return Err(Failure::new(format!(
+                    "{flag} would overwrite the source or state {file}; choose another name"
+                )));
+            }
             if let Some(other) = real_file(file).and_then(|real| self.flags.insert(real, flag)) {
                 let file = file.display();
                 return Err(Failure::new(format!("{other} and {flag} would both write {file}; choose another name")));
@@ -51,9 +74,21 @@ impl Destinations {
     }
 }
 
+/// A file with only `moved`, `removed` and `import` blocks is what `--output moved=FILE` wrote last time.
+fn is_source_or_state(file: &Path) -> bool {
+    let declares = |line: &str| DECLARATIONS.contains(&line.split([' ', '{']).next().unwrap_or_default());
+    match file.extension().and_then(|extension| extension.to_str()) {
+        Some("tf" | "tofu" | "hcl") if file.is_file() => {
+            files::read_text(file, LARGEST_SOURCE).is_ok_and(|text| text.lines().any(declares))
+        }
+        Some("tfvars" | "tfstate") => file.is_file(),
+        _ => false,
+    }
+}
+
 /// `None` for a device or a pipe, which loses nothing by being written to.
 fn real_file(path: &Path) -> Option<PathBuf> {
-    if crate::os::files::is_stream(path) {
+    if files::is_stream(path) {
         return None;
     }
     let not_yet_written = || {

@@ -8,6 +8,7 @@ fn project() -> Folder {
     let folder = Folder::new();
     folder.write("out/plan.json", harmless).write("body.md", "Plan-Scope: *\n");
     folder.write("plangate.toml", "extends = ['base.toml']\n").write("base.toml", "version = 1\n");
+    folder.write("main.tf", "resource \"a\" \"b\" {}\n").write("terraform.tfstate", "{}");
     folder.write("main.json", r#"{"resources": []}"#).write("prod.tfvars.json", "{}");
     folder.run(&["check", "out", "--output", "json=report.json"]).exits(0);
     folder
@@ -23,6 +24,8 @@ fn an_input_is_never_overwritten() {
         ("check out --output json=base.toml", "base.toml"),
         ("check out --receipt plangate.toml", "plangate.toml"),
         ("check out --scope-from body.md --output markdown=body.md", "body.md"),
+        ("check out --output moved=main.tf", "main.tf"),
+        ("drift --run . --output json=terraform.tfstate", "terraform.tfstate"),
         ("drift out --output json=out/plan.json", "out/plan.json"),
         ("drift --run . --output json=plangate.toml", "plangate.toml"),
         ("report report.json --output markdown=report.json", "report.json"),
@@ -61,6 +64,8 @@ fn the_outputs_of_an_earlier_run_are_replaced() {
     for _ in 0..2 {
         folder.run(&["check", "out", "--output", "json=out/report.json", "--receipt", "out/receipt.json"]).exits(0);
     }
+    folder.write("moved.tf", "moved {\n  from = a.b\n  to = a.c\n}\n");
+    folder.run(&["check", "out", "--output", "moved=moved.tf"]).exits(0);
     folder.run(&["drift", "out", "--output", "json=last.json"]).exits(2);
     folder.run(&["drift", "out", "--baseline", "last.json", "--output", "json=last.json"]).exits(0);
 }
