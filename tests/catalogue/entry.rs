@@ -20,6 +20,8 @@ pub enum Names {
     ParentPaths,
     /// A table from paths to types.
     Owners,
+    /// A path in the resource, then one in its parent.
+    Part,
     /// Tables that are entries themselves, about the same types unless they name others.
     Entries,
     Nothing,
@@ -28,11 +30,10 @@ pub enum Names {
 /// What the value of a key names. The paths of a table of conditions are its keys.
 pub fn named_under(key: &str, value: &Value) -> Option<Names> {
     Some(match key {
-        "types" | "type" | "of" | "adopted_by" => Names::Types,
+        "types" | "type" | "of" | "adopted_by" | "becomes" => Names::Types,
         "within" | "rules" | "merged" | "named_by" | "by" | "per" | "keeps" | "entries" | "same" | "attribute"
-        | "attributes" | "attached_by" | "paused" | "mode" | "sets" | "volatile" | "unless_object" | "identity" => {
-            Names::Paths
-        }
+        | "attributes" | "attached_by" | "paused" | "mode" | "sets" | "import_id" | "volatile" | "unless_object"
+        | "identity" => Names::Paths,
         "path" | "paths" | "each" | "when" | "unless" | "after" | "deny" | "outlives" | "priority" | "sources"
         | "source_range" | "source_lists" | "other_sources" | "services" | "targets" | "name" | "after_days"
         | "keeping" | "at_least" | "at_most" | "prefixes" | "suffixes" | "any_of" | "all_of" => Names::InnerPaths,
@@ -40,11 +41,12 @@ pub fn named_under(key: &str, value: &Value) -> Option<Names> {
         "key" | "nested" | "member" | "member_unless" => Names::MemberPaths,
         "shown" | "was" => Names::ParentPaths,
         "owners" => Names::Owners,
+        "part" => Names::Part,
         "subject" | "protects" | "routine_on_new" | "deletes" | "rivals" | "separate" | "successors" | "carries"
         | "users" | "selects" => Names::Entries,
         "says" | "instead" | "what" | "kind" | "opens" | "governs" | "without_sources" | "defaults" | "runs" | "is"
         | "covered_by" | "unless_holder" | "on" | "off" | "from" | "to" | "worse" | "words" | "forever" | "unset"
-        | "stateful" | "disruptive" | "or_within" | "within_source" | "part" => Names::Nothing,
+        | "stateful" | "disruptive" | "or_within" | "within_source" => Names::Nothing,
         _ if value.is_bool() || value.is_integer() => Names::Nothing,
         _ => return None,
     })

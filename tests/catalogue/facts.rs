@@ -20,10 +20,14 @@ pub fn check(provider: &str, folder: &Table, schema: &Schema) -> Vec<String> {
     let mut checker = Checker { schema, folder, problems: Vec::new() };
     for (section, entries) in sections(folder) {
         let whole = Entry { section: &section, table: folder, types: types.clone(), blocks: vec![""] };
+        if section == "renames.in_place" {
+            checker.check_types(&whole, entries);
+        }
         for table in tables(entries) {
             let entry = whole.inner(table, schema);
             checker.check_names(&whole, &entry);
             checker.check_every_type_is_served(&entry);
+            checker.check_successor(&entry);
             checker.check_flags(&entry);
         }
     }
@@ -77,7 +81,12 @@ impl Checker<'_> {
                 Some(Names::Types) => self.check_types(entry, value),
                 Some(Names::Owners) => {
                     self.check_types(entry, value);
-                    self.check_paths(entry, Names::Paths, key);
+                    self.check_paths(entry, Names::Paths, &entry.paths(key));
+                }
+                Some(Names::Part) => {
+                    let paths = entry.paths(key);
+                    self.check_paths(entry, Names::Paths, &paths[..1]);
+                    self.check_parents(entry, &paths[1..]);
                 }
                 Some(Names::Entries) => {
                     for table in tables(value) {
@@ -87,7 +96,7 @@ impl Checker<'_> {
                 // The empty path asks nothing of the parent.
                 Some(Names::ParentPaths) if value.as_str() == Some("") => {}
                 Some(Names::ParentPaths) => self.check_parents(entry, &entry.paths(key)),
-                Some(names) => self.check_paths(entry, names, key),
+                Some(names) => self.check_paths(entry, names, &entry.paths(key)),
             }
         }
         if entry.section == "losses.authority" && entry.table.contains_key("says") {
@@ -97,19 +106,26 @@ impl Checker<'_> {
 
     fn check_types(&mut self, entry: &Entry<'_>, patterns: &Value) {
         for pattern in texts(Some(patterns)) {
-            let provider = pattern.split('_').next().unwrap();
-            let can_be_checked = self.schema.lists(provider) || provider.contains(['{', '*']);
+            let can_be_checked = self.schema.lists_provider_of(pattern) || pattern.starts_with(['{', '*']);
             if can_be_checked && entry.types_like(pattern, self.schema).is_empty() {
                 self.report(entry, &format!("{pattern} matches no type"));
             }
         }
     }
 
-    fn check_paths(&mut self, entry: &Entry<'_>, names: Names, key: &str) {
-        for path in entry.paths(key) {
+    fn check_paths(&mut self, entry: &Entry<'_>, names: Names, paths: &[&str]) {
+        for path in paths {
             if !entry.types.is_empty() && !entry.types.iter().any(|listed| entry.is_in(listed, names, path)) {
                 self.report(entry, &format!("{path} is no attribute of {}", entry.label()));
             }
+        }
+    }
+
+    /// Where a type `becomes` another, `same` gives each attribute its name in that one.
+    fn check_successor(&mut self, entry: &Entry<'_>) {
+        for name in entry.values(&["becomes"]) {
+            let successor = Entry { types: self.schema.matching(name), blocks: vec![""], ..*entry };
+            self.check_paths(&successor, Names::Paths, &entry.values(&["same"]));
         }
     }
 

@@ -8,6 +8,7 @@ mod entry;
 mod facts;
 mod mistakes;
 mod schema;
+mod wrappers;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -28,6 +29,10 @@ fn entries_of(folder: &Path) -> impl Iterator<Item = PathBuf> {
     entries.map(|entry| entry.unwrap().path())
 }
 
+fn read_toml(file: &Path) -> Table {
+    fs::read_to_string(file).unwrap().parse().unwrap()
+}
+
 fn stem(path: &Path) -> String {
     path.file_stem().unwrap().to_str().unwrap().to_owned()
 }
@@ -37,7 +42,7 @@ fn catalogue() -> BTreeMap<String, Table> {
     let mut catalogue = BTreeMap::<String, Table>::new();
     for folder in entries_of(&policies().join("providers")) {
         for file in entries_of(&folder) {
-            merge(catalogue.entry(stem(&folder)).or_default(), fs::read_to_string(file).unwrap().parse().unwrap());
+            merge(catalogue.entry(stem(&folder)).or_default(), read_toml(&file));
         }
     }
     catalogue
@@ -64,7 +69,7 @@ fn texts(value: Option<&Value>) -> Vec<&str> {
 }
 
 /// All that is wrong with a catalogue, given the lists of some providers.
-fn problems(catalogue: &BTreeMap<String, Table>, mut schema: Schema) -> Vec<String> {
+fn problems(catalogue: &BTreeMap<String, Table>, wrappers: &Table, mut schema: Schema) -> Vec<String> {
     let mut problems = Vec::new();
     for provider in schema.providers().filter(|provider| !catalogue.contains_key(*provider)) {
         problems.push(format!("{provider}: the catalogue has no folder for it"));
@@ -79,6 +84,7 @@ fn problems(catalogue: &BTreeMap<String, Table>, mut schema: Schema) -> Vec<Stri
             problems.extend(found.iter().map(|problem| format!("{provider}: {problem}")));
         }
     }
+    problems.extend(wrappers::check(wrappers, &schema).iter().map(|problem| format!("wrappers: {problem}")));
     problems
 }
 
@@ -90,7 +96,7 @@ fn assert_none(problems: &[String]) {
 fn each_folder_classifies_only_its_own_types() {
     let mut catalogue = catalogue();
     catalogue.remove(COMMON);
-    assert_none(&problems(&catalogue, Schema::default()));
+    assert_none(&problems(&catalogue, &Table::new(), Schema::default()));
 }
 
 #[test]
@@ -102,5 +108,5 @@ fn the_catalogue_agrees_with_the_provider_schemas() {
         schema.add_list(&stem(&list), &fs::read_to_string(list).unwrap());
     }
     assert!(schema.providers().next().is_some(), "{} holds no list", folder.display());
-    assert_none(&problems(&catalogue(), schema));
+    assert_none(&problems(&catalogue(), &read_toml(&policies().join("wrappers.toml")), schema));
 }

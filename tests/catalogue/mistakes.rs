@@ -2,16 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use crate::problems;
+use toml::Table;
+
 use crate::schema::Schema;
+use crate::{problems, wrappers};
 
 const LIST: &str = "acme_db\tname:r etag:c public:oc policy:o backup:b backup.days:o\nacme_user\tdb:r";
 const CLASSES: &str = "harmless = ['acme_user']\nstateful.rows = ['acme_db']\n";
 
-fn problems_of(folder: &str) -> Vec<String> {
+fn schema() -> Schema {
     let mut schema = Schema::default();
     schema.add_list("acme", LIST);
-    problems(&BTreeMap::from([("acme".to_owned(), folder.parse().unwrap())]), schema)
+    schema
+}
+
+fn problems_of(folder: &str) -> Vec<String> {
+    problems(&BTreeMap::from([("acme".to_owned(), folder.parse().unwrap())]), &Table::new(), schema())
 }
 
 #[track_caller]
@@ -40,10 +46,23 @@ fn an_entry_must_name_what_exists() {
         ("exposure.public = [{ types = ['acme_d*'], within = 'backup', path = 'name' }]", "is no attribute of acme_db"),
         ("exposure.public = [{ path = 'public' }]", "acme_db.public is computed, but its entry does not say so"),
         ("noise = [{ attributes = ['backup.*'] }]", "acme_db.backup.days can be set by a person"),
+        ("renames.in_place = ['acme_bd']", "acme_bd matches no type"),
+        ("renames.successors = [{ becomes = 'acme_user', same.name = 'name' }]", "name is no attribute of acme_user"),
         ("losses.data = [{ novel = 'name' }]", "does not say what `novel` names"),
     ] {
         assert_finds(&format!("{CLASSES}{entry}"), expected);
     }
+}
+
+#[test]
+fn a_wrapper_must_translate_into_what_exists() {
+    let table = "[api.types]\n\
+                 a.is = 'acme_bd'\n\
+                 b = { is = 'acme_db', copies = { size = 'x', public = 'y' }, names = { x = 'weeks', y = 'days' } }";
+    assert_eq!(
+        wrappers::check(&table.parse().unwrap(), &schema()),
+        ["a: acme_bd matches no type", "b: size is no attribute of acme_db", "b: weeks is no attribute of acme_db"]
+    );
 }
 
 #[test]

@@ -42,6 +42,10 @@ impl Schema {
         self.providers.contains(provider)
     }
 
+    pub fn lists_provider_of(&self, type_name: &str) -> bool {
+        self.lists(type_name.split('_').next().unwrap())
+    }
+
     pub fn matching(&self, pattern: &str) -> Vec<&Type> {
         let Some((start, _)) = pattern.split_once('*') else { return self.types.get(pattern).into_iter().collect() };
         let candidates = self.types.range(start.to_owned()..).take_while(|(name, _)| name.starts_with(start));

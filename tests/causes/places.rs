@@ -84,5 +84,5 @@ fn a_finding_points_at_the_attribute_that_it_is_about() {
     let before = || json!({"arn": "a", "size": 1});
     let after = || json!({"arn": UNKNOWN, "cidr_blocks": ["a"], "size": 2});
     assert_eq!(line("x_y", update("x_y.a", before(), after()), &["--target", "x_y.b"]), 3);
-    assert_eq!(line("x_y", replace("x_y.a", before(), after()), &["--target", "x_y.b"]), 5);
+    assert_eq!(line("random_id", replace("random_id.a", before(), after()), &["--target", "x_y.b"]), 5);
 }
