@@ -100,6 +100,15 @@ fn each_folder_classifies_only_its_own_types() {
 }
 
 #[test]
+fn the_manual_names_every_provider() {
+    let manual = fs::read_to_string(policies().join("../docs/catalogue.md")).unwrap();
+    let words: Vec<_> = manual.split(|c: char| !c.is_ascii_alphanumeric()).collect();
+    for provider in catalogue().keys() {
+        assert!(words.contains(&provider.as_str()), "docs/catalogue.md does not name {provider}");
+    }
+}
+
+#[test]
 #[ignore = "needs the providers' lists of types"]
 fn the_catalogue_agrees_with_the_provider_schemas() {
     let folder = env::var_os("PLANGATE_PROVIDER_TYPES").unwrap_or_else(|| panic!("set PLANGATE_PROVIDER_TYPES"));

@@ -5,6 +5,9 @@ use toml::{Table, Value};
 use crate::schema::{DEPTH, Schema, Type};
 use crate::texts;
 
+/// Members of nested objects, into which the lists do not reach.
+const BEYOND_THE_LISTS: [&str; 1] = ["ip_range"];
+
 pub fn check(wrappers: &Table, schema: &Schema) -> Vec<String> {
     let mut problems = Vec::new();
     for (name, translation) in wrappers.values().filter_map(|api| api.get("types")?.as_table()).flatten() {
@@ -29,6 +32,7 @@ fn missing_attributes<'a>(translation: &'a Value, ordinary: &Type) -> Vec<&'a st
     let mut missing: Vec<_> = copies.map(String::as_str).filter(|path| !ordinary.has(path)).collect();
 
     let is_at_any_depth = |name: &str| (0..DEPTH).any(|depth| ordinary.has(&format!("{}{name}", "*.".repeat(depth))));
-    missing.extend(texts(translation.get("names")).into_iter().filter(|name| !is_at_any_depth(name)));
+    let names = texts(translation.get("names")).into_iter().filter(|name| !BEYOND_THE_LISTS.contains(name));
+    missing.extend(names.filter(|name| !is_at_any_depth(name)));
     missing
 }
