@@ -46,3 +46,24 @@ fn an_engine_is_asked_only_if_it_is_named() {
     crate::check_with_engine(&saved, &other, &[]).never_says("aws_security_group");
     crate::check_with_engine(&saved, &other, &["--engine", "terraform"]).says("aws_security_group").says("`-target=");
 }
+
+#[test]
+fn a_saved_plan_says_when_each_provisioner_runs() {
+    let mut findings = check(saved_plan("terraform-1.15-provisioners")).findings();
+    findings.retain(|finding| finding.contains("side-effect"));
+    let names =
+        ["at_creation[\"new\"]", "at_destruction[0]", "at_destruction[1]", "from_json[0]", "from_json[1]", "removed"];
+    assert_eq!(findings, names.map(|name| format!("notice side-effect terraform_data.{name}")));
+}
+
+#[test]
+fn default_tags_are_found_in_either_syntax() {
+    let folder = crate::support::Folder::new();
+    folder
+        .write("tfplan", saved_plan("terraform-1.15-aws-blocks"))
+        .write("plan.json", shown_json("terraform-1.15-aws-blocks"));
+    folder.write("plangate.toml", "version = 1\n[rules]\nrequired-tags = { level = \"review\", tags = [\"owner\"] }\n");
+    let [saved, json] = ["tfplan", "plan.json"].map(|file| folder.run_without_engines(&format!("check {file} --json")));
+    assert_eq!(saved.findings(), json.findings());
+    saved.never_says("Created without");
+}

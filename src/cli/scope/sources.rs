@@ -81,7 +81,7 @@ impl Finder {
             return None;
         }
         if let Some(saved) = plan.saved {
-            return saved.sources.tree(saved.dialect).ok();
+            return Some(saved.sources.clone());
         }
         let manifest = Manifest::installed(&self.checkout, own.folder())?;
         let installed = Tree::load_whole(&self.checkout, own.folder(), own.dialect, &manifest).ok()?;

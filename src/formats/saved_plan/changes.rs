@@ -109,8 +109,8 @@ impl<'p> Changes<'p> {
     ) -> Result<Part, SavedPlanError> {
         let shape = self.providers.resource(&entry.provider, address);
         let sides = Sides::decode(change, action, shape)?;
-        let mut before_sensitive = sensitive(&sides.before, &change.before_sensitive, shape)?;
-        let mut after_sensitive = sensitive(&sides.after, &change.after_sensitive, shape)?;
+        let mut before_sensitive = self.sensitive(&sides.before, &change.before_sensitive, shape)?;
+        let mut after_sensitive = self.sensitive(&sides.after, &change.after_sensitive, shape)?;
         if !self.stores_all_marks(address, action, &sides) {
             self.withhold(&address.type_name, &sides.before, shape, &mut before_sensitive);
             self.withhold(&address.type_name, &sides.after, shape, &mut after_sensitive);
@@ -148,6 +148,14 @@ impl<'p> Changes<'p> {
             ["read"] => self.engine.dialect == Dialect::Terraform,
             _ => false,
         }
+    }
+
+    fn sensitive(&self, value: &Value<'_>, stored: &[wire::Path], shape: Shape) -> Result<Mask, SavedPlanError> {
+        let mut paths = shape.sensitive_paths(value, self.engine.dialect);
+        for path in stored {
+            paths.push(AttrPath::from_value(&steps(path)?));
+        }
+        Ok(Mask::of_paths(value, paths))
     }
 
     /// Marks the strings of `value` that may be secrets, for all that the tables say.
@@ -196,7 +204,7 @@ impl<'p> Changes<'p> {
             action_type(&invocation.address).ok_or(SavedPlanError::Damaged("an action has no valid address"))?;
         let shape = self.providers.action(&invocation.provider, type_name);
         let arguments = unpack(invocation.arguments.as_ref(), shape)?;
-        let mut config_sensitive = sensitive(&arguments, &invocation.sensitive, shape)?;
+        let mut config_sensitive = self.sensitive(&arguments, &invocation.sensitive, shape)?;
         self.withhold(type_name, &arguments, shape, &mut config_sensitive);
         part(&Invocation {
             address: &invocation.address,
@@ -249,14 +257,6 @@ fn unpack(packed: Option<&wire::Packed>, shape: Shape) -> Result<Value<'_>, Save
         Some(packed) if !packed.msgpack.is_empty() => msgpack::decode(&packed.msgpack, shape),
         _ => Ok(Value::default()),
     }
-}
-
-fn sensitive(value: &Value<'_>, stored: &[wire::Path], shape: Shape) -> Result<Mask, SavedPlanError> {
-    let mut paths = shape.sensitive_paths(value);
-    for path in stored {
-        paths.push(AttrPath::from_value(&steps(path)?));
-    }
-    Ok(Mask::of_paths(value, paths))
 }
 
 /// A path as the JSON plan has it: a list of names and keys.

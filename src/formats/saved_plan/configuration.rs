@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::SavedPlanError;
+use super::bodies::{Body, Provisioner, body, provisioners};
 use super::expressions::{Constant, Expression, constant, spelled};
 use super::schema::{Shape, Table};
-use super::{SavedPlanError, Sources};
 use crate::address::{Mode, ModuleStep};
-use crate::config::{Argument, Block, BlockId, Dialect, Module, Tree};
-use crate::lang::Expr;
+use crate::config::{BlockId, Module, Tree};
+use crate::lang::{Access, Edition, Expr};
 use crate::value::Value;
 
 const DEEPEST_CALL: usize = 40;
@@ -19,7 +20,6 @@ const DEEPEST_CALL: usize = 40;
 const OF_RESOURCE: &[&str] = &["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"];
 const OF_CALL: &[&str] = &["source", "version", "count", "for_each", "providers", "depends_on", "lifecycle"];
 const OF_PROVIDER: &[&str] = &["alias", "version", "for_each"];
-const OF_PROVISIONER: &[&str] = &["when", "on_failure", "connection"];
 
 #[derive(Serialize)]
 pub struct Configuration {
@@ -76,14 +76,6 @@ struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Provisioner {
-    #[serde(rename = "type")]
-    kind: String,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    expressions: Body,
-}
-
-#[derive(Serialize)]
 struct Output {
     expression: Expression,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -97,15 +89,6 @@ struct Variable {
     sensitive: bool,
 }
 
-type Body = BTreeMap<String, Member>;
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Member {
-    Attribute(Expression),
-    Blocks(Vec<Body>),
-}
-
 impl Configuration {
     /// The root module's variables that have a default.
     pub fn defaults(&self) -> impl Iterator<Item = (&str, &Value<'static>)> {
@@ -114,9 +97,8 @@ impl Configuration {
     }
 }
 
-pub fn build(sources: &Sources, dialect: Dialect) -> Result<Configuration, SavedPlanError> {
-    let tree = sources.tree(dialect).map_err(|error| SavedPlanError::Sources(error.to_string()))?;
-    let mut builder = Builder { tree: &tree, provider_config: BTreeMap::new() };
+pub fn build(tree: &Tree) -> Result<Configuration, SavedPlanError> {
+    let mut builder = Builder { tree, provider_config: BTreeMap::new() };
     let root_module = builder.blocks(&[], &ProviderKeys::new(), ProviderKeys::new())?;
     Ok(Configuration { provider_config: builder.provider_config, root_module })
 }
@@ -184,7 +166,8 @@ impl<'s> Builder<'s> {
                 BlockId::Provider { name, alias } => {
                     let whole_name = alias.as_ref().map_or_else(|| name.clone(), |alias| format!("{name}.{alias}"));
                     let key = own_key(&whole_name);
-                    let expressions = body(module.arguments(id), OF_PROVIDER, Shape::default());
+                    let shape = Table::of(name).and_then(Table::provider_block).unwrap_or_default();
+                    let expressions = body(module.arguments(id), OF_PROVIDER, shape);
                     self.provider_config.insert(key.clone(), Provider { expressions });
                     keys.entry(whole_name).or_insert(key);
                     used.push(name.clone());
@@ -212,7 +195,7 @@ impl Declared<'_> {
     }
 
     fn expression(&self, name: &str) -> Expression {
-        self.argument(name).map(Expression::of).unwrap_or_default()
+        self.module.written(self.id, name).map(Expression::of_argument).unwrap_or_default()
     }
 
     fn depends_on(&self) -> Vec<String> {
@@ -234,20 +217,20 @@ impl Declared<'_> {
 
     fn resource(&self, mode: Mode, type_name: &str, name: &str, keys: &ProviderKeys) -> Resource {
         let shape = Table::of(implied_provider(type_name)).and_then(|table| table.resource(mode, type_name));
-        let provisioners = self.module.arguments(self.id).filter(|(name, _)| *name == "provisioner");
         Resource {
             mode: if mode == Mode::Data { "data" } else { "managed" },
             type_name: type_name.to_owned(),
             name: name.to_owned(),
             provider_config_key: keys.get(&self.provider(type_name)).cloned().unwrap_or_default(),
-            provisioners: provisioners.flat_map(|(_, written)| provisioners_in(written)).collect(),
+            provisioners: self.module.written(self.id, "provisioner").map(provisioners).unwrap_or_default(),
             arguments: self.arguments(OF_RESOURCE, shape.unwrap_or_default()),
         }
     }
 
     fn passed_providers(&self, keys: &ProviderKeys) -> ProviderKeys {
         let Some(Expr::Object(pairs)) = self.argument("providers") else { return ProviderKeys::new() };
-        let passed = |(inside, here): &(Expr, Expr)| Some((spelled(inside)?, keys.get(&provider_name(here)?)?.clone()));
+        let passed =
+            |(inside, here): &(Expr, Expr)| Some((provider_name(inside)?, keys.get(&provider_name(here)?)?.clone()));
         pairs.iter().filter_map(passed).collect()
     }
 
@@ -264,7 +247,14 @@ impl Declared<'_> {
     fn variable(&self) -> Variable {
         let sensitive =
             self.argument("sensitive").is_some_and(|flag| flag.as_literal().is_none_or(|it| it.to_bool() != Ok(false)));
-        Variable { default: self.argument("default").and_then(constant).map(Constant), sensitive }
+        Variable { default: self.default(), sensitive }
+    }
+
+    /// Converted to the variable's type.
+    fn default(&self) -> Option<Constant> {
+        let (written, edition) = (constant(self.argument("default")?)?, Edition::Terraform);
+        let wanted = self.argument("type").and_then(|constraint| constraint.to_type(edition).ok());
+        Constant::of(&wanted.and_then(|wanted| edition.convert(&written, &wanted).ok()).unwrap_or(written))
     }
 }
 
@@ -274,52 +264,19 @@ fn implied_provider(type_name: &str) -> &str {
 
 /// Without the instance key that OpenTofu allows after the alias.
 fn provider_name(written: &Expr) -> Option<String> {
-    let whole = spelled(written).or_else(|| Expression::of(written).references.into_iter().next())?;
+    let whole = spelled(written).or_else(|| null_provider(written));
+    let whole = whole.or_else(|| Expression::of(written).references.into_iter().next())?;
     whole.split('[').next().map(str::to_owned)
 }
 
-fn provisioners_in(written: &Argument) -> Vec<Provisioner> {
-    if !written.blocks.is_empty() {
-        let provisioner = |block: &Block| Provisioner {
-            kind: block.labels.concat(),
-            expressions: nested_body(block, OF_PROVISIONER, Shape::default()),
-        };
-        return written.blocks.iter().map(provisioner).collect();
+/// The name of the `null` provider parses as the value.
+fn null_provider(written: &Expr) -> Option<String> {
+    match written {
+        Expr::Literal(value) if value.is_null() => Some("null".to_owned()),
+        Expr::Traverse(traversal) => match traversal.accesses.first()? {
+            Access::Name(alias) => Some(format!("{}.{alias}", null_provider(&traversal.base)?)),
+            _ => None,
+        },
+        _ => None,
     }
-    // In the JSON syntax the label is a key.
-    let mut provisioners = Vec::new();
-    for (kind, bodies) in written.expr.bodies().iter().flat_map(Expr::entries) {
-        for body in bodies.bodies() {
-            let own = body.entries().filter(|(name, _)| !OF_PROVISIONER.contains(name));
-            let expressions = own.map(|(name, value)| (name.to_owned(), Member::Attribute(Expression::of(value))));
-            provisioners.push(Provisioner { kind: kind.to_owned(), expressions: expressions.collect() });
-        }
-    }
-    provisioners
-}
-
-fn body<'a>(arguments: impl Iterator<Item = (&'a str, &'a Argument)>, of_engine: &[&str], shape: Shape) -> Body {
-    let own = arguments.filter(|(name, _)| !of_engine.contains(name));
-    own.filter_map(|(name, argument)| Some((name.to_owned(), member(argument, shape.entry(name))?))).collect()
-}
-
-fn nested_body(block: &Block, of_engine: &[&str], shape: Shape) -> Body {
-    body(block.arguments.iter().map(|(name, argument)| (name.as_str(), argument)), of_engine, shape)
-}
-
-/// `None` if there are only `dynamic` blocks, which the engine does not record.
-fn member(argument: &Argument, shape: Shape) -> Option<Member> {
-    if argument.blocks.is_empty() {
-        return Some(Member::Attribute(Expression::of(&argument.expr)));
-    }
-    let written: Vec<_> = argument.blocks.iter().filter(|block| block.kind != "dynamic").collect();
-    if written.is_empty() {
-        return None;
-    }
-    if shape.takes_blocks {
-        return Some(Member::Attribute(Expression::of(&Expr::List(
-            written.into_iter().map(Block::to_object).collect(),
-        ))));
-    }
-    Some(Member::Blocks(written.into_iter().map(|block| nested_body(block, &[], shape.item())).collect()))
 }

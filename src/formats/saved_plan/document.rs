@@ -88,7 +88,7 @@ impl SavedPlan {
         // Every move leaves a no-op among the drift.
         let resource_drift =
             changes.entries(plan.drift, |_, action| self.is_refresh_only || action.words != ["no-op"])?;
-        let configuration = configuration::build(&self.sources, self.dialect)?;
+        let configuration = configuration::build(&self.sources)?;
         let document = Document {
             format_version: "1.2",
             terraform_version: &engine.version,
@@ -101,7 +101,7 @@ impl SavedPlan {
             action_invocations: (terraform.invocations.into_iter())
                 .map(|invocation| changes.invocation(invocation))
                 .collect::<Result<_, _>>()?,
-            prior_state: state::prior_state(&tfstate, &providers)?,
+            prior_state: state::prior_state(&tfstate, &providers, engine.dialect)?,
             configuration: &configuration,
             checks: plan.checks.iter().map(check).collect::<Result<_, _>>()?,
             timestamp: Some(plan.timestamp.as_str()).filter(|timestamp| !timestamp.is_empty()),

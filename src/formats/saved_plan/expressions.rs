@@ -1,9 +1,12 @@
 //! An expression as the JSON plan records it: its value if it is a constant, and otherwise what it refers to.
 
 use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 
 use super::json::Known;
-use crate::lang::{Access, Constants, Edition, Expr, Reference, Symbol};
+use crate::config::Argument;
+use crate::lang::syntax::Parser;
+use crate::lang::{self, Access, Constants, Edition, Expr, Reference, Symbol};
 use crate::value::Value;
 
 #[derive(Default, Serialize)]
@@ -16,6 +19,13 @@ pub struct Expression {
 
 pub struct Constant(pub Value<'static>);
 
+impl Constant {
+    pub fn of(value: &lang::Value) -> Option<Self> {
+        let json = serde_json::to_string(value).ok()?;
+        Value::from_json(&json).ok().map(|value| Self(value.into_owned()))
+    }
+}
+
 impl Serialize for Constant {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Known(&self.0).serialize(serializer)
@@ -23,9 +33,22 @@ impl Serialize for Constant {
 }
 
 impl Expression {
+    pub fn of_argument(argument: &Argument) -> Self {
+        json_of(argument).map_or_else(|| Self::of(&argument.expr), Self::of_json)
+    }
+
     pub fn of(written: &Expr) -> Self {
-        let references = written.references().into_iter().flat_map(shorter_forms).collect();
-        Self { constant_value: constant(written).map(Constant), references }
+        let constant_value = constant(written).as_ref().and_then(Constant::of);
+        Self { constant_value, references: references(written) }
+    }
+
+    /// The engines record what the JSON syntax has as a constant, with its templates left as they are written.
+    pub fn of_json(json: &RawValue) -> Self {
+        let written = lang::Value::from_json(json).and_then(|value| Parser::default().json(&value));
+        Self {
+            constant_value: Value::open(json).ok().map(|value| Constant(value.into_owned())),
+            references: written.as_ref().map(references).unwrap_or_default(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -33,13 +56,22 @@ impl Expression {
     }
 }
 
+/// The argument's text, if it is in the JSON syntax.
+pub fn json_of(argument: &Argument) -> Option<&RawValue> {
+    argument.span.file.path.extension().filter(|extension| *extension == "json")?;
+    serde_json::from_str(argument.span.text()).ok()
+}
+
 /// The engines call no function for this, so neither does it.
-pub fn constant(written: &Expr) -> Option<Value<'static>> {
-    if written.walk().any(|part| matches!(part, Expr::Call(_) | Expr::Symbol(_) | Expr::Traverse(_))) {
+pub fn constant(written: &Expr) -> Option<lang::Value> {
+    if written.walk().any(|part| matches!(part, Expr::Call(_))) {
         return None;
     }
-    let json = serde_json::to_string(&written.evaluate(&Constants(Edition::Terraform)).ok()?).ok()?;
-    Value::from_json(&json).ok().map(Value::into_owned)
+    written.evaluate(&Constants(Edition::Terraform)).ok()
+}
+
+fn references(written: &Expr) -> Vec<String> {
+    written.references().into_iter().flat_map(shorter_forms).collect()
 }
 
 /// A reference as far as it is written out, and then its shorter forms down to the object that it names.

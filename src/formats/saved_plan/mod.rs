@@ -4,6 +4,7 @@
 //! plan take one path from there on and give one report.
 
 pub mod archive;
+mod bodies;
 mod changes;
 mod codes;
 mod configuration;
@@ -24,25 +25,26 @@ use std::collections::BTreeSet;
 use prost::Message;
 use prost::bytes::Bytes;
 
-use crate::config::Dialect;
+use crate::address::Address;
+use crate::config::{Dialect, Tree};
 use archive::{Archive, ArchiveError};
+pub use bodies::Provisioner;
 use engine::Engine;
 pub use error::SavedPlanError;
 use providers::Providers;
-pub use sources::Sources;
 
 /// A saved plan that was opened. It holds secrets in the clear.
 pub struct SavedPlan {
     /// The plan as JSON, with the value of every root variable.
     pub json: String,
     pub gaps: Gaps,
-    pub dialect: Dialect,
     pub is_refresh_only: bool,
     /// The arguments of `-target`.
     pub targets: Vec<String>,
     /// The arguments of `-exclude`.
     pub excludes: Vec<String>,
-    pub sources: Sources,
+    /// Every module, downloaded ones included. The files that `file()` reads are not in a saved plan.
+    pub sources: Tree,
 }
 
 /// Where the JSON may differ from the engine's, because no table has a provider's schema.
@@ -76,16 +78,24 @@ impl SavedPlan {
         let mut saved = Self {
             json: String::new(),
             gaps: Gaps::default(),
-            dialect: engine.dialect,
             is_refresh_only: codes::is_refresh_only(plan.mode)?,
             targets: std::mem::take(&mut plan.targets),
             excludes: open_tofu.excludes,
-            sources: Sources::read(&mut archive)?,
+            sources: sources::load(&mut archive, engine.dialect)?,
         };
         let tfstate = archive.member("tfstate")?.ok_or(ArchiveError::NoState)?;
         let providers = Providers::from_lock_file(&lock_file)?;
         saved.write_json(document::Parts { engine, providers, plan, terraform, tfstate })?;
         Ok(saved)
+    }
+
+    /// Those of the object's own block, and of a `removed` block that names it.
+    pub fn provisioners(&self, address: &Address) -> Vec<Provisioner> {
+        let module = self.sources.module(&address.module.0);
+        let own = module.and_then(|module| module.written(&address.into(), "provisioner"));
+        let statements = self.sources.statements_on(address).into_iter();
+        let of_removed = statements.filter_map(|statement| statement.arguments.get("provisioner"));
+        own.into_iter().chain(of_removed).flat_map(bodies::provisioners).collect()
     }
 
     /// Takes the engine's own JSON instead, which has no gaps.

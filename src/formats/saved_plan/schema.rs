@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use crate::address::Mode;
+use crate::config::Dialect;
 use crate::value::{AttrPath, Step, Value};
 
 macro_rules! tables {
@@ -61,6 +62,11 @@ impl Table {
         self.shape(&format!("action.{type_name}"))
     }
 
+    /// The arguments of the `provider` block.
+    pub fn provider_block(&'static self) -> Option<Shape> {
+        self.shape("provider")
+    }
+
     fn shape(&'static self, name: &str) -> Option<Shape> {
         Some(Shape { table: Some(self), form: Form::Object(self.line(name)?), ..Shape::default() })
     }
@@ -90,6 +96,7 @@ pub struct Shape {
     sensitive: bool,
     /// An attribute that the sources may write as if it were blocks.
     pub takes_blocks: bool,
+    pub is_block: bool,
     form: Form,
 }
 
@@ -110,7 +117,7 @@ impl Shape {
     fn inner(self, written: &'static str) -> Self {
         let (sensitive, written) = without_sign('!', written);
         let (takes_blocks, written) = without_sign('=', written);
-        let (_, written) = without_sign('+', written);
+        let (is_block, written) = without_sign('+', written);
         let form = match written.split_at_checked(1) {
             Some(("#", _)) => Form::Number,
             Some(("*", member)) => Form::ListOrMap(member),
@@ -118,11 +125,20 @@ impl Shape {
             Some(("@", _)) => self.table.and_then(|table| table.line(written)).map_or(Form::Unlisted, Form::Object),
             _ => Form::Plain,
         };
-        Self { table: self.table, sensitive, takes_blocks, form }
+        Self { table: self.table, sensitive, takes_blocks, is_block, form }
     }
 
     pub fn is_number(self) -> bool {
         matches!(self.form, Form::Number)
+    }
+
+    pub fn is_object(self) -> bool {
+        matches!(self.form, Form::Object(_))
+    }
+
+    /// A nested block is one object, or a collection of them.
+    pub fn of_each_block(self) -> Self {
+        if self.is_object() { self } else { self.item() }
     }
 
     pub fn item(self) -> Self {
@@ -140,13 +156,13 @@ impl Shape {
     }
 
     /// The paths in `value` that the engine marks on account of the schema.
-    pub fn sensitive_paths(self, value: &Value<'_>) -> Vec<AttrPath> {
+    pub fn sensitive_paths(self, value: &Value<'_>, dialect: Dialect) -> Vec<AttrPath> {
         let mut found = Vec::new();
-        self.gather_sensitive(value, &mut AttrPath::default(), &mut found);
+        self.gather_sensitive(value, dialect, &mut AttrPath::default(), &mut found);
         found
     }
 
-    fn gather_sensitive(self, value: &Value<'_>, path: &mut AttrPath, found: &mut Vec<AttrPath>) {
+    fn gather_sensitive(self, value: &Value<'_>, dialect: Dialect, path: &mut AttrPath, found: &mut Vec<AttrPath>) {
         if self.sensitive {
             return found.push(path.clone());
         }
@@ -154,9 +170,9 @@ impl Shape {
             return;
         }
         let found_before = found.len();
-        self.visit_members(value, path, |shape, member, path| shape.gather_sensitive(member, path, found));
-        // A set cannot hold a mark inside, and takes it on as a whole.
-        if matches!(self.form, Form::Set(_)) && found.len() > found_before {
+        self.visit_members(value, path, |shape, member, path| shape.gather_sensitive(member, dialect, path, found));
+        // In Terraform a set cannot hold a mark inside, and takes it on as a whole.
+        if dialect == Dialect::Terraform && matches!(self.form, Form::Set(_)) && found.len() > found_before {
             found.truncate(found_before);
             found.push(path.clone());
         }
@@ -211,20 +227,19 @@ fn without_sign(sign: char, written: &str) -> (bool, &str) {
 mod tests {
     use super::*;
 
-    fn sensitive(provider: &str, type_name: &str, json: &str) -> Vec<String> {
-        let shape = Table::of(provider).unwrap().shape(type_name).unwrap();
-        shape.sensitive_paths(&Value::from_json(json).unwrap()).iter().map(AttrPath::to_string).collect()
+    fn sensitive_in_broker(json: &str, dialect: Dialect) -> Vec<String> {
+        let shape = Table::of("aws").unwrap().shape("aws_mq_broker").unwrap();
+        shape.sensitive_paths(&Value::from_json(json).unwrap(), dialect).iter().map(AttrPath::to_string).collect()
     }
 
     #[test]
-    fn a_secret_marks_its_place_in_a_list_and_the_whole_of_a_set() {
+    fn a_secret_marks_its_place_and_in_terraform_the_whole_of_a_set() {
         let broker = r#"{"ldap_server_metadata": [{"service_account_password": "a", "role_name": "b"}],
                          "user": [{"password": "c", "username": "d"}], "broker_name": "e"}"#;
-        assert_eq!(
-            sensitive("aws", "aws_mq_broker", broker),
-            ["ldap_server_metadata[0].service_account_password", "user"]
-        );
-        assert!(sensitive("aws", "aws_mq_broker", r#"{"user": []}"#).is_empty());
+        let in_list = "ldap_server_metadata[0].service_account_password";
+        assert_eq!(sensitive_in_broker(broker, Dialect::Terraform), [in_list, "user"]);
+        assert_eq!(sensitive_in_broker(broker, Dialect::OpenTofu), [in_list, "user[0].password"]);
+        assert!(sensitive_in_broker(r#"{"user": []}"#, Dialect::Terraform).is_empty());
     }
 
     #[test]

@@ -8,6 +8,7 @@ use super::error::Unknown;
 use super::json::{Known, Mask, Part, part};
 use super::providers::Providers;
 use crate::address::{Address, Key, Mode};
+use crate::config::Dialect;
 use crate::value::{AttrPath, DEEPEST, Entries, Kind, Step, Value, ValueError};
 
 const VERSION: u64 = 4;
@@ -86,7 +87,11 @@ struct Object<'a> {
     depends_on: Option<&'a RawValue>,
 }
 
-pub fn prior_state<'a>(tfstate: &'a [u8], providers: &Providers) -> Result<PriorState<'a>, SavedPlanError> {
+pub fn prior_state<'a>(
+    tfstate: &'a [u8],
+    providers: &Providers,
+    dialect: Dialect,
+) -> Result<PriorState<'a>, SavedPlanError> {
     let state: State<'a> = serde_json::from_slice(tfstate).map_err(|_| INVALID)?;
     if state.version != VERSION {
         return Err(Unknown::State(state.version).into());
@@ -96,13 +101,18 @@ pub fn prior_state<'a>(tfstate: &'a [u8], providers: &Providers) -> Result<Prior
     let mut resources = Vec::new();
     for resource in &stored {
         for instance in &resource.instances {
-            resources.push(object(resource, instance, providers)?);
+            resources.push(object(resource, instance, providers, dialect)?);
         }
     }
     Ok(PriorState { values: Values { outputs: state.outputs, root_module: Objects { resources } } })
 }
 
-fn object(resource: &Resource<'_>, instance: &Instance<'_>, providers: &Providers) -> Result<Part, SavedPlanError> {
+fn object(
+    resource: &Resource<'_>,
+    instance: &Instance<'_>,
+    providers: &Providers,
+    dialect: Dialect,
+) -> Result<Part, SavedPlanError> {
     let address = Address {
         module: resource.module.parse()?,
         mode: Mode::from_keyword(&resource.mode).unwrap_or_default(),
@@ -115,7 +125,7 @@ fn object(resource: &Resource<'_>, instance: &Instance<'_>, providers: &Provider
     };
     let values = instance.attributes.map(|raw| without_wrappers(raw, 0)).transpose()?.unwrap_or_default();
     let stored_paths = instance.sensitive_attributes.map(Value::open).transpose()?.unwrap_or_default();
-    let declared = providers.resource(&resource.provider, &address).sensitive_paths(&values);
+    let declared = providers.resource(&resource.provider, &address).sensitive_paths(&values, dialect);
     part(&Object {
         address: address.to_string(),
         mode: &resource.mode,
