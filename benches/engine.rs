@@ -14,6 +14,8 @@ use serde_json::{Value, json};
 const PLANGATE: &str = env!("CARGO_BIN_EXE_plangate");
 const LEAST_SPEED_UP: f64 = 20.0;
 const MOST_GROWTH: f64 = 15.0;
+const PARTNERS: [&str; 2] =
+    ["${element(terraform_data.a[*].input, count.index)}", "${terraform_data.a.*.input[count.index]}"];
 const RUNS: usize = 3;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
@@ -37,7 +39,7 @@ fn blocks(layout: Layout, size: usize) -> Vec<(String, Value)> {
         Layout::Counted => vec![("r".to_owned(), json!({"count": size, "input": "item-${count.index}"}))],
         Layout::Paired => vec![
             ("a".to_owned(), json!({"count": size / 2, "input": "item-${count.index}"})),
-            ("b".to_owned(), json!({"count": size / 2, "input": "${element(terraform_data.a[*].input, count.index)}"})),
+            ("b".to_owned(), json!({"count": size / 2, "input": PARTNERS})),
         ],
         Layout::Chained => (0..size).map(|number| (format!("r{number}"), chained(number))).collect(),
     }

@@ -1,10 +1,15 @@
 //! The edited line behind a change: from the argument that differs, back through what it reads.
 
-use super::edits::Edits;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::edits::{Edits, Sides};
+use super::line_diff::LineDiff;
 use super::places::Place;
-use super::trace::Site;
+use super::trace::{Site, Tracer};
 use crate::address::{Address, Key, Mode, ModuleStep};
-use crate::config::{BlockId, Span};
+use crate::config::{Argument, BlockId, Tree};
 use crate::lang::value::PathStep;
 use crate::lang::{Reference, Symbol, syntax};
 
@@ -12,7 +17,7 @@ use crate::lang::{Reference, Symbol, syntax};
 const MOST_STEPS: usize = 64;
 
 /// One argument of one instance of a block.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Lead {
     module: Vec<ModuleStep>,
     block: BlockId,
@@ -40,21 +45,60 @@ impl Lead {
     }
 }
 
-impl Edits<'_> {
+/// What there is to see at one lead. An `entry` is the key within the argument that matters.
+enum Step {
+    Edited {
+        lines: LineDiff,
+        entry: Option<String>,
+    },
+    /// The argument was taken out of its block.
+    Dropped,
+    /// Its text is the same, and `next` defines what it reads that is not.
+    Reads {
+        next: Option<Lead>,
+        entry: Option<String>,
+    },
+}
+
+/// Many findings lead through the same large local, so each lead is looked at once.
+type ByLead<T> = RefCell<HashMap<Lead, T>>;
+
+fn remembered<T: Clone>(answers: &ByLead<T>, lead: &Lead, work_out: impl FnOnce() -> T) -> T {
+    if let Some(answer) = answers.borrow().get(lead) {
+        return answer.clone();
+    }
+    let answer = work_out();
+    answers.borrow_mut().insert(lead.clone(), answer.clone());
+    answer
+}
+
+pub struct EditedLines<'s> {
+    edits: Edits<'s>,
+    steps: ByLead<Arc<Step>>,
+    edited: ByLead<bool>,
+    edited_in_block: ByLead<Arc<BTreeSet<String>>>,
+}
+
+impl<'s> EditedLines<'s> {
+    pub fn new(edits: Edits<'s>) -> Self {
+        let (steps, edited, edited_in_block) = Default::default();
+        Self { edits, steps, edited, edited_in_block }
+    }
+
     /// The line whose edit changed `attribute`, or else any argument of the instance.
-    pub fn line_of_update(&self, address: &Address, attribute: Option<&str>) -> Option<Place> {
+    pub fn of_update(&self, address: &Address, attribute: Option<&str>) -> Option<Place> {
         let own = own_lead(address, attribute.unwrap_or_default());
         let direct = || Some(own.clone()).filter(|own| self.is_edited(own));
-        let is_declared = self.trees.old.declares(address);
+        let is_declared = self.trees().old.declares(address);
         let any = || self.first_edited(&own).filter(|_| attribute.is_none() || !self.is_written(&own));
         let lead = is_declared.then(|| direct().or_else(any)).flatten();
-        let hidden = || self.edited_call_argument(&own).filter(|_| self.changes_hidden_inputs(address));
+        let hidden = || self.edited_call_argument(&own).filter(|_| self.edits.changes_hidden_inputs(address));
         self.follow(lead.or_else(|| self.edited_origin(address)).or_else(hidden)?, address)
     }
 
     /// The line whose edit made the instance come or go through a `count` or a `for_each`.
-    pub fn line_of_presence(&self, address: &Address) -> Option<Place> {
-        if !self.trees.old.declares(address) || !self.trees.new.declares(address) {
+    pub fn of_presence(&self, address: &Address) -> Option<Place> {
+        if !self.trees().old.declares(address) || !self.trees().new.declares(address) {
             return None;
         }
         let path = address.module.0.as_slice();
@@ -65,72 +109,88 @@ impl Edits<'_> {
     }
 
     fn is_written(&self, lead: &Lead) -> bool {
-        self.tracers.new.expression(&lead.module, &lead.block, &lead.argument).is_some()
+        self.edits.tracers.new.expression(&lead.module, &lead.block, &lead.argument).is_some()
     }
 
     fn is_edited(&self, lead: &Lead) -> bool {
-        self.tracers.differ(|tracer| tracer.argument(lead.site(), &lead.argument).unwrap_or_default().digest())
+        let digest = |tracer: &Tracer<'_>| tracer.argument(lead.site(), &lead.argument).unwrap_or_default().digest();
+        remembered(&self.edited, lead, || self.edits.tracers.differ(digest))
     }
 
     /// An edited argument of the same block, the one of the same name first.
     fn first_edited(&self, lead: &Lead) -> Option<Lead> {
-        let edited = self.edited_at(lead.site());
+        let edited = remembered(&self.edited_in_block, &lead.to(""), || Arc::new(self.edits.edited_at(lead.site())));
         edited.get(&lead.argument).or(edited.first()).map(|argument| lead.to(argument))
     }
 
     /// An edited argument of the call by which our own sources reach the remote module that `lead` is in.
     fn edited_call_argument(&self, lead: &Lead) -> Option<Lead> {
-        let outermost_remote = lead.module.get(..=self.trees.new.own_steps(&lead.module))?;
+        let outermost_remote = lead.module.get(..=self.trees().new.own_steps(&lead.module))?;
         self.first_edited(&Lead::of_call(outermost_remote, &lead.argument)?)
     }
 
     fn edited_origin(&self, address: &Address) -> Option<Lead> {
-        let outermost_remote = address.module.0.get(..=self.trees.new.own_steps(&address.module.0))?;
+        let outermost_remote = address.module.0.get(..=self.trees().new.own_steps(&address.module.0))?;
         let mut leads = ["version", "source"].into_iter().filter_map(|name| Lead::of_call(outermost_remote, name));
         leads.find(|lead| self.is_edited(lead))
     }
 
     fn follow(&self, mut lead: Lead, address: &Address) -> Option<Place> {
-        let keys = address.module.0.iter().map(|step| &step.key).chain([&address.key]).flatten();
-        let mut entry =
-            keys.filter_map(|key| if let Key::Name(name) = key { Some(name.clone()) } else { None }).next_back();
+        let mut keys = address.module.0.iter().map(|step| &step.key).chain([&address.key]).flatten().rev();
+        let mut entry = keys.find_map(|key| if let Key::Name(name) = key { Some(name.clone()) } else { None });
         let mut nearest = None;
         for _ in 0..MOST_STEPS {
-            if let (BlockId::Variable(name), []) = (&lead.block, lead.module.as_slice())
-                && let Some(variable) = self.variables.get(name)
-            {
-                let old = variable.old.as_ref().map(|old| &old.span);
-                return Some(edited_line(old, &variable.new.span, entry.as_deref().or(Some(name))));
-            }
-            let written = self.trees.map(|tree| tree.own_module(&lead.module)?.written(&lead.block, &lead.argument));
-            if written.differ(|argument| argument.map(|argument| argument.expr.digest())) {
-                let Some(new) = written.new else {
-                    return self.trees.new.own_module(&lead.module)?.span(&lead.block).map(Place::from);
-                };
-                return Some(edited_line(written.old.map(|old| &old.span), &new.span, entry.as_deref()));
-            }
-            nearest = written.new.map(|argument| Place::from(&argument.span)).or(nearest);
-            match self.next(&lead, &mut entry).or_else(|| self.edited_call_argument(&lead)) {
-                Some(next) => lead = next,
-                None => break,
+            match &*remembered(&self.steps, &lead, || Arc::new(self.step(&lead))) {
+                Step::Edited { lines, entry: own } => {
+                    return Some(lines.first_edited(entry.or(own.clone()).as_deref()));
+                }
+                Step::Dropped => return self.trees().new.own_module(&lead.module)?.span(&lead.block).map(Place::from),
+                Step::Reads { next, entry: read } => {
+                    nearest = self.written(&lead).new.map(|argument| Place::from(&argument.span)).or(nearest);
+                    let Some(next) = next else { break };
+                    (lead, entry) = (next.clone(), entry.or(read.clone()));
+                }
             }
         }
         nearest
     }
 
-    /// Where the first of the lead's references that differs is defined. `entry` becomes the key that it reads.
-    fn next(&self, lead: &Lead, entry: &mut Option<String>) -> Option<Lead> {
-        let expr = self.tracers.new.expression(&lead.module, &lead.block, &lead.argument)?;
+    fn trees(&self) -> Sides<&'s Tree> {
+        self.edits.trees
+    }
+
+    /// The argument in the repository's own sources.
+    fn written(&self, lead: &Lead) -> Sides<Option<&'s Argument>> {
+        self.trees().map(|&tree| tree.own_module(&lead.module)?.written(&lead.block, &lead.argument))
+    }
+
+    fn step(&self, lead: &Lead) -> Step {
+        if let (BlockId::Variable(name), []) = (&lead.block, lead.module.as_slice())
+            && let Some(variable) = self.edits.variables.get(name)
+        {
+            let lines = LineDiff::new(variable.old.as_ref().map(|old| &old.span), &variable.new.span);
+            return Step::Edited { lines, entry: Some(name.clone()) };
+        }
+        let written = self.written(lead);
+        if written.differ(|argument| argument.map(|argument| argument.expr.digest())) {
+            let lines = written.new.map(|new| LineDiff::new(written.old.map(|old| &old.span), &new.span));
+            return lines.map_or(Step::Dropped, |lines| Step::Edited { lines, entry: None });
+        }
+        self.first_edited_reference(lead)
+            .unwrap_or_else(|| Step::Reads { next: self.edited_call_argument(lead), entry: None })
+    }
+
+    fn first_edited_reference(&self, lead: &Lead) -> Option<Step> {
+        let expr = self.edits.tracers.new.expression(&lead.module, &lead.block, &lead.argument)?;
         expr.references().into_iter().find_map(|reference| {
             let constant = reference.constant_part();
-            let differs = self.tracers.differ(|tracer| tracer.value(lead.site(), &constant).digest());
+            let differs = self.edits.tracers.differ(|tracer| tracer.value(lead.site(), &constant).digest());
             let definition = differs.then(|| self.definition(lead, reference)).flatten()?;
-            if let (Symbol::Variable(_) | Symbol::Local(_), Some(PathStep::Name(name))) =
-                (reference.symbol, syntax::constant_path(reference.accesses).first())
-            {
-                entry.get_or_insert_with(|| name.clone());
-            }
-            Some(definition)
+            let entry = match (reference.symbol, syntax::constant_path(reference.accesses).into_iter().next()) {
+                (Symbol::Variable(_) | Symbol::Local(_), Some(PathStep::Name(name))) => Some(name),
+                _ => None,
+            };
+            Some(Step::Reads { next: Some(definition), entry })
         })
     }
 
@@ -160,36 +220,4 @@ impl Edits<'_> {
 
 fn own_lead(address: &Address, argument: &str) -> Lead {
     Lead { key: address.key.clone(), ..Lead::new(&address.module.0, address.into(), argument) }
-}
-
-/// The first line at which `new` departs from `old`, looking from the one that sets `entry` if there is one.
-fn edited_line(old: Option<&Span>, new: &Span, entry: Option<&str>) -> Place {
-    let (old_lines, new_lines) = (old.map(code_lines).unwrap_or_default(), code_lines(new));
-    let start_of = |lines: &[Line]| lines.iter().position(|line| line.key() == entry);
-    let new_start = start_of(&new_lines);
-    let old_start = new_start.and(start_of(&old_lines));
-    let (old_rest, new_rest) = (&old_lines[old_start.unwrap_or(0)..], &new_lines[new_start.unwrap_or(0)..]);
-    let unchanged = old_rest.iter().zip(new_rest).take_while(|(old, new)| old.text == new.text).count();
-    let offset = new_rest.get(unchanged).or(new_rest.first()).map_or(0, |line| line.offset);
-    Place { line: new.line() + offset, ..new.into() }
-}
-
-struct Line {
-    /// From the first line of its span.
-    offset: usize,
-    /// Without spaces, since aligning the `=` of the lines around an edit is no edit to them.
-    text: String,
-}
-
-impl Line {
-    fn key(&self) -> Option<&str> {
-        self.text.split(['=', ':']).next().map(|key| key.trim_matches('"'))
-    }
-}
-
-/// The lines that are neither blank nor comments.
-fn code_lines(span: &Span) -> Vec<Line> {
-    let lines = span.text().lines().enumerate();
-    let lines = lines.map(|(offset, line)| Line { offset, text: line.split_whitespace().collect() });
-    lines.filter(|line| !line.text.is_empty() && !line.text.starts_with(['#', '/'])).collect()
 }

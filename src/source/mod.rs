@@ -7,6 +7,7 @@
 mod changed;
 mod edited_lines;
 mod edits;
+mod line_diff;
 mod places;
 mod providers;
 mod term;
@@ -14,6 +15,7 @@ mod trace;
 mod variables;
 
 pub use changed::ChangedFiles;
+pub use edited_lines::EditedLines;
 pub use edits::{Base, Edits, Sides};
 pub use places::{Place, locate};
 pub use term::{Read, Term, Terms};

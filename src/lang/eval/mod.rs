@@ -68,6 +68,7 @@ impl Evaluation<'_> {
         let is_splat = |access: &Access| matches!(access, Access::Splat | Access::NameSplat(_));
         let address = match expr {
             Expr::Call(call) => Arc::as_ptr(call).addr(),
+            Expr::Conditional(parts) => Arc::as_ptr(parts).addr(),
             Expr::For(it) => Arc::as_ptr(it).addr(),
             Expr::Traverse(it) if it.accesses.iter().any(is_splat) => Arc::as_ptr(it).addr(),
             _ => return self.compute(expr),

@@ -104,8 +104,8 @@ impl Scope for Constants {
     }
 }
 
-/// The results of the calls, loops and splats that are the same for every instance of a block and every turn of a
-/// loop. Without it, `element(a[*].id, count.index)` would build the whole list once for each instance.
+/// The results of the calls, conditionals, loops and splats that are the same for every instance of a block and every
+/// turn of a loop. Without it, `element(a[*].id, count.index)` would build the whole list once for each instance.
 #[derive(Default)]
 pub struct Memo(Mutex<Results>);
 

@@ -31,7 +31,7 @@ pub enum Expr {
     Unary(UnaryOperator, Box<Expr>),
     Binary(BinaryOperator, Box<[Expr; 2]>),
     /// The condition, then the result if it holds and the result if not.
-    Conditional(Box<[Expr; 3]>),
+    Conditional(Arc<[Expr; 3]>),
     Call(Arc<Call>),
     For(Arc<Loop>),
 }

@@ -111,7 +111,7 @@ impl Parser {
             }
             Expression::Conditional(it) => {
                 let parts = [self.lower(&it.cond_expr)?, self.lower(&it.true_expr)?, self.lower(&it.false_expr)?];
-                Expr::Conditional(Box::new(parts))
+                Expr::Conditional(Arc::new(parts))
             }
             Expression::FuncCall(call) => {
                 let path = call.name.namespace.iter().chain([&call.name.name]).map(|part| part.as_str());
@@ -174,10 +174,15 @@ impl Parser {
         if accesses.len() > usize::from(limits::NESTING) {
             fail!("a reference has more than the limit of {} steps", limits::NESTING);
         }
-        match &traversal.expr {
-            Expression::Variable(name) => Ok(self.named(name.as_str(), accesses)),
-            base => Ok(Expr::Traverse(Arc::new(Traversal { base: self.lower(base)?, accesses }))),
-        }
+        // In `a.*.id[count.index]` the list is an expression of its own, so that it is built only once.
+        let splat = accesses.iter().position(|access| matches!(access, Access::Splat | Access::NameSplat(_)));
+        let list_end = splat.filter(|at| matches!(accesses[*at], Access::NameSplat(_))).map(|at| at + 1);
+        let after_list = accesses.split_off(list_end.unwrap_or(accesses.len()));
+        let start = match &traversal.expr {
+            Expression::Variable(name) => self.named(name.as_str(), accesses),
+            base => traversed(self.lower(base)?, accesses),
+        };
+        Ok(traversed(start, after_list))
     }
 
     /// Takes from the front of `accesses` as many names as the symbol that starts with `first` has.
@@ -217,7 +222,7 @@ impl Parser {
             (_, None) => symbol(Symbol::Other(first.to_owned()), 0),
         };
         accesses.drain(..names);
-        if accesses.is_empty() { base } else { Expr::Traverse(Arc::new(Traversal { base, accesses })) }
+        traversed(base, accesses)
     }
 
     /// A string that is one interpolation and nothing else keeps that value's type.
@@ -264,7 +269,7 @@ impl Parser {
                 let then = self.template(opening.template.iter(), opening.strip, middle)?;
                 let otherwise =
                     self.template(it.else_expr.iter().flat_map(|other| other.template.iter()), middle, end)?;
-                Ok(Expr::Conditional(Box::new([self.lower(&opening.cond_expr)?, then, otherwise])))
+                Ok(Expr::Conditional(Arc::new([self.lower(&opening.cond_expr)?, then, otherwise])))
             }
             Directive::For(it) => {
                 let opening = &it.for_expr;
@@ -276,6 +281,10 @@ impl Parser {
             }
         }
     }
+}
+
+fn traversed(base: Expr, accesses: Vec<Access>) -> Expr {
+    if accesses.is_empty() { base } else { Expr::Traverse(Arc::new(Traversal { base, accesses })) }
 }
 
 /// The `~` markers of an element's first and last braces.

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::Intent;
 use crate::plan::{Action, Change, Plan};
-use crate::source::{self, Edits, Place};
+use crate::source::{self, EditedLines, Edits, Place};
 use crate::value::AttrPath;
 
 type Find<'r> = Box<dyn Fn(&Change<'_>, Option<&str>) -> Option<Place> + Send + Sync + 'r>;
@@ -13,11 +13,11 @@ pub struct Locator<'r>(Find<'r>);
 
 impl<'r> Locator<'r> {
     pub fn new(plan: &'r Plan<'_>, intent: &'r Intent) -> Self {
-        let edits =
-            intent.base.as_ref().zip(intent.sources()).map(|(base, now)| Mutex::new(Edits::new(base, now, plan)));
+        let edits = intent.base.as_ref().zip(intent.sources()).map(|(base, now)| Edits::new(base, now, plan));
+        let lines = edits.map(EditedLines::new).map(Mutex::new);
         Self(Box::new(move |change, attribute| {
-            let edits = edits.as_ref().map(|edits| edits.lock().unwrap_or_else(PoisonError::into_inner));
-            let edited = edits.and_then(|edits| edited_line(&edits, change, attribute));
+            let lines = lines.as_ref().map(|lines| lines.lock().unwrap_or_else(PoisonError::into_inner));
+            let edited = lines.and_then(|lines| edited_line(&lines, change, attribute));
             edited.or_else(|| source::locate(intent.sources()?, plan, &change.address, attribute))
         }))
     }
@@ -30,11 +30,11 @@ impl<'r> Locator<'r> {
     }
 }
 
-fn edited_line(edits: &Edits<'_>, change: &Change<'_>, attribute: Option<&str>) -> Option<Place> {
-    let of_presence = || edits.line_of_presence(&change.address);
+fn edited_line(lines: &EditedLines<'_>, change: &Change<'_>, attribute: Option<&str>) -> Option<Place> {
+    let of_presence = || lines.of_presence(&change.address);
     match change.action {
         Action::Delete | Action::Forget => of_presence(),
         Action::Create if attribute.is_none() => of_presence(),
-        _ => edits.line_of_update(&change.address, attribute),
+        _ => lines.of_update(&change.address, attribute),
     }
 }
