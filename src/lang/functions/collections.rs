@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::sets::holds;
-use super::{Arguments, Function, MANY, Reads, boolean, function, number, strings};
+use super::{Arguments, Function, Gives, MANY, Reads, boolean, function, number, strings};
 use crate::lang::error::{Result, error, fail};
 use crate::lang::value::check_size;
 use crate::lang::{Data, Edition, Entries, Mark, Type, Value};
@@ -11,20 +11,20 @@ use crate::lang::{Data, Edition, Entries, Mark, Type, Value};
 pub static FUNCTIONS: &[Function] = &[
     boolean("alltrue", 1..=1, |a| decide(a, false)).reading(Reads::Members),
     boolean("anytrue", 1..=1, |a| decide(a, true)).reading(Reads::Members),
-    function("chunklist", 2..=2, chunk_list).reading(Reads::Shape),
+    function("chunklist", 2..=2, chunk_list).giving(Gives::List).reading(Reads::Shape),
     function("coalesce", 1..=MANY, coalesce).reading(Reads::Itself),
     function("coalescelist", 1..=MANY, coalesce_list).reading(Reads::Itself),
     strings("compact", 1..=1, compact),
     function("concat", 1..=MANY, concatenate).reading(Reads::Shape),
     boolean("contains", 2..=2, contains).reading(Reads::Members),
-    function("distinct", 1..=1, distinct),
+    function("distinct", 1..=1, distinct).giving(Gives::List),
     function("element", 2..=2, element).reading(Reads::Shape),
     function("flatten", 1..=1, flatten).reading(Reads::Shape),
     number("index", 2..=2, index),
     function("keys", 1..=1, keys).reading(Reads::Shape),
     number("length", 1..=1, length).reading(Reads::Shape),
     function("lookup", 2..=3, lookup).reading(Reads::Itself),
-    function("matchkeys", 3..=3, match_keys),
+    function("matchkeys", 3..=3, match_keys).giving(Gives::List),
     function("merge", 0..=MANY, merge).reading(Reads::Shape),
     function("one", 1..=1, one).reading(Reads::Shape),
     function("reverse", 1..=1, reverse).reading(Reads::Shape),

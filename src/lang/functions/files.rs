@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use globset::GlobBuilder;
 
-use super::{Arguments, Function, boolean, function, string};
+use super::{Arguments, Function, Gives, boolean, function, string};
 use crate::lang::error::{At, Result, error, fail};
 use crate::lang::{Edition, Scope, Type, Value};
 use crate::os::paths::{clean, join};
@@ -17,7 +17,7 @@ pub static FUNCTIONS: &[Function] = &[
     string("file", 1..=1, |a| text_file(a.get(0), a.scope).map(Value::from)),
     string("filebase64", 1..=1, |a| Ok(BASE64_STANDARD.encode(existing_file(a.get(0), a.scope)?).into())),
     boolean("fileexists", 1..=1, |a| Ok(a.scope.read_file(&a.text(0)?).at(a.get(0))?.is_some().into())),
-    function("fileset", 2..=2, file_set),
+    function("fileset", 2..=2, file_set).giving(Gives::Set),
     string("pathexpand", 1..=1, expand_home),
 ];
 

@@ -55,6 +55,8 @@ enum Reads {
 #[derive(Clone, Copy)]
 enum Gives {
     Anything,
+    List,
+    Set,
     String,
     Strings,
     Number,
@@ -82,6 +84,10 @@ const fn boolean(name: &'static str, arity: RangeInclusive<usize>, run: Run) -> 
 }
 
 impl Function {
+    const fn giving(self, gives: Gives) -> Self {
+        Self { gives, ..self }
+    }
+
     const fn reading(self, reads: Reads) -> Self {
         Self { reads, ..self }
     }
@@ -151,6 +157,8 @@ pub fn call(name: &str, values: &[Value], scope: &dyn Scope) -> Result<Value> {
     let kind = match function.gives {
         _ if !result.is_unknown() => return Ok(result.marked(mark)),
         Gives::Anything => return Ok(result.marked(mark)),
+        Gives::List => Type::list(Type::Any),
+        Gives::Set => Type::set(Type::Any),
         Gives::String => Type::String,
         Gives::Strings => Type::list(Type::String),
         Gives::Number => Type::Number,

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use num_bigint::BigInt;
 
-use super::{Arguments, Function, MANY, function, number};
+use super::{Arguments, Function, Gives, MANY, function, number};
 use crate::lang::error::{Result, error, fail};
 use crate::lang::value::Arithmetic;
 use crate::lang::{Number, Type, Value, limits};
@@ -18,7 +18,7 @@ pub static FUNCTIONS: &[Function] = &[
     number("min", 1..=MANY, |a| extreme(a.values, Ordering::Less)),
     number("parseint", 2..=2, parse_integer),
     number("pow", 2..=2, |a| in_doubles(a, f64::powf)),
-    function("range", 1..=3, range),
+    function("range", 1..=3, range).giving(Gives::List),
     number("signum", 1..=1, signum),
     number("sum", 1..=1, sum),
 ];

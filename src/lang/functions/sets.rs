@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{Arguments, Function, MANY, function};
+use super::{Arguments, Function, Gives, MANY, function};
 use crate::lang::error::Result;
 use crate::lang::value::check_size;
 use crate::lang::{Data, Edition, Type, Value};
 
 pub static FUNCTIONS: &[Function] = &[
-    function("setintersection", 1..=MANY, |a| filter(a, true)),
+    function("setintersection", 1..=MANY, |a| filter(a, true)).giving(Gives::Set),
     function("setproduct", 2..=MANY, product),
-    function("setsubtract", 2..=2, |a| filter(a, false)),
-    function("setunion", 1..=MANY, union),
+    function("setsubtract", 2..=2, |a| filter(a, false)).giving(Gives::Set),
+    function("setunion", 1..=MANY, union).giving(Gives::Set),
 ];
 
 pub(super) fn holds(sorted: &[Value], item: &Value) -> bool {

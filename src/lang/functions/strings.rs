@@ -3,7 +3,7 @@
 use regex::{Match, Regex};
 
 use super::format::{format, format_list};
-use super::{Arguments, Function, MANY, boolean, function, string, strings};
+use super::{Arguments, Function, Gives, MANY, boolean, function, string, strings};
 use crate::lang::error::{Result, error};
 use crate::lang::value::check_size;
 use crate::lang::{Data, Type, Value};
@@ -19,7 +19,7 @@ pub static FUNCTIONS: &[Function] = &[
     function("regex", 2..=2, |a| {
         matches(a, 1)?.members().next().cloned().ok_or_else(|| error!("the pattern does not match"))
     }),
-    function("regexall", 2..=2, |a| matches(a, usize::MAX)),
+    function("regexall", 2..=2, |a| matches(a, usize::MAX)).giving(Gives::List),
     string("replace", 3..=3, replace),
     strings("split", 2..=2, split),
     boolean("startswith", 2..=2, |a| Ok(a.text(0)?.starts_with(&*a.text(1)?).into())),

@@ -115,10 +115,10 @@ fn as_strings(value: &Value) -> Value {
 #[test]
 fn an_unknown_operand_never_rules_out_the_real_result() {
     let sample = Sample::referring_to(Value::unknown_of(Type::String));
-    for (text, real) in with_a_reference() {
-        let planned = sample.evaluate(&text).unwrap_or_else(|error| panic!("{text}: {error}"));
-        assert!(as_strings(&planned).allows(&as_strings(&real)), "{text}");
-    }
+    let allows = |text: &str, real| sample.evaluate(text).is_ok_and(|it| as_strings(&it).allows(&as_strings(real)));
+    let all = with_a_reference();
+    let wrong: Vec<_> = all.iter().filter(|(text, real)| !allows(text, real)).map(|(text, _)| text).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
