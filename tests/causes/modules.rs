@@ -56,3 +56,24 @@ fn an_installed_module_is_followed_through_its_locals() {
         assert_eq!(scope(&folder.check(&in_module(["local.size", "local.name"]), &["--since", "HEAD"])), scopes);
     }
 }
+
+#[test]
+#[ignore = "needs tofu"]
+fn a_saved_plan_brings_the_sources_of_its_remote_modules() {
+    let module = Folder::new();
+    let part = |name| {
+        format!(
+            "variable \"{name}\" {{}}\nlocals {{ {name} = upper(var.{name}) }}\n\
+             resource \"terraform_data\" \"{name}\" {{ input = local.{name} }}\n"
+        )
+    };
+    module.write("main.tf", part("a") + &part("b")).commit();
+    let source = format!("git::file://{}", module.path().display());
+    let call = |a| format!("variable \"b\" {{}}\nmodule \"m\" {{\n source = \"{source}\"\n a = {a}\n b = var.b\n}}\n");
+    let folder = Folder::new();
+    folder.write("main.tf", call(1)).commit().tool("tofu", &["init"]);
+    folder.tool("tofu", &["apply", "-auto-approve", "-var=b=1"]);
+    folder.write("main.tf", call(2)).tool("tofu", &["plan", "-var=b=2", "-out=tfplan"]);
+    std::fs::remove_dir_all(folder.path().join(".terraform")).unwrap();
+    assert_eq!(scope(&folder.run(&["check", "tfplan", "--since", "HEAD", "--format", "json"])), "target unexplained");
+}

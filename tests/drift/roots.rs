@@ -47,6 +47,28 @@ fn terragrunt_units_are_roots_and_what_they_use_is_not() {
 }
 
 #[test]
+fn a_backend_counts_however_it_is_written_and_never_in_a_comment_or_a_string() {
+    let estate = with_files(&[
+        ("modules/commented/main.tf", "/*\nprovider \"aws\" {\n region = \"x\"\n}\n*/"),
+        ("modules/quoted/main.tf", "locals {\n a = <<EOT\nbackend \"s3\" {\n key = 1\n}\nEOT\n}"),
+        ("modules/nested/main.tf", "resource \"x_y\" \"a\" {\n cloud {\n name = 1\n }\n}"),
+        ("modules/json/main.tf.json", r#"{"resource": {"x_y": {"a": {"provider": "x.east"}}}}"#),
+        ("modules/explained/main.tf", "terraform {\n /* Shared */ backend \"s3\" { key = \"x\" }\n}"),
+    ]);
+    assert_eq!(names(&estate, &["."]), ["modules/explained"]);
+}
+
+#[test]
+fn a_module_that_an_included_file_names_is_no_root() {
+    let estate = with_files(&[
+        ("live/app.hcl", "terraform { source = \"${get_parent_terragrunt_dir()}/../stacks//app\" }"),
+        ("live/app/terragrunt.hcl", "include { path = find_in_parent_folders(\"app.hcl\") }"),
+        ("stacks/app/main.tf", ""),
+    ]);
+    assert_eq!(names(&estate, &["."]), ["live/app"]);
+}
+
+#[test]
 fn globs_choose_folders_with_all_that_is_inside() {
     let estate = with_files(&[("envs/prod/a/main.tf", ""), ("envs/prod/old/main.tf", ""), ("envs/dev/a/main.tf", "")]);
     assert_eq!(names(&estate, &["envs", "--include", "prod"]), ["prod/a", "prod/old"]);
