@@ -12,7 +12,9 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::shapes::range_of;
 
-const SHORTEST_RUN: usize = 8;
+const SHORTEST_BASE64: usize = 8;
+/// Account numbers are shorter.
+const SHORTEST_HEX: usize = 14;
 /// Base64 is wrapped at 64 or 76 characters.
 const SHORTEST_WRAPPED_LINE: usize = 60;
 /// How gzip begins in base64.
@@ -31,12 +33,11 @@ pub fn encoded(text: &str, is_secret: impl Fn(&[u8]) -> bool) -> Vec<Range<usize
     found.retain(|run| {
         let run = &text[run.clone()];
         // Nobody can review what is compressed, and unpacking it has no bound.
-        run.starts_with(COMPRESSED) || may_be_base64(run) && base64_readings(run).any(|bytes| is_secret(&bytes))
+        run.starts_with(COMPRESSED) || has_capitals(run) && base64_readings(run).any(|bytes| is_secret(&bytes))
     });
-    let hex_runs = text.split(|c: char| !c.is_ascii_hexdigit()).filter(|run| run.len() >= SHORTEST_RUN);
-    let hex_runs = hex_runs.filter(|run| hex_readings(run).any(|bytes| is_secret(&bytes)));
-    found.extend(hex_runs.map(|run| range_of(run, text)));
-    if text.contains(['%', '+']) {
+    let hex_runs = runs(text, |byte| byte.is_ascii_hexdigit()).filter(|run| run.len() >= SHORTEST_HEX);
+    found.extend(hex_runs.filter(|run| hex_readings(&text[run.clone()]).any(|bytes| is_secret(&bytes))));
+    if memchr::memchr2(b'%', b'+', text.as_bytes()).is_some() {
         let words = text.split(|c: char| c.is_whitespace() || matches!(c, '"' | '&' | '?' | '=' | '`'));
         let words = words.filter(|word| percent_readings(word).any(|bytes| is_secret(&bytes)));
         found.extend(words.map(|word| range_of(word, text)));
@@ -44,29 +45,39 @@ pub fn encoded(text: &str, is_secret: impl Fn(&[u8]) -> bool) -> Vec<Range<usize
     found
 }
 
-fn base64_runs(text: &str) -> Vec<Range<usize>> {
-    let is_digit = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '-' | '_');
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    let mut may_continue = false;
-    for piece in text.split(|c| !is_digit(c)).filter(|piece| !piece.is_empty()) {
-        let Range { start, end } = range_of(piece, text);
-        let end = end + text[end..].bytes().take(2).take_while(|byte| *byte == b'=').count();
-        // An error that was put on one line has spaces where the lines ended.
-        let is_next_line = |run: &Range<usize>| text[run.end..start].trim().is_empty();
-        match runs.last_mut().filter(|run| may_continue && is_next_line(run)) {
-            Some(run) => run.end = end,
-            None if end - start >= SHORTEST_RUN || text[..end].ends_with('=') => runs.push(start..end),
-            None => {}
-        }
-        may_continue = piece.len() >= SHORTEST_WRAPPED_LINE;
-    }
-    runs
+/// The longest stretches of these ASCII characters.
+fn runs(text: &str, is_part: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let start = done + text.as_bytes()[done..].iter().position(|byte| is_part(*byte))?;
+        done = text.as_bytes()[start..].iter().position(|byte| !is_part(*byte)).map_or(text.len(), |end| start + end);
+        Some(start..done)
+    })
 }
 
-/// Ids, paths and names are mostly in one case, and the base64 of a text hardly ever is.
-fn may_be_base64(run: &str) -> bool {
-    run.contains(|c: char| c.is_ascii_uppercase()) && run.contains(|c: char| c.is_ascii_lowercase())
-        || run.ends_with('=')
+fn base64_runs(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    // Ids, paths and names are mostly in small letters, and the base64 of a text hardly ever is.
+    if !has_capitals(text) {
+        return found;
+    }
+    let mut may_continue = false;
+    for Range { start, end } in runs(text, |byte| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte)) {
+        let padding = text[end..].bytes().take(2).take_while(|byte| *byte == b'=').count();
+        // An error that was put on one line has spaces where the lines ended.
+        let is_next_line = |run: &Range<usize>| text[run.end..start].trim().is_empty();
+        match found.last_mut().filter(|run| may_continue && is_next_line(run)) {
+            Some(run) => run.end = end + padding,
+            None if end - start >= SHORTEST_BASE64 || padding > 0 => found.push(start..end + padding),
+            None => {}
+        }
+        may_continue = end - start >= SHORTEST_WRAPPED_LINE;
+    }
+    found
+}
+
+fn has_capitals(text: &str) -> bool {
+    text.bytes().filter(u8::is_ascii_uppercase).nth(1).is_some()
 }
 
 /// Other text may run into the start of the base64, so it is read from each of its first four digits.

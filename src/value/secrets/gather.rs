@@ -70,7 +70,7 @@ fn add_value(secrets: &mut Secrets, at: Position<'_>, value: &Value<'_>) -> bool
         }
         Kind::Map(_) => {
             let mut found = add_pair(secrets, at, value) | add_manifest_data(secrets, value);
-            for (key, entry) in value.entries().filter(|(_, entry)| !entry.is_empty()) {
+            for (key, entry) in value.entries().filter(|(_, entry)| !entry.is_zero()) {
                 found |= add_value(secrets, at.enter(key), entry);
             }
             found

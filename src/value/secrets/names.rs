@@ -24,16 +24,42 @@ const CIRCUMSTANCES: &str = "user username email host hostname port database reg
     member members principal kind image repository tag";
 
 /// A part of each secret word, by which long texts are searched quickly.
-const STEMS: &str = "pass pwd psk secret token credential key connection kube authorization plaintext webhook";
+const STEMS: &str = "pass pwd psk sig secret token credential key connection kube authorization plaintext webhook";
+
+/// Three letters of each secret word. They rule out most names in a fraction of the time that the full search takes.
+const SECRET_TRIGRAMS: [u32; 12] =
+    trigrams([b"pas", b"pwd", b"psk", b"sig", b"cre", b"tok", b"key", b"nne", b"kub", b"riz", b"lai", b"ebh"]);
 
 /// Longer text is no name.
 pub const LONGEST_NAME: usize = 200;
 
 /// Whether what is stored under `name` should be taken for a secret.
 pub fn is_secret_name(name: &str) -> bool {
+    if !has_any_of(name, &SECRET_TRIGRAMS) {
+        return false;
+    }
     let name = without_host(name);
     let has_word = secret_words().is_none_or(|words| words.is_match(name));
     has_word && !has_harmless_ending(name) || SHORT_SECRET_WORDS.iter().any(|word| is_short_secret(name, word))
+}
+
+pub const fn trigrams<const N: usize>(letters: [&[u8; 3]; N]) -> [u32; N] {
+    let (mut packed, mut position) = ([0; N], 0);
+    while position < N {
+        let [first, second, third] = *letters[position];
+        packed[position] = u32::from_be_bytes([0, first, second, third]);
+        position += 1;
+    }
+    packed
+}
+
+/// Whether three letters in a row, in any case, are one of these [`trigrams`].
+pub fn has_any_of(name: &str, trigrams: &[u32]) -> bool {
+    let mut last_three = 0;
+    name.bytes().any(|byte| {
+        last_three = (last_three << 8 | u32::from(byte.to_ascii_lowercase())) & 0xff_ffff;
+        trigrams.contains(&last_three)
+    })
 }
 
 fn is_short_secret(name: &str, word: &str) -> bool {
@@ -123,4 +149,16 @@ pub fn is_checksum_name(name: &str) -> bool {
         AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).ascii_case_insensitive(true).build(words).ok()
     });
     WORDS.as_ref().is_none_or(|words| words.is_match(name)) || ends_with_word(name, "hash")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_searches_miss_no_secret_word() {
+        for word in SECRET_WORDS.split(' ').chain(SHORT_SECRET_WORDS) {
+            assert!(is_secret_name(word) && mentions_secret(&format!(r#"{{"{word}":"a"}}"#)), "{word}");
+        }
+    }
 }

@@ -1,8 +1,12 @@
 //! What the names on the way to a value say about it.
 
-use super::names::{ends_in_secret_word, holds_secrets, is_descriptive, is_secret_name};
+use super::names::{ends_in_secret_word, has_any_of, holds_secrets, is_descriptive, is_secret_name, trigrams};
 use super::shapes::is_reference;
 use crate::value::AttrPath;
+
+/// Three letters of each name that begins an [`Area`], by which most names are ruled out quickly.
+const AREA_TRIGRAMS: [u32; 11] =
+    trigrams([b"env", b"dat", b"scr", b"clo", b"par", b"tag", b"lab", b"ett", b"ndi", b"exe", b"gce"]);
 
 #[derive(Clone, Copy, Default)]
 pub struct Place {
@@ -108,6 +112,9 @@ impl Place {
 impl Area {
     fn enter(self, key: &str) -> Self {
         if matches!(self, Self::Tags | Self::Script | Self::Variable | Self::VariableSource) {
+            return self;
+        }
+        if self == Self::Ordinary && !has_any_of(key, &AREA_TRIGRAMS) {
             return self;
         }
         let word: String = key.chars().filter(|c| !matches!(c, '_' | '-')).map(|c| c.to_ascii_lowercase()).collect();

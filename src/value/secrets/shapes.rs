@@ -18,6 +18,8 @@ const TOKENS: [(usize, &str); 4] = [
     (60, "SG."),
 ];
 
+const SHORTEST_TOKEN: usize = 20;
+
 /// How the rendered start-up scripts of cloud-init and of Windows begin.
 const SCRIPTS: [&str; 3] = ["#cloud-config", "Content-Type: multipart/mixed", "<powershell>"];
 
@@ -27,15 +29,18 @@ const SETTINGS: &str = "true false null NONE AWS_IAM CUSTOM COGNITO_USER_POOLS J
 /// Where `text` holds private keys, well-known tokens and the passwords of URLs.
 pub fn credentials(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    if text.len() >= 12 {
+    if text.len() >= SHORTEST_TOKEN {
         add_private_keys(text, &mut found);
         add_tokens(text, &mut found);
-        add_url_passwords(text, &mut found);
     }
+    add_url_passwords(text, &mut found);
     found
 }
 
 fn add_private_keys(text: &str, found: &mut Vec<Range<usize>>) {
+    if !text.contains("-----") {
+        return;
+    }
     let ends_label = |at: usize, label: &str| {
         let rest = &text[at + label.len()..];
         rest.starts_with("-----") || rest.starts_with(" BLOCK-----")
