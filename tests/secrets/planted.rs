@@ -143,13 +143,17 @@ fn every_format(plan: Vec<u8>) -> (Verdict, String) {
     (report.verdict, formats.map(|format| report.render(*format)).collect())
 }
 
+/// What the searches look for, to be joined at random.
+const PIECES: &str = "password¦--token¦ -u ¦Bearer ¦=¦:¦: ¦ ¦\n¦\n  ¦\r\n¦- ¦|¦\"¦'¦\\¦;¦&¦<¦>¦é¦\u{2028}¦://¦@¦/¦%¦%41¦+¦ghp_¦eyJ¦.¦\
+    aB3dEaB3dEaB3dEaB3dE¦-----BEGIN ¦PRIVATE KEY-----¦kind: Secret¦data:¦\n---¦[\"¦\"]¦{¦${¦H4sI¦@tcp(¦0123456789abcdef";
+
 /// Its ends are plain, so that they are the same however the middle is escaped.
 fn secrets() -> impl Strategy<Value = String> {
     r#"[A-Z][a-z0-9]{6}[0-9][ !"$#%&'()*+,/:;<=>?@\\é-]{0,3}[A-Za-z0-9]{8}"#
 }
 
 fn encodings() -> impl Strategy<Value = Vec<Encoding>> {
-    prop::collection::vec(select(Encoding::ALL), 0..3)
+    prop::collection::vec(select(Encoding::ALL), 0..4)
 }
 
 proptest! {
@@ -166,6 +170,13 @@ proptest! {
             let line = printed.lines().find(|line| line.contains(&piece));
             prop_assert!(line.is_none(), "{piece} in {line:?}");
         }
+    }
+
+    #[test]
+    fn any_text_can_be_searched(pieces in prop::collection::vec(select(PIECES.split('¦').collect::<Vec<_>>()), 0..24)) {
+        let text = pieces.concat();
+        let entries = [update("a_b.c", json!({"a": "1\n2\n"}), json!({"a": text, "env": [text], "tags": {&text: 1}}))];
+        prop_assert_eq!(every_format(plan(&entries).to_string().into_bytes()).0, Verdict::Pass);
     }
 
     #[test]

@@ -45,6 +45,33 @@ pub fn encoded(text: &str, is_secret: impl Fn(&[u8]) -> bool) -> Vec<Range<usize
     found
 }
 
+/// Where `text` holds quoted strings with escapes that are secret once these are undone.
+pub fn escaped(text: &str, is_secret: impl Fn(&[u8]) -> bool) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    if !text.contains('\\') && !text.contains("''") {
+        return found;
+    }
+    for line in text.lines() {
+        for literal in string_literals(line).filter(|literal| literal.contains('\\')) {
+            if serde_json::from_str::<String>(literal).is_ok_and(|inside| is_secret(inside.as_bytes())) {
+                found.push(range_of(&literal[1..literal.len() - 1], text));
+            }
+        }
+        // YAML and SQL double a quote to escape it.
+        let inside = line.split_once('\'').map(|(_, inside)| inside).filter(|inside| inside.contains("''"));
+        let secret = inside.filter(|inside| is_secret(inside.replace("''", "'").as_bytes()));
+        found.extend(secret.map(|inside| range_of(inside, text)));
+    }
+    found
+}
+
+/// The strings in double quotes, with their quotes.
+fn string_literals(line: &str) -> impl Iterator<Item = &str> {
+    let is_escaped = |at: usize| (at - line[..at].trim_end_matches('\\').len()) % 2 == 1;
+    let mut quotes = line.match_indices('"').map(|(at, _)| at).filter(move |at| !is_escaped(*at));
+    std::iter::from_fn(move || Some(&line[quotes.next()?..=quotes.next()?]))
+}
+
 /// The longest stretches of these ASCII characters.
 fn runs(text: &str, is_part: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
     let mut done = 0;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::encodings::{CHECKSUM_LENGTHS, checksums, encoded};
+use super::encodings::{CHECKSUM_LENGTHS, checksums, encoded, escaped};
 use super::shapes::{credentials, is_placeholder, is_start_up_script, range_of};
 use super::{Copies, DEEPEST_WRAPPING, Edition, Keyed, Place, SHORTEST_INSIDE_PROSE, Secrets, assignments, outline};
 use crate::value::Value;
@@ -46,6 +46,9 @@ impl Known {
     fn parts_within(&self, text: &str, wrappings: usize) -> Vec<Range<usize>> {
         let mut found = self.unnamed_parts(text, wrappings);
         found.extend(assignments::named_values(text));
+        if let Some(inner) = wrappings.checked_sub(1) {
+            found.extend(escaped(text, |bytes| self.is_secret_once_decoded(bytes, inner)));
+        }
         for line in outline::lines(text).into_iter().filter(|line| !is_placeholder(line.value)) {
             let is_number = line.value.bytes().all(|byte| byte.is_ascii_digit());
             let is_hidden = if is_number { line.place.hides_number() } else { line.place.hides_text(line.value) };
