@@ -45,7 +45,7 @@ pub const SHAPES: [Shape; 13] = [
 ];
 
 /// Shapes that are timed with `--details`.
-pub const DIFF_SHAPES: [Shape; 6] = [
+pub const DIFF_SHAPES: [Shape; 5] = [
     ("replace paths", 5000, |dir, size| write(dir, replace_paths(size))),
     ("huge line", 1_000_000, |dir, size| write(dir, edited_text(&format!("top\n{}\nend\n", "x".repeat(size))))),
     ("named secrets", 10_000, |dir, size| {
