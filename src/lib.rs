@@ -50,7 +50,7 @@ pub mod report {
     pub use crate::policy::Level;
     pub use crate::review::report::{
         ActionKind, Approved, ChangeReport, Detail, Drifted, Explained, Finding, IgnoredCommand, Location, Move,
-        OutputReport, PlanReport, Quorum, SkipReason, Skipped, Summary,
+        OutputReport, PlanReport, Quorum, Silenced, SkipReason, Skipped, Summary,
     };
     pub use crate::rules::analysis::scope::ScopeKind;
     pub use crate::value::Text;

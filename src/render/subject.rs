@@ -76,7 +76,9 @@ impl<'a> Subject<'a> {
     pub fn meaning(&self) -> &'static str {
         let report = self.report;
         let is_silenced = report.plans.iter().any(|plan| !plan.silenced.is_empty());
+        let is_approved = self.findings.iter().any(|found| found.finding.approved.is_some());
         match report.verdict {
+            Verdict::Pass if is_approved => "Pass: approved",
             Verdict::Pass if is_silenced => "Pass: the policy silences a block",
             Verdict::Pass if report.has_changes() => "Pass: no objections",
             Verdict::Pass if self.findings.iter().any(is_about_an_edit) => "Pass: only the policy changes",
@@ -90,8 +92,14 @@ impl<'a> Subject<'a> {
     /// "findings: 1 blocking, 2 to review", unless there are none.
     pub fn finding_counts(&self) -> Option<String> {
         let waived = self.findings.iter().filter(|found| found.finding.waived).count();
+        let approved = self.findings.iter().filter(|found| found.finding.approved.is_some()).count();
         let open = |level| self.open_findings(level).count();
-        let findings = [(open(Level::Block), "blocking"), (open(Level::Review), "to review"), (waived, "waived")];
+        let findings = [
+            (open(Level::Block), "blocking"),
+            (open(Level::Review), "to review"),
+            (approved, "approved"),
+            (waived, "waived"),
+        ];
         let findings: Vec<_> =
             findings.iter().filter(|(count, _)| *count > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
         (!findings.is_empty()).then(|| format!("findings: {}", findings.join(", ")))
