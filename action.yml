@@ -38,6 +38,9 @@ inputs:
       The token that posts the comment. It needs `pull-requests` write permission, and with `approvals` also `statuses`
       write and `actions` read.
     default: ${{ github.token }}
+  release-url:
+    description: Where the files of a plangate release lie, such as a mirror. By default, the release of this action.
+    default: ""
 
 outputs:
   verdict:
@@ -67,13 +70,35 @@ runs:
   steps:
     - name: Install plangate
       shell: bash
+      env:
+        GATE_RELEASE_URL: ${{ inputs.release-url }}
+        GATE_ACTION_REPOSITORY: ${{ github.action_repository }}
+        GATE_ACTION_REF: ${{ github.action_ref }}
       run: |
-        if ! command -v plangate > /dev/null; then
-          # From the action's own folder, so that the pull request's cargo settings play no part.
-          cd "$GITHUB_ACTION_PATH"
-          cargo install --locked --path . --root "$RUNNER_TEMP/plangate"
-          echo "$RUNNER_TEMP/plangate/bin" >> "$GITHUB_PATH"
+        if command -v plangate > /dev/null; then exit 0; fi
+        # From the action's own folder, so that the pull request's cargo settings play no part.
+        cd "$GITHUB_ACTION_PATH"
+        release=$GATE_RELEASE_URL
+        if [ -z "$release" ] && [ -n "$GATE_ACTION_REPOSITORY" ]; then
+          tag=v$(sed -n '/^version = /{s/.*"\(.*\)".*/\1/p;q;}' Cargo.toml)
+          own=$GITHUB_SERVER_URL/$GATE_ACTION_REPOSITORY/releases/download/$tag
+          # On a branch, or on a commit after the release, these scripts may be newer than the release's binary.
+          if [ "$GATE_ACTION_REF" = "$tag" ] || [ "$GATE_ACTION_REF" = "$(curl --silent --location "$own/COMMIT")" ]; then
+            release=$own
+          fi
         fi
+        no_binary=4
+        status=$no_binary
+        if [ -n "$release" ]; then
+          status=0
+          bash examples/ci/install.sh "$release" "$RUNNER_TEMP/plangate/bin" || status=$?
+        fi
+        if [ "$status" = "$no_binary" ]; then
+          cargo install --locked --path . --root "$RUNNER_TEMP/plangate"
+        elif [ "$status" != 0 ]; then
+          exit "$status"
+        fi
+        echo "$RUNNER_TEMP/plangate/bin" >> "$GITHUB_PATH"
 
     - name: Review the plan
       id: gate

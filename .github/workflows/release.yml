@@ -1,4 +1,4 @@
-# Builds the binaries for a version tag and attaches them, with checksums, to a draft release.
+# Builds the binaries and wheels for a version tag and attaches them, with checksums, to a draft release.
 name: Release
 on:
   push:
@@ -36,7 +36,7 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install stable --profile minimal --target "$TARGET"
-          cargo +stable install --locked --path . --target "$TARGET" --root stage
+          cargo +stable install --locked --path . --target "$TARGET" --root stage --target-dir target
           test "$(stage/bin/plangate --version)" = "plangate ${GITHUB_REF_NAME#v}"
       - name: Pack
         run: |
@@ -49,6 +49,13 @@ jobs:
           else
             tar -czf "../../dist/plangate-$TARGET.tar.gz" -- *
           fi
+      - name: Build the wheel
+        env:
+          RUSTUP_TOOLCHAIN: stable
+        run: |
+          # A static binary runs under glibc and musl alike.
+          if [ "$RUNNER_OS" = Linux ]; then tags=(--compatibility manylinux_2_17 musllinux_1_1); fi
+          pipx run maturin build --release --target "$TARGET" --out dist "${tags[@]}"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -69,4 +76,6 @@ jobs:
           GH_REPO: ${{ github.repository }}
         run: |
           sha256sum plangate-* > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes plangate-* SHA256SUMS
+          # The action compares this with the commit that it is pinned to.
+          echo "$GITHUB_SHA" > COMMIT
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes plangate-* SHA256SUMS COMMIT

@@ -10,6 +10,7 @@ mod browser;
 mod formats;
 mod gitea;
 mod html;
+mod installing;
 mod markdown;
 mod merging;
 mod posting;
