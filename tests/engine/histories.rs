@@ -6,9 +6,11 @@ use crate::project::Project;
 
 fn describe(entry: &Value) -> Value {
     let change = &entry["change"];
+    // Terraform sometimes leaves a replacement's reason on a plain create, so the recording has none there.
+    let reason = if change["actions"] == json!(["create"]) { &Value::Null } else { &entry["action_reason"] };
     let fields = [
         ("actions", &change["actions"]),
-        ("reason", &entry["action_reason"]),
+        ("reason", reason),
         ("replace_paths", &change["replace_paths"]),
         ("from", &entry["previous_address"]),
     ];
