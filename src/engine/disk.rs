@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::lang::error::{At, Result};
+use crate::os::random;
 
 /// Readable and writable by the owner alone.
 pub const PRIVATE: u32 = 0o600;
@@ -15,11 +16,8 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-/// A random id in the form of a UUID.
 pub fn random_id() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).at("cannot get random bytes")?;
-    Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hex::encode(&bytes[group])).join("-"))
+    Ok(random::uuid().at("cannot make an id")?.to_string())
 }
 
 /// The time to the second, in RFC 3339.

@@ -4,14 +4,17 @@
 //! every other byte. So a file with secrets gets a keyed digest, or failing a key a slow one.
 
 use std::cell::OnceCell;
+use std::num::NonZeroU32;
 
+use aws_lc_rs::pbkdf2::{self, PBKDF2_HMAC_SHA256};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::key::{Key, Purpose};
 
 /// Part of the format: another number needs another name in [`FileDigest`].
-const ROUNDS: u32 = 100_000;
+const ROUNDS: NonZeroU32 = NonZeroU32::new(100_000).unwrap();
+const SALT: &[u8] = b"plangate plan file";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -50,7 +53,21 @@ impl FileHash {
     }
 
     fn stretched(&self) -> &str {
-        let stretch = |password: Key| hex::encode(password.stretch(b"plangate plan file", ROUNDS));
-        self.stretched.get_or_init(|| Key::new(&self.plain).map(stretch).unwrap_or_default())
+        self.stretched.get_or_init(|| {
+            let mut derived = [0; 32];
+            pbkdf2::derive(PBKDF2_HMAC_SHA256, ROUNDS, SALT, &self.plain, &mut derived);
+            hex::encode(derived)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_slow_digest_is_the_one_that_stored_receipts_hold() {
+        let expected = "850bfb9b890f87cb5364316a3af16c3f69f7ec1884213d665420f03b21bacb05";
+        assert_eq!(FileHash::of(b"plan").publish(true, None), FileDigest::Pbkdf2Sha256(expected.into()));
     }
 }

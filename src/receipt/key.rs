@@ -35,18 +35,6 @@ impl Key {
         self.start(purpose, message).verify_slice(tag).is_ok()
     }
 
-    /// The first block of PBKDF2 (RFC 8018), with this key as the password.
-    pub fn stretch(&self, salt: &[u8], rounds: u32) -> [u8; 32] {
-        let round = |message: &[u8]| <[u8; 32]>::from(self.0.clone().chain_update(message).finalize().into_bytes());
-        let mut latest = round(&[salt, &1_u32.to_be_bytes()].concat());
-        let mut sum = latest;
-        for _ in 1..rounds {
-            latest = round(&latest);
-            sum.iter_mut().zip(latest).for_each(|(byte, more)| *byte ^= more);
-        }
-        sum
-    }
-
     fn start(&self, purpose: Purpose, message: &[u8]) -> Hmac<Sha256> {
         let label: &[u8] = match purpose {
             Purpose::Signature => b"plangate signature\0",
@@ -57,16 +45,5 @@ impl Key {
             Purpose::Approvals => b"plangate approvals\0",
         };
         self.0.clone().chain_update(label).chain_update(message)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn stretching_is_pbkdf2() {
-        let derived = Key::new(b"password").unwrap().stretch(b"salt", 4096);
-        assert_eq!(hex::encode(derived), "c5e478d59288c841aa530db6845c4c8d962893a001ce4e11a4963873aa98134a");
     }
 }

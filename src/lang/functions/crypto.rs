@@ -15,6 +15,7 @@ use super::files::existing_file;
 use super::{Arguments, Function, string};
 use crate::lang::Value;
 use crate::lang::error::{At, Result, error, fail};
+use crate::os::random;
 
 pub static FUNCTIONS: &[Function] = &[
     string("base64sha256", 1..=1, |a| Ok(in_base64::<Sha256>(a.text(0)?.as_bytes()))),
@@ -31,7 +32,7 @@ pub static FUNCTIONS: &[Function] = &[
     string("sha1", 1..=1, |a| Ok(in_hex::<Sha1>(a.text(0)?.as_bytes()))),
     string("sha256", 1..=1, |a| Ok(in_hex::<Sha256>(a.text(0)?.as_bytes()))),
     string("sha512", 1..=1, |a| Ok(in_hex::<Sha512>(a.text(0)?.as_bytes()))),
-    string("uuid", 0..=0, |a| a.on_apply(|| Ok(Uuid::from_bytes(random_bytes()?).to_string().into()))),
+    string("uuid", 0..=0, |a| a.on_apply(|| Ok(random::uuid().at("cannot make an id")?.to_string().into()))),
     string("uuidv5", 2..=2, named_uuid),
 ];
 
@@ -48,19 +49,14 @@ fn in_base64<D: Digest>(bytes: &[u8]) -> Value {
     BASE64_STANDARD.encode(D::digest(bytes)).into()
 }
 
-fn random_bytes() -> Result<[u8; 16]> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).at("cannot get random bytes")?;
-    Ok(bytes)
-}
-
 fn hash_password(a: &Arguments<'_>) -> Result<Value> {
     let cost = match a.values.get(1).map(Value::to_whole).transpose()? {
         Some(cost) if cost > HIGHEST_BCRYPT_COST.into() => fail!("the cost is over the limit of {HIGHEST_BCRYPT_COST}"),
         Some(cost) if cost >= LOWEST_BCRYPT_COST.into() => cost as u32,
         _ => DEFAULT_BCRYPT_COST,
     };
-    let hash = bcrypt::non_truncating_hash_with_salt(a.text(0)?.as_bytes(), cost, random_bytes()?);
+    let salt = random::bytes().at("cannot make a salt")?;
+    let hash = bcrypt::non_truncating_hash_with_salt(a.text(0)?.as_bytes(), cost, salt);
     Ok(hash.map_err(|_| error!("the text is too long"))?.format_for_version(bcrypt::Version::TwoA).into())
 }
 
