@@ -5,6 +5,7 @@
 
 mod approval_fields;
 pub mod approvers;
+mod change_report;
 mod changes;
 pub mod codes;
 pub mod details;
