@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jiff::civil::Date;
 
 use super::former;
-use super::report::{DriftReport, Past, Place, Seen, Status, Verdict};
+use super::report::{DriftReport, Past, RootAddress, Seen, Status, Verdict};
 use crate::value::Text;
 
 /// The first day of each item, by its places and its fingerprint. The default knows nothing.
 #[derive(Default)]
-pub struct Baseline(HashMap<(Vec<Place>, Text), Date>);
+pub struct Baseline(HashMap<(Vec<RootAddress>, Text), Date>);
 
 impl Baseline {
     /// All that was open when this report was made.
@@ -78,18 +78,18 @@ impl Baseline {
     }
 }
 
-fn past(places: Vec<Place>, seen: &Seen) -> Past {
+fn past(places: Vec<RootAddress>, seen: &Seen) -> Past {
     Past { places, fingerprint: seen.fingerprint.clone(), first_seen: seen.first_seen }
 }
 
-fn items(report: &mut DriftReport) -> impl Iterator<Item = (Vec<Place>, &mut Seen)> {
+fn items(report: &mut DriftReport) -> impl Iterator<Item = (Vec<RootAddress>, &mut Seen)> {
     let in_roots = report.plans.iter_mut().flat_map(|root| {
         let outside = root.drift.iter_mut().map(|item| (&item.address, &mut item.seen));
         let unapplied = root.unapplied.iter_mut().map(|item| (&item.address, &mut item.seen));
         let plan = &root.name;
         outside
             .chain(unapplied)
-            .map(|(address, seen)| (vec![Place { plan: plan.clone(), address: address.clone() }], seen))
+            .map(|(address, seen)| (vec![RootAddress { plan: plan.clone(), address: address.clone() }], seen))
     });
     in_roots.chain(report.conflicts.iter_mut().map(|conflict| (conflict.owners.clone(), &mut conflict.seen)))
 }

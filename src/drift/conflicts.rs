@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::civil::Date;
 
 use super::hash;
-use super::report::{Conflict, Owned, Place, RootReport, Seen};
+use super::report::{Conflict, Owned, RootAddress, RootReport, Seen};
 use crate::address::Address;
 use crate::value::{Redactor, Text};
 
@@ -25,12 +25,12 @@ fn conflict(mut owners: Vec<(&Text, &Owned)>, today: Date) -> Option<Conflict> {
     let [(_, first), _, ..] = owners.as_slice() else { return None };
     let type_name = first.address.parse().map(|address: Address| address.type_name).unwrap_or_default();
     let id = first.id.clone();
-    let place = |(plan, owned): &(&Text, &Owned)| Place { plan: (*plan).clone(), address: owned.address.clone() };
+    let place = |(plan, owned): &(&Text, &Owned)| RootAddress { plan: (*plan).clone(), address: owned.address.clone() };
     let owners: Vec<_> = owners.iter().map(place).collect();
     let seen = Seen::new(fingerprint(&owners), today);
     Some(Conflict { type_name: Redactor::without_plan(type_name), id, seen, owners })
 }
 
-pub fn fingerprint(owners: &[Place]) -> Text {
+pub fn fingerprint(owners: &[RootAddress]) -> Text {
     hash::of(owners.iter().flat_map(|owner| [&*owner.plan, &*owner.address]))
 }

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::report::{Past, Place, RootReport};
+use super::report::{Past, RootAddress, RootReport};
 use super::{conflicts, outside, unapplied};
 use crate::review::fingerprint;
 use crate::rules::Context;
@@ -61,10 +61,10 @@ impl std::fmt::Debug for Former {
 
 /// An item of a baseline as it is written today. `roots` are by name.
 pub fn respelled(past: Past, roots: &HashMap<&Text, &RootReport>) -> Past {
-    let former = |place: &Place| roots.get(&place.plan).map(|root| &root.former);
-    let respell = |place: &Place| {
+    let former = |place: &RootAddress| roots.get(&place.plan).map(|root| &root.former);
+    let respell = |place: &RootAddress| {
         let address = former(place).and_then(|former| former.addresses.get(&place.address));
-        Place { plan: place.plan.clone(), address: address.unwrap_or(&place.address).clone() }
+        RootAddress { plan: place.plan.clone(), address: address.unwrap_or(&place.address).clone() }
     };
     let places: Vec<_> = past.places.iter().map(respell).collect();
     let fingerprint = match past.places.as_slice() {

@@ -240,14 +240,14 @@ pub struct Conflict {
     /// The object's id. Null when the conflict was found by merging reports, which hold only hashes.
     pub id: Option<Text>,
     /// Two or more, sorted by plan.
-    pub owners: Vec<Place>,
+    pub owners: Vec<RootAddress>,
     #[serde(flatten)]
     pub seen: Seen,
 }
 
 /// An address in a root.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub struct Place {
+pub struct RootAddress {
     /// The root's name.
     pub plan: Text,
     /// The address there.
@@ -258,7 +258,7 @@ pub struct Place {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Past {
     /// Where it was: one place, or the owners of a conflict.
-    pub places: Vec<Place>,
+    pub places: Vec<RootAddress>,
     /// The fingerprint that it had.
     pub fingerprint: Text,
     /// The day, in UTC, of the first run that found it.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::find::{Place, name_of};
+use super::find::{InputSource, name_of};
 use super::kind::Content;
 use super::twins::Likeness;
 use crate::external::roots::STACK_FOLDER;
@@ -30,7 +30,7 @@ pub struct Listing {
 pub struct Listed {
     pub name: String,
     pub names_root: bool,
-    pub place: Place,
+    pub source: InputSource,
 }
 
 /// What a file's name promises.
@@ -74,13 +74,13 @@ pub fn list(root: &Path, keep_root: bool) -> Listing {
             let named = if main_plan == Some(&file.path) { folder.to_owned() } else { file.path.with_extension("") };
             let inside = named.strip_prefix(root).ok().filter(|inside| !keep_root && !inside.as_os_str().is_empty());
             let name = name_of(inside.unwrap_or(&named));
-            plans.insert(&file.path, Listed { name, names_root: folder != root, place: file.place() });
+            plans.insert(&file.path, Listed { name, names_root: folder != root, source: file.source() });
         }
         for file in contradicted {
             let why = "the JSON plan beside this saved plan is from another run, and has other changes; write it again \
                        with `terraform show -json`, or remove the older file";
-            let place = Place::Missing(why.to_owned());
-            plans.insert(&file.path, Listed { name: name_of(&file.path), names_root: false, place });
+            let source = InputSource::Missing(why.to_owned());
+            plans.insert(&file.path, Listed { name: name_of(&file.path), names_root: false, source });
         }
         listing.skipped.extend(skipped);
     }
@@ -105,7 +105,7 @@ fn walk(root: &Path, listing: &mut Listing) -> Vec<PathBuf> {
             Err(error) => listing.plans.push(Listed {
                 name: name_of(error.path().unwrap_or(root)),
                 names_root: false,
-                place: Place::Missing(error.to_string()),
+                source: InputSource::Missing(error.to_string()),
             }),
         }
     }
@@ -207,10 +207,10 @@ impl File {
         }
     }
 
-    fn place(&self) -> Place {
+    fn source(&self) -> InputSource {
         match &self.content {
-            Err(error) => Place::Missing(format!("cannot read it: {error}")),
-            Ok(_) => Place::File(self.path.clone()),
+            Err(error) => InputSource::Missing(format!("cannot read it: {error}")),
+            Ok(_) => InputSource::File(self.path.clone()),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::directory::{self, Listed};
 use crate::review::report::Skipped;
 
-pub enum Place {
+pub enum InputSource {
     StandardInput,
     File(PathBuf),
     /// Nothing can be read here, for this reason.
@@ -16,14 +16,14 @@ pub struct Input {
     pub name: String,
     /// Whether the name says which root this is: it is a folder within a directory of plans, or `--name`.
     pub names_root: bool,
-    pub place: Place,
+    pub source: InputSource,
     /// The position of the argument that it came from.
     pub argument: usize,
 }
 
 impl Input {
     pub fn path(&self) -> Option<&Path> {
-        if let Place::File(path) = &self.place { Some(path) } else { None }
+        if let InputSource::File(path) = &self.source { Some(path) } else { None }
     }
 }
 
@@ -35,16 +35,21 @@ pub fn find(arguments: &[PathBuf], chdir: Option<&Path>) -> (Vec<Input>, Vec<Ski
         let path = chdir.map(|dir| dir.join(given)).filter(|inside| !given.exists() && inside.exists());
         let path = path.unwrap_or_else(|| given.clone());
         if given.as_os_str() == "-" {
-            inputs.push(Input { name: "stdin".into(), names_root: false, place: Place::StandardInput, argument });
+            inputs.push(Input {
+                name: "stdin".into(),
+                names_root: false,
+                source: InputSource::StandardInput,
+                argument,
+            });
         } else if path.is_dir() {
             // Two trees may hold the same folders, so with several arguments a name says which.
             let listing = directory::list(&path, arguments.len() > 1);
-            for Listed { name, names_root, place } in listing.plans {
-                inputs.push(Input { name, names_root, place, argument });
+            for Listed { name, names_root, source } in listing.plans {
+                inputs.push(Input { name, names_root, source, argument });
             }
             skipped.extend(listing.skipped);
         } else {
-            inputs.push(Input { name: name_of(given), names_root: false, place: Place::File(path), argument });
+            inputs.push(Input { name: name_of(given), names_root: false, source: InputSource::File(path), argument });
         }
     }
     (inputs, skipped)

@@ -16,7 +16,7 @@ use crate::plan::{LARGEST_PLAN, Plan, PlanError};
 use crate::review::report::Skipped;
 use crate::value::counted;
 pub use find::name_of;
-use find::{Input, Place};
+use find::{Input, InputSource};
 pub use kind::FileKind;
 pub use open::Opened;
 
@@ -189,13 +189,13 @@ fn with_bytes<T, E: From<InputError>>(
 }
 
 fn bytes_of(input: &Input) -> Result<Vec<u8>, InputError> {
-    let bytes = match &input.place {
-        Place::Missing(why) => return Err(InputError::new(why)),
-        Place::StandardInput if std::io::stdin().is_terminal() => {
+    let bytes = match &input.source {
+        InputSource::Missing(why) => return Err(InputError::new(why)),
+        InputSource::StandardInput if std::io::stdin().is_terminal() => {
             return Err(InputError::new("nothing is piped in; run `terraform show -json tfplan | plangate check -`"));
         }
-        Place::StandardInput => files::read_stream(std::io::stdin().lock(), 0, LARGEST_PLAN),
-        Place::File(path) => files::read(path, LARGEST_PLAN),
+        InputSource::StandardInput => files::read_stream(std::io::stdin().lock(), 0, LARGEST_PLAN),
+        InputSource::File(path) => files::read(path, LARGEST_PLAN),
     };
     bytes.map_err(|error| InputError::new(format!("cannot read it: {error}")))
 }

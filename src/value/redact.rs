@@ -7,7 +7,7 @@ use std::fmt::{self, Write};
 use std::ops::Range;
 
 use super::secrets::{
-    DEEPEST_WRAPPING, Edition, Known, Place, SHORTEST_INSIDE_PROSE, first_edition, is_start_up_script, is_word,
+    DEEPEST_WRAPPING, Edition, KeyContext, Known, SHORTEST_INSIDE_PROSE, first_edition, is_start_up_script, is_word,
 };
 use super::{AttrPath, Difference, Kind, Secrets, Step, Text, Value, diff};
 use crate::address::quote;
@@ -108,9 +108,9 @@ impl Redactor {
         match &value.kind {
             Kind::Null | Kind::Unknown => View::Open,
             _ if value.sensitive => View::Hidden,
-            Kind::Number(digits) => hidden_if(is_known(digits) || Place::of(path).hides_number()),
+            Kind::Number(digits) => hidden_if(is_known(digits) || KeyContext::of(path).hides_number()),
             Kind::String(text) if !text.is_empty() => {
-                let place = Place::of(path);
+                let place = KeyContext::of(path);
                 if is_known(text) || place.hides_text(text) || is_start_up_script(text) {
                     return View::Hidden;
                 }
@@ -125,7 +125,7 @@ impl Redactor {
         }
     }
 
-    fn view_of_text(&self, place: Place, text: &str) -> View<'static> {
+    fn view_of_text(&self, place: KeyContext, text: &str) -> View<'static> {
         let mut parts = self.known.parts(text);
         parts.extend(Known::variable(place, text));
         let parts = joined(parts);

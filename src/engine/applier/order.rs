@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::engine::graph::{Dag, Graph, NodeId};
 use crate::engine::plan::Plan;
-use crate::engine::provider::{Place, Providers};
+use crate::engine::provider::{Providers, RootedPath};
 use crate::lang::error::{Result, error};
 use crate::plan::{Action, ReplaceOrder};
 
@@ -160,8 +160,9 @@ impl Builder<'_> {
             let old = providers.place_of(address, self.plan.before(change));
             deletes.extend(old.zip(steps.delete.map(|delete| (delete, steps.deletes_late))));
         }
-        let written: HashMap<&Place, NodeId> = writes.iter().map(|(place, (write, _))| (place, *write)).collect();
-        let deleted: HashMap<&Place, (NodeId, bool)> = deletes.iter().map(|(place, delete)| (place, *delete)).collect();
+        let written: HashMap<&RootedPath, NodeId> = writes.iter().map(|(place, (write, _))| (place, *write)).collect();
+        let deleted: HashMap<&RootedPath, (NodeId, bool)> =
+            deletes.iter().map(|(place, delete)| (place, *delete)).collect();
         let (mut edges, mut guesses) = (Edges::new(), Edges::new());
         for (place, (write, _)) in &writes {
             for parent in place.parents() {

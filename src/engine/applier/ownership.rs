@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::address::Address;
 use crate::engine::plan::Plan;
-use crate::engine::provider::{Place, Providers, Root};
+use crate::engine::provider::{Providers, Root, RootedPath};
 use crate::engine::state::State;
 use crate::lang::error::{Result, fail};
 use crate::lang::value::Value;
@@ -19,13 +19,13 @@ struct Holders {
 
 pub struct Ownership<'a> {
     root: &'a Root,
-    held: BTreeMap<Place, Holders>,
+    held: BTreeMap<RootedPath, Holders>,
 }
 
 impl<'a> Ownership<'a> {
     pub fn new(providers: &'a Providers, state: &State, plan: &Plan) -> Self {
         let deleted: HashSet<_> = plan.changes.iter().filter(|it| it.action.destroys()).map(|it| &it.slot).collect();
-        let mut held: BTreeMap<Place, Holders> = BTreeMap::new();
+        let mut held: BTreeMap<RootedPath, Holders> = BTreeMap::new();
         for (slot, object) in &state.objects {
             let Some(place) = providers.place_of(&slot.address, &object.attrs) else { continue };
             let holders = held.entry(place).or_default();
@@ -39,7 +39,13 @@ impl<'a> Ownership<'a> {
     }
 
     /// Takes `place` for a new object if it is free, or ours to overwrite. `path` is how to show it.
-    pub fn take(&mut self, place: &Place, address: &Address, path: &Value, made: &BTreeSet<Place>) -> Result<()> {
+    pub fn take(
+        &mut self,
+        place: &RootedPath,
+        address: &Address,
+        path: &Value,
+        made: &BTreeSet<RootedPath>,
+    ) -> Result<()> {
         match self.held.get(place) {
             Some(Holders { staying: Some(other), .. }) => fail!("{other} has the same path; give each its own"),
             None if self.root.look(place)?.is_some_and(|found| !(found.is_dir() && made.contains(place))) => fail!(
@@ -54,16 +60,16 @@ impl<'a> Ownership<'a> {
     }
 
     /// Undoes [`Self::take`].
-    pub fn give_back(&mut self, place: &Place) {
+    pub fn give_back(&mut self, place: &RootedPath) {
         self.change(place, |holders| holders.staying = None);
     }
 
     /// Notes that an object on `place` has been deleted.
-    pub fn leave(&mut self, place: &Place) {
+    pub fn leave(&mut self, place: &RootedPath) {
         self.change(place, |holders| holders.leaving = holders.leaving.saturating_sub(1));
     }
 
-    fn change(&mut self, place: &Place, change: impl FnOnce(&mut Holders)) {
+    fn change(&mut self, place: &RootedPath, change: impl FnOnce(&mut Holders)) {
         let mut holders = self.held.remove(place).unwrap_or_default();
         change(&mut holders);
         if holders.staying.is_some() || holders.leaving > 0 {
@@ -72,21 +78,21 @@ impl<'a> Ownership<'a> {
     }
 
     /// Whether another object is on `place`, so that deleting one must leave what is there.
-    pub fn is_shared(&self, place: &Place) -> bool {
+    pub fn is_shared(&self, place: &RootedPath) -> bool {
         self.held.get(place).is_some_and(|holders| holders.staying.is_some() || holders.leaving > 1)
     }
 
-    pub fn has_contents(&self, place: &Place) -> bool {
+    pub fn has_contents(&self, place: &RootedPath) -> bool {
         self.held.range(place.inside()).next().is_some()
     }
 
     /// The directories that writing to `place` will make.
-    pub fn missing_parents(&self, place: &Place) -> Vec<Place> {
+    pub fn missing_parents(&self, place: &RootedPath) -> Vec<RootedPath> {
         place.parents().take_while(|parent| matches!(self.root.look(parent), Ok(None))).collect()
     }
 
     /// Removes the directories that were made only to hold something and now are empty, innermost first.
-    pub fn tidy(&self, made: &mut BTreeSet<Place>) {
+    pub fn tidy(&self, made: &mut BTreeSet<RootedPath>) {
         for place in std::mem::take(made).into_iter().rev().filter(|place| !self.held.contains_key(place)) {
             if self.has_contents(&place) {
                 made.insert(place);

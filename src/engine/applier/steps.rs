@@ -12,7 +12,7 @@ use crate::engine::evaluate::Expanded;
 use crate::engine::graph::{Node, NodeId};
 use crate::engine::plan::Goal;
 use crate::engine::planner::plan_object;
-use crate::engine::provider::{Place, ResourceType, Schema};
+use crate::engine::provider::{ResourceType, RootedPath, Schema};
 use crate::engine::state::{Object, Record, Slot, Write};
 use crate::lang::error::{At, Result, error, fail};
 use crate::lang::value::Value;
@@ -30,7 +30,7 @@ pub struct Entered {
 /// One call to a provider, with all that it needs.
 pub struct Task<'a> {
     operation: Operation,
-    pub place: Option<Place>,
+    pub place: Option<RootedPath>,
     kind: ResourceType<'a>,
     slot: Slot,
     /// The attributes before an update or a delete.
@@ -50,7 +50,7 @@ impl Task<'_> {
     }
 
     /// Paths that were unknown when the steps were ordered may turn out to overlap those of running steps.
-    pub fn clashes_with<'b>(&self, mut running: impl Iterator<Item = &'b Place>) -> bool {
+    pub fn clashes_with<'b>(&self, mut running: impl Iterator<Item = &'b RootedPath>) -> bool {
         let Some(ours) = &self.place else { return false };
         running.any(|theirs| ours == theirs || ours.contains(theirs) || theirs.contains(ours))
     }

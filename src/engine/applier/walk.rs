@@ -9,7 +9,7 @@ use super::order::Step;
 use super::steps::Task;
 use super::{Applier, ApplyOptions};
 use crate::engine::graph::{Dag, NodeId, Schedule};
-use crate::engine::provider::Place;
+use crate::engine::provider::RootedPath;
 use crate::engine::worker_pool;
 use crate::lang::error::{Result, error};
 
@@ -18,7 +18,7 @@ struct Walk<'a> {
     options: &'a ApplyOptions<'a>,
     schedule: Schedule<'a, Step>,
     /// The steps that are with the pool, and the paths that they work on.
-    running: HashMap<NodeId, Option<Place>>,
+    running: HashMap<NodeId, Option<RootedPath>>,
 }
 
 impl<'a> Applier<'a> {

@@ -14,7 +14,7 @@ pub use draw::Notation;
 pub use targets::Selection;
 
 use super::config::{Config, ModuleId, Resource};
-use super::provider::{Place, schema_of};
+use super::provider::{RootedPath, schema_of};
 use super::state::State;
 use crate::address::{Address, Mode};
 use crate::lang::error::{Result, error};
@@ -114,7 +114,7 @@ impl<'a> Graph<'a> {
             let Some((text, whole)) = written else { continue };
             // A name stands in for the computed rest, so that only the folders before it count.
             let Some(place) =
-                Place::from_relative(Path::new(&if whole { text.to_owned() } else { format!("{text}_") }))
+                RootedPath::from_relative(Path::new(&if whole { text.to_owned() } else { format!("{text}_") }))
             else {
                 continue;
             };
@@ -123,7 +123,8 @@ impl<'a> Graph<'a> {
             }
             contents.push((place, id));
         }
-        let inside = |(place, id): &(Place, NodeId)| Some((*place.parents().find_map(|it| directories.get(&it))?, *id));
+        let inside =
+            |(place, id): &(RootedPath, NodeId)| Some((*place.parents().find_map(|it| directories.get(&it))?, *id));
         self.dag.order_where_possible(&contents.iter().filter_map(inside).collect::<Vec<_>>());
     }
 

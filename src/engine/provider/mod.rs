@@ -7,7 +7,7 @@ mod root;
 mod schema;
 mod terraform_data;
 
-pub use root::{Place, Root};
+pub use root::{Root, RootedPath};
 pub use schema::{Attribute, Role, Schema};
 
 use crate::address::{Address, Mode};
@@ -78,7 +78,7 @@ impl Providers {
     }
 
     /// The path that a managed object occupies, if it has one and it is known.
-    pub fn place_of(&self, address: &Address, attrs: &Value) -> Option<Place> {
+    pub fn place_of(&self, address: &Address, attrs: &Value) -> Option<RootedPath> {
         let schema = self.type_of(address).ok()?.schema;
         self.root.place(attrs.get(schema.occupies?).as_str()?).ok()
     }

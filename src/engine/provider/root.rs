@@ -13,9 +13,9 @@ const LONGEST_PATH: usize = 4096;
 
 /// A path under the root in its one spelling: relative, with `/` and without `.` or `..`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Place(String);
+pub struct RootedPath(String);
 
-impl Place {
+impl RootedPath {
     pub fn from_stored(spelling: String) -> Self {
         Self(spelling)
     }
@@ -80,12 +80,12 @@ impl Root {
     }
 
     /// Judges a path by its text alone.
-    pub fn place(&self, path: &str) -> Result<Place> {
+    pub fn place(&self, path: &str) -> Result<RootedPath> {
         if path.contains('\0') || path.len() > LONGEST_PATH {
             fail!("a path holds no NUL character and at most {LONGEST_PATH} bytes");
         }
         let path = Path::new(path);
-        let place = Place::from_relative(path.strip_prefix(&self.folder).unwrap_or(path));
+        let place = RootedPath::from_relative(path.strip_prefix(&self.folder).unwrap_or(path));
         let place = place.ok_or_else(|| {
             error!("it is outside the root {}, or is the root; use a path inside it, or --root", self.folder.display())
         })?;
@@ -98,7 +98,7 @@ impl Root {
     }
 
     /// The full path, once no step of it is a symbolic link.
-    pub fn resolve(&self, place: &Place) -> Result<PathBuf> {
+    pub fn resolve(&self, place: &RootedPath) -> Result<PathBuf> {
         // A stored place has not been through `place`.
         let place = self.place(&place.0)?;
         let mut full = self.folder.clone();
@@ -113,7 +113,7 @@ impl Root {
     }
 
     /// What is at `place` now, if anything.
-    pub fn look(&self, place: &Place) -> Result<Option<fs::Metadata>> {
+    pub fn look(&self, place: &RootedPath) -> Result<Option<fs::Metadata>> {
         if_present(fs::symlink_metadata(self.resolve(place)?)).at("cannot look at it")
     }
 }

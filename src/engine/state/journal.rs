@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Object, Slot, State};
 use crate::engine::disk;
-use crate::engine::provider::{Place, Providers, Root};
+use crate::engine::provider::{Providers, Root, RootedPath};
 use crate::engine::v1::journal::{Header, StoredRecord, VERSION};
 use crate::lang::error::{At, Result, error, fail};
 
@@ -30,7 +30,7 @@ pub enum Record {
     /// The plan's refreshed, moved and imported state, where that is not the stored one.
     Start(Box<State>),
     /// Directories that the next write will make.
-    Directories(Vec<Place>),
+    Directories(Vec<RootedPath>),
     WillWrite(Write),
     WillDelete(Slot),
     Wrote(Write),

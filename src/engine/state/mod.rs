@@ -14,7 +14,7 @@ pub use journal::{Journal, Record, Write};
 pub use lock::force_unlock;
 pub use store::{OWN_FILES, Store, exists, read};
 
-use super::provider::Place;
+use super::provider::RootedPath;
 use crate::address::Address;
 use crate::lang::value::Value;
 
@@ -31,7 +31,7 @@ pub struct State {
     pub objects: BTreeMap<Slot, Object>,
     pub outputs: BTreeMap<String, OutputValue>,
     /// Directories that no resource declares, made to hold a managed path and removed with the last one.
-    pub made_directories: BTreeSet<Place>,
+    pub made_directories: BTreeSet<RootedPath>,
     /// The digests of the latest plans that changed this state.
     pub applied_plans: Vec<String>,
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::value::{Annotation, annotations, with_annotations};
 use crate::address::{Address, Key};
-use crate::engine::provider::Place;
+use crate::engine::provider::RootedPath;
 use crate::engine::state::{Object, OutputValue, Slot, Stamp, State};
 use crate::engine::target::AsText;
 use crate::lang::error::{Result, error, fail};
@@ -50,13 +50,13 @@ fn this_version<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<Opti
 #[derive(Serialize, Deserialize)]
 pub struct StoredPlace(String);
 
-impl From<&Place> for StoredPlace {
-    fn from(place: &Place) -> Self {
+impl From<&RootedPath> for StoredPlace {
+    fn from(place: &RootedPath) -> Self {
         Self(place.as_str().to_owned())
     }
 }
 
-impl From<StoredPlace> for Place {
+impl From<StoredPlace> for RootedPath {
     fn from(stored: StoredPlace) -> Self {
         Self::from_stored(stored.0)
     }

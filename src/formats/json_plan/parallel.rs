@@ -46,14 +46,14 @@ fn parse_parts<'a, E: Deserialize<'a> + Send>(text: &'a str) -> Option<(Document
 }
 
 /// A key, and where its value lies.
-type Place = (&'static str, Range<usize>);
+type Member = (&'static str, Range<usize>);
 
-fn place<T>(guess: &Option<(Place, T)>) -> Option<Place> {
+fn place<T>(guess: &Option<(Member, T)>) -> Option<Member> {
     guess.as_ref().map(|(place, _)| place.clone())
 }
 
 /// Parses the first value under `key` whose content starts in one of these ways.
-fn guess<'a, T: Deserialize<'a>>(text: &'a str, key: &'static str, openings: &[&str]) -> Option<(Place, T)> {
+fn guess<'a, T: Deserialize<'a>>(text: &'a str, key: &'static str, openings: &[&str]) -> Option<(Member, T)> {
     let quoted = format!("\"{key}\":");
     let opens_so = |start: &usize| {
         let content = text[*start..].trim_start().strip_prefix(['{', '[']);
@@ -74,12 +74,12 @@ struct Members<'a> {
     at: usize,
     is_first: bool,
     /// The guesses that the walk has not come to.
-    unconfirmed: Vec<Place>,
+    unconfirmed: Vec<Member>,
 }
 
 impl Members<'_> {
     /// Puts a guess that proved right in its place. `None` if its key came twice.
-    fn fill<T>(&self, member: &mut Option<T>, guess: Option<(Place, T)>) -> Option<()> {
+    fn fill<T>(&self, member: &mut Option<T>, guess: Option<(Member, T)>) -> Option<()> {
         let confirmed = guess.filter(|(place, _)| !self.unconfirmed.contains(place));
         confirmed.and_then(|(_, value)| member.replace(value)).is_none().then_some(())
     }

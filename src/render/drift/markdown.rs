@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::outline::{self, Item, Root};
 use crate::drift::report::{DriftReport, Verdict};
 use crate::policy::Level;
-use crate::render::markdown::{Page, Place, SectionId, fenced, table_head, table_row};
+use crate::render::markdown::{Inline, Page, SectionId, fenced, table_head, table_row};
 use crate::value::counted;
 
 /// Further roots are folded away.
@@ -21,8 +21,9 @@ pub fn render(report: &DriftReport, max_bytes: usize) -> String {
     let run_errors = page.section("", "");
     let overview = page.section(&head, "");
     let more = page.folded(&counted(roots.len().saturating_sub(OPEN_ROOTS), "more root"), &head, "");
-    let section =
-        |page: &mut Page, root: &Root<'_>| page.section(format!("### {}\n\n", Place::Line.code(&root.report.name)), "");
+    let section = |page: &mut Page, root: &Root<'_>| {
+        page.section(format!("### {}\n\n", Inline::Line.code(&root.report.name)), "")
+    };
     let (urgent, others) = roots.split_at(roots.partition_point(|root| root.level() == Some(Level::Block)));
     let mut sections: Vec<_> = urgent.iter().map(|root| section(&mut page, root)).collect();
     let conflicts = page.section("### More than one owner\n\n", format!("\n{}\n", outline::CONFLICT_FIX));
@@ -40,7 +41,7 @@ pub fn render(report: &DriftReport, max_bytes: usize) -> String {
         items.iter().for_each(|(_, found, id)| page.add(*id, || item(found)));
     };
     let mut failed = roots.iter().filter_map(|root| Some((&root.report.name, root.report.error.as_ref()?)));
-    let failure = |name: &str, error: &str| format!("- {}: {}\n", Place::Line.code(name), Place::Line.prose(error));
+    let failure = |name: &str, error: &str| format!("- {}: {}\n", Inline::Line.code(name), Inline::Line.prose(error));
 
     report.errors.iter().for_each(|error| page.add(run_errors, || bullet("❌", error)));
     for root in roots.iter().take(OPEN_ROOTS).filter(|_| report.plans.len() > 1) {
@@ -69,7 +70,7 @@ fn headline(report: &DriftReport) -> String {
 }
 
 fn bullet(icon: &str, sentence: &str) -> String {
-    format!("- {icon} {}\n", Place::Line.prose(sentence))
+    format!("- {icon} {}\n", Inline::Line.prose(sentence))
 }
 
 fn overview_row(root: &Root<'_>) -> String {
@@ -80,19 +81,19 @@ fn overview_row(root: &Root<'_>) -> String {
         (Verdict::Drift, Some(Level::Block)) => "🛑 drifted",
         (Verdict::Drift, _) => "⚠️ drifted",
     };
-    table_row(&[Place::Cell.code(&root.report.name), state.into(), root.counts()])
+    table_row(&[Inline::Cell.code(&root.report.name), state.into(), root.counts()])
 }
 
 fn item(item: &Item<'_>) -> String {
-    let note = if item.note.is_empty() { String::new() } else { format!(": {}", Place::Line.prose(&item.note)) };
-    let mut lines = format!("- **{}** {}{note}\n", item.label, Place::Line.code(item.address));
+    let note = if item.note.is_empty() { String::new() } else { format!(": {}", Inline::Line.prose(&item.note)) };
+    let mut lines = format!("- **{}** {}{note}\n", item.label, Inline::Line.code(item.address));
     for risk in item.risks {
         let icon = if risk.level == Level::Block { "🛑" } else { "⚠️" };
-        let (rule, message) = (Place::Line.code(&risk.rule), Place::Line.prose(&outline::risk(risk, item)));
+        let (rule, message) = (Inline::Line.code(&risk.rule), Inline::Line.prose(&outline::risk(risk, item)));
         lines += &format!("  - {icon} {rule} {message}\n");
     }
     for edit in item.edits.iter().take(MOST_EDITS_SHOWN) {
-        lines += &format!("  - {}\n", Place::Line.prose(&outline::edit(edit, item)));
+        lines += &format!("  - {}\n", Inline::Line.prose(&outline::edit(edit, item)));
         if !edit.lines.is_empty() {
             let block = format!("```diff\n{}```\n", fenced(edit.lines.iter().map(|line| &**line)));
             lines.extend(block.lines().flat_map(|line| ["    ", line, "\n"]));

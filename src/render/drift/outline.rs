@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use crate::drift::report::{
-    Conflict, DriftReport, Edit, Outside, OutsideKind, Past, Place, Risk, RiskSource, RootReport, Seen, Unapplied,
-    Verdict,
+    Conflict, DriftReport, Edit, Outside, OutsideKind, Past, Risk, RiskSource, RootAddress, RootReport, Seen,
+    Unapplied, Verdict,
 };
 use crate::policy::Level;
 use crate::review::report::{ActionKind, Skipped};
@@ -201,7 +201,7 @@ pub fn resolved(past: &Past) -> String {
     format!("{conflict}{}, first seen {}", places(&past.places), past.first_seen)
 }
 
-fn places(places: &[Place]) -> String {
+fn places(places: &[RootAddress]) -> String {
     listed(places.iter().map(|place| format!("{} in {}", code(&place.address), code(&place.plan))))
 }
 

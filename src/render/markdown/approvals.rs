@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Place::Line;
+use super::Inline::Line;
 use super::fenced;
 use super::layout::{Layout, Risk};
 use crate::policy::Level;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Place::Cell;
+use super::Inline::Cell;
 use super::layout::{Layout, Risk};
 use super::verdict::level_icon;
 use super::{table_head, table_row};

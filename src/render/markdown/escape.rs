@@ -16,12 +16,12 @@ const MAX_FENCED_LINES: usize = 200;
 
 /// Where inline text is going: a table needs its pipes escaped, even inside code.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum Inline {
     Line,
     Cell,
 }
 
-impl Place {
+impl Inline {
     /// An address, a name or a value, as a code span.
     pub fn code(self, text: &str) -> String {
         let text = defuse_log_commands(inert(shortened(text, MAX_CODE_CHARS)));

@@ -1,6 +1,6 @@
 //! The findings that do not decide the verdict, and the blocks and waivers to paste.
 
-use super::Place::Line;
+use super::Inline::Line;
 use super::layout::{Layout, Risk};
 use crate::policy::Level;
 use crate::render::subject::{Found, Subject, is_about_an_edit};

@@ -18,7 +18,7 @@ mod questions;
 mod rest;
 mod verdict;
 
-pub use escape::{Place, fenced, shortened};
+pub use escape::{Inline, fenced, shortened};
 pub use page::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES, Page, SectionId, table_head, table_row};
 
 use super::subject::Subject;

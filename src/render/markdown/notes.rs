@@ -1,6 +1,6 @@
 //! Notes on what falls outside the pull request's scope, on what was changed outside the engine, and on hidden values.
 
-use super::Place::Line;
+use super::Inline::Line;
 use super::layout::{Layout, Risk};
 use crate::render::subject::{Origin, Subject};
 use crate::review::report::Drifted;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Place::Line;
+use super::Inline::Line;
 use super::findings::{BREAK, place, title};
 use super::layout::{Layout, Risk};
 use super::verdict::level_icon;

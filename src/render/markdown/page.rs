@@ -88,7 +88,7 @@ pub fn table_head(columns: &[&str]) -> String {
     format!("{}|{}\n", table_row(columns), "---|".repeat(columns.len()))
 }
 
-/// Cells must have been escaped for [`super::Place::Cell`].
+/// Cells must have been escaped for [`super::Inline::Cell`].
 pub fn table_row(cells: &[impl AsRef<str>]) -> String {
     cells.iter().flat_map(|cell| ["| ", cell.as_ref(), " "]).chain(["|\n"]).collect()
 }

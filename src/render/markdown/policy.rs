@@ -1,6 +1,6 @@
 //! What the reader should know of the policy: a harmless edit to it, and the default blocks that it silences.
 
-use super::Place::Line;
+use super::Inline::Line;
 use super::layout::{Layout, Risk};
 use crate::policy::Level;
 use crate::render::subject::{Origin, Subject, is_about_an_edit};

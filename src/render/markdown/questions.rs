@@ -1,6 +1,6 @@
 //! Up to five questions for the author: one for each rule with an open finding, worst first.
 
-use super::Place::Line;
+use super::Inline::Line;
 use super::destroys::outside_cause;
 use super::layout::{Layout, Risk};
 use crate::policy::RuleId;

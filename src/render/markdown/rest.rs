@@ -1,6 +1,6 @@
 //! What is folded away: the changes that destroy nothing, and the attribute diffs.
 
-use super::Place::{Cell, Line};
+use super::Inline::{Cell, Line};
 use super::layout::{Layout, Risk};
 use super::verdict::level_icon;
 use super::{diff, table_head, table_row};

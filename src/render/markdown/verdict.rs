@@ -1,7 +1,7 @@
 //! The top of the page: the verdict with its counts, what could not be reviewed, and each plan's own verdict.
 
 use super::layout::{Layout, Risk};
-use super::{Place, shortened, table_head, table_row};
+use super::{Inline, shortened, table_head, table_row};
 use crate::policy::Level;
 use crate::render::subject::Subject;
 use crate::review::report::{PlanReport, Skipped, Summary, Verdict};
@@ -32,7 +32,7 @@ pub fn level_icon(level: Level) -> &'static str {
 
 pub fn headline(subject: &Subject<'_>, max_bytes: usize) -> String {
     let report = subject.report;
-    let name = |plan: &PlanReport| Place::Line.code(&shortened(&plan.name, MAX_NAME_CHARS));
+    let name = |plan: &PlanReport| Inline::Line.code(&shortened(&plan.name, MAX_NAME_CHARS));
     let plans = match (report.plans.len(), report.plans.len() - subject.plans.len()) {
         (1, _) => report.plans.first().filter(|_| max_bytes >= ROOM_FOR_A_NAME).map(name),
         (all, 0) => Some(counted(all, "plan")),
@@ -67,7 +67,7 @@ pub fn errors<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     for plan in subject.report.plans.iter().filter(|plan| plan.verdict == Verdict::Error) {
         layout.offer(section, Risk::Error, || {
             let why = plan.error.as_deref().unwrap_or("no reason was recorded");
-            format!("- {}: {}\n", Place::Line.code(&plan.name), Place::Line.prose(why))
+            format!("- {}: {}\n", Inline::Line.code(&plan.name), Inline::Line.prose(why))
         });
     }
 }
@@ -83,7 +83,7 @@ pub fn plans<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
         let plan = origin.plan;
         let row = move || {
             let verdict = format!("{} {}", icon(plan.verdict), plan.verdict.name());
-            table_row(&[Place::Cell.code(&plan.name), verdict, counts(&plan.summary, plan.verdict, plan.has_changes)])
+            table_row(&[Inline::Cell.code(&plan.name), verdict, counts(&plan.summary, plan.verdict, plan.has_changes)])
         };
         match position < OPEN_PLANS {
             true => layout.offer_guide(open, Risk::Note, row),

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::names::{ends_in_secret_word, is_checksum_name, is_descriptive, is_secret_name};
 use super::shapes::{credentials, is_cloud_vocabulary, is_hex_checksum, is_reference, looks_generated};
-use super::{DEEPEST_WRAPPING, Digested, Place, SHORTEST_INSIDE_PROSE, Secrets, assignments, outline};
+use super::{DEEPEST_WRAPPING, Digested, KeyContext, SHORTEST_INSIDE_PROSE, Secrets, assignments, outline};
 use crate::value::{Kind, Value};
 
 /// A string inside a secret JSON document is a secret of its own from this length; shorter ones are names and regions.
@@ -24,7 +24,7 @@ const TRIGGERS: [&str; 3] = ["triggers", "triggers_replace", "keepers"];
 #[derive(Clone, Copy, Default)]
 struct Position<'k> {
     key: &'k str,
-    place: Place,
+    place: KeyContext,
     /// How many strings of JSON stand around it.
     depth: usize,
 }
@@ -173,7 +173,7 @@ fn add_pair(secrets: &mut Secrets, at: Position<'_>, map: &Value<'_>) -> bool {
     for (name_key, value_key) in PAIRS {
         let Some(name) = map.get(name_key).as_str().filter(|name| is_secret_name(name)) else { continue };
         let value = map.get(value_key);
-        let named = Position { key: value_key, place: Place::default().enter(name), ..at };
+        let named = Position { key: value_key, place: KeyContext::default().enter(name), ..at };
         // A `key` is as often that of a tag or a label, whose value other objects share.
         found |= match value.as_str().filter(|text| name_key != "name" && !is_reference(text)) {
             Some(text) => add_suspect(secrets, value_key, text),

@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 
 use super::encodings::{CHECKSUM_LENGTHS, checksums, encoded, escaped};
 use super::shapes::{credentials, is_placeholder, is_start_up_script, range_of};
-use super::{Copies, DEEPEST_WRAPPING, Edition, Keyed, Place, SHORTEST_INSIDE_PROSE, Secrets, assignments, outline};
+use super::{
+    Copies, DEEPEST_WRAPPING, Edition, KeyContext, Keyed, SHORTEST_INSIDE_PROSE, Secrets, assignments, outline,
+};
 use crate::value::Value;
 
 #[derive(Default)]
@@ -73,7 +75,7 @@ impl Known {
     }
 
     /// The value of a `NAME=VALUE` in an environment.
-    pub fn variable(place: Place, text: &str) -> Option<Range<usize>> {
+    pub fn variable(place: KeyContext, text: &str) -> Option<Range<usize>> {
         variable_value(place, text).map(|value| range_of(value, text))
     }
 
@@ -99,11 +101,11 @@ impl Known {
         texts.any(|text| {
             is_start_up_script(text)
                 || !self.parts_within(text, wrappings).is_empty()
-                || Value::from_json(text).is_ok_and(|json| self.has_secret_place("", Place::default(), &json))
+                || Value::from_json(text).is_ok_and(|json| self.has_secret_place("", KeyContext::default(), &json))
         })
     }
 
-    fn has_secret_place(&self, key: &str, place: Place, value: &Value<'_>) -> bool {
+    fn has_secret_place(&self, key: &str, place: KeyContext, value: &Value<'_>) -> bool {
         value
             .as_str()
             .is_some_and(|text| !text.is_empty() && (place.hides_text(text) || self.is_secret_in_document(key, text)))
@@ -119,7 +121,7 @@ impl Known {
     }
 }
 
-fn variable_value(place: Place, text: &str) -> Option<&str> {
+fn variable_value(place: KeyContext, text: &str) -> Option<&str> {
     let (_, value) = text.split_once('=').filter(|_| place.lists_variables())?;
     Some(value).filter(|value| !value.is_empty())
 }

@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 use copies::Copies;
 pub(super) use copies::{SHORTEST_INSIDE_PROSE, is_word};
 pub(super) use known::Known;
-pub(super) use place::Place;
+pub(super) use place::KeyContext;
 pub(super) use shapes::is_start_up_script;
 
 use super::Value;

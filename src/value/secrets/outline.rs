@@ -2,14 +2,14 @@
 //!
 //! Templates and cut-off files are no valid YAML and hold secrets all the same, so this goes by indentation alone.
 
-use super::Place;
+use super::KeyContext;
 use super::names::{LONGEST_NAME, is_secret_name};
 
 pub struct Line<'t> {
     /// Its own key or, for a member of a list and a line of a block, the key above it.
     pub key: &'t str,
     pub value: &'t str,
-    pub place: Place,
+    pub place: KeyContext,
     /// It is the data of a Kubernetes Secret, or the `value` beside a secret's `name`.
     pub is_secret: bool,
 }
@@ -18,7 +18,7 @@ pub struct Line<'t> {
 struct Parent<'t> {
     indent: usize,
     key: &'t str,
-    place: Place,
+    place: KeyContext,
     is_secret: bool,
     /// What follows is one text, as after `key: |`.
     is_block: bool,

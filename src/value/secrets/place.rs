@@ -9,7 +9,7 @@ const AREA_TRIGRAMS: [u32; 11] =
     trigrams([b"env", b"dat", b"scr", b"clo", b"par", b"tag", b"lab", b"ett", b"ndi", b"exe", b"gce"]);
 
 #[derive(Clone, Copy, Default)]
-pub struct Place {
+pub struct KeyContext {
     name: Name,
     /// The last name is that of a collection of secrets, such as `passwords`.
     opens_secrets: bool,
@@ -50,7 +50,7 @@ enum Area {
     Script,
 }
 
-impl Place {
+impl KeyContext {
     pub fn of(path: &AttrPath) -> Self {
         path.keys().fold(Self::default(), Self::enter)
     }
