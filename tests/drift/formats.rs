@@ -84,6 +84,6 @@ fn markdown_fits_its_limit_and_one_large_root_does_not_crowd_out_the_others() {
 
 #[test]
 fn other_formats_and_flags_of_a_run_are_refused() {
-    estate().run(&["drift", "plans", "--output", "sarif=x"]).exits(1).says("table, markdown, json or junit");
+    estate().run(&["drift", "plans", "--output", "sarif=x"]).exits(1).says("table, markdown, html, json or junit");
     estate().run(&["drift", "plans", "--refresh-only"]).exits(1).says("--run");
 }
