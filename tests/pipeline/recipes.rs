@@ -9,7 +9,7 @@ use crate::support::{Folder, Run, repository};
 fn pipelines() -> Vec<(String, String)> {
     let walk = |place| walkdir::WalkDir::new(repository(place)).into_iter().map(Result::unwrap);
     let files = ["action.yml", ".github", "examples/ci"].into_iter().flat_map(walk);
-    let files = files.filter(|file| file.file_type().is_file());
+    let files = files.filter(|file| file.path().extension().is_some_and(|ending| ending == "yml" || ending == "yaml"));
     files.map(|file| (file.path().display().to_string(), fs::read_to_string(file.path()).unwrap())).collect()
 }
 
