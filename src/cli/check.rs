@@ -8,6 +8,7 @@ use super::inputs::{Found, InputArgs};
 use super::output::OutputArgs;
 use super::policy_proposal::proposal;
 use super::policy_source::PolicyArgs;
+use super::roots::ReviewRunArgs;
 use super::scope::ScopeArgs;
 use super::verify::{Identity, ReceiptWriter};
 use super::{Exit, Failure, key, status};
@@ -21,12 +22,14 @@ use crate::value::Text;
 
 /// Review plans: pass, review or block, with the reason and the fix
 #[derive(clap::Args)]
+#[command(mut_arg("arguments", |arguments| arguments.requires(clap::builder::Resettable::Reset)))]
 #[command(after_help = "Examples:
   terraform show -json tfplan | plangate check -
-  plangate check plans/ --expect 12 --fail-on review --output markdown=review.md")]
+  plangate check plans/ --expect 12 --fail-on review --output markdown=review.md
+  plangate check --run envs --since origin/main")]
 pub struct Args {
-    /// A JSON plan, a saved plan, a directory of plans, or `-` for standard input
-    #[arg(required = true, value_name = "PLAN")]
+    /// A JSON plan, a saved plan, a directory of plans, or `-` for standard input; with --run, a folder to search
+    #[arg(required_unless_present = "arguments", value_name = "PLAN")]
     plans: Vec<PathBuf>,
     /// The verdict from which to exit 3
     #[arg(long, value_enum, default_value_t, value_name = "VERDICT")]
@@ -45,6 +48,8 @@ pub struct Args {
     commit: Option<Text>,
     #[command(flatten)]
     approvals: ApprovalsFlag,
+    #[command(flatten)]
+    run: ReviewRunArgs,
     #[command(flatten)]
     scope: ScopeArgs,
     #[command(flatten)]
@@ -72,9 +77,17 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         }
         Ok((reviewed, recorded.unwrap_or_default()))
     };
+    let plans = args.run.with_trailing(&args.plans);
     let batch = match &receipt {
-        None => args.input.each_plan(&args.plans, |found| review(found, None)),
-        Some(receipt) => args.input.each_file(&args.plans, |file| {
+        _ if args.run.is_given() => {
+            // Planning takes long, so a mistake in the outputs is reported first.
+            refuse_overwrites(args, &policy, &[])?;
+            args.run.each_root(&plans, &args.input, &declared, &policy, |found, identity| {
+                review(found, receipt.as_ref().map(|receipt| (receipt, identity)))
+            })?
+        }
+        None => args.input.each_plan(&plans, |found| review(found, None)),
+        Some(receipt) => args.input.each_file(&plans, |file| {
             let identity = Identity::of(&file);
             args.input.plans_in(file, |found| review(found, Some((receipt, &identity))))
         }),

@@ -16,6 +16,7 @@ mod policy;
 mod policy_proposal;
 mod policy_source;
 mod report;
+mod roots;
 mod rules;
 mod saved_reports;
 mod scope;
@@ -46,7 +47,7 @@ Exit codes: 0 fine, 1 could not do the job, 2 changes or drift, 3 refused.";
 
 #[derive(Subcommand)]
 enum Command {
-    Check(check::Args),
+    Check(Box<check::Args>),
     Verify(verify::Args),
     Drift(Box<drift::Args>),
     Report(report::Args),

@@ -12,7 +12,7 @@ use super::{Exit, Failure};
 use crate::drift::{self, DriftReport};
 use crate::os::{encoding, files};
 use crate::render::{self, Format, Options};
-use crate::review::report::{IgnoredCommand, PlanReport, Report};
+use crate::review::report::{IgnoredCommand, PlanReport, Report, Skipped};
 use crate::value::{Redactor, Text, json_error};
 
 const MAX_REPORT_BYTES: u64 = 1024 * files::MIB;
@@ -60,7 +60,9 @@ impl SavedReports {
                 ));
             }
             (true, None) => {
-                AnyReport::Review(approval_notes.onto(Report { skipped, ..Report::new(told_apart(plans)) }))
+                let mut plans = told_apart(plans);
+                let skipped = Skipped::merge(skipped, &mut plans);
+                AnyReport::Review(approval_notes.onto(Report { skipped, ..Report::new(plans) }))
             }
             (false, Some(first)) => {
                 first.errors.extend(unreadable.iter().map(Redactor::without_plan));

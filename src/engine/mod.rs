@@ -37,12 +37,17 @@ pub use crate::lang::Value;
 use crate::lang::error::{At, Result};
 pub use crate::lang::error::{Error, combined};
 
-/// Plans the configuration in `dir` and returns the JSON plan. Takes no lock and writes nothing.
-pub fn plan_folder(dir: &Path, refresh_only: bool) -> Result<String> {
+/// Plans the configuration in `dir`. Takes no lock and writes nothing.
+///
+/// Returns the JSON plan, and the saved plan's bytes, which are empty unless it is `to_save`.
+pub fn plan_folder(dir: &Path, goal: Goal, to_save: bool) -> Result<(String, Vec<u8>)> {
     on_deep_stack(|| {
-        let goal = if refresh_only { Goal::RefreshOnly } else { Goal::Normal };
         let plan = plan(dir, Config::load(dir)?, &state::read(dir)?, &PlanOptions { goal, ..PlanOptions::default() })?;
-        if plan.errors.is_empty() { json_plan::plan_json(&plan) } else { Err(combined(&plan.errors)) }
+        if !plan.errors.is_empty() {
+            return Err(combined(&plan.errors));
+        }
+        let saved = if to_save { saved_plan::encode(&plan)? } else { Vec::new() };
+        Ok((json_plan::plan_json(&plan)?, saved))
     })
 }
 

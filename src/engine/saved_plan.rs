@@ -47,8 +47,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Writes `plan` to a file that only its owner can read.
 pub fn write(plan: &Plan, path: &Path) -> Result<()> {
-    let body = body(plan)?;
-    let bytes = [format!("{MAGIC}{VERSION} {}\n", disk::sha256(&body)).as_bytes(), &body].concat();
+    let bytes = encode(plan)?;
     if path.file_name().is_some_and(|name| name == config::FILE_NAME || state::OWN_FILES.iter().any(|own| name == *own))
     {
         fail!("the plan would overwrite {}; choose another name", path.display());
@@ -61,6 +60,11 @@ pub fn write(plan: &Plan, path: &Path) -> Result<()> {
         _ => disk::replace(path, &bytes, disk::PRIVATE),
     };
     written.at(format_args!("cannot write the plan to {}", path.display()))
+}
+
+pub(super) fn encode(plan: &Plan) -> Result<Vec<u8>> {
+    let body = body(plan)?;
+    Ok([format!("{MAGIC}{VERSION} {}\n", disk::sha256(&body)).as_bytes(), &body].concat())
 }
 
 fn body(plan: &Plan) -> Result<Vec<u8>> {

@@ -5,4 +5,5 @@ mod diagnostics;
 pub mod engines;
 pub mod git;
 pub mod planner;
+pub mod reach;
 pub mod roots;

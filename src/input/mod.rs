@@ -50,6 +50,8 @@ pub struct Found<'f, 'a> {
     pub plan: &'f Plan<'a>,
     /// `None` for standard input.
     pub path: Option<&'f Path>,
+    /// The folder in which it was planned, if this run did that.
+    pub root: Option<&'f Path>,
 }
 
 /// A file that should hold a plan, read but not yet parsed.
@@ -86,7 +88,7 @@ impl<'r> Reader<'r> {
         self.each_input(arguments, |input, is_alone| {
             let (name, path) = (&input.name, input.path());
             let of_large = |plan: Plan<'_>| {
-                let result = work(&Found { name, plan: &plan, path });
+                let result = work(&Found { name, plan: &plan, path, root: None });
                 // Freeing it piece by piece would take a tenth of the run, and the process is about to end.
                 if is_alone {
                     std::mem::forget(plan);
@@ -159,7 +161,7 @@ impl<'r> Reader<'r> {
         let outcome = |(name, plan): (String, Result<Plan<'_>, PlanError>)| {
             let result = plan
                 .map_err(|error| InputError::new(error).into())
-                .and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path }));
+                .and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path, root: None }));
             (name, result)
         };
         opened.plans(file.name).map(outcome).collect()

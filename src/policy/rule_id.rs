@@ -45,6 +45,7 @@ rule_ids! {
     DriftReverted = "drift-reverted",
     OutOfScope = "out-of-scope",
     Forget = "forget",
+    RootRemoved = "root-removed",
     PartialPlan = "partial-plan",
     MockOutputs = "mock-outputs",
     FailedCheck = "failed-check",
@@ -57,7 +58,8 @@ rule_ids! {
 }
 
 /// The rules that came after the first release. A policy from before may use these ids for rules of its own.
-const LATER_RULES: [&str; 8] = [
+const LATER_RULES: &[&str] = &[
+    "root-removed",
     "mock-outputs",
     "import-replaced",
     "unclassified-destroy",
@@ -82,7 +84,12 @@ impl RuleId {
     pub fn can_be_plan_wide(self) -> bool {
         let is_about_plan = matches!(
             self,
-            Self::MassDestroy | Self::PartialPlan | Self::MockOutputs | Self::FailedCheck | Self::SideEffect
+            Self::MassDestroy
+                | Self::RootRemoved
+                | Self::PartialPlan
+                | Self::MockOutputs
+                | Self::FailedCheck
+                | Self::SideEffect
         );
         let is_about_run =
             matches!(self, Self::UnusedTarget | Self::PolicyChanged | Self::UnusedProtect | Self::StaleWaiver);

@@ -29,7 +29,7 @@ use crate::policy::{Policy, RuleId};
 use crate::rules::analysis::renames::{Leftover, moves_between_roots};
 use crate::rules::analysis::scope::Intent;
 use crate::rules::policy_changed::{self, Proposal};
-use crate::rules::{Context, Violation, rename_destroys, stale_waiver, unused_protect, unused_target};
+use crate::rules::{Context, Violation, rename_destroys, root_removed, stale_waiver, unused_protect, unused_target};
 use crate::value::{Redactor, Text, code, listed};
 use codes::{Digest, Subject};
 use findings::Draft;
@@ -48,12 +48,28 @@ pub struct Reviewed {
     leftovers: (Vec<Leftover>, Vec<Text>),
     /// For the leftovers that are destroyed, which may yet get a finding.
     leftover_subjects: HashMap<ChangeId, Subject>,
+    /// Whether the run left roots out, any of which may need a waiver or a protection that no plan here does.
+    pub has_unplanned_siblings: bool,
 }
 
 impl Reviewed {
     /// Stands for a plan that could not be read. The error must hold none of its values.
     pub fn failed(name: &str, error: impl std::fmt::Display) -> Self {
         Self { report: PlanReport::failed(name, error), ..Self::default() }
+    }
+
+    /// Stands for a run with nothing to plan. It passes, and carries the findings about the run itself.
+    pub fn of_nothing(name: &str, why: &'static str) -> Self {
+        let report =
+            PlanReport { name: Redactor::without_plan(name), notes: vec![Text::literal(why)], ..PlanReport::default() };
+        Self { report, fingerprint: fingerprint::of_plan(std::iter::empty()), ..Self::default() }
+    }
+
+    /// Stands for a root that the edit takes away, and that can therefore have no plan.
+    pub fn of_removed_root(name: &str, policy: &Policy) -> Self {
+        let mut reviewed = Self::of_nothing(name, "This root is gone, so it was not planned.");
+        reviewed.add(RuleId::RootRemoved, root_removed::violation(name), policy);
+        reviewed
     }
 
     /// Makes the codes follow sensitive values too, through a keyed `tag`.
@@ -137,15 +153,16 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         leftover_subjects,
         used_targets: cx.scope.used_targets.clone(),
         used_protect: unused_protect::used_patterns(cx),
+        has_unplanned_siblings: false,
     }
 }
 
 /// Adds the findings about the policy itself to the first plan that was read. It needs all the plans that it is for.
 pub fn review_policy(plans: &mut [Reviewed], policy: &Policy, proposal: Option<&Proposal>) {
-    let all_read = plans.iter().all(Reviewed::was_read);
+    let is_whole = is_whole(plans);
     let used: HashSet<_> = plans.iter().flat_map(|plan| plan.used_protect.iter().copied()).collect();
     let Some(first) = plans.iter_mut().find(|plan| plan.was_read()) else { return };
-    if let Some(unused) = unused_protect::check(&policy.protect, &used).filter(|_| all_read) {
+    if let Some(unused) = unused_protect::check(&policy.protect, &used).filter(|_| is_whole) {
         first.add(RuleId::UnusedProtect, unused, policy);
     }
     let Some(proposal) = proposal else { return };
@@ -154,6 +171,11 @@ pub fn review_policy(plans: &mut [Reviewed], policy: &Policy, proposal: Option<&
         // The message abridges the edits, and an approval must cover them all.
         draft.subject = Subject::of_words(&proposal.in_full());
     }
+}
+
+/// Whether these are all the plans that the policy is for.
+fn is_whole(plans: &[Reviewed]) -> bool {
+    plans.iter().all(|plan| plan.was_read() && !plan.has_unplanned_siblings)
 }
 
 fn withheld_note(plan: &Plan<'_>) -> Option<String> {
@@ -182,10 +204,11 @@ pub fn conclude(mut plans: Vec<Reviewed>, policy: &Policy, targets: &PatternSet,
 
     add_moves_between_roots(&mut plans, policy);
 
+    let is_whole = is_whole(&plans);
     let mut named = vec![false; policy.waivers.all().len()];
     settle(&mut plans, policy, today, &mut named);
     for (waiver, named) in policy.waivers.all().iter().zip(&named) {
-        let Some(stale) = stale_waiver::check(waiver, *named || !all_read, today) else { continue };
+        let Some(stale) = stale_waiver::check(waiver, *named || !is_whole, today) else { continue };
         let home = plans.iter_mut().find(|plan| plan.was_read() && waiver.applies_to_plan(&plan.report.name));
         if let Some(plan) = home.filter(|_| waiver.rule != RuleId::StaleWaiver.name()) {
             plan.add(RuleId::StaleWaiver, stale, policy);

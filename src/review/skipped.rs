@@ -1,8 +1,11 @@
 //! What a run passed over, as the reports of `check` and `drift` list it.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::report::PlanReport;
 use crate::value::{Redactor, Text, counted, listed};
 
 /// A file or a folder that was not reviewed.
@@ -30,6 +33,12 @@ pub enum SkipReason {
     NoRoot,
     /// The Terragrunt unit has an `exclude` block that applies.
     Excluded,
+    /// The edit since `--since` cannot change the plan of this root.
+    NotReached,
+    /// `--include` or `--exclude` leaves this root out.
+    NotChosen,
+    /// This root belongs to another shard of the run.
+    OtherShard,
     /// A reason that a later release gave.
     #[serde(other)]
     Other,
@@ -40,6 +49,25 @@ impl Skipped {
         Self { path: Redactor::without_plan(path), reason }
     }
 
+    /// For merged reports. A root counts once, and one whose shard is missing becomes a failed plan.
+    pub(crate) fn merge(all: Vec<Self>, plans: &mut Vec<PlanReport>) -> Vec<Self> {
+        let planned: HashSet<_> = plans.iter().map(|plan| plan.name.clone()).collect();
+        let (mut merged, mut seen) = (Vec::new(), HashSet::new());
+        for skipped in all {
+            let is_repeated = !seen.insert(skipped.clone());
+            match skipped.reason {
+                SkipReason::NoPlan | SkipReason::JsonBeside | SkipReason::HiddenFolder => merged.push(skipped),
+                _ if is_repeated || planned.contains(&skipped.path) => {}
+                SkipReason::OtherShard => {
+                    let why = "the report of this root's shard is missing; give the reports of all the shards";
+                    plans.push(PlanReport::failed(&skipped.path, why));
+                }
+                _ => merged.push(skipped),
+            }
+        }
+        merged
+    }
+
     /// "skipped 2 files with no plan and 1 hidden folder", unless nothing was.
     pub(crate) fn summary(all: &[Self]) -> Option<String> {
         let kinds = [
@@ -48,6 +76,9 @@ impl Skipped {
             (SkipReason::HiddenFolder, "hidden folder", ""),
             (SkipReason::NoRoot, "folder", " with no root module"),
             (SkipReason::Excluded, "excluded unit", ""),
+            (SkipReason::NotReached, "root", " that the edit does not reach"),
+            (SkipReason::NotChosen, "root", " left out by the filters"),
+            (SkipReason::OtherShard, "root", " of other shards"),
             (SkipReason::Other, "other path", ""),
         ];
         let mut parts = Vec::new();

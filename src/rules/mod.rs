@@ -31,6 +31,7 @@ mod public_ingress;
 mod reasons;
 pub mod rename_destroys;
 mod required_tags;
+pub mod root_removed;
 mod side_effect;
 pub mod stale_waiver;
 mod stateful;
@@ -84,6 +85,7 @@ pub fn rule(id: RuleId) -> &'static Rule {
         RuleId::DriftReverted => &drift_reverted::RULE,
         RuleId::OutOfScope => &out_of_scope::RULE,
         RuleId::Forget => &forget::RULE,
+        RuleId::RootRemoved => &root_removed::RULE,
         RuleId::PartialPlan => &partial_plan::RULE,
         RuleId::MockOutputs => &mock_outputs::RULE,
         RuleId::FailedCheck => &failed_check::RULE,

@@ -44,10 +44,15 @@ impl Estate {
         self
     }
 
-    pub fn command(&self, arguments: &[&str]) -> Command {
+    pub fn plangate(&self) -> Command {
         let mut command = self.0.plangate();
         let path = format!("{}/.bin:{}", self.0.path().display(), std::env::var("PATH").unwrap());
         command.env("PATH", path).env("TMPDIR", self.0.path().join(".tmp"));
+        command
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.plangate();
         command.args(["drift", "--json", "--run"]).args(arguments);
         command
     }

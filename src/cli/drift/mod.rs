@@ -1,16 +1,15 @@
 //! `plangate drift`: the scheduled job.
 
-mod run;
-mod select;
-
 use std::path::{Path, PathBuf};
 
-use super::inputs::InputArgs;
+use super::inputs::{InputArgs, Outcome};
 use super::output::OutputArgs;
 use super::policy_source::PolicyArgs;
+use super::roots::{Root, RunArgs};
 use super::{Exit, Failure};
 use crate::drift::report::{RootReport, Verdict};
 use crate::drift::{self, Baseline, DriftReport};
+use crate::external::planner::{Planned, Purpose};
 use crate::os::clock::today;
 use crate::os::files;
 use crate::plan::LARGEST_PLAN;
@@ -32,7 +31,10 @@ pub struct Args {
     #[arg(long, value_name = "REPORT")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
-    run: run::RunArgs,
+    run: RunArgs,
+    /// Compare only the state with the real objects, so that every outside change counts
+    #[arg(long, requires = "run", help_heading = "Running the engine")]
+    refresh_only: bool,
     #[command(flatten)]
     policy: PolicyArgs,
     #[command(flatten)]
@@ -50,9 +52,14 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?.unwrap_or_default();
     let today = today();
     let report = if args.run.run {
-        let runner = args.run.runner(args.input.engine.as_deref())?;
-        let selection = args.run.selection.find(&args.paths, &args.input, &runner)?;
-        let roots = runner.plan_all(selection.roots, &policy, &baseline, today)?;
+        let purpose = if args.refresh_only { Purpose::RefreshOnly } else { Purpose::Drift };
+        let runner = args.run.runner(args.input.engine.as_deref(), purpose)?;
+        let mut selection = args.run.selection.find(&args.paths, &args.input, &runner, None)?;
+        selection.roots.retain(|root| args.run.selection.is_in_shard(&root.name));
+        let examine = |root: &Root, planned: Planned<'_, '_>| {
+            Ok(drift::examine(&root.name, planned.plan, Some(&root.folder), &policy, &baseline, today))
+        };
+        let roots = reports(runner.plan_all(&selection.roots, examine, |root: &RootReport| root.verdict.name())?);
         let report = drift::conclude(roots, selection.shard, selection.errors, &baseline, today);
         DriftReport { skipped: selection.skipped, ..report }
     } else {
@@ -60,14 +67,15 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             |name: &str, plan: &crate::plan::Plan<'_>| drift::examine(name, plan, None, &policy, &baseline, today);
         let batch = args.input.each_plan(&args.paths, |found| Ok(examine(found.name, found.plan)));
         destinations.spare("the plan", args.paths.iter().chain(&batch.files))?;
-        let roots = batch
-            .outcomes
-            .into_iter()
-            .map(|(name, root)| root.unwrap_or_else(|error| RootReport::failed(&name, error)));
-        DriftReport { skipped: batch.skipped, ..drift::conclude(roots.collect(), None, Vec::new(), &baseline, today) }
+        let report = drift::conclude(reports(batch.outcomes), None, Vec::new(), &baseline, today);
+        DriftReport { skipped: batch.skipped, ..report }
     };
     args.output.write(|format, options| Ok(render(&report, format, options)?))?;
     Ok(exit(&report))
+}
+
+fn reports(outcomes: Vec<Outcome<RootReport>>) -> Vec<RootReport> {
+    outcomes.into_iter().map(|(name, root)| root.unwrap_or_else(|error| RootReport::failed(&name, error))).collect()
 }
 
 /// The exit code of a run, or of merged reports.

@@ -26,7 +26,7 @@ pub struct ScopeArgs {
     /// Read targets from the `Plan-Scope:` lines of a pull-request description or a commit message
     #[arg(long, value_name = "FILE")]
     pub scope_from: Option<PathBuf>,
-    /// Expect only the changes that the source edits since the merge base with this git ref explain
+    /// Expect only the changes that the source edits since the merge base with this git ref explain; with --run, plan only the roots that they reach
     #[arg(long, value_name = "REF")]
     since: Option<String>,
 }
@@ -61,6 +61,11 @@ impl ScopeArgs {
 }
 
 impl Declared {
+    /// `Some` with `--since`.
+    pub fn merge_base(&self) -> Option<&MergeBase> {
+        self.merge_base.as_deref()
+    }
+
     pub fn intent(&self, found: &Found<'_, '_>) -> Result<Intent, Failure> {
         let declared = Intent { targets: Arc::clone(&self.targets), ..Intent::default() };
         let Some(finder) = &self.finder else { return Ok(declared) };
@@ -78,7 +83,11 @@ impl Declared {
             });
             return Ok(sources.map_or_else(|_| declared.clone(), with_sources));
         };
-        let sources = finder.find(found, true).map_err(|missing| Failure::new(format!("--since: {missing}")))?;
+        let sources = match finder.find(found, true) {
+            // A root of the built-in engine has no Terraform sources to compare.
+            Err(Missing::NoneFits) if found.root.is_some() => return Ok(declared),
+            sources => sources.map_err(|missing| Failure::new(format!("--since: {missing}")))?,
+        };
         let files: Sides<Arc<dyn Files>> = Sides { old: merge_base.clone(), new: Arc::new(finder.checkout.clone()) };
         let mut base = Base::load(files, &sources.tree, &sources.folder, Arc::clone(&merge_base.changed))
             .map_err(|error| Failure::new(format!("--since: comparing with the merge base: {error}")))?;

@@ -57,6 +57,11 @@ impl Finder {
     pub fn find(&self, found: &Found<'_, '_>, required: bool) -> Result<Sources, Missing> {
         // Only Terraform says whether a plan is complete.
         let dialect = if found.plan.complete.is_some() { Dialect::Terraform } else { Dialect::OpenTofu };
+        if let Some(root) = found.root {
+            let folder = self.checkout.relative(root);
+            let tree = self.load(&folder, dialect).map_err(Missing::Unreadable)?;
+            return if tree.is_empty() { Err(Missing::NoneFits) } else { Ok(Sources { folder, tree }) };
+        }
         let (mut unreadable, mut near) = (None, None);
         for folder in self.likely_folders(found) {
             match self.load(&folder, dialect).map(|tree| (fit(&tree, found.plan), tree)) {

@@ -73,6 +73,10 @@ impl Unit {
         }
     }
 
+    pub fn source(&self) -> Option<&Value> {
+        self.source.as_ref()
+    }
+
     /// A `terragrunt.hcl` that does not is only there to be included.
     pub fn names_a_module(&self) -> bool {
         self.anchor.is_some()

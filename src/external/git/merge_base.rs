@@ -13,7 +13,7 @@ use crate::config::{Checkout, Files, normalize};
 use crate::source::ChangedFiles;
 
 pub struct MergeBase {
-    checkout: Checkout,
+    pub checkout: Checkout,
     pub changed: Arc<ChangedFiles>,
     /// What the other branch has changed since.
     pub ahead: ChangedFiles,
@@ -23,8 +23,14 @@ pub struct MergeBase {
 /// What a changed path held at the base.
 enum Was {
     Nothing,
-    File { blob: String },
-    Link { blob: String },
+    /// Nothing, and git has not been told of it since.
+    Untracked,
+    File {
+        blob: String,
+    },
+    Link {
+        blob: String,
+    },
     Submodule,
 }
 
@@ -43,7 +49,7 @@ impl MergeBase {
     pub fn of(checkout: &Checkout, reference: &str) -> Result<Self, GitError> {
         let top = &checkout.top;
         let base = merge_base(top, reference)?;
-        let mut was: BTreeMap<_, _> = untracked(top)?.into_iter().map(|path| (path, Was::Nothing)).collect();
+        let mut was: BTreeMap<_, _> = untracked(top)?.into_iter().map(|path| (path, Was::Untracked)).collect();
         let options = ["diff", "--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty", &base, "--"];
         let listing = run(top, &options)?;
         for [summary, path] in fields(&listing).as_chunks().0 {
@@ -54,6 +60,20 @@ impl MergeBase {
         let ahead = ChangedFiles(fields(&ahead).into_iter().map(PathBuf::from).collect());
         let changed = Arc::new(ChangedFiles(was.keys().cloned().collect()));
         Ok(Self { checkout: checkout.clone(), changed, ahead, was })
+    }
+
+    pub fn is_untracked(&self, path: &Path) -> bool {
+        matches!(self.was.get(path), Some(Was::Untracked))
+    }
+
+    pub fn was_link_or_submodule(&self, path: &Path) -> bool {
+        matches!(self.was.get(path), Some(Was::Link { .. } | Was::Submodule))
+    }
+
+    /// All that git does not track at this moment, ignored or not. A folder that holds nothing else stands for it all.
+    pub fn outside_git(&self) -> Result<BTreeSet<PathBuf>, GitError> {
+        let options = ["ls-files", "--others", "--directory", "--no-empty-directory", "-z"];
+        Ok(fields(&run(&self.checkout.top, &options)?).into_iter().map(PathBuf::from).collect())
     }
 
     fn is_in_moved_submodule(&self, path: &Path) -> bool {

@@ -13,6 +13,8 @@ use std::time::Duration;
 
 use super::diagnostics;
 use super::engines::Engine;
+use crate::engine::{Goal, plan_folder};
+use crate::formats::saved_plan::SavedPlan;
 use crate::os::encoding;
 use crate::os::files::{self, MIB};
 use crate::os::process::{Allowance, Finished, Stopped};
@@ -36,9 +38,25 @@ const ENVIRONMENT: [(&str, &str); 11] = [
     ("TG_GRAPH", "false"),
 ];
 
+/// What the plans are made for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Review,
+    Drift,
+    /// Drift between the state and the real objects alone.
+    RefreshOnly,
+}
+
+/// A root's plan, while it is in memory.
+pub struct Planned<'p, 'a> {
+    pub plan: &'p Plan<'a>,
+    /// The bytes of the saved plan. Empty unless it is for a review.
+    pub file: Vec<u8>,
+}
+
 /// What is asked of every root.
 pub struct Settings {
-    pub refresh_only: bool,
+    pub purpose: Purpose,
     pub workspace: Option<String>,
     /// For `plan`, after ours, so that they win. The variables among them go to the other steps too.
     pub arguments: Vec<OsString>,
@@ -150,7 +168,7 @@ impl Job<'_> {
     }
 
     /// Plans the root and hands the plan to `work`. The saved plan is removed whatever happens.
-    pub fn plan<T>(mut self, work: impl Fn(&Plan<'_>) -> T) -> Result<T, RunError> {
+    pub fn plan<T>(mut self, work: impl Fn(Planned<'_, '_>) -> T) -> Result<T, RunError> {
         if matches!(self.engine, Engine::BuiltIn) {
             return self.plan_built_in(work);
         }
@@ -167,7 +185,7 @@ impl Job<'_> {
         }
     }
 
-    fn plan_once<T>(&mut self, work: &impl Fn(&Plan<'_>) -> T) -> Result<T, RunError> {
+    fn plan_once<T>(&mut self, work: &impl Fn(Planned<'_, '_>) -> T) -> Result<T, RunError> {
         let Planner { settings, plugin_cache, .. } = self.planner;
         let _shared = plugin_cache.read().unwrap_or_else(PoisonError::into_inner);
         self.select_workspace()?;
@@ -179,7 +197,7 @@ impl Job<'_> {
         let ours = QUIET
             .into_iter()
             .chain(["-lock=false", "-refresh=true"])
-            .chain(settings.refresh_only.then_some("-refresh-only"));
+            .chain((settings.purpose == Purpose::RefreshOnly).then_some("-refresh-only"));
         let planned =
             self.run("plan", ours.map(OsString::from).chain(settings.arguments.iter().cloned()).chain([out]))?;
         if !saved.exists() {
@@ -191,30 +209,42 @@ impl Job<'_> {
             .and_then(|bytes| encoding::decode(bytes).map_err(std::io::Error::other));
         let json =
             json.map_err(|error| RunError::Failed(self.step("show"), format!("its output is unusable: {error}")))?;
-        match read_shown_plans(&json).into_iter().next() {
+        let file = match settings.purpose {
+            Purpose::Review => files::read(&saved, settings.largest_plan),
+            Purpose::Drift | Purpose::RefreshOnly => Ok(Vec::new()),
+        };
+        let file = file.map_err(|error| RunError::Failed(self.step("plan"), format!("cannot read it: {error}")))?;
+        // Only the saved plan has the targets, and the sources of remote modules.
+        let (opened, json) = match SavedPlan::open(&file) {
+            Ok(opened) => (Some(opened.with_engine_json(json)), String::new()),
+            Err(_) => (None, json),
+        };
+        match read_shown_plans(opened.as_ref().map_or(&json, |opened| &opened.json)).into_iter().next() {
             Some(Ok(plan)) if plan.errored => Err(self.failure("plan", &planned, Some(&plan.redactor()))),
-            Some(Ok(plan)) => Ok(work(&plan)),
+            Some(Ok(mut plan)) => {
+                plan.saved = opened.as_ref();
+                Ok(work(Planned { plan: &plan, file }))
+            }
             _ if !planned.succeeded && planned.log().contains("Error") => Err(self.failure("plan", &planned, None)),
             Some(Err(error)) if shown.succeeded => Err(RunError::Failed(self.step("show"), error.to_string())),
             _ => Err(self.failure("show", &shown, None)),
         }
     }
 
-    fn plan_built_in<T>(mut self, work: impl Fn(&Plan<'_>) -> T) -> Result<T, RunError> {
+    fn plan_built_in<T>(mut self, work: impl Fn(Planned<'_, '_>) -> T) -> Result<T, RunError> {
         let settings = &self.planner.settings;
         if settings.workspace.as_ref().is_some_and(|name| name != "default") || !settings.arguments.is_empty() {
             return Err(RunError::NotForBuiltIn);
         }
-        let (folder, refresh_only) = (self.folder.clone(), settings.refresh_only);
-        let planned = self
-            .time
-            .call(move || crate::engine::plan_folder(&folder, refresh_only).map_err(|error| error.to_string()));
+        let goal = if settings.purpose == Purpose::RefreshOnly { Goal::RefreshOnly } else { Goal::Normal };
+        let (folder, to_save) = (self.folder.clone(), settings.purpose == Purpose::Review);
+        let planned = self.time.call(move || plan_folder(&folder, goal, to_save).map_err(|error| error.to_string()));
         let failed = |why| RunError::Failed(self.step("plan"), why);
-        let json = planned
+        let (json, file) = planned
             .map_err(|stopped| self.stopped("plan", stopped))?
             .map_err(|said| failed(self.planner.known_secrets.message(&said).to_string()))?;
         let plan = read_shown_plans(&json).into_iter().next().ok_or_else(|| failed("it gave no plan".into()))?;
-        plan.map(|plan| work(&plan)).map_err(|error| failed(error.to_string()))
+        plan.map(|plan| work(Planned { plan: &plan, file })).map_err(|error| failed(error.to_string()))
     }
 
     /// An engine creates a workspace that does not exist as soon as it is selected, even in `init`. So it is left

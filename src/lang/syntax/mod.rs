@@ -245,7 +245,7 @@ impl Expr {
     }
 
     /// The expressions directly inside this one. The symbol of a reference is not one of them.
-    fn parts(&self) -> Vec<&Self> {
+    pub fn parts(&self) -> Vec<&Self> {
         match self {
             Self::Literal(_) | Self::Symbol(_) | Self::Bound(_) => Vec::new(),
             Self::List(parts) | Self::Template(parts) => parts.iter().collect(),

@@ -80,6 +80,7 @@ fn question<'a>(subject: &Subject<'a>, found: Found<'a>) -> String {
         RuleId::DriftReverted => format!("Who changed {it} by hand, and is it safe to undo that?"),
         RuleId::OutOfScope => format!("Did you expect this pull request to change {it}?"),
         RuleId::Forget => format!("Who will manage {it} once it has left the state?"),
+        RuleId::RootRemoved => "Has all that the removed root managed been destroyed or handed over?".to_owned(),
         RuleId::PartialPlan => format!("What does {it} leave out, and when will that be applied?"),
         RuleId::MockOutputs => format!("Will {it} be planned and reviewed again once its dependency is applied?"),
         RuleId::FailedCheck => format!("Is it safe to apply {it} while a check fails?"),

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
-use super::run::Runner;
+use super::Runner;
 use crate::cli::inputs::InputArgs;
 use crate::cli::{Failure, terminal};
 use crate::drift::Shard;
 use crate::drift::report::ShardReport;
+use crate::external::git::MergeBase;
 use crate::external::roots::{self, Language, Search, Stacks};
 use crate::review::report::{SkipReason, Skipped};
 use crate::value::{Redactor, Text, counted, listed};
@@ -35,7 +36,12 @@ pub struct Root {
 }
 
 pub struct Selection {
+    /// Those of all shards.
     pub roots: Vec<Root>,
+    /// The names of those that `--include` or `--exclude` leaves out.
+    pub filtered: Vec<String>,
+    /// The names of those that only the merge base has.
+    pub removed: Vec<String>,
     pub shard: Option<ShardReport>,
     pub errors: Vec<Text>,
     pub skipped: Vec<Skipped>,
@@ -73,15 +79,25 @@ impl Choice<'_> {
         self.paths(folder).iter().flatten().any(|path| Path::new(path).ancestors().any(|at| globs.is_match(at)))
     }
 
-    fn name_if_chosen(&self, folder: &Path) -> Option<String> {
-        let is_included = self.include.is_empty() || self.matches(&self.include, folder);
-        let [short, long] = self.paths(folder).filter(|_| is_included && !self.matches(&self.exclude, folder))?;
-        // As with plans, two trees may hold the same folders, so with several arguments a name says which.
+    /// As with plans, two trees may hold the same folders, so with several arguments a name says which.
+    fn name(&self, folder: &Path) -> Option<String> {
+        let [short, long] = self.paths(folder)?;
         Some(if self.tops.len() > 1 || short == "." { long } else { short })
     }
 
+    fn is_chosen(&self, folder: &Path) -> bool {
+        let is_included = self.include.is_empty() || self.matches(&self.include, folder);
+        is_included && !self.matches(&self.exclude, folder)
+    }
+
+    fn name_if_chosen(&self, folder: &Path) -> Option<String> {
+        self.name(folder).filter(|_| self.is_chosen(folder))
+    }
+
     /// Generates the units of stacks first. A stack for which that fails stands as a root with its error.
-    fn search(&self, runner: &Runner) -> Search {
+    ///
+    /// Also returns the roots that have been removed since `base`.
+    fn search(&self, runner: &Runner, base: Option<&MergeBase>) -> (Search, BTreeSet<PathBuf>) {
         let tops: Vec<_> = self.tops.iter().map(|top| top.real.clone()).collect();
         let stacks = Stacks::under(&tops);
         let wanted = stacks.folders.iter().filter(|folder| !self.matches(&self.exclude, folder));
@@ -91,7 +107,8 @@ impl Choice<'_> {
         for (folder, failure) in failures {
             search.roots.insert(folder.clone(), Err(failure.to_string()));
         }
-        search
+        let removed = base.map(|base| roots::removed(&tops, &stacks, &search, base));
+        (search, removed.unwrap_or_default())
     }
 
     /// Takes out the units that Terragrunt's own runs leave out. One that was named as a folder to search stays.
@@ -115,13 +132,24 @@ impl Choice<'_> {
 }
 
 impl SelectionArgs {
-    pub fn find(&self, folders: &[PathBuf], input: &InputArgs, runner: &Runner) -> Result<Selection, Failure> {
+    pub fn is_in_shard(&self, name: &str) -> bool {
+        self.shard.is_none_or(|shard| shard.holds(name))
+    }
+
+    pub fn find(
+        &self,
+        folders: &[PathBuf],
+        input: &InputArgs,
+        runner: &Runner,
+        base: Option<&MergeBase>,
+    ) -> Result<Selection, Failure> {
         let tops =
             folders.iter().map(|given| Top::new(given, input.chdir.as_deref())).collect::<Result<Vec<_>, _>>()?;
         let choice = Choice { tops, include: set(&self.include)?, exclude: set(&self.exclude)? };
-        let search = choice.search(runner);
+        let (search, removed) = choice.search(runner, base);
+        let with_sources = || search.roots.keys().chain(&search.skipped).chain(&removed);
         let mut errors: Vec<_> = (choice.tops.iter())
-            .filter(|top| !search.roots.keys().chain(&search.skipped).any(|folder| folder.starts_with(&top.real)))
+            .filter(|top| !with_sources().any(|folder| folder.starts_with(&top.real)))
             .map(|top| {
                 format!("{} holds no root module: no .tf, .tofu, terragrunt.hcl or main.json file", top.given.display())
             })
@@ -132,22 +160,27 @@ impl SelectionArgs {
             terminal::note(format_args!("note: skipped as child modules or shared configuration: {names}"));
         }
         let mut skipped: Vec<_> = no_roots.iter().map(|name| Skipped::new(name, SkipReason::NoRoot)).collect();
-        let mut roots = Vec::new();
+        let (mut roots, mut filtered) = (Vec::new(), Vec::new());
         for (folder, language) in search.roots {
-            if let Some(name) = choice.name_if_chosen(&folder) {
-                roots.push(Root { name, folder, language: language.map_err(Failure::new) });
+            match choice.name_if_chosen(&folder) {
+                Some(name) => roots.push(Root { name, folder, language: language.map_err(Failure::new) }),
+                None => filtered.extend(choice.name(&folder)),
             }
         }
+        let mut removed: Vec<_> = removed.iter().filter_map(|folder| choice.name_if_chosen(folder)).collect();
         let excluded = choice.take_excluded_units(&mut roots, runner);
         skipped.extend(excluded.iter().map(|unit| Skipped::new(&unit.name, SkipReason::Excluded)));
         if let Some(given) = &input.name {
-            let alone = roots.len() == 1;
-            roots
-                .iter_mut()
-                .for_each(|root| root.name = if alone { given.clone() } else { format!("{given}/{}", root.name) });
+            let is_alone = roots.len() == 1;
+            for root in &mut roots {
+                root.name = if is_alone { given.clone() } else { format!("{given}/{}", root.name) };
+            }
+            for name in removed.iter_mut().chain(&mut filtered) {
+                *name = format!("{given}/{name}");
+            }
         }
         roots.sort_by(|a, b| a.name.cmp(&b.name));
-        if roots.is_empty() && errors.is_empty() {
+        if roots.is_empty() && removed.is_empty() && errors.is_empty() {
             errors.push(
                 "no root module is left to check; see `--include` and `--exclude`, or name a root's folder".into(),
             );
@@ -157,8 +190,8 @@ impl SelectionArgs {
         }
         errors.iter().for_each(|error| terminal::note(format_args!("error: {error}")));
         let shard = self.shard.map(|shard| shard.report(roots.iter().map(|root| root.name.as_str())));
-        roots.retain(|root| self.shard.is_none_or(|shard| shard.holds(&root.name)));
-        Ok(Selection { roots, shard, errors: errors.into_iter().map(Redactor::without_plan).collect(), skipped })
+        let errors = errors.into_iter().map(Redactor::without_plan).collect();
+        Ok(Selection { roots, filtered, removed, shard, errors, skipped })
     }
 }
 

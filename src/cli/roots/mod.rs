@@ -1,4 +1,7 @@
-//! `drift --run`: plans many roots at once, and shows how far it is.
+//! `--run`, for `check` and `drift`: plans many roots at once, and shows how far it is.
+
+mod review;
+mod select;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -9,18 +12,19 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::SignedDuration;
-use jiff::civil::Date;
 
-use super::select::{Root, SelectionArgs};
-use crate::cli::{Failure, terminal};
-use crate::drift::{self, report::RootReport};
+pub use review::ReviewRunArgs;
+pub use select::Root;
+use select::SelectionArgs;
+
+use super::inputs::Outcome;
+use super::{Failure, terminal};
 use crate::external::engines::Engines;
-use crate::external::planner::{Job, Planner, Settings};
+use crate::external::planner::{Job, Planned, Planner, Purpose, Settings};
 use crate::external::roots::Language;
 use crate::os::signals::Cancellation;
 use crate::os::threads;
 use crate::plan::LARGEST_PLAN;
-use crate::policy::Policy;
 use crate::value::inert;
 
 #[derive(clap::Args)]
@@ -37,9 +41,6 @@ pub struct RunArgs {
     /// The time that each root gets, such as 90s or 1h
     #[arg(long, value_name = "TIME", default_value = "30m", requires = "run", value_parser = timeout)]
     timeout: Duration,
-    /// Compare only the state with the real objects, so that every outside change counts
-    #[arg(long, requires = "run")]
-    refresh_only: bool,
     /// The workspace to plan, which must exist in every root
     #[arg(long, value_name = "NAME", requires = "run")]
     workspace: Option<String>,
@@ -74,14 +75,15 @@ impl Runner {
         Ok(self.job(folder, Language::Terragrunt)?.excluded_units()?)
     }
 
-    /// A report on every root, in the given order, whatever becomes of the others.
-    pub fn plan_all(
+    /// What `work` makes of every root's plan, in the given order, whatever becomes of the others.
+    ///
+    /// `in_a_word` is for the line of progress.
+    pub fn plan_all<T: Send>(
         &self,
-        roots: Vec<Root>,
-        policy: &Policy,
-        baseline: &drift::Baseline,
-        today: Date,
-    ) -> Result<Vec<RootReport>, Failure> {
+        roots: &[Root],
+        work: impl Fn(&Root, Planned<'_, '_>) -> Result<T, Failure> + Sync,
+        in_a_word: impl Fn(&T) -> &'static str + Sync,
+    ) -> Result<Vec<Outcome<T>>, Failure> {
         if roots.len() > 1 && std::env::var_os("TF_DATA_DIR").is_some_and(|dir| Path::new(&dir).is_absolute()) {
             return Err(Failure::new(
                 "TF_DATA_DIR would give all roots one backend; unset it, or make it a relative path",
@@ -100,31 +102,30 @@ impl Runner {
         let jobs: Vec<_> = roots.iter().map(|root| (root, prepare(root))).collect();
         let finish = |(root, job): (&Root, Result<Job<'_>, Failure>)| {
             progress.start("plan", &root.name);
-            let report = job.and_then(|job| {
-                Ok(job.plan(|plan| drift::examine(&root.name, plan, Some(&root.folder), policy, baseline, today))?)
-            });
-            let report = report.unwrap_or_else(|error| RootReport::failed(&root.name, error));
-            progress.done(&report);
-            report
+            let outcome = job.and_then(|job| job.plan(|planned| work(root, planned))?);
+            progress.done(&root.name, outcome.as_ref().map_or("error", &in_a_word));
+            (root.name.clone(), outcome)
         };
-        let reports = threads::map_on_workers(self.jobs, jobs, finish);
+        let outcomes = threads::map_on_workers(self.jobs, jobs, finish);
         progress.bar.finish_and_clear();
-        Ok(reports)
+        Ok(outcomes)
     }
 }
 
 impl RunArgs {
     /// `engine` is the value of `--engine`.
-    pub fn runner(&self, engine: Option<&Path>) -> Result<Runner, Failure> {
-        let (engines, settings) = (Engines::new(engine)?, self.settings()?);
+    pub fn runner(&self, engine: Option<&Path>, purpose: Purpose) -> Result<Runner, Failure> {
+        let (engines, settings) = (Engines::new(engine)?, self.settings(purpose)?);
         Ok(Runner { engines, planner: Planner::new(settings, Cancellation::on_signals()?), jobs: self.jobs })
     }
 
-    fn settings(&self) -> Result<Settings, Failure> {
+    fn settings(&self, purpose: Purpose) -> Result<Settings, Failure> {
         for argument in self.arguments.iter().filter_map(|argument| argument.to_str()?.strip_prefix('-')) {
             let (flag, value) =
                 argument.trim_start_matches('-').split_once('=').unwrap_or((argument.trim_start_matches('-'), "true"));
             let why = match flag {
+                "out" if purpose == Purpose::Review => "pass `--keep-plans DIR` to keep the saved plans",
+                _ if purpose == Purpose::Review => continue,
                 "out" | "generate-config-out" => "`drift` leaves no files behind",
                 "refresh" if value != "true" => "without a refresh no drift can be seen",
                 "destroy" => "a destroy plan says nothing about drift",
@@ -133,7 +134,7 @@ impl RunArgs {
             return Err(Failure::new(format!("leave `-{flag}` out of the engine's arguments: {why}")));
         }
         Ok(Settings {
-            refresh_only: self.refresh_only,
+            purpose,
             workspace: self.workspace.clone(),
             arguments: self.arguments.clone(),
             timeout: self.timeout,
@@ -163,12 +164,12 @@ impl Progress {
         self.bar.set_message(format!("{step} {}", inert(name)));
     }
 
-    fn done(&self, root: &RootReport) {
+    fn done(&self, name: &str, outcome: &str) {
         let _turn = self.turn.lock();
         self.bar.inc(1);
         if self.bar.is_hidden() {
             let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
-            terminal::note(format_args!("[{done}/{all}] {}: {}", root.name, root.verdict.name()));
+            terminal::note(format_args!("[{done}/{all}] {}: {outcome}", inert(name)));
         }
     }
 }

@@ -1,15 +1,17 @@
 //! Finds the root modules under a folder: those that have a state of their own, and are not only called by others.
 
+mod removed;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+pub use removed::removed;
 use walkdir::WalkDir;
 
 use crate::config::terragrunt::{STACK_FILE, UNIT_FILES, Unit, templates_of_stack};
-use crate::config::{Checkout, Dialect, Module, is_module_file, normalize};
-use crate::os::files::{self, MIB};
+use crate::config::{Checkout, Dialect, Files, Module, is_module_file, normalize};
+use crate::os::encoding;
 
-const LARGEST_SOURCE: u64 = 64 * MIB;
 /// Where Terragrunt generates the units of a stack.
 pub const STACK_FOLDER: &str = ".terragrunt-stack";
 const BUILT_IN_FILE: &str = "main.json";
@@ -68,7 +70,7 @@ pub fn find(tops: &[PathBuf], stacks: &Stacks) -> Search {
     for top in tops {
         for entry in WalkDir::new(top).into_iter().filter_entry(is_searched) {
             match entry {
-                Ok(entry) => note_file(&mut folders, top, entry.path()),
+                Ok(entry) => note_file(&mut folders, top, entry.path(), Path::is_file),
                 Err(error) => drop(
                     search
                         .roots
@@ -77,35 +79,48 @@ pub fn find(tops: &[PathBuf], stacks: &Stacks) -> Search {
             }
         }
     }
-    let folders: Vec<_> =
-        folders.into_iter().filter_map(|(path, folder)| Some((folder.language(&path)?, path, folder))).collect();
+    classify(folders, stacks, Sources::OnDisk, &mut search);
+    search
+}
+
+/// Tells the roots from the other folders.
+fn classify(folders: BTreeMap<PathBuf, Folder>, stacks: &Stacks, sources: Sources<'_>, search: &mut Search) {
+    let with_language = |(path, folder): (PathBuf, Folder)| Some((folder.language(&path, sources)?, path, folder));
+    let folders: Vec<_> = folders.into_iter().filter_map(with_language).collect();
     let called: HashSet<_> = (folders.iter())
-        .flat_map(|(language, path, _)| calls(*language, path).into_iter().filter(move |child| child != path))
+        .flat_map(|(language, path, _)| sources.calls(*language, path).into_iter().filter(move |child| child != path))
         .collect();
     for (position, (language, path, folder)) in folders.iter().enumerate() {
         let is_root = if stacks.templates.contains(path) {
             folder.has_state_file()
         } else if *language == Language::Terragrunt {
             let mut below = folders.iter().skip(position + 1).take_while(|(_, other, _)| other.starts_with(path));
-            !below.any(|(language, ..)| *language == Language::Terragrunt) || folder.deploys_something(path)
+            !below.any(|(language, ..)| *language == Language::Terragrunt) || folder.deploys_something(path, sources)
         } else if called.contains(path) {
-            folder.has_state_file() || module(path).is_some_and(|module| module.has_backend)
+            folder.has_state_file() || sources.module(path).is_some_and(|module| module.has_backend)
         } else {
             // One that does not parse may be a root, and the engine will say what is wrong with it.
             let stands_alone = |module: Module| module.has_backend || module.configures_a_provider();
-            !folder.is_in_library || folder.has_state_file() || module(path).is_none_or(stands_alone)
+            !folder.is_in_library || folder.has_state_file() || sources.module(path).is_none_or(stands_alone)
         };
         match is_root {
             true => drop(search.roots.insert(path.clone(), Ok(*language))),
             false => search.skipped.push(path.clone()),
         }
     }
-    search
 }
 
 fn is_searched(entry: &walkdir::DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || name == STACK_FOLDER || !(name.starts_with('.') || name == "node_modules")
+    entry.depth() == 0 || is_searched_name(&entry.file_name().to_string_lossy())
+}
+
+fn is_searched_name(name: &str) -> bool {
+    name == STACK_FOLDER || !(name.starts_with('.') || name == "node_modules")
+}
+
+/// Whether a folder with this file is a module or a unit.
+pub(super) fn is_source(name: &str) -> bool {
+    is_module_file(name) || UNIT_FILES.contains(&name) || name == BUILT_IN_FILE
 }
 
 /// The files of one folder that tell what it is.
@@ -115,11 +130,10 @@ struct Folder {
     is_in_library: bool,
 }
 
-fn note_file(folders: &mut BTreeMap<PathBuf, Folder>, top: &Path, file: &Path) {
+fn note_file(folders: &mut BTreeMap<PathBuf, Folder>, top: &Path, file: &Path, exists: impl Fn(&Path) -> bool) {
     let (Some(folder), Some(name)) = (file.parent(), file.file_name().and_then(|name| name.to_str())) else { return };
-    let tells =
-        is_module_file(name) || UNIT_FILES.contains(&name) || STATE_FILES.contains(&name) || name == BUILT_IN_FILE;
-    if let Some(inside) = folder.strip_prefix(top).ok().filter(|_| tells && file.is_file()) {
+    let tells = is_source(name) || STATE_FILES.contains(&name);
+    if let Some(inside) = folder.strip_prefix(top).ok().filter(|_| tells && exists(file)) {
         let fresh = || Folder { names: Vec::new(), is_in_library: inside.iter().any(|part| part == "modules") };
         folders.entry(folder.to_owned()).or_insert_with(fresh).names.push(name.to_owned());
     }
@@ -134,7 +148,7 @@ impl Folder {
         STATE_FILES.iter().any(|name| self.has(name))
     }
 
-    fn language(&self, path: &Path) -> Option<Language> {
+    fn language(&self, path: &Path, sources: Sources<'_>) -> Option<Language> {
         if UNIT_FILES.iter().any(|name| self.has(name)) {
             Some(Language::Terragrunt)
         } else if self.names.iter().any(|name| name.ends_with(".tofu") || name.ends_with(".tofu.json")) {
@@ -144,51 +158,78 @@ impl Folder {
         } else {
             // Other tools have a `main.json` too; that of an Azure template also lists resources.
             let is_ours = |text: String| text.contains("\"resources\"") && !text.contains("\"contentVersion\"");
-            (self.has(BUILT_IN_FILE) && (self.has_state_file() || is_ours(text_of(&path.join(BUILT_IN_FILE)))))
+            (self.has(BUILT_IN_FILE) && (self.has_state_file() || is_ours(sources.main_json(path))))
                 .then_some(Language::BuiltIn)
         }
     }
 
     /// A `terragrunt.hcl` above other units that does not is the configuration that they include.
-    fn deploys_something(&self, path: &Path) -> bool {
-        self.names.iter().any(|name| is_module_file(name)) || unit(path).is_none_or(|unit| unit.names_a_module())
+    fn deploys_something(&self, path: &Path, sources: Sources<'_>) -> bool {
+        self.names.iter().any(|name| is_module_file(name))
+            || sources.unit(path).is_none_or(|unit| unit.names_a_module())
     }
 }
 
-/// `None` if it does not parse.
-fn module(folder: &Path) -> Option<Module> {
-    Module::load(&Checkout { top: folder.to_owned() }, Path::new(""), Dialect::OpenTofu).ok()
+/// Where the files of a folder are read. All paths are absolute.
+#[derive(Clone, Copy)]
+enum Sources<'s> {
+    OnDisk,
+    Earlier(&'s dyn Files),
 }
 
-/// Its module's path is absolute. `None` if it does not parse.
-fn unit(folder: &Path) -> Option<Unit> {
-    let (checkout, inside) = in_repository(folder);
-    let mut unit = Unit::load(&checkout, inside).ok()?;
-    unit.module = unit.module.map(|module| normalize(&checkout.top.join(module)));
-    Some(unit)
-}
-
-/// Empty if it cannot be read; the engine will say why.
-fn text_of(file: &Path) -> String {
-    files::read_text(file, LARGEST_SOURCE).unwrap_or_default()
-}
-
-/// The folders that this one uses as modules. One that does not parse calls nothing, and fails when it is planned.
-fn calls(language: Language, folder: &Path) -> Vec<PathBuf> {
-    let local = |source: &str| normalize(&folder.join(source.replace('\\', "/")));
-    match language {
-        Language::Terraform | Language::OpenTofu => {
-            let module = module(folder).unwrap_or_default();
-            module.calls().filter_map(|call| Some(normalize(&folder.join(module.called_folder(call)?)))).collect()
-        }
-        Language::Terragrunt => unit(folder).and_then(|unit| unit.module).into_iter().collect(),
-        Language::BuiltIn => {
-            let config: serde_json::Value =
-                serde_json::from_str(&text_of(&folder.join(BUILT_IN_FILE))).unwrap_or_default();
-            let calls = config.get("modules").and_then(|calls| calls.as_array()).into_iter().flatten();
-            calls.filter_map(|call| call.get("source")?.as_str()).map(local).collect()
+impl Sources<'_> {
+    /// Gives `read` the repository around `folder`, and the folder's path in it.
+    fn open<T>(self, folder: &Path, read: impl FnOnce(&dyn Files, &Path) -> T) -> T {
+        match self {
+            Self::Earlier(files) => read(files, folder.strip_prefix(files.top()).unwrap_or(folder)),
+            Self::OnDisk => {
+                let (checkout, inside) = in_repository(folder);
+                read(&checkout, inside)
+            }
         }
     }
+
+    /// `None` if it does not parse.
+    fn module(self, folder: &Path) -> Option<Module> {
+        self.open(folder, |files, _| Module::load(files, folder, Dialect::OpenTofu).ok())
+    }
+
+    /// `None` if it does not parse.
+    fn unit(self, folder: &Path) -> Option<Unit> {
+        self.open(folder, |files, inside| {
+            let mut unit = Unit::load(files, inside).ok()?;
+            unit.module = unit.module.map(|module| normalize(&files.top().join(module)));
+            Some(unit)
+        })
+    }
+
+    /// Empty if it cannot be read; the engine will say why.
+    fn main_json(self, folder: &Path) -> String {
+        let bytes = self.open(folder, |files, inside| files.read(&inside.join(BUILT_IN_FILE)));
+        bytes.ok().and_then(|bytes| encoding::decode(bytes).ok()).unwrap_or_default()
+    }
+
+    /// The folders that this one uses as modules. One that does not parse calls nothing, and fails when it is planned.
+    fn calls(self, language: Language, folder: &Path) -> Vec<PathBuf> {
+        match language {
+            Language::Terraform | Language::OpenTofu => {
+                let module = self.module(folder).unwrap_or_default();
+                module.calls().filter_map(|call| module.called_folder(call)).collect()
+            }
+            Language::Terragrunt => self.unit(folder).and_then(|unit| unit.module).into_iter().collect(),
+            Language::BuiltIn => {
+                let config: serde_json::Value = serde_json::from_str(&self.main_json(folder)).unwrap_or_default();
+                let local = |source: &str| normalize(&folder.join(source.replace('\\', "/")));
+                built_in_sources(&config).into_iter().map(local).collect()
+            }
+        }
+    }
+}
+
+/// The `source` of each module that a `main.json` calls.
+pub(super) fn built_in_sources(config: &serde_json::Value) -> Vec<&str> {
+    let calls = config.get("modules").and_then(|calls| calls.as_array()).into_iter().flatten();
+    calls.filter_map(|call| call.get("source")?.as_str()).collect()
 }
 
 /// The files of the repository around `folder`, and the folder's path in it.

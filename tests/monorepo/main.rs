@@ -1,0 +1,89 @@
+//! `plangate check --run`: which roots are planned, and how they are reviewed as one run.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod engines;
+mod reach;
+mod removed;
+mod review;
+#[allow(dead_code, reason = "the tests of drift use the rest")]
+#[path = "../drift/stand_in.rs"]
+mod stand_in;
+#[path = "../support/mod.rs"]
+mod support;
+mod terragrunt;
+
+use serde_json::{Value, json};
+use stand_in::Estate;
+use support::{Folder, Run, plan};
+
+const NONE: [&str; 0] = [];
+
+/// A committed repository of these files, with an engine that plans no change in any folder under `envs`.
+fn repository(files: &[(&str, &str)]) -> Estate {
+    let estate = Estate::new();
+    estate.0.write(".gitignore", "/calls\n/.tmp\n/.bin\n.terraform\n/build\n");
+    for (name, text) in files {
+        estate.0.write(name, text);
+        if let Some((folder, _)) = name.rsplit_once('/').filter(|_| name.starts_with("envs/")) {
+            estate.0.write(&format!("{folder}/answer"), plan(&[]).to_string());
+        }
+    }
+    estate.0.commit();
+    estate
+}
+
+fn call(source: &str) -> String {
+    format!("module \"it\" {{\n  source = \"{source}\"\n}}\n")
+}
+
+fn resource(input: &str) -> String {
+    format!("resource \"terraform_data\" \"it\" {{\n  input = {input}\n}}\n")
+}
+
+fn names(run: &Run) -> Vec<String> {
+    let report = run.json();
+    report["plans"].as_array().unwrap().iter().map(|plan| plan["name"].as_str().unwrap().to_owned()).collect()
+}
+
+fn skipped(run: &Run, reason: &str) -> Vec<String> {
+    let report = run.json();
+    let listed = report["skipped"].as_array().into_iter().flatten().filter(|skipped| skipped["reason"] == reason);
+    listed.map(|skipped| skipped["path"].as_str().unwrap().to_owned()).collect()
+}
+
+impl Estate {
+    fn check(&self, arguments: &[&str]) -> Run {
+        self.0.write("calls", "").write(".tmp/.keep", "");
+        Run::of(&self.plangate().args(["check", "--json", "--run", "envs"]).args(arguments).output().unwrap())
+    }
+
+    /// The folders in which the last run called `plan`.
+    fn planned(&self) -> Vec<String> {
+        let calls = self.0.read("calls");
+        let plans = calls.lines().filter(|call| call.contains(" plan "));
+        let mut folders: Vec<_> = plans.map(|call| call.split(' ').next().unwrap().to_owned()).collect();
+        folders.sort();
+        // An engine that asks for `init` is called twice.
+        folders.dedup();
+        folders
+    }
+
+    /// Runs on the edit that these shell commands make, and then takes the edit back.
+    fn after(&self, commands: &str, arguments: &[&str]) -> Run {
+        self.0.tool("sh", &["-ec", commands]);
+        self.0.commit();
+        let run = self.check(&[&["--since", "HEAD~"], arguments].concat());
+        self.0.tool("git", &["reset", "-q", "--hard", "HEAD~"]);
+        run
+    }
+
+    fn reached_by(&self, commands: &str) -> Vec<String> {
+        self.after(commands, &[]);
+        self.planned()
+    }
+
+    fn reached_by_edit_of(&self, file: &str) -> Vec<String> {
+        self.reached_by(&format!("mkdir -p \"$(dirname '{file}')\"; echo >> '{file}'"))
+    }
+}
