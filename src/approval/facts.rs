@@ -7,8 +7,8 @@ pub struct Facts {
     pub author: String,
     /// Its newest commit.
     pub head: String,
-    /// The account that plangate's token belongs to.
-    pub own_account: String,
+    /// The account that plangate's token belongs to, if the forge says.
+    pub own_account: Option<String>,
     /// Oldest first, without plangate's own.
     pub comments: Vec<Comment>,
     /// Oldest first. Empty on a forge that does not say which commit a review was given on.
@@ -24,11 +24,22 @@ pub struct Comment {
 }
 
 /// Whether a text is still what its author wrote. Anyone with write access can edit another's.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Integrity {
     AsWritten,
     Edited,
+    #[default]
     Unknown,
+}
+
+impl Integrity {
+    pub fn from_times<T: PartialEq>(written: Option<T>, last_changed: Option<T>) -> Self {
+        match written.zip(last_changed) {
+            Some((written, last_changed)) if written == last_changed => Self::AsWritten,
+            Some(_) => Self::Edited,
+            None => Self::Unknown,
+        }
+    }
 }
 
 pub struct Review {

@@ -52,7 +52,8 @@ impl<'f> Roster<'f> {
             return Err(Exclusion::NotNamed);
         }
         // It may have joined only to list the members, and a pull request's code may get hold of its token.
-        if account.eq_ignore_ascii_case(&self.facts.own_account) { Err(Exclusion::OwnAccount) } else { Ok(()) }
+        let is_own = self.facts.own_account.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(account));
+        if is_own { Err(Exclusion::OwnAccount) } else { Ok(()) }
     }
 }
 

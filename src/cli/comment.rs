@@ -7,8 +7,8 @@ use super::forge::ForgeArgs;
 use super::gate::FailOn;
 use super::saved_reports::SavedReports;
 use super::{Exit, Failure, output, status, terminal};
-use crate::forge::{self, Forge, Marker, Run};
-use crate::render::markdown::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES};
+use crate::forge::{self, Forge, Marker, Platform, Run};
+use crate::render::markdown::{DEFAULT_MAX_BYTES, Flavour, MIN_MAX_BYTES};
 use crate::render::{Format, Options};
 use crate::review::report::Report;
 
@@ -19,7 +19,8 @@ use crate::review::report::Report;
   plangate comment report.json --approvals approvals.json --status
   plangate comment reports/*.json --platform gitea --api-url https://HOST/api/v1 --repo acme/infra --number 12
 
-The token is read from GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN. It exits 0 once posted, whatever the verdict.")]
+The token is read from GITHUB_TOKEN, GITLAB_TOKEN, GITEA_TOKEN, AZURE_DEVOPS_TOKEN (or SYSTEM_ACCESSTOKEN) or \
+BITBUCKET_TOKEN. It exits 0 once posted, whatever the verdict.")]
 pub struct Args {
     /// A JSON report from `check` or `drift`, or `-` for standard input
     #[arg(required = true, value_name = "REPORT")]
@@ -30,9 +31,9 @@ pub struct Args {
     /// Print the comment instead of posting it
     #[arg(long)]
     dry_run: bool,
-    /// The most that the comment may take; the least risky rows are dropped to fit
-    #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_MAX_BYTES, value_parser = output::max_bytes)]
-    max_bytes: usize,
+    /// The most that the comment may take; the least risky rows are dropped to fit [default: 65536; 32768 on Bitbucket]
+    #[arg(long, value_name = "BYTES", value_parser = output::max_bytes)]
+    max_bytes: Option<usize>,
     /// Also set the commit status `plangate`, or `plangate/KEY` with --key, on the pull request's head
     #[arg(long)]
     status: bool,
@@ -50,14 +51,18 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     if args.status && saved.review().is_none() {
         return Err(Failure::new("only a report of `check` can set a status; leave --status out"));
     }
-    let marker = Marker::new(args.key.as_deref().unwrap_or(saved.default_key()))?;
-    let body = body(&saved, &marker, args.max_bytes)?;
+    let platform = args.forge.platform();
+    let flavour = platform.map(Platform::flavour).unwrap_or_default();
+    let limit = platform.and_then(Platform::max_comment_bytes);
+    let max_bytes = args.max_bytes.unwrap_or(DEFAULT_MAX_BYTES.min(limit.unwrap_or(usize::MAX)));
+    let marker = Marker::new(args.key.as_deref().unwrap_or(saved.default_key()), flavour)?;
+    let body = body(&saved, &marker, max_bytes, flavour)?;
     let mut failures = saved.unreadable.clone();
     if args.dry_run {
         terminal::print(&marker.before(&body))?;
     } else {
         let target = args.forge.pull_request()?;
-        if let Some(limit) = target.platform.max_comment_bytes().filter(|limit| args.max_bytes > *limit) {
+        if let Some(limit) = limit.filter(|limit| max_bytes > *limit) {
             return Err(Failure::new(format!("{} takes at most {limit} bytes; lower --max-bytes", target.platform)));
         }
         let forge = args.forge.connect(&target)?;
@@ -91,23 +96,24 @@ fn set_status(forge: &dyn Forge, report: &Report, args: &Args, url: Option<Strin
     Ok(())
 }
 
-fn body(saved: &SavedReports, marker: &Marker, max_bytes: usize) -> Result<String, Failure> {
+fn body(saved: &SavedReports, marker: &Marker, max_bytes: usize, flavour: Flavour) -> Result<String, Failure> {
     let mut run = Run::current();
     // A job that a comment starts posts the report of an earlier one.
     if let Some(reviewed) = saved.review().and_then(|report| status::commit_id(report.commit.as_ref()?).ok()) {
         run.commit = Some(reviewed.to_string());
     }
-    let footer = footer(&run);
+    let footer = format!("\n{}\n", flavour.aside(&footer(&run)));
     let frame = marker.before(&footer).len();
     if max_bytes < frame + MIN_MAX_BYTES {
         return Err(Failure::new(format!("this comment needs a --max-bytes of at least {}", frame + MIN_MAX_BYTES)));
     }
-    Ok(saved.render(Format::Markdown, Options { max_bytes: max_bytes - frame, ..Options::default() })? + &footer)
+    Ok(saved.render(Format::Markdown, Options { max_bytes: max_bytes - frame, flavour, ..Options::default() })?
+        + &footer)
 }
 
 /// Names the commit, by which a reader can tell a comment that a failed job has left outdated.
 fn footer(run: &Run) -> String {
     let commit = run.commit.as_ref().map(|id| format!(" for commit {id}")).unwrap_or_default();
     let log = run.url.as_ref().map(|url| format!(" · [job log]({url})")).unwrap_or_default();
-    format!("\n<sub>By plangate {}{commit}{log}</sub>\n", env!("CARGO_PKG_VERSION"))
+    format!("By plangate {}{commit}{log}", env!("CARGO_PKG_VERSION"))
 }

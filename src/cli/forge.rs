@@ -14,7 +14,7 @@ pub struct ForgeArgs {
     /// The API's base, such as https://HOST/api/v3 for GitHub Enterprise Server
     #[arg(long, value_name = "URL")]
     api_url: Option<String>,
-    /// The repository; on GitLab, the project's path or id
+    /// The repository; on GitLab, the project's path or id; on Azure DevOps, PROJECT/NAME
     #[arg(long, value_name = "OWNER/NAME")]
     repo: Option<String>,
     /// The number of the pull or merge request
@@ -26,6 +26,10 @@ pub struct ForgeArgs {
 }
 
 impl ForgeArgs {
+    pub fn platform(&self) -> Option<Platform> {
+        self.platform.or_else(forge::running_on)
+    }
+
     pub fn pull_request(&self) -> Result<PullRequest, Failure> {
         let (api_url, repository) = (self.api_url.clone(), self.repo.clone());
         Ok(PullRequest::find(Overrides { platform: self.platform, api_url, repository, number: self.number })?)

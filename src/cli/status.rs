@@ -16,7 +16,8 @@ pub fn commit_under_review(dir: &Path) -> Option<Text> {
         dir.canonicalize().ok()?.ancestors().find(|folder| folder.join(".git").exists())?;
         git::commit(dir, "HEAD").ok()
     };
-    Run::current().commit.or_else(checked_out).map(Redactor::without_plan)
+    let in_full = |id: String| if commit_id(&id).is_ok() { id } else { git::commit(dir, &id).unwrap_or(id) };
+    Run::current().commit.map(in_full).or_else(checked_out).map(Redactor::without_plan)
 }
 
 pub fn commit_id(text: &str) -> Result<Text, &'static str> {

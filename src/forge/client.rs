@@ -14,7 +14,7 @@ use crate::os::files::MIB;
 use crate::value::json_error;
 
 pub const ATTEMPTS: u32 = 4;
-pub const MAX_PAGES: usize = 200;
+const MAX_PAGES: usize = 200;
 /// The most that one run spends waiting between attempts, over all its requests.
 const PATIENCE: Duration = Duration::from_secs(300);
 const MAX_REDIRECTS: usize = 5;
@@ -23,12 +23,20 @@ const MAX_EXPLANATION_CHARS: usize = 300;
 
 pub const FORK_ADVICE: &str = "a pull request from a fork gets a read-only token whatever the workflow's permissions \
     say. Use `plangate check --github-summary`, which needs no token";
+pub const BAD_OR_WEAK_TOKEN: &str =
+    "the token is wrong, has expired, belongs to another server, or may not read and comment on pull requests";
 
 /// Whether a request may be sent again when it is not known to have failed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Repeat {
     Harmless,
     Harmful,
+}
+
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// The next page's address.
+    pub next: Option<String>,
 }
 
 pub struct Client<'a> {
@@ -71,18 +79,30 @@ impl<'a> Client<'a> {
         first: &str,
         keep: impl Fn(T) -> Option<U>,
     ) -> Result<Vec<U>, ForgeError> {
-        let (mut url, mut kept) = (first.to_owned(), Vec::new());
-        for _ in 0..MAX_PAGES {
-            let reply = self.read(&url)?;
-            kept.extend(self.parse::<Vec<T>>(&reply)?.into_iter().filter_map(&keep));
+        self.pages(first, |reply| {
+            let items = self.parse::<Vec<T>>(reply)?.into_iter().filter_map(&keep).collect();
             // GitLab's links name its public address, which is not always the one that runners use.
             let numbered = reply.header("x-next-page").map(|page| format!("{first}&page={page}"));
-            match numbered.or_else(|| reply.next_link().map(str::to_owned)) {
+            Ok(Page { items, next: numbered.or_else(|| reply.next_link().map(str::to_owned)) })
+        })
+    }
+
+    /// The items of every page from `first` on.
+    pub fn pages<T>(
+        &self,
+        first: &str,
+        mut read_page: impl FnMut(&Reply) -> Result<Page<T>, ForgeError>,
+    ) -> Result<Vec<T>, ForgeError> {
+        let (mut url, mut all) = (first.to_owned(), Vec::new());
+        for _ in 0..MAX_PAGES {
+            let Page { items, next } = read_page(&self.read(&url)?)?;
+            all.extend(items);
+            match next {
                 Some(next) => url = next,
-                None => return Ok(kept),
+                None => return Ok(all),
             }
         }
-        Err(self.too_many_pages())
+        Err(self.unexpected(format!("a list of more than {MAX_PAGES} pages")))
     }
 
     /// Sends a change that does no harm when it is made twice.
@@ -146,10 +166,6 @@ impl<'a> Client<'a> {
         ForgeError::Unexpected { host: self.target.host(), platform: self.target.platform, problem: problem.into() }
     }
 
-    pub fn too_many_pages(&self) -> ForgeError {
-        self.unexpected(format!("a list of more than {MAX_PAGES} pages"))
-    }
-
     /// A renamed repository answers with a redirect on the same server.
     fn follow_redirects(&self, method: &Method, url: &str, body: Option<&Value>) -> Result<Reply, ForgeError> {
         let mut url = self.on_this_server(url)?;
@@ -175,11 +191,15 @@ impl<'a> Client<'a> {
     }
 
     fn exchange(&self, method: &Method, url: &Uri, body: Option<&Value>) -> Result<Reply, ureq::Error> {
-        let (name, credentials) = self.token.header(self.target.platform);
+        let (name, credentials) = self.token.header();
         let request = Request::builder().method(method).uri(url).header(name, credentials);
         let request = match self.target.platform {
             Platform::Github => request.header("accept", "application/vnd.github+json"),
-            Platform::Gitlab | Platform::Gitea => request.header("accept", "application/json"),
+            // Without the second header, a bad token is redirected to a sign-in page and not refused.
+            Platform::AzureDevops => {
+                request.header("accept", "application/json").header("x-tfs-fedauthredirect", "Suppress")
+            }
+            Platform::Gitlab | Platform::Gitea | Platform::Bitbucket => request.header("accept", "application/json"),
         };
         let response = match body {
             Some(json) => self.agent.run(request.header("content-type", "application/json").body(json.to_string())?),
@@ -205,8 +225,13 @@ impl<'a> Client<'a> {
         let advice = match reply.status {
             403 if self.target.from_fork => FORK_ADVICE,
             403 if said.contains("locked") => "unlock the pull request's conversation",
+            401 if self.target.platform.answers_401_for_permissions() => BAD_OR_WEAK_TOKEN,
             401 => "the token is wrong, has expired, or belongs to another server",
             403 => self.target.platform.token_advice(),
+            404 if self.target.platform == Platform::Bitbucket => {
+                "check --repo, --number and that the token may read the repository; --api-url ends in /2.0 for \
+                 Bitbucket Cloud and in /rest/api/latest for Data Center"
+            }
             404 => "check --api-url, --repo and --number, and that the token may read the repository",
             400 | 413 | 422 if reply.status == 413 || said.contains("too long") => "lower --max-bytes",
             423 => "the repository is archived",

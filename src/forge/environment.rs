@@ -1,4 +1,4 @@
-//! Works out which pull request to talk to, and with which token, from the CI job's environment.
+//! Works out which pull request to talk to from the CI job's environment.
 
 use std::path::Path;
 
@@ -32,17 +32,22 @@ impl PullRequest {
         // One platform's variables say nothing about a pull request on another.
         let job = if running_on().is_none_or(|host| host == platform) { Job::of(platform) } else { Job::default() };
         let api = given.api_url.or(job.api_url).or_else(|| platform.public_api().map(str::to_owned));
-        let repository = given.repository.or(job.repository).ok_or(ForgeError::NoRepository)?;
+        let repository = given.repository.or(job.repository).ok_or(ForgeError::NoRepository(platform))?;
         if !is_repository(platform, &repository) {
-            return Err(ForgeError::BadRepository(repository));
+            return Err(ForgeError::BadRepository { name: repository, platform });
         }
         Ok(Self {
             platform,
-            api: parse_api(&api.ok_or(ForgeError::NoApiUrl)?)?,
+            api: parse_api(&api.ok_or(ForgeError::NoApiUrl(platform))?)?,
             repository,
-            number: given.number.or(job.number).ok_or(job.event_problem.unwrap_or(ForgeError::NoNumber))?,
+            number: given.number.or(job.number).ok_or(job.event_problem.unwrap_or(ForgeError::NoNumber(platform)))?,
             from_fork: job.from_fork,
         })
+    }
+
+    /// The two parts of the repository's path, on a platform where it has two.
+    pub(super) fn owner_and_name(&self) -> (&str, &str) {
+        self.repository.split_once('/').unwrap_or_default()
     }
 
     pub fn host(&self) -> String {
@@ -71,6 +76,20 @@ impl Job {
                 number: variable("CI_MERGE_REQUEST_IID").and_then(|iid| iid.parse().ok()),
                 ..Self::default()
             },
+            Platform::AzureDevops => {
+                let repository = variable("SYSTEM_TEAMPROJECTID").zip(variable("BUILD_REPOSITORY_ID"));
+                Self {
+                    api_url: azure_collection(),
+                    repository: repository.map(|(project, repository)| format!("{project}/{repository}")),
+                    number: variable("SYSTEM_PULLREQUEST_PULLREQUESTID").and_then(|id| id.parse().ok()),
+                    ..Self::default()
+                }
+            }
+            Platform::Bitbucket => Self {
+                repository: variable("BITBUCKET_REPO_FULL_NAME"),
+                number: variable("BITBUCKET_PR_ID").and_then(|id| id.parse().ok()),
+                ..Self::default()
+            },
         }
     }
 
@@ -95,6 +114,7 @@ impl Job {
 
 /// The job that is posting, so that a reader can tell which commit a comment is about.
 pub struct Run {
+    /// Bitbucket may shorten it.
     pub commit: Option<String>,
     pub url: Option<String>,
 }
@@ -114,59 +134,50 @@ impl Run {
                 let source = variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA");
                 (source.or_else(|| variable("CI_COMMIT_SHA")), variable("CI_JOB_URL"))
             }
+            Some(Platform::AzureDevops) => (variable("SYSTEM_PULLREQUEST_SOURCECOMMITID"), azure_build_page()),
+            Some(Platform::Bitbucket) => (variable("BITBUCKET_COMMIT"), bitbucket_build_page()),
             None => (None, None),
         };
-        let is_plain_url = |url: &String| url.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-".contains(c));
+        let is_plain_url = |url: &String| url.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-?=%".contains(c));
         Self { commit: commit.filter(|id| id.chars().all(|c| c.is_ascii_hexdigit())), url: url.filter(is_plain_url) }
     }
 }
 
-/// An access token. It has neither `Display` nor `Debug`, so that it cannot end up in a message.
-pub struct Token(String);
-
-impl Token {
-    pub fn from_environment(platform: Platform) -> Result<Self, ForgeError> {
-        // Gitea's runners put their own token in GITHUB_TOKEN: it goes to Gitea alone, and GitHub's never does.
-        let (usual, others): (_, &[&str]) = match (platform, running_on() == Some(Platform::Gitea)) {
-            (Platform::Github, false) => ("GITHUB_TOKEN", &["GH_TOKEN"]),
-            (Platform::Github, true) => ("GH_TOKEN", &[]),
-            (Platform::Gitlab, _) => ("GITLAB_TOKEN", &[]),
-            (Platform::Gitea, false) => ("GITEA_TOKEN", &["FORGEJO_TOKEN"]),
-            (Platform::Gitea, true) => ("GITEA_TOKEN", &["FORGEJO_TOKEN", "GITHUB_TOKEN"]),
-        };
-        let found = [usual].iter().chain(others).find_map(|&name| Some((name, variable(name)?)));
-        let (name, token) = found.ok_or(ForgeError::NoToken { variable: usual, platform })?;
-        if token.chars().all(|c| c.is_ascii_graphic()) { Ok(Self(token)) } else { Err(ForgeError::BadToken(name)) }
-    }
-
-    pub(super) fn header(&self, platform: Platform) -> (&'static str, String) {
-        match platform {
-            Platform::Github => ("authorization", format!("Bearer {}", self.0)),
-            Platform::Gitlab => ("private-token", self.0.clone()),
-            Platform::Gitea => ("authorization", format!("token {}", self.0)),
-        }
-    }
-
-    /// Some servers and proxies quote the request back in their errors.
-    pub(super) fn hide_in(&self, text: &str) -> String {
-        text.replace(&self.0, "(token)")
-    }
+/// On a server of one's own, a collection's name may hold spaces.
+fn azure_collection() -> Option<String> {
+    variable("SYSTEM_COLLECTIONURI").map(|url| url.trim_end_matches('/').replace(' ', "%20"))
 }
 
-pub(super) fn running_on() -> Option<Platform> {
-    let is_on = |name| variable(name).as_deref() == Some("true");
+fn azure_build_page() -> Option<String> {
+    let (project, build) = (variable("SYSTEM_TEAMPROJECTID")?, variable("BUILD_BUILDID")?);
+    Some(format!("{}/{project}/_build/results?buildId={build}", azure_collection()?))
+}
+
+fn bitbucket_build_page() -> Option<String> {
+    let (repository, build) = (variable("BITBUCKET_REPO_FULL_NAME")?, variable("BITBUCKET_BUILD_NUMBER")?);
+    Some(format!("https://bitbucket.org/{repository}/pipelines/results/{build}"))
+}
+
+/// The platform whose job this is.
+pub fn running_on() -> Option<Platform> {
+    let is_on = |name| variable(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
     // Gitea and Forgejo set GITHUB_ACTIONS too; their older runners give themselves away only by the API's path.
     let gitea_api = variable("GITHUB_API_URL").is_some_and(|url| url.trim_end_matches('/').ends_with("/api/v1"));
     if is_on("GITEA_ACTIONS") || is_on("FORGEJO_ACTIONS") || gitea_api {
         Some(Platform::Gitea)
     } else if is_on("GITHUB_ACTIONS") {
         Some(Platform::Github)
+    } else if is_on("GITLAB_CI") {
+        Some(Platform::Gitlab)
+    } else if is_on("TF_BUILD") {
+        // Azure Pipelines also builds repositories that other forges host.
+        variable("BUILD_REPOSITORY_PROVIDER").is_none_or(|host| host == "TfsGit").then_some(Platform::AzureDevops)
     } else {
-        is_on("GITLAB_CI").then_some(Platform::Gitlab)
+        variable("BITBUCKET_BUILD_NUMBER").map(|_| Platform::Bitbucket)
     }
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
@@ -188,8 +199,13 @@ fn parse_api(url: &str) -> Result<Uri, ForgeError> {
 }
 
 fn is_repository(platform: Platform, name: &str) -> bool {
-    let is_part = |part: &str| {
-        !matches!(part, "" | "." | "..") && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    let is_allowed = |c: char| match platform {
+        // Its names are free text, and are encoded for a URL.
+        Platform::AzureDevops => !c.is_control(),
+        // A personal project on Data Center is `~USER`.
+        Platform::Bitbucket if c == '~' => true,
+        _ => c.is_ascii_alphanumeric() || "._-".contains(c),
     };
+    let is_part = |part: &str| !matches!(part, "" | "." | "..") && part.chars().all(is_allowed);
     name.split('/').all(is_part) && (platform == Platform::Gitlab || name.split('/').count() == 2)
 }

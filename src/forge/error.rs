@@ -1,28 +1,25 @@
 //! Why a forge could not be reached, read or written to. No variant can hold the token.
 
 use super::Platform;
-use super::client::FORK_ADVICE;
+use super::client::{BAD_OR_WEAK_TOKEN, FORK_ADVICE};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ForgeError {
     #[error(
-        "cannot tell where to post: this is not a GitHub Actions, GitLab CI, Gitea or Forgejo job; give --platform, \
-         --repo and --number, or print the comment with --dry-run"
+        "cannot tell where to post: this is not a job of GitHub, GitLab, Gitea, Forgejo, Azure Repos or Bitbucket; give \
+         --platform, --repo and --number, or print the comment with --dry-run"
     )]
     NoPlatform,
-    #[error("cannot tell which Gitea or Forgejo server to post to; give --api-url https://HOST/api/v1")]
-    NoApiUrl,
+    #[error("cannot tell which {} server to post to; give --api-url {}", .0, .0.api_form())]
+    NoApiUrl(Platform),
     #[error("the API address must look like https://HOST/PATH, with no user, password or query; correct --api-url")]
     BadApiUrl,
-    #[error("cannot tell which repository to post to; give --repo OWNER/NAME")]
-    NoRepository,
-    #[error("`{0}` is not a repository; give --repo OWNER/NAME (on GitLab, the project's path or id)")]
-    BadRepository(String),
-    #[error(
-        "this job does not belong to a pull request; run it on the `pull_request` event (on GitLab, in a merge request \
-         pipeline), or give --number"
-    )]
-    NoNumber,
+    #[error("cannot tell which repository to post to; give --repo {}", .0.repository_form())]
+    NoRepository(Platform),
+    #[error("`{name}` is not a repository; give --repo {}", .platform.repository_form())]
+    BadRepository { name: String, platform: Platform },
+    #[error("this job does not belong to a pull request; {}, or give --number", .0.trigger_advice())]
+    NoNumber(Platform),
     #[error("cannot read the event in GITHUB_EVENT_PATH: {0}; give --number instead")]
     BadEvent(String),
     #[error("no token: set {variable} in the environment; {}", .platform.token_advice())]
@@ -55,12 +52,15 @@ pub enum ForgeError {
     Unexpected { host: String, platform: Platform, problem: String },
     #[error("the token sees no such team; {advice}")]
     NoSuchTeam { advice: &'static str },
+    #[error("Bitbucket Cloud lists the members of no group; name each approver by account id")]
+    NoTeams,
 }
 
 impl ForgeError {
     /// Names the permission that the refused request takes. A forge answers 404 for what a token may not see.
     pub(super) fn needing(mut self, permission: &'static str) -> Self {
-        if let Self::Refused { status: 403 | 404, advice, .. } = &mut self
+        if let Self::Refused { status, advice, .. } = &mut self
+            && (matches!(status, 403 | 404) || *advice == BAD_OR_WEAK_TOKEN)
             && *advice != FORK_ADVICE
         {
             *advice = permission;

@@ -8,7 +8,7 @@ pub fn facts<'t>(forge: &dyn Forge, teams: impl IntoIterator<Item = &'t str>) ->
     let own_account = forge.own_account()?;
     let Proposal { author, head } = forge.proposal()?;
     let mut listed = forge.comments(&may_hold_command)?;
-    listed.retain(|comment| !(comment.is_by(&own_account) && Marker::any_begins(&comment.body)));
+    listed.retain(|comment| !(comment.may_be_by(own_account.as_deref()) && Marker::any_begins(&comment.body)));
     forge.look_for_edits(&mut listed)?;
 
     let mut comments = Vec::new();

@@ -3,12 +3,13 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::client::{Client, MAX_PAGES};
+use super::client::{Client, Page};
 use super::environment::running_on;
 use super::github::{Github, PullReview};
 use super::wire::{self, User};
 use super::{Comment, Forge, ForgeError, Platform, Proposal, Status};
 use crate::approval::Review;
+use crate::render::percent_encode;
 
 const READ_PERMISSION: &str = "check --repo and --number, and give the token the scope `read:repository`";
 const TEAM_PERMISSION: &str = "check the team's name, and use a token with the scope `read:organization`, of an \
@@ -33,24 +34,21 @@ impl<'a> Gitea<'a> {
 
     /// Not every list links to its next page, and the server chooses a page's size, so this goes by the total.
     fn list<T: DeserializeOwned>(&self, url: &str) -> Result<Vec<T>, ForgeError> {
-        let client = self.client();
-        let mut items = Vec::new();
-        for number in 1..=MAX_PAGES {
-            let reply = client.read(&format!("{url}?limit=100&page={number}"))?;
-            let page: Vec<T> = client.parse(&reply)?;
-            let is_past_the_end = page.is_empty();
-            items.extend(page);
+        let page_url = |number| format!("{url}?limit=100&page={number}");
+        let (mut number, mut seen) = (1, 0);
+        self.client().pages(&page_url(number), |reply| {
+            let items: Vec<T> = self.client().parse(reply)?;
+            number += 1;
+            seen += items.len();
             let total = reply.header("x-total-count").and_then(|total| total.parse().ok());
-            if is_past_the_end || total.is_some_and(|total: usize| items.len() >= total) {
-                return Ok(items);
-            }
-        }
-        Err(client.too_many_pages())
+            let is_last = items.is_empty() || total.is_some_and(|total: usize| seen >= total);
+            Ok(Page { items, next: (!is_last).then(|| page_url(number)) })
+        })
     }
 
     fn team_members(&self, team: &str) -> Result<Vec<String>, ForgeError> {
         let (organization, name) = self.shared.organization_and_team(team);
-        let base = self.client().base();
+        let (base, organization) = (self.client().base(), percent_encode(organization));
         let teams: Vec<Team> = self.list(&format!("{base}/orgs/{organization}/teams"))?;
         let team = teams.iter().find(|team| team.name.eq_ignore_ascii_case(name));
         let id = team.ok_or(ForgeError::NoSuchTeam { advice: TEAM_PERMISSION })?.id;
@@ -64,14 +62,14 @@ impl Forge for Gitea<'_> {
         self.shared.client()
     }
 
-    fn own_account(&self) -> Result<String, ForgeError> {
+    fn own_account(&self) -> Result<Option<String>, ForgeError> {
         match wire::own_account(self.client()) {
             // A job's token belongs to no user, so it may not ask.
             Err(ForgeError::Refused { status: 401 | 403, .. }) if running_on() == Some(Platform::Gitea) => {
                 let forgejo = std::env::var_os("FORGEJO_ACTIONS").is_some();
-                Ok(if forgejo { "forgejo-actions" } else { "gitea-actions" }.to_owned())
+                Ok(Some(if forgejo { "forgejo-actions" } else { "gitea-actions" }.to_owned()))
             }
-            answer => answer,
+            answer => answer.map(Some),
         }
     }
 

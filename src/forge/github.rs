@@ -8,6 +8,7 @@ use super::client::{Client, Repeat};
 use super::wire::{self, Note, User};
 use super::{Comment, Forge, ForgeError, Proposal, Status};
 use crate::approval::{Integrity, Review, ReviewState};
+use crate::render::percent_encode;
 
 const TEAM_PERMISSION: &str = "check the team's name, and use the token of an app or an account with the \
     organization's `members: read` permission, which a workflow's own token cannot have";
@@ -67,7 +68,7 @@ impl<'a> Github<'a> {
 
     /// A team without an organization before it belongs to the repository's owner.
     pub fn organization_and_team<'t>(&'t self, team: &'t str) -> (&'t str, &'t str) {
-        let owner = self.client.target.repository.split('/').next().unwrap_or_default();
+        let (owner, _) = self.client.target.owner_and_name();
         team.split_once('/').unwrap_or((owner, team))
     }
 
@@ -92,17 +93,17 @@ impl Forge for Github<'_> {
         &self.client
     }
 
-    fn own_account(&self) -> Result<String, ForgeError> {
+    fn own_account(&self) -> Result<Option<String>, ForgeError> {
         match wire::own_account(&self.client) {
             // A job's token belongs to no user, so it may not ask.
-            Err(ForgeError::Refused { status: 403, .. }) => self.app_account(),
-            answer => answer,
+            Err(ForgeError::Refused { status: 403, .. }) => self.app_account().map(Some),
+            answer => answer.map(Some),
         }
     }
 
     fn proposal(&self) -> Result<Proposal, ForgeError> {
         let pull: Pull = self.client.get(&self.pull_url())?;
-        wire::proposal(&self.client, pull.user, pull.head.sha)
+        Proposal::checked(&self.client, pull.user.name(), pull.head.sha)
     }
 
     fn comments(&self, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Comment>, ForgeError> {
@@ -145,7 +146,8 @@ impl Forge for Github<'_> {
     }
 
     fn members(&self, team: &str) -> Result<Vec<String>, ForgeError> {
-        let (organization, team) = self.organization_and_team(team);
+        let team = percent_encode(team);
+        let (organization, team) = self.organization_and_team(&team);
         let url = format!("{}/orgs/{organization}/teams/{team}/members?per_page=100", self.client.base());
         self.client.list(&url, User::name).map_err(|error| error.needing(TEAM_PERMISSION))
     }

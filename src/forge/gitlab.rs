@@ -8,6 +8,7 @@ use super::client::{Client, Repeat};
 use super::wire::{self, Note, User};
 use super::{Comment, Forge, ForgeError, Proposal, Status};
 use crate::approval::Integrity;
+use crate::render::percent_encode;
 
 const GROUP_PERMISSION: &str = "name the group by its full path, and use a token with the `read_api` or `api` scope \
     whose account may see the group's members; a project access token sees no private group";
@@ -58,7 +59,7 @@ impl<'a> Gitlab<'a> {
 }
 
 fn as_segment(path: &str) -> String {
-    path.replace('/', "%2F")
+    percent_encode(path).replace('/', "%2F")
 }
 
 impl Forge for Gitlab<'_> {
@@ -66,13 +67,13 @@ impl Forge for Gitlab<'_> {
         &self.client
     }
 
-    fn own_account(&self) -> Result<String, ForgeError> {
-        wire::own_account(&self.client)
+    fn own_account(&self) -> Result<Option<String>, ForgeError> {
+        wire::own_account(&self.client).map(Some)
     }
 
     fn proposal(&self) -> Result<Proposal, ForgeError> {
         let request: MergeRequest = self.client.get(&self.merge_request_url())?;
-        wire::proposal(&self.client, request.author, request.sha)
+        Proposal::checked(&self.client, request.author.name(), request.sha)
     }
 
     fn comments(&self, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Comment>, ForgeError> {

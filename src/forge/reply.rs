@@ -52,7 +52,8 @@ impl Reply {
     pub fn explanation(&self) -> String {
         let body: Value = serde_json::from_str(&self.body).unwrap_or_default();
         let words = |path| body.pointer(path).map(|said| said.as_str().map_or_else(|| said.to_string(), str::to_owned));
-        let parts = ["/message", "/errors/0/message", "/error", "/error_description"].map(words);
+        let error = if body["error"]["message"].is_string() { "/error/message" } else { "/error" };
+        let parts = ["/message", "/errors/0/message", error, "/error_description"].map(words);
         let parts: Vec<String> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
         if parts.is_empty() { "no reason given".to_owned() } else { parts.join(": ") }
     }

@@ -4,25 +4,29 @@ use std::fmt;
 
 use super::client::{ATTEMPTS, backoff, is_passing};
 use super::{Comment, Forge, ForgeError};
+use crate::render::markdown::Flavour;
 use crate::render::percent_encode;
 
 const MAX_KEY_BYTES: usize = 100;
-const MARKER_START: &str = "<!-- plangate:";
+const AS_HTML_COMMENT: [&str; 2] = ["<!-- plangate:", " -->"];
+/// The definition of a link that nothing uses, which Markdown hides without any HTML.
+const AS_LINK_DEFINITION: [&str; 2] = ["[//]: # (plangate:", ")"];
 
 /// The invisible first line by which a pipeline knows its comment again.
 pub struct Marker(String);
 
 impl Marker {
-    pub fn new(key: &str) -> Result<Self, ForgeError> {
+    pub fn new(key: &str, flavour: Flavour) -> Result<Self, ForgeError> {
         if key.is_empty() || key.len() > MAX_KEY_BYTES {
             return Err(ForgeError::BadKey(MAX_KEY_BYTES));
         }
-        Ok(Self(format!("{MARKER_START}{} -->", percent_encode(key))))
+        let [start, end] = if flavour.has_html() { AS_HTML_COMMENT } else { AS_LINK_DEFINITION };
+        Ok(Self(format!("{start}{}{end}", percent_encode(key))))
     }
 
     /// Whether the text starts with the marker of any key.
     pub(super) fn any_begins(body: &str) -> bool {
-        body.starts_with(MARKER_START)
+        [AS_HTML_COMMENT, AS_LINK_DEFINITION].iter().any(|[start, _]| body.starts_with(start))
     }
 
     pub fn before(&self, body: &str) -> String {
@@ -58,7 +62,7 @@ pub fn post(forge: &dyn Forge, marker: &Marker, body: &str) -> Result<Posted, Fo
 
 struct Sticky<'a> {
     forge: &'a dyn Forge,
-    author: String,
+    author: Option<String>,
     marker: &'a Marker,
     text: String,
 }
@@ -67,13 +71,27 @@ impl Sticky<'_> {
     /// Anyone can write the marker, and a quoted reply holds it too: it counts only on the first line of our own.
     fn our_comments(&self) -> Result<Vec<Comment>, ForgeError> {
         let mut marked = self.forge.comments(&|body| body.starts_with(&self.marker.0))?;
-        marked.retain(|comment| comment.is_by(&self.author));
+        marked.retain(|comment| comment.may_be_by(self.author.as_deref()));
         Ok(marked)
     }
 
-    /// Brings our oldest comment up to date, if there is one, and removes any that racing jobs added after it.
+    /// Brings our oldest comment up to date, if there is one.
     fn refresh(&self) -> Result<Option<Posted>, ForgeError> {
-        let mut ours = self.our_comments()?.into_iter();
+        let mut candidates = self.our_comments()?;
+        while let Some(author) = candidates.first().map(|oldest| oldest.author.clone()) {
+            let by_one_account = candidates.extract_if(.., |comment| comment.author == author).collect();
+            match self.keep_oldest(by_one_account) {
+                // A token that cannot ask for its account learns here that the comment is another app's.
+                Err(ForgeError::Refused { status: 403, .. }) if self.author.is_none() => {}
+                outcome => return outcome,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Updates the first, and removes any that racing jobs added after it.
+    fn keep_oldest(&self, comments: Vec<Comment>) -> Result<Option<Posted>, ForgeError> {
+        let mut ours = comments.into_iter();
         let Some(oldest) = ours.next() else { return Ok(None) };
         let is_current = oldest.body.trim_end() == self.text.trim_end();
         if !is_current {
@@ -116,7 +134,7 @@ impl Sticky<'_> {
     }
 
     fn created(&self, comment: Comment) -> Posted {
-        if !comment.is_by(&self.author) {
+        if !comment.may_be_by(self.author.as_deref()) {
             let advice = self.forge.client().target.platform.token_advice();
             (self.forge.client().note)(format!(
                 "warning: the token cannot say whose it is, so the next run will not find this comment; {advice}"

@@ -87,14 +87,31 @@ impl FromStr for Who {
             return Err(r#"leave the `@` out: write an account as "dana" and a team as "team:platform""#);
         }
         match text.strip_prefix(TEAM_PREFIX) {
-            Some(team) if team.split('/').all(is_name) => Ok(Self::Team(team.to_owned())),
-            None if is_name(text.strip_suffix("[bot]").unwrap_or(text)) => Ok(Self::Account(text.to_owned())),
+            Some(team) if team.split('/').all(is_team_name) => Ok(Self::Team(team.to_owned())),
+            None if is_account(text) => Ok(Self::Account(text.to_owned())),
             _ => Err(r#"write one account such as "dana", or one team such as "team:platform", as its URL spells it"#),
         }
     }
 }
 
-/// A team's name becomes part of a URL.
+fn is_account(text: &str) -> bool {
+    // A sign-in address, a name in a Windows domain, or an Atlassian account id.
+    if let Some((person, domain)) = text.split_once('@') {
+        is_name(&person.replace(['+', '\''], "")) && is_name(domain)
+    } else if let Some((domain, person)) = text.split_once('\\') {
+        is_name(domain) && is_name(person)
+    } else if let Some((site, id)) = text.split_once(':') {
+        site.parse::<u64>().is_ok() && is_name(id)
+    } else {
+        is_name(text.strip_suffix("[bot]").unwrap_or(text))
+    }
+}
+
+/// It becomes part of a URL. Azure DevOps and Bitbucket allow spaces in it.
+fn is_team_name(text: &str) -> bool {
+    text.split(' ').all(is_name)
+}
+
 fn is_name(text: &str) -> bool {
     let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "._-".contains(letter);
     !matches!(text, "" | "." | "..") && text.chars().all(is_allowed)

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::identity::identity;
 use super::spot::Spot;
 use crate::address::{Address, Key};
 use crate::plan::{Action, Change, Invocation, OutputChange, ReplaceOrder};
 use crate::policy::catalogue::{Rebuild, is_routine_rebuild};
 use crate::rules::Context;
+use crate::rules::analysis::identity::{IDS, identity};
 use crate::value::{AttrPath, Kind, Redactor, Text, Value, inert};
 
 /// Stands for each key of an address in which one holds a secret.
@@ -94,16 +94,14 @@ fn resource<'p>(cx: &'p Context<'_, '_>, change: &'p Change<'_>) -> Planned<'p> 
     let configured = plan.configuration.resource(&change.address);
     let runs_provisioners = change.action.creates() || change.action.destroys();
     let previous = |address: &Address| text(address.to_string(), has_secret_key(address, redactor));
+    let ids = IDS.map(|name| (name, Some(before.get(name).clone())));
     let context = [
-        // The ARN tells apart equal names in two accounts.
-        ("id", Some(before.get("id").clone())),
-        ("arn", Some(before.get("arn").clone())),
         ("moved_from", change.previous_address.as_deref().map(previous)),
         ("import", import_source(change)),
         ("provisioners", configured.filter(|_| runs_provisioners).map(|block| block.provisioners.open())),
     ];
-    planned.context =
-        context.into_iter().filter_map(|(name, value)| Some((name, value.filter(|v| !v.is_empty())?))).collect();
+    let context = ids.into_iter().chain(context);
+    planned.context = context.filter_map(|(name, value)| Some((name, value.filter(|v| !v.is_empty())?))).collect();
 
     // Two unknown values look alike, but not if one will be the id of another security group.
     if let Some(block) = configured.filter(|_| after.has_unknown()) {

@@ -10,7 +10,6 @@ mod difference;
 mod empty_blocks;
 mod file_digest;
 mod format;
-mod identity;
 mod key;
 mod overwrites;
 mod record;

@@ -62,18 +62,19 @@ pub struct Options {
     pub colour: bool,
     /// The most that Markdown may take.
     pub max_bytes: usize,
+    pub flavour: markdown::Flavour,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { width: None, colour: false, max_bytes: markdown::DEFAULT_MAX_BYTES }
+        Self { width: None, colour: false, max_bytes: markdown::DEFAULT_MAX_BYTES, flavour: markdown::Flavour::Full }
     }
 }
 
 pub fn render(report: &Report, format: Format, options: Options) -> String {
     defuse_log_commands(match format {
         Format::Table => table::render(report, options),
-        Format::Markdown => markdown::render(report, options.max_bytes),
+        Format::Markdown => markdown::render(report, options.max_bytes, options.flavour),
         Format::Json => json::render(report),
         Format::Sarif => sarif::render(report),
         Format::Junit => junit::render(report),

@@ -7,6 +7,7 @@ mod support;
 mod action;
 mod approvals;
 mod browser;
+mod flavours;
 mod formats;
 mod gitea;
 mod html;

@@ -58,18 +58,18 @@ fn markdown(report: &Value, max_bytes: usize) -> String {
     Folder::new().run_with_input(&arguments, report.to_string()).exits(1).stdout
 }
 
-fn events(markdown: &str) -> Parser<'_> {
+pub fn events(markdown: &str) -> Parser<'_> {
     Parser::new_ext(markdown, Options::all() - Options::ENABLE_SMART_PUNCTUATION)
 }
 
 /// Everything about a page but its words.
-fn structure(markdown: &str) -> Vec<String> {
+pub fn structure(markdown: &str) -> Vec<String> {
     let is_structure = |event: &Event<'_>| !matches!(event, Event::Text(_) | Event::Code(_));
     events(markdown).filter(is_structure).map(|event| format!("{event:?}")).collect()
 }
 
 /// The text that a platform searches for mentions, references and links, which is all that is not code.
-fn live_text(markdown: &str) -> String {
+pub fn live_text(markdown: &str) -> String {
     let (mut text, mut in_code) = (String::new(), false);
     for event in events(markdown) {
         match event {

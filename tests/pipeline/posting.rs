@@ -1,10 +1,10 @@
-//! `comment` against stand-ins for GitHub and GitLab.
+//! `comment` against stand-ins for the forges.
 
 use std::process::Command;
 
 use serde_json::json;
 
-use crate::stand_in::{COMMIT, Fault, Kind, StandIn, TOKEN, answer};
+use crate::stand_in::{COMMIT, Fault, Kind, StandIn, TOKEN, answer, azure_devops};
 use crate::support::{Folder, Run, create, delete, plan};
 
 const MARKER: &str = "<!-- plangate:review -->";
@@ -42,13 +42,46 @@ impl Job {
                 .envs([("GITLAB_CI", "true"), ("CI_MERGE_REQUEST_IID", "12"), ("GITLAB_TOKEN", TOKEN)])
                 .envs([("CI_MERGE_REQUEST_PROJECT_ID", "7"), ("CI_PROJECT_ID", "8"), ("CI_COMMIT_SHA", COMMIT)])
                 .env("CI_API_V4_URL", format!("{}/api/v4", self.server.url)),
+            Kind::AzureDevops => command
+                .envs([("TF_BUILD", "True"), ("BUILD_REPOSITORY_PROVIDER", "TfsGit"), ("BUILD_BUILDID", "70")])
+                .envs([("SYSTEM_TEAMPROJECTID", "acme"), ("BUILD_REPOSITORY_ID", "infra")])
+                .envs([("SYSTEM_PULLREQUEST_PULLREQUESTID", "12"), ("SYSTEM_PULLREQUEST_SOURCECOMMITID", COMMIT)])
+                .env("SYSTEM_ACCESSTOKEN", azure_devops::JOB_TOKEN)
+                .env("SYSTEM_COLLECTIONURI", format!("{}/org/", self.server.url)),
+            Kind::BitbucketCloud | Kind::BitbucketDataCenter => command
+                .envs([("BITBUCKET_BUILD_NUMBER", "70"), ("BITBUCKET_REPO_FULL_NAME", "acme/infra")])
+                .envs([("BITBUCKET_PR_ID", "12"), ("BITBUCKET_COMMIT", COMMIT), ("BITBUCKET_TOKEN", TOKEN)]),
         };
         command
     }
 
+    /// No variable names Bitbucket's API, so without this flag a request would go to the real one.
+    pub fn api_flag(&self) -> Option<String> {
+        let path = match self.kind {
+            Kind::BitbucketCloud => "2.0",
+            Kind::BitbucketDataCenter => "bitbucket/rest/api/latest",
+            Kind::Github | Kind::Gitlab | Kind::AzureDevops => return None,
+        };
+        Some(format!("--api-url={}/{path}", self.server.url))
+    }
+
+    fn marker(&self) -> &'static str {
+        if self.api_flag().is_some() { "[//]: # (plangate:review)" } else { MARKER }
+    }
+
+    /// What a refusal to read or to comment should ask for.
+    pub fn permission(&self) -> &'static str {
+        match self.kind {
+            Kind::Github => "pull-requests: write",
+            Kind::Gitlab => "`api` scope",
+            Kind::AzureDevops => "Contribute to pull requests",
+            Kind::BitbucketCloud | Kind::BitbucketDataCenter => "may read the repository and its pull requests",
+        }
+    }
+
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.with_variables(self.folder.plangate());
-        command.arg("comment").args(arguments);
+        command.arg("comment").args(arguments).args(self.api_flag());
         command
     }
 
@@ -63,11 +96,17 @@ fn run(command: &mut Command) -> Run {
 }
 
 /// Side by side, since the tests with retries spend their time asleep.
-pub fn on_both(test: impl Fn(Job) + Sync) {
+pub fn on(kinds: &[Kind], test: impl Fn(Job) + Sync) {
     std::thread::scope(|scope| {
-        scope.spawn(|| test(Job::on(Kind::Github)));
-        scope.spawn(|| test(Job::on(Kind::Gitlab)));
+        for kind in kinds {
+            let named = std::thread::Builder::new().name(format!("{kind:?}"));
+            named.spawn_scoped(scope, || test(Job::on(*kind))).unwrap();
+        }
     });
+}
+
+pub fn on_each(test: impl Fn(Job) + Sync) {
+    on(&[Kind::Github, Kind::Gitlab, Kind::AzureDevops, Kind::BitbucketCloud, Kind::BitbucketDataCenter], test);
 }
 
 fn refusal(status: u16, message: &str) -> Fault {
@@ -80,26 +119,27 @@ fn refusal_with_wait(status: u16, seconds: u32) -> Fault {
 
 #[test]
 fn creates_one_comment_and_then_edits_it() {
-    on_both(|job| {
+    on_each(|job| {
         job.comment(&["block.json"]).exits(0).says("Created the comment");
         assert!(job.server.bodies()[0].contains("aws_db_instance.main"));
         job.comment(&["pass.json"]).exits(0).says("Updated the comment");
         job.comment(&["pass.json"]).exits(0).says("up to date");
         let [body] = &job.server.bodies()[..] else { panic!("not one comment") };
-        assert!(body.starts_with(MARKER) && body.contains("aws_sns_topic.news") && body.contains("0123456"), "{body}");
+        assert!(body.starts_with(job.marker()), "{body}");
+        assert!(body.contains("aws_sns_topic.news") && body.contains("0123456"), "{body}");
         assert_eq!(job.server.count("PATCH") + job.server.count("PUT"), 1);
     });
 }
 
 #[test]
 fn finds_its_comment_on_a_late_page_and_leaves_look_alikes_alone() {
-    on_both(|job| {
-        let login = job.server.state().login;
+    on_each(|job| {
+        let (login, marker) = (job.server.state().login, job.marker());
         let others = [
-            ("author", format!("{MARKER}\n\ncopied")),
-            ("other-app[bot]", format!("{MARKER}\n\ncopied")),
-            (login, format!("> {MARKER}\n\nquoted")),
-            (login, "<!-- plangate:review-2 -->\n\nanother pipeline".to_owned()),
+            ("author", format!("{marker}\n\ncopied")),
+            ("other-app[bot]", format!("{marker}\n\ncopied")),
+            (login, format!("> {marker}\n\nquoted")),
+            (login, marker.replace("review", "review-2") + "\n\nanother pipeline"),
         ];
         for (author, body) in &others {
             job.server.state().add(author, body);
@@ -134,10 +174,10 @@ fn each_key_has_its_own_comment() {
 
 #[test]
 fn removes_the_copy_that_a_racing_job_left() {
-    on_both(|job| {
+    on_each(|job| {
         let login = job.server.state().login;
-        job.server.state().add(login, MARKER);
-        job.server.state().add(login, MARKER);
+        job.server.state().add(login, job.marker());
+        job.server.state().add(login, job.marker());
         job.comment(&["pass.json"]).exits(0);
         assert_eq!(job.server.state().comments.iter().map(|comment| comment.id).collect::<Vec<_>>(), [1]);
     });
@@ -145,7 +185,7 @@ fn removes_the_copy_that_a_racing_job_left() {
 
 #[test]
 fn waits_out_rate_limits() {
-    on_both(|job| {
+    on_each(|job| {
         let spent = answer(403, json!({})).with("x-ratelimit-remaining", 0).with("x-ratelimit-reset", 1);
         job.server.fail("GET", refusal_with_wait(429, 0)).fail("POST", refusal_with_wait(403, 1));
         job.server.fail("POST", Fault::Refuse(spent));
@@ -156,7 +196,7 @@ fn waits_out_rate_limits() {
 
 #[test]
 fn gives_up_on_a_limit_that_lasts() {
-    on_both(|job| {
+    on_each(|job| {
         job.server.fail("GET", refusal_with_wait(429, 3600));
         job.comment(&["block.json"]).exits(1).says("asks for a wait of 3600 s");
         assert_eq!(job.server.count("GET"), 1);
@@ -170,7 +210,7 @@ fn gives_up_on_a_limit_that_lasts() {
 
 #[test]
 fn retries_server_errors_a_few_times() {
-    on_both(|job| {
+    on_each(|job| {
         job.server.fail("GET", refusal_with_wait(503, 0)).fail("POST", refusal(500, "Oops"));
         job.comment(&["block.json"]).exits(0).says("answered 500");
         for _ in 0..4 {
@@ -183,7 +223,7 @@ fn retries_server_errors_a_few_times() {
 
 #[test]
 fn does_not_post_again_when_only_the_answer_was_lost() {
-    on_both(|job| {
+    on_each(|job| {
         job.server.fail("POST", Fault::CarryOutThen(answer(502, json!({}))));
         job.comment(&["block.json"]).exits(0);
         job.server.fail("POST", Fault::CarryOutThenHang);
@@ -202,10 +242,9 @@ fn does_not_post_again_while_a_request_may_still_arrive() {
 
 #[test]
 fn explains_a_refusal_without_retrying() {
-    on_both(|job| {
-        let advice = if job.kind == Kind::Github { "pull-requests: write" } else { "`api` scope" };
+    on_each(|job| {
         job.server.fail("POST", refusal(403, "Forbidden"));
-        job.comment(&["block.json"]).exits(1).says(advice).never_says("fork");
+        job.comment(&["block.json"]).exits(1).says(job.permission()).never_says("fork");
         let errors = json!([{"message": "Body is too long (maximum is 65536 characters)"}]);
         job.server.fail("POST", Fault::Refuse(answer(422, json!({"message": "Validation Failed", "errors": errors}))));
         job.comment(&["block.json"]).exits(1).says("Body is too long").says("lower --max-bytes");
@@ -241,7 +280,7 @@ fn does_not_repeat_a_token_that_the_server_quotes() {
 
 #[test]
 fn follows_a_redirect_or_a_link_on_the_same_server_only() {
-    on_both(|job| {
+    on(&[Kind::Github, Kind::Gitlab], |job| {
         let other = StandIn::start(job.kind);
         let elsewhere = format!("{}/comments", other.url);
         job.server.fail("GET", Fault::Refuse(answer(302, json!({})).with("location", &elsewhere)));
@@ -255,6 +294,57 @@ fn follows_a_redirect_or_a_link_on_the_same_server_only() {
     let renamed = answer(307, json!({})).with("location", "/api/v3/repositories/99/issues/12/comments");
     job.server.fail("POST", Fault::Refuse(renamed));
     job.comment(&["block.json"]).exits(0).says("Created");
+}
+
+#[test]
+fn on_bitbucket_cloud_a_next_page_on_another_server_is_not_followed() {
+    let (job, other) = (Job::on(Kind::BitbucketCloud), StandIn::start(Kind::BitbucketCloud));
+    job.server.fail("GET", Fault::Refuse(answer(200, json!({"values": [], "next": other.url}))));
+    job.comment(&["block.json"]).exits(1).says("points to another server");
+    assert!(other.state().requests.is_empty());
+}
+
+#[test]
+fn on_data_center_an_edit_whose_answer_was_lost_is_made_to_the_new_version() {
+    let job = Job::on(Kind::BitbucketDataCenter);
+    job.comment(&["block.json"]).exits(0);
+    job.server.fail("PUT", Fault::CarryOutThen(answer(502, json!({})).with("retry-after", 0)));
+    job.comment(&["pass.json"]).exits(0).says("/bitbucket/projects/acme/repos/infra/pull-requests/12/overview?");
+    assert_eq!((job.server.count("PUT"), job.server.bodies().len()), (3, 1));
+}
+
+#[test]
+fn a_personal_token_is_sent_as_a_password_and_is_not_repeated_in_any_form() {
+    let cases =
+        [(Kind::AzureDevops, "AZURE_DEVOPS_TOKEN", ""), (Kind::BitbucketCloud, "BITBUCKET_TOKEN", "gate@example.com:")];
+    for (kind, variable, user) in cases {
+        let job = Job::on(kind);
+        job.server.state().login = "gate@example.com";
+        let with = |report, token: &str| run(job.command(&[report]).env(variable, format!("{user}{token}")));
+        with("block.json", TOKEN).exits(0).says("Created").never_says("warning");
+        with("pass.json", TOKEN).exits(0).says("Updated");
+        with("pass.json", "expired-secret").exits(1).says(": Basic (token))").says("has expired");
+    }
+}
+
+#[test]
+fn on_azure_flags_stand_in_for_the_environment_and_names_may_hold_spaces() {
+    let job = Job::on(Kind::AzureDevops);
+    run(job.command(&["block.json"]).env("BUILD_REPOSITORY_PROVIDER", "GitHub")).exits(1).says("give --platform");
+    run(job.command(&["block.json"]).env_remove("SYSTEM_ACCESSTOKEN")).exits(1).says("$(System.AccessToken)");
+    let mut command = job.folder.plangate();
+    command.env("AZURE_DEVOPS_TOKEN", TOKEN).args(["comment", "block.json", "--platform", "azure-devops"]);
+    run(&mut command).exits(1).says("give --repo PROJECT/NAME");
+    run(command.args(["--repo", "My Project/infra"])).exits(1).says("give --api-url https://dev.azure.com/");
+    run(command.arg(format!("--api-url={}/org", job.server.url))).exits(1).says("build validation policy");
+    run(command.args(["--number", "12"])).exits(0).says("/org/My%20Project/_git/infra/pullrequest/12?discussionId=1");
+}
+
+#[test]
+fn on_bitbucket_a_limit_above_its_own_is_refused() {
+    let job = Job::on(Kind::BitbucketDataCenter);
+    job.comment(&["block.json", "--max-bytes", "65536"]).exits(1).says("Bitbucket takes at most 32768");
+    assert!(job.server.state().requests.is_empty());
 }
 
 #[test]
@@ -302,10 +392,11 @@ fn refuses_what_is_not_a_repository_or_an_address() {
 
 #[test]
 fn a_dry_run_prints_what_would_be_posted_and_needs_nothing() {
-    let job = Job::on(Kind::Github);
-    let printed = job.comment(&["block.json", "--dry-run"]).exits(0).stdout;
-    assert!(job.server.state().requests.is_empty());
-    job.comment(&["block.json"]).exits(0);
-    assert_eq!(job.server.bodies(), [printed]);
-    job.folder.run(&["comment", "block.json", "--dry-run"]).exits(0).says(MARKER);
+    on_each(|job| {
+        let printed = job.comment(&["block.json", "--dry-run"]).exits(0).stdout;
+        assert!(job.server.state().requests.is_empty());
+        job.comment(&["block.json"]).exits(0);
+        assert_eq!(job.server.bodies(), [printed]);
+        job.folder.run(&["comment", "block.json", "--dry-run"]).exits(0).says(MARKER);
+    });
 }

@@ -57,9 +57,13 @@ fn every_flag_in_a_recipe_exists() {
 fn the_workflows_pass_actionlint_against_the_actions_own_inputs() {
     let folder = Folder::new();
     folder.copy("action.yml", "action.yml").commit();
-    let workflows: Vec<_> = pipelines().into_iter().filter(|(_, yaml)| yaml.contains("\njobs:\n")).collect();
+    let mut workflows: Vec<_> = pipelines().into_iter().map(|(_, yaml)| yaml).collect();
+    workflows.retain(|yaml| yaml.contains("\non:") && yaml.contains("\njobs:\n"));
+    let manual = fs::read_to_string(repository("docs/ci.md")).unwrap();
+    let shortest = manual.split("```").nth(1).and_then(|block| block.strip_prefix("yaml\n")).unwrap();
+    workflows.push(shortest.to_owned());
     assert!(workflows.len() >= 5);
-    for (number, (_, yaml)) in workflows.iter().enumerate() {
+    for (number, yaml) in workflows.iter().enumerate() {
         let published = concat!("OWNER/plangate@v", env!("CARGO_PKG_VERSION"));
         let local = yaml.replace(published, "./");
         assert!(!local.contains("OWNER/plangate"), "a recipe names another version");

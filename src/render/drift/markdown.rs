@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::outline::{self, Item, Root};
 use crate::drift::report::{DriftReport, Verdict};
 use crate::policy::Level;
-use crate::render::markdown::{Inline, Page, SectionId, fenced, table_head, table_row};
+use crate::render::markdown::{Flavour, Inline, Page, SectionId, fenced, table_head, table_row};
 use crate::value::counted;
 
 /// Further roots are folded away.
@@ -14,8 +14,8 @@ const MOST_EDITS_SHOWN: usize = 10;
 /// So that hundreds of roots that fail alike leave room for the drift in the others.
 const ERRORS_BEFORE_DRIFT: usize = 10;
 
-pub fn render(report: &DriftReport, max_bytes: usize) -> String {
-    let mut page = Page::new(headline(report), max_bytes);
+pub fn render(report: &DriftReport, max_bytes: usize, flavour: Flavour) -> String {
+    let mut page = Page::new(headline(report), max_bytes, flavour);
     let roots = outline::worst_first(report);
     let head = table_head(&["Root", "State", "Found"]);
     let run_errors = page.section("", "");
@@ -38,7 +38,7 @@ pub fn render(report: &DriftReport, max_bytes: usize) -> String {
     items.sort_by_key(|(position, item, _)| (Reverse(item.weight()), *position));
     let (risky, plain) = items.split_at(items.partition_point(|(_, item, _)| item.level().is_some()));
     let add_items = |page: &mut Page, items: &[(usize, &Item<'_>, SectionId)]| {
-        items.iter().for_each(|(_, found, id)| page.add(*id, || item(found)));
+        items.iter().for_each(|(_, found, id)| page.add(*id, || item(found, flavour)));
     };
     let mut failed = roots.iter().filter_map(|root| Some((&root.report.name, root.report.error.as_ref()?)));
     let failure = |name: &str, error: &str| format!("- {}: {}\n", Inline::Line.code(name), Inline::Line.prose(error));
@@ -84,7 +84,7 @@ fn overview_row(root: &Root<'_>) -> String {
     table_row(&[Inline::Cell.code(&root.report.name), state.into(), root.counts()])
 }
 
-fn item(item: &Item<'_>) -> String {
+fn item(item: &Item<'_>, flavour: Flavour) -> String {
     let note = if item.note.is_empty() { String::new() } else { format!(": {}", Inline::Line.prose(&item.note)) };
     let mut lines = format!("- **{}** {}{note}\n", item.label, Inline::Line.code(item.address));
     for risk in item.risks {
@@ -96,7 +96,7 @@ fn item(item: &Item<'_>) -> String {
         lines += &format!("  - {}\n", Inline::Line.prose(&outline::edit(edit, item)));
         if !edit.lines.is_empty() {
             let block = format!("```diff\n{}```\n", fenced(edit.lines.iter().map(|line| &**line)));
-            lines.extend(block.lines().flat_map(|line| ["    ", line, "\n"]));
+            lines += &flavour.under_nested_item(&block);
         }
     }
     if let more @ 1.. = item.edits.len().saturating_sub(MOST_EDITS_SHOWN) {

@@ -27,7 +27,7 @@ pub fn check_format(format: Format) -> Result<(), UnsupportedFormat> {
 fn renderer(format: Format) -> Result<Renderer, UnsupportedFormat> {
     Ok(match format {
         Format::Table => table::render,
-        Format::Markdown => |report, options| markdown::render(report, options.max_bytes),
+        Format::Markdown => |report, options| markdown::render(report, options.max_bytes, options.flavour),
         Format::Html => |report, _| html::render(report),
         Format::Json => |report, _| json::render(report),
         Format::Junit => |report, _| junit::render(report),

@@ -33,7 +33,10 @@ pub fn suggested_blocks<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
         let opening = format!("To keep the objects, add this to the root module{}:\n\n```hcl\n", origin.suffix(Line));
         let section = match blocks.len() {
             ..=OPEN_BLOCKS => layout.page.section(opening, "```\n"),
-            many => layout.page.folded(&format!("<b>The fix: {many} blocks to paste</b>"), &opening, "```\n"),
+            many => {
+                let summary = layout.page.flavour.stressed(&format!("The fix: {many} blocks to paste"));
+                layout.page.folded(&summary, &opening, "```\n")
+            }
         };
         for (position, block) in blocks.into_iter().enumerate() {
             match position < OPEN_BLOCKS {

@@ -1,5 +1,6 @@
 //! Decides which rows get onto a page that cannot hold them all.
 
+use super::Flavour;
 use super::page::{Page, SectionId};
 use crate::policy::Level;
 
@@ -47,8 +48,8 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(head: String, max_bytes: usize) -> Self {
-        Self { page: Page::new(head, max_bytes), rows: Vec::new(), room_for_guides: max_bytes / GUIDES_SHARE }
+    pub fn new(head: String, max_bytes: usize, flavour: Flavour) -> Self {
+        Self { page: Page::new(head, max_bytes, flavour), rows: Vec::new(), room_for_guides: max_bytes / GUIDES_SHARE }
     }
 
     /// Within a section, rows must be offered from the most risky down.

@@ -8,6 +8,7 @@ mod destroys;
 mod diff;
 mod escape;
 mod findings;
+mod flavour;
 mod layout;
 mod notes;
 mod objections;
@@ -19,24 +20,27 @@ mod rest;
 mod verdict;
 
 pub use escape::{Inline, fenced, shortened};
+pub use flavour::Flavour;
 pub use page::{DEFAULT_MAX_BYTES, MIN_MAX_BYTES, Page, SectionId, table_head, table_row};
 
 use super::subject::Subject;
 use crate::review::report::Report;
 use layout::Layout;
 
-pub fn render(report: &Report, max_bytes: usize) -> String {
+pub fn render(report: &Report, max_bytes: usize, flavour: Flavour) -> String {
     let subject = Subject::of(report);
-    let mut layout = Layout::new(verdict::headline(&subject, max_bytes), max_bytes);
+    let mut layout = Layout::new(verdict::headline(&subject, max_bytes), max_bytes, flavour);
     verdict::errors(&mut layout, &subject);
     verdict::plans(&mut layout, &subject);
-    let graph = cascade::Graph::of(&subject);
-    objections::by_root_cause(&mut layout, &subject, graph.is_whole());
+    let graph = flavour.has_diagrams().then(|| cascade::Graph::of(&subject));
+    objections::by_root_cause(&mut layout, &subject, graph.as_ref().is_some_and(cascade::Graph::is_whole));
     findings::suggested_blocks(&mut layout, &subject);
     policy::notes(&mut layout, &subject);
     approvals::sections(&mut layout, &subject);
     destroys::table(&mut layout, &subject);
-    graph.offer(&mut layout);
+    if let Some(graph) = graph {
+        graph.offer(&mut layout);
+    }
     findings::waived(&mut layout, &subject);
     notes::scope_and_drift(&mut layout, &subject);
     notes::on_reading(&mut layout, &subject);

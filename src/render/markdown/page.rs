@@ -3,6 +3,7 @@
 //! Sections are declared in reading order and then filled in order of risk. Once a row does not fit, it and every later
 //! row are counted without being rendered, so the cost follows the limit and not the report.
 
+use super::Flavour;
 use crate::value::counted;
 
 pub const DEFAULT_MAX_BYTES: usize = 65_536;
@@ -20,6 +21,7 @@ struct Section {
 }
 
 pub struct Page {
+    pub flavour: Flavour,
     head: String,
     sections: Vec<Section>,
     room: usize,
@@ -28,9 +30,9 @@ pub struct Page {
 
 impl Page {
     /// `head` is never cut, so it must be short.
-    pub fn new(head: String, max_bytes: usize) -> Self {
+    pub fn new(head: String, max_bytes: usize, flavour: Flavour) -> Self {
         let room = max_bytes.saturating_sub(head.len() + left_out_note(usize::MAX).len());
-        Self { head, sections: Vec::new(), room, left_out: 0 }
+        Self { flavour, head, sections: Vec::new(), room, left_out: 0 }
     }
 
     /// Adds a section below the others. A blank line goes before it; every piece ends in its own line break.
@@ -39,8 +41,11 @@ impl Page {
         SectionId(self.sections.len() - 1)
     }
 
-    /// A section that is folded away. Markdown does not apply in `summary`, which must hold no text from a plan.
+    /// A section that is folded away, or has a small heading where nothing folds. `summary` holds no text from a plan.
     pub fn folded(&mut self, summary: &str, opening: &str, closing: &str) -> SectionId {
+        if !self.flavour.has_html() {
+            return self.section(format!("#### {summary}\n\n{opening}"), closing);
+        }
         self.section(format!("<details><summary>{summary}</summary>\n\n{opening}"), format!("{closing}\n</details>\n"))
     }
 

@@ -7,10 +7,8 @@ use super::recorder::Recorder;
 use crate::os::threads;
 use crate::plan::{Action, Change, ReplaceOrder};
 use crate::rules::Context;
+use crate::rules::analysis::identity::{IDS, identity};
 use crate::value::{AttrPath, Value};
-
-/// The attributes that say which object it is. The ARN tells apart equal names in two accounts.
-const IDENTITY: [&str; 5] = ["id", "arn", "self_link", "identifier", "name"];
 
 /// Parts of the names of the settings that decide what a destroy leaves behind.
 const DESTROY_SETTINGS: [&str; 7] =
@@ -67,16 +65,18 @@ fn action_words(action: Action) -> &'static str {
 
 /// Which object it is, and what destroying it does. Its other attributes may move with any refresh.
 fn old_object(recorder: &mut Recorder<'_>, cx: &Context<'_, '_>, change: &Change<'_>) {
-    let before = change.before();
-    let is_destroyed = change.action.destroys();
-    let has_identity = IDENTITY.iter().any(|name| !before.get(name).is_empty());
-    let matters_to_destroy = |name: &str| !has_identity || DESTROY_SETTINGS.iter().any(|part| name.contains(part));
-    for (name, value) in before.entries().filter(|(_, value)| !value.is_empty()) {
-        let is_noise = || cx.policy.is_noise(change.type_name(), &AttrPath::attribute(name));
-        if IDENTITY.contains(&name) || (is_destroyed && matters_to_destroy(name) && !is_noise()) {
+    let identity = identity(change, cx.policy);
+    let decides_what_is_left = |name: &str| {
+        change.action.destroys()
+            && DESTROY_SETTINGS.iter().any(|part| name.contains(part))
+            && !cx.policy.is_noise(change.type_name(), &AttrPath::attribute(name))
+    };
+    for (name, value) in change.before().entries().filter(|(_, value)| !value.is_empty()) {
+        let part = if IDS.contains(&name) || decides_what_is_left(name) { Some(value) } else { identity.entry(name) };
+        if let Some(part) = part {
             recorder.word("old");
             recorder.word(name);
-            recorder.value(&mut AttrPath::attribute(name), value);
+            recorder.value(&mut AttrPath::attribute(name), part);
         }
     }
 }

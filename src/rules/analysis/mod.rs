@@ -2,6 +2,7 @@
 
 pub mod causes;
 pub mod destructions;
+pub mod identity;
 pub mod outside_changes;
 pub mod relatives;
 pub mod removals;

@@ -41,6 +41,27 @@ fn a_code_follows_the_plan_the_address_the_object_and_the_values() {
 }
 
 #[test]
+fn a_code_tells_apart_the_objects_that_a_receipt_does() {
+    let of = |before: Value| code(&[delete("acme_thing.a", before)], "prod", None);
+    let claim = |name: &str, version: u32| json!({"metadata": [{"name": name, "resource_version": version}]});
+    assert_ne!(of(json!({"id": "db", "region": "eu-west-1"})), of(json!({"id": "db", "region": "us-east-1"})));
+    assert_ne!(of(json!({"name": "db", "namespace": "test"})), of(json!({"name": "db", "namespace": "live"})));
+    assert_ne!(of(json!({"size": 1})), of(json!({"size": 2})));
+    assert_ne!(of(claim("old", 1)), of(claim("live", 1)));
+    assert_eq!(of(claim("old", 1)), of(claim("old", 2)));
+}
+
+#[test]
+fn a_code_does_not_give_away_a_name_inside_a_hidden_value() {
+    let with = |name: &str| {
+        let mut change = delete("acme_thing.a", json!({"manifest": {"metadata": {"name": name}}}));
+        change["change"]["before_sensitive"] = json!({"manifest": true});
+        code(&[change], "prod", None)
+    };
+    assert_eq!(with("a"), with("b"));
+}
+
+#[test]
 fn a_code_follows_a_secret_only_under_the_key() {
     let with = |password: &str, key| {
         let mut change = replace("aws_db_instance.a", json!({"id": "db-1"}), json!({"password": password}));

@@ -1,9 +1,9 @@
-//! What is read from GitHub and GitLab, what is done when it cannot be, and the status.
+//! What is read from the forges, what is done when it cannot be, and the status.
 
 use serde_json::{Value, json};
 
 use super::{DANA, TEAM, approved, database, refused, text, unclassified};
-use crate::posting::{Job, on_both};
+use crate::posting::{Job, on, on_each};
 use crate::stand_in::{COMMIT, Fault, Kind, answer};
 use crate::support::plan;
 
@@ -93,19 +93,40 @@ fn on_gitlab_guests_blocked_members_and_system_notes_do_not_count() {
 
 #[test]
 fn plangates_account_does_not_approve_as_a_member_of_a_team() {
-    let job = Job::with_policy(Kind::Gitlab, TEAM);
-    job.server.state().set_team(&["project_7_bot"]);
-    job.approve("project_7_bot", &job.blocked());
-    refused(&job.settled(), "plangate's own account");
+    on(&[Kind::Gitlab, Kind::AzureDevops, Kind::BitbucketDataCenter], |job| {
+        job.folder.write("plangate.toml", TEAM);
+        let login = job.server.state().login;
+        job.server.state().set_team(&[login]);
+        job.approve(login, &job.blocked());
+        refused(&job.settled(), "plangate's own account");
+    });
+}
+
+#[test]
+fn plangates_own_comment_is_no_command() {
+    on_each(|job| {
+        job.folder.write("plangate.toml", DANA);
+        job.blocked();
+        job.run("comment report.json").exits(0);
+        assert!(job.server.bodies()[0].contains("/plangate approve"));
+        let report = job.settled();
+        assert!(report["ignored_commands"][0].is_null() && report["approval_problems"][0].is_null(), "{report:#}");
+    });
 }
 
 #[test]
 fn a_team_that_cannot_be_listed_approves_nothing_and_the_permission_is_named() {
-    on_both(|job| {
+    on_each(|job| {
         job.folder.write("plangate.toml", format!("{TEAM}[[approvers]]\nwho = [\"erin\"]\n"));
         let code = job.blocked();
         job.approve("dana", &code);
-        let permission = if job.kind == Kind::Github { "`members: read`" } else { "may see the group's members" };
+        let permission = match job.kind {
+            Kind::Github => "`members: read`",
+            Kind::Gitlab => "may see the group's members",
+            Kind::AzureDevops => "`Project and Team (read)`",
+            Kind::BitbucketCloud => "name each approver by account id",
+            Kind::BitbucketDataCenter => "who may list users",
+        };
         job.run("approvals report.json --out approvals.json").exits(0).says(permission);
         refused(&job.settled(), "could not be listed");
         assert!(job.markdown().contains(permission), "{}", job.markdown());
@@ -116,13 +137,13 @@ fn a_team_that_cannot_be_listed_approves_nothing_and_the_permission_is_named() {
 
 #[test]
 fn a_forge_that_cannot_be_read_approves_nothing_and_leaves_no_older_file() {
-    on_both(|job| {
+    on_each(|job| {
         job.folder.write("plangate.toml", DANA);
         job.approve("dana", &job.blocked());
         assert_eq!(job.settled()["verdict"], "pass");
         job.server.fail("GET", Fault::Refuse(answer(403, json!({"message": "Forbidden"}))));
         let report = job.settled();
-        let permission = if job.kind == Kind::Github { "pull-requests: write" } else { "`api` scope" };
+        let permission = job.permission();
         assert!(
             report["verdict"] == "block" && text(&report["approval_problems"][0]).contains(permission),
             "{report:#}"
@@ -132,7 +153,7 @@ fn a_forge_that_cannot_be_read_approves_nothing_and_leaves_no_older_file() {
 
 #[test]
 fn the_status_follows_the_verdict_the_threshold_and_the_key() {
-    on_both(|job| {
+    on_each(|job| {
         job.review(&[unclassified("acme_thing.a")], "");
         for flags in ["", "--fail-on review", "--key prod"] {
             job.run(&format!("comment report.json --status {flags}")).exits(0);
@@ -145,7 +166,7 @@ fn the_status_follows_the_verdict_the_threshold_and_the_key() {
 
 #[test]
 fn a_report_of_another_commit_or_of_none_never_turns_the_status_green() {
-    on_both(|job| {
+    on_each(|job| {
         job.review(&[], &format!("--commit {OTHER_COMMIT}"));
         job.run("comment report.json --status").exits(0).says("another commit");
         assert!(job.server.bodies()[0].contains(OTHER_COMMIT));
@@ -166,13 +187,19 @@ fn outside_ci_a_report_is_of_the_checked_out_commit() {
 
 #[test]
 fn the_comment_and_the_status_are_each_tried_when_the_other_is_refused() {
-    on_both(|job| {
+    on_each(|job| {
         job.blocked();
         job.server.fail("POST", Fault::Refuse(answer(403, json!({"message": "The conversation is locked"}))));
         job.run("comment report.json --status").exits(1).says("unlock");
         assert_eq!(job.server.state().statuses, [format!("{COMMIT} plangate failure")]);
-        job.server.state().fixed.insert(format!("/statuses/{COMMIT}"), answer(403, json!({})));
-        let permission = if job.kind == Kind::Github { "statuses: write" } else { "Developer role" };
+        let (route, refusal, permission) = match job.kind {
+            Kind::Github => (COMMIT, 403, "statuses: write"),
+            Kind::Gitlab => (COMMIT, 403, "Developer role"),
+            Kind::AzureDevops => ("/statuses", 401, "Code (status)"),
+            Kind::BitbucketCloud => ("/statuses/build", 403, "the scope `repository`"),
+            Kind::BitbucketDataCenter => ("/builds", 401, "may read the repository, and version"),
+        };
+        job.server.state().fixed.insert(route.into(), answer(refusal, json!({})));
         job.run("comment report.json --status").exits(1).says("Created the comment").says(permission);
     });
 }
@@ -204,13 +231,20 @@ fn requests_for(job: &Job, plans: usize) -> [usize; 2] {
 
 #[test]
 fn requests_grow_with_the_pages_and_not_with_the_findings() {
-    on_both(|job| {
-        job.folder.write("plangate.toml", TEAM);
+    on_each(|job| {
+        let by_name = "[[approvers]]\nwho = [\"member249\"]\n";
+        job.folder.write("plangate.toml", if job.kind == Kind::BitbucketCloud { by_name } else { TEAM });
         let members: Vec<_> = (0..250).map(|number| format!("member{number}")).collect();
         job.server.state().set_team(&members.iter().map(String::as_str).collect::<Vec<_>>());
         job.server.state().page_size = 100;
         // 20 pages of comments and 3 of members. GitHub adds the app's name, 2 questions about edits, and the reviews.
-        let expected = if job.kind == Kind::Github { [29, 25] } else { [25, 24] };
+        let expected = match job.kind {
+            Kind::Github => [29, 25],
+            Kind::Gitlab => [25, 24],
+            Kind::AzureDevops => [8, 7],
+            Kind::BitbucketCloud => [23, 26],
+            Kind::BitbucketDataCenter => [27, 25],
+        };
         assert_eq!([requests_for(&job, 1), requests_for(&job, 500)], [expected; 2]);
     });
 }

@@ -5,13 +5,18 @@ use std::cell::Cell;
 use serde_json::json;
 
 use super::TEAM;
-use crate::posting::{Job, on_both};
+use crate::posting::{Job, on_each};
+use crate::stand_in::Kind;
 use crate::support::Run;
 
 /// A repository whose applied databases are `old` and `live`, and a pull request by `author`.
 ///
 /// `dana` and `author` are in the team that may approve, and `outsider` is not.
 pub trait Scene {
+    /// How the comment names that team.
+    fn approvers(&self) -> &str {
+        "`team:acme/platform`"
+    }
     /// Pushes a commit that keeps these databases, and runs the gate.
     fn push(&self, kept: &[&str]);
     /// Returns the comment's id.
@@ -40,7 +45,7 @@ pub fn whole_life(scene: &impl Scene) {
         expect(state, words);
     };
     scene.push(&["live"]);
-    expect("failure", "`team:acme/platform` may approve `stateful-delete`");
+    expect("failure", &format!("{} may approve `stateful-delete`", scene.approvers()));
     let comment = scene.gates_comment();
     let to_paste = comment.lines().find(|line| line.contains("/plangate approve")).unwrap();
     let command = to_paste.replace("REASON", "the data has moved");
@@ -86,8 +91,13 @@ impl OnStandIn {
         scene.job.server.state().set_team(&["author", "erin", "femi", "gus", "Dana"]);
         scene.configure(&["old", "live"]);
         scene.run("apply -chdir=site -auto-approve").exits(0);
-        scene.job.folder.write("plangate.toml", format!("[stateful]\nadd = [\"local_file\"]\n{TEAM}"));
+        let approvers = if scene.has_teams() { TEAM } else { "[[approvers]]\nwho = [\"author\", \"dana\"]\n" };
+        scene.job.folder.write("plangate.toml", format!("[stateful]\nadd = [\"local_file\"]\n{approvers}"));
         scene
+    }
+
+    fn has_teams(&self) -> bool {
+        self.job.kind != Kind::BitbucketCloud
     }
 
     fn configure(&self, databases: &[&str]) {
@@ -102,6 +112,10 @@ impl OnStandIn {
 }
 
 impl Scene for OnStandIn {
+    fn approvers(&self) -> &str {
+        if self.has_teams() { "`team:acme/platform`" } else { "`author` or `dana`" }
+    }
+
     fn push(&self, kept: &[&str]) {
         let head = format!("{:040x}", self.pushes.replace(self.pushes.get() + 1));
         self.configure(kept);
@@ -152,6 +166,6 @@ impl Scene for OnStandIn {
 }
 
 #[test]
-fn on_github_and_gitlab_a_destroy_is_blocked_approved_and_applied() {
-    on_both(|job| whole_life(&OnStandIn::new(job)));
+fn on_each_stand_in_a_destroy_is_blocked_approved_and_applied() {
+    on_each(|job| whole_life(&OnStandIn::new(job)));
 }

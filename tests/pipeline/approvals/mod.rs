@@ -1,5 +1,6 @@
 //! Approvals, from the comment to the apply.
 
+mod azure_and_bitbucket;
 mod codes;
 mod commands;
 mod forges;
@@ -47,6 +48,9 @@ impl Job {
     fn run_with(&self, line: &str, variables: &[(&str, &str)]) -> Run {
         let mut command = self.with_variables(self.folder.plangate());
         command.args(line.split_whitespace()).envs(variables.iter().copied());
+        if line.starts_with("comment") || line.starts_with("approvals") {
+            command.args(self.api_flag());
+        }
         Run::of(&command.output().unwrap()).never_says(TOKEN)
     }
 

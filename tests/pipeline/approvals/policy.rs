@@ -134,6 +134,8 @@ fn an_entry_that_could_never_approve_is_a_mistake() {
     let cases = [
         ("who = []", "who"),
         ("who = [\"@dana\"]", "leave the `@` out"),
+        ("who = [\"group:platform\"]", "as its URL spells it"),
+        ("who = [\"Dana Smith\"]", "as its URL spells it"),
         ("who = [\"team:../admin\"]", "as its URL spells it"),
         ("who = [\"dana\", \"Dana\"]\ncount = 2", "more people than"),
         ("who = [\"dana\"]\ncount = 0", "count"),

@@ -1,4 +1,4 @@
-//! The action with `approvals`, and the recipe for GitLab, against the stand-ins.
+//! The action with `approvals`, and the recipes for GitLab, Azure DevOps and Bitbucket, against the stand-ins.
 
 use std::fs;
 
@@ -129,19 +129,59 @@ fn the_job_that_a_comment_starts_neither_checks_out_nor_plans_the_pull_request()
     }
 }
 
-#[test]
-#[ignore = "needs terraform, curl and jq"]
-fn on_gitlab_the_short_job_is_run_again_and_the_merge_is_applied() {
+/// A repository whose database is applied, and a clone with a commit that deletes it.
+fn origin_and_clone() -> (Folder, Folder) {
     let origin = Folder::new();
     origin.write("plangate.toml", format!("[stateful]\nadd = [\"terraform_data\"]\n{DANA}"));
     origin.write("main.tf", "resource \"terraform_data\" \"db\" {}\n").commit();
     origin.tool("terraform", &["apply", "-auto-approve"]);
-    let before = origin.tool("git", &["rev-parse", "HEAD"]).stdout;
-
-    let job = Job::on(Kind::Gitlab);
     let clone = Folder::new();
     clone.tool("git", &["clone", "--quiet", origin.path().to_str().unwrap(), "."]);
     clone.write("main.tf", "").commit().write("terraform.tfstate", origin.read("terraform.tfstate"));
+    (origin, clone)
+}
+
+#[test]
+#[ignore = "needs terraform"]
+fn on_azure_and_bitbucket_the_short_job_passes_once_it_is_run_again_after_an_approval() {
+    let recipes = [
+        (Kind::AzureDevops, "examples/ci/azure-pipelines.yml", "bash:"),
+        (Kind::BitbucketCloud, "examples/ci/bitbucket-pipelines.yml", "script:"),
+    ];
+    for (kind, recipe, key) in recipes {
+        let (job, (_origin, clone)) = (Job::on(kind), origin_and_clone());
+        let (workspace, artifact) = (job.folder.path(), job.folder.path().join("review"));
+        fs::create_dir(&artifact).unwrap();
+        let run = |position| {
+            let mut script = recipe_script(recipe, key, position);
+            for command in ["plangate approvals", "plangate comment"] {
+                script = script.replace(command, &format!("{command} {}", job.api_flag().unwrap_or_default()));
+            }
+            let mut bash = job.with_variables(clone.program("bash"));
+            bash.env("PATH", path_with_plangate()).env("PLANGATE_RECEIPT_KEY", "a key that is long enough");
+            bash.env("BITBUCKET_PR_DESTINATION_BRANCH", "main");
+            bash.env("SYSTEM_PULLREQUEST_TARGETBRANCH", "refs/heads/main");
+            bash.env("BUILD_ARTIFACTSTAGINGDIRECTORY", &artifact);
+            bash.envs([("PIPELINE_WORKSPACE", workspace), ("AGENT_TEMPDIRECTORY", workspace)]);
+            Run::of(&bash.args(["-ec", &script]).output().unwrap())
+        };
+        let [plan, gate] = [0, 1];
+        run(plan).exits(0);
+        run(gate).exits(3);
+        approve_as_asked(&job);
+        run(gate).exits(0);
+        let expected = ["failure", "success"].map(|state| format!("{COMMIT} plangate {state}"));
+        assert_eq!(job.server.state().statuses, expected);
+    }
+}
+
+#[test]
+#[ignore = "needs terraform, curl and jq"]
+fn on_gitlab_the_short_job_is_run_again_and_the_merge_is_applied() {
+    let (origin, clone) = origin_and_clone();
+    let before = origin.tool("git", &["rev-parse", "HEAD"]).stdout;
+
+    let job = Job::on(Kind::Gitlab);
     let script = |position| {
         let mut bash = job.with_variables(clone.program("bash"));
         bash.env("PATH", path_with_plangate()).env("PLANGATE_RECEIPT_KEY", "a key that is long enough");

@@ -1,10 +1,15 @@
-//! What tells one existing object from another beside its `id` and `arn`.
+//! What tells one existing object from another.
+//!
+//! Receipts and approval codes both rest on this, so a change here makes the stored ones stop matching.
 
 use std::borrow::Cow;
 
 use crate::plan::{Action, Change};
 use crate::policy::Policy;
 use crate::value::{AttrPath, Kind, Value};
+
+/// The ARN tells apart equal names in two accounts.
+pub const IDS: [&str; 2] = ["id", "arn"];
 
 /// An id is often only a name, which is used in other places too.
 const PLACES: [&str; 8] =
@@ -39,10 +44,10 @@ const NAMES: [&str; 22] = [
 /// Where Kubernetes objects keep their names.
 const HOLDERS: [&str; 2] = ["manifest", "metadata"];
 
-/// The attributes that say which object a change is about. Empty for a new object.
+/// The attributes that say which object a change is about, beside its [`IDS`]. Empty for a new object.
 pub fn identity<'a>(change: &Change<'a>, policy: &Policy) -> Value<'a> {
     let object = change.before();
-    if !object.get("id").is_empty() || !object.get("arn").is_empty() {
+    if IDS.iter().any(|name| !object.get(name).is_empty()) {
         return only(object, |name, value| PLACES.contains(&name) && value.as_text().is_some());
     }
     let names = names_in(object);
