@@ -4,9 +4,10 @@ use super::{Rule, Violation};
 use crate::value::code;
 
 pub static RULE: Rule = Rule {
-    summary: "would be of a root module that the edit deletes or moves, with `--run` and `--since`",
-    detail: "Deleting a root's folder destroys nothing: its objects stay, and nothing manages them any more. A root \
-             that was moved is planned in its new place, where it needs the state that it had.",
+    summary: "is missing because the edit deletes or moves its root module",
+    detail: "Only `check --run` with `--since` can see this. Deleting a folder destroys nothing: its objects stay, and \
+             nothing manages them any more. A root that was moved is planned in its new place, where it needs the \
+             state that it had.",
     remedy: "If its state still holds objects, remove their blocks and apply that before you delete the folder. If it \
              has moved, check that the new folder uses the same state.",
     check: None,

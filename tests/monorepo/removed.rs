@@ -19,6 +19,7 @@ fn a_deleted_root_is_a_finding_and_its_modules_are_not() {
     assert_eq!(run.findings(), ["review root-removed -"]);
     assert_eq!(skipped(&run, "not-reached"), ["b"]);
     assert_eq!(estate.planned(), NONE);
+    estate.after("git rm -rq envs/a", &["--policy", "strict"]).exits(3);
     assert_eq!(names(&estate.after("git rm -rq envs/a", &["--exclude", "a"]).exits(0)), ["no root reached"]);
 }
 
