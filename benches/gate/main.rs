@@ -1,7 +1,7 @@
 //! Times `plangate check`, with every default rule on and a Markdown report, beside other gates and at two sizes.
 //!
-//! `cargo bench --bench gate -- [peers] [scaling] [many] [huge] [saved]` needs GNU `time`, and for `peers` also `jq`,
-//! `opa` and `conftest`. `saved` needs `terraform`, and the AWS provider in the mirror that `PLANGATE_TEST_PLUGINS`
+//! `cargo bench --bench gate -- [peers] [rego] [scaling] [many] [huge] [saved]` needs GNU `time`, and for `peers` also `jq`,
+//! `opa` and `conftest`, which `rego` needs too. `saved` needs `terraform`, and the AWS provider in the mirror that `PLANGATE_TEST_PLUGINS`
 //! names. It fails when a target is missed.
 #![allow(
     clippy::unwrap_used,
@@ -32,8 +32,14 @@ fn main() -> ExitCode {
     if !std::env::args().any(|argument| argument == "--bench") {
         return ExitCode::SUCCESS;
     }
-    let sections: [Section; 5] =
-        [("peers", peers), ("scaling", scaling), ("many", many), ("huge", huge), ("saved", saved::against_the_engine)];
+    let sections: [Section; 6] = [
+        ("peers", peers),
+        ("rego", rego),
+        ("scaling", scaling),
+        ("many", many),
+        ("huge", huge),
+        ("saved", saved::against_the_engine),
+    ];
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let mut met = true;
     for (name, run) in
@@ -77,6 +83,23 @@ fn peers(dir: &Path) -> bool {
             format_args!("{faster_when_small:.2} times jq's speed on a small plan (at least 1)"),
             faster_when_small >= 1.0,
         )
+}
+
+/// The peers' Rego policy, on top of the default rules.
+fn rego(dir: &Path) -> bool {
+    let policy = format!("{PEERS}/gate.rego");
+    let plan = plans::mixed(625);
+    fs::write(dir.join("plan.json"), &plan).unwrap();
+    let [without, with] = measure(5, [gate(dir, &["plan.json"]), gate(dir, &["plan.json", "--rego", &policy])]);
+    let command = vec!["conftest", "test", "-p", &policy, "plan.json"];
+    let [conftest] = measure(1, [Job { dir, command, good_codes: &[0, 1] }]);
+    println!("A plan of {:.2} MB:", plan.len() as f64 / 1e6);
+    for (name, cost) in [("plangate", &without), ("plangate --rego", &with), ("conftest", &conftest)] {
+        println!("  {name:15} {cost}");
+    }
+    let (faster, memory) = (conftest.seconds / with.seconds, with.mib / conftest.mib);
+    target(format_args!("{faster:.1} times faster than conftest (at least 10)"), faster >= 10.0)
+        & target(format_args!("{:.0}% of its memory (at most a third)", 100.0 * memory), memory <= 1.0 / 3.0)
 }
 
 fn scaling(dir: &Path) -> bool {

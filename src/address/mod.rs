@@ -4,6 +4,7 @@
 
 mod glob;
 mod key;
+mod mentions;
 mod pattern;
 mod pattern_set;
 mod segments;
@@ -13,6 +14,7 @@ use std::str::FromStr;
 
 pub use glob::NameGlob;
 pub use key::{Key, is_invisible, quote, unquote};
+pub use mentions::mentions;
 pub use pattern::Pattern;
 pub use pattern_set::PatternSet;
 use segments::{Segment, split};

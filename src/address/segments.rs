@@ -4,7 +4,7 @@ use super::key::unquote;
 use super::{AddressError, Key};
 
 /// Room for a data source inside 40 modules.
-const MOST_SEGMENTS: usize = 83;
+pub(super) const MOST_SEGMENTS: usize = 83;
 
 pub(super) struct Segment<'a> {
     pub name: &'a str,

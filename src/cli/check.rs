@@ -86,7 +86,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
                 review(found, receipt.as_ref().map(|receipt| (receipt, identity)))
             })?
         }
-        None => args.input.each_plan(&plans, |found| review(found, None)),
+        None => args.input.each_plan(&plans, &policy, |found| review(found, None)),
         Some(receipt) => args.input.each_file(&plans, |file| {
             let identity = Identity::of(&file);
             args.input.plans_in(file, |found| review(found, Some((receipt, &identity))))

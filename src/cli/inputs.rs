@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Failure, terminal};
 use crate::input::{self, Reader};
 pub use crate::input::{Found, InputFile, name_of};
+use crate::policy::Policy;
 
 /// How to read plans. The PLAN arguments themselves belong to each command.
 #[derive(clap::Args, Default)]
@@ -42,9 +43,10 @@ impl InputArgs {
     pub fn each_plan<T: Send>(
         &self,
         arguments: &[PathBuf],
+        policy: &Policy,
         work: impl Fn(&Found<'_, '_>) -> Result<T, Failure> + Sync,
     ) -> Batch<T> {
-        let batch = self.reader().each_plan(arguments, work);
+        let batch = self.reader().each_plan(arguments, policy, work);
         note_failures(&batch.outcomes);
         batch
     }

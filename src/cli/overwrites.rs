@@ -70,6 +70,7 @@ impl Destinations {
     }
 
     pub fn spare_policy(&self, policy: &Policy) -> Result<(), Failure> {
+        self.spare("the policy", policy.rego.iter().flat_map(|rego| rego.files.keys()))?;
         self.spare("the policy", policy.files.iter().filter(|name| !is_preset_name(name)))
     }
 }

@@ -6,18 +6,24 @@ use std::path::{Path, PathBuf};
 use super::{Failure, terminal};
 use crate::config::path_between;
 use crate::external::git::{GitError, Snapshot};
-use crate::os::files;
+use crate::policy::rego::{Disk, Files, MOST_FILES, RegoEntry};
 use crate::policy::{self, FILE_NAME, LARGEST_FILE, Policy};
 
 /// Not `plangate.json`, which is as likely to be a report.
 const MISNAMED: [&str; 2] = [".plangate.toml", "plangate.toml.txt"];
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Policy")]
 pub struct PolicyArgs {
     /// A TOML or JSON policy, or `strict`; repeatable [default: plangate.toml, here or in a folder above]
     #[arg(long = "policy", value_name = "FILE")]
     pub policies: Vec<PathBuf>,
+    /// A folder or a file of conftest policies, or of their data; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub rego: Vec<PathBuf>,
+    /// Evaluate only this Rego package; repeatable [default: every package]
+    #[arg(long = "rego-namespace", value_name = "NAME")]
+    pub rego_namespaces: Vec<String>,
     /// Read the policy from this git commit, so that a pull request cannot loosen its own gate
     #[arg(long, value_name = "REF")]
     pub policy_ref: Option<String>,
@@ -26,7 +32,7 @@ pub struct PolicyArgs {
 impl PolicyArgs {
     /// The same files on the disk, whatever `--policy-ref` says.
     pub fn in_checkout(&self) -> Self {
-        Self { policies: self.policies.clone(), policy_ref: None }
+        Self { policy_ref: None, ..self.clone() }
     }
 
     /// The policy for the working directory; the default one where there is no file.
@@ -73,6 +79,26 @@ impl PolicyArgs {
     }
 
     fn load_from(&self, source: &Source<'_>, starts: &[&Path]) -> Result<Option<Policy>, Failure> {
+        let written = self.load_files(source, starts)?;
+        if written.is_none() && self.rego.is_empty() && self.rego_namespaces.is_empty() {
+            return Ok(None);
+        }
+        let mut policy = written.unwrap_or_default();
+        policy
+            .rego_entries
+            .extend(self.rego.iter().map(|path| RegoEntry { path: path.clone(), ..RegoEntry::default() }));
+        if !self.rego_namespaces.is_empty() {
+            if policy.rego_entries.is_empty() {
+                return Err(Failure::new(
+                    "--rego-namespace picks among Rego packages, and there are none; add `--rego PATH`",
+                ));
+            }
+            policy.rego_entries.iter_mut().for_each(|entry| entry.namespaces.clone_from(&self.rego_namespaces));
+        }
+        Ok(Some(policy.with_rego(source)?))
+    }
+
+    fn load_files(&self, source: &Source<'_>, starts: &[&Path]) -> Result<Option<Policy>, Failure> {
         let read = |path: &Path| source.read(path);
         if !self.policies.is_empty() {
             return Ok(Some(policy::load(&self.policies, &read)?));
@@ -105,10 +131,19 @@ impl Source<'_> {
             Self::Commits(commits) => commit_for(commits, file)?.has(file),
         }
     }
+}
+
+impl Files for Source<'_> {
+    fn list(&self, path: &Path) -> io::Result<Option<Vec<String>>> {
+        match self {
+            Self::Disk => Disk.list(path),
+            Self::Commits(commits) => commit_for(commits, path)?.list(path, MOST_FILES),
+        }
+    }
 
     fn read(&self, file: &Path) -> io::Result<String> {
         match self {
-            Self::Disk => files::read_text(file, LARGEST_FILE),
+            Self::Disk => Disk.read(file),
             Self::Commits(commits) => commit_for(commits, file)?.read_text(file, LARGEST_FILE),
         }
     }

@@ -41,6 +41,7 @@ impl Risks {
         let Some(plan) = read_plans(&json).pop() else { return Ok(Self::default()) };
         let plan = plan.map_err(Redactor::without_plan)?;
         let mut as_plan = Context::new(&plan, cx.policy, cx.intent);
+        as_plan.is_synthetic = true;
         as_plan.take_secrets_of(cx);
         let review = review(&as_plan, name, today)?;
         let is_about_code = |finding: &&Finding| {

@@ -1,4 +1,4 @@
-//! Reads a large JSON plan without keeping its `planned_values`: a quarter of the text, which no rule looks at.
+//! Reads a large JSON plan without keeping its `planned_values`: a quarter of the text, which only Rego looks at.
 //!
 //! That part is read apart from the rest, checked to be whole, and dropped. Anything out of the ordinary is left to the
 //! ordinary reader, which also has the words for what is wrong.
@@ -29,7 +29,10 @@ pub fn with_plan<T>(path: &Path, work: impl FnOnce(Plan<'_>) -> T) -> Option<T> 
     let (is_whole, plans) = rayon::join(move || is_json(&head[skipped]), || read_plans(&text));
     match <[_; 1]>::try_from(plans) {
         // Without changes, the planned values tell an empty plan from one that has lost them.
-        Ok([Ok(plan)]) if is_whole && !plan.changes.is_empty() => Some(work(plan)),
+        Ok([Ok(mut plan)]) if is_whole && !plan.changes.is_empty() => {
+            plan.json = None;
+            Some(work(plan))
+        }
         _ => None,
     }
 }

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use crate::os::{files, threads};
 use crate::plan::{LARGEST_PLAN, Plan, PlanError};
+use crate::policy::Policy;
 use crate::review::report::Skipped;
 use crate::value::counted;
 pub use find::name_of;
@@ -79,10 +80,12 @@ pub struct Batch<T, E> {
 impl<'r> Reader<'r> {
     /// Calls `work` on every plan, on all cores and with only those plans in memory. Outcomes keep the given order.
     ///
-    /// Whatever should have been a plan and is not, a wrong count included, is an outcome too.
+    /// Whatever should have been a plan and is not, a wrong count included, is an outcome too. `policy` decides how much
+    /// of a large plan is kept.
     pub fn each_plan<T: Send, E: From<InputError> + Send>(
         &self,
         arguments: &[PathBuf],
+        policy: &Policy,
         work: impl Fn(&Found<'_, '_>) -> Result<T, E> + Sync,
     ) -> Batch<T, E> {
         self.each_input(arguments, |input, is_alone| {
@@ -95,7 +98,7 @@ impl<'r> Reader<'r> {
                 }
                 vec![(name.clone(), result)]
             };
-            let outcomes = path.and_then(|path| large::with_plan(path, of_large));
+            let outcomes = path.filter(|_| policy.rego.is_none()).and_then(|path| large::with_plan(path, of_large));
             outcomes.unwrap_or_else(|| with_bytes(input, |file| self.plans_in(file, &work)))
         })
     }

@@ -71,10 +71,14 @@ pub fn list(folder: &Path, limit: usize) -> io::Result<Vec<String>> {
             found.push(steps.join("/"));
         }
         if found.len() > limit {
-            return Err(io::Error::other(format!("it holds more than the limit of {limit} files")));
+            return Err(too_many(limit));
         }
     }
     Ok(found)
+}
+
+pub fn too_many(limit: usize) -> io::Error {
+    io::Error::other(format!("it holds more than the limit of {limit} files"))
 }
 
 pub fn too_large(limit: u64) -> io::Error {

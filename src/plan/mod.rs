@@ -49,6 +49,8 @@ pub struct Plan<'a> {
     pub complete: Option<bool>,
     /// What only a saved plan knows, such as its targets and its sources.
     pub saved: Option<&'a SavedPlan>,
+    /// The text that it was read from, unless a part was left out.
+    pub json: Option<&'a str>,
     applyable: Option<bool>,
     variables: Entries<'a, wire::Variable<'a>>,
     sensitive_outputs: Vec<&'a RawValue>,
@@ -85,6 +87,14 @@ impl<'a> Plan<'a> {
     /// How many entries there are to look at, by which work on the plan is worth threads or not.
     pub fn size(&self) -> usize {
         self.changes.len() + self.drift.len()
+    }
+
+    /// All that `show -json` prints.
+    pub fn whole_json(&self) -> Result<Cow<'a, str>, String> {
+        match self.saved {
+            Some(saved) => saved.whole_json().map_err(|error| error.to_string()),
+            None => self.json.map(Cow::Borrowed).ok_or_else(|| "it was read without its `planned_values`".to_owned()),
+        }
     }
 
     pub fn change(&self, id: ChangeId) -> &Change<'a> {

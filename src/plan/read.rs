@@ -68,6 +68,7 @@ impl<'a> Plan<'a> {
             errored: document.errored == Some(true),
             complete: document.complete,
             saved: None,
+            json: Some(document.json),
             applyable: document.applyable,
             variables: document.variables,
         })

@@ -30,13 +30,17 @@ impl Mistake {
     }
 }
 
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, line, message } = self;
+        write!(f, "{file}{}: {message}", line.map(|line| format!(":{line}")).unwrap_or_default())
+    }
+}
+
 impl fmt::Display for PolicyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} has {}", self.subject, crate::value::counted(self.mistakes.len(), "mistake"))?;
-        for Mistake { file, line, message } in &self.mistakes {
-            write!(f, "\n  {file}{}: {message}", line.map(|line| format!(":{line}")).unwrap_or_default())?;
-        }
-        Ok(())
+        self.mistakes.iter().try_for_each(|mistake| write!(f, "\n  {mistake}"))
     }
 }
 

@@ -7,6 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use super::custom::CustomRule;
+use super::rego::RegoEntry;
 use super::{Approvers, Level, RuleId, TypeAttributes, Waiver};
 use crate::address::{NameGlob, Pattern};
 
@@ -42,6 +43,9 @@ pub struct PolicyFile {
     /// Rules of your own.
     #[serde(default)]
     pub custom: Vec<CustomRule>,
+    /// Policies in Rego, as conftest runs them.
+    #[serde(default)]
+    pub rego: Vec<RegoEntry>,
     /// Findings that are accepted. They stay visible in the report.
     #[serde(default)]
     pub waivers: Vec<Waiver>,

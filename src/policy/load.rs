@@ -11,6 +11,7 @@ use super::classes::Correction;
 use super::document::Document;
 use super::error::{Mistake, PolicyError, suggestion};
 use super::file::{PolicyFile, RuleSetting};
+use super::rego::{Files, Rego};
 use super::rule_id::is_later_rule;
 use super::{Level, Policy, RuleId, Waivers, validate};
 use crate::address::PatternSet;
@@ -25,6 +26,8 @@ const DEEPEST_EXTENDS: usize = 32;
 pub type ReadFile<'r> = &'r dyn Fn(&Path) -> io::Result<String>;
 
 /// The default policy with `paths` laid over it in order. A path may also be the name of a preset.
+///
+/// Its Rego is read by [`Policy::with_rego`].
 pub fn load(paths: &[PathBuf], read: ReadFile<'_>) -> Result<Policy, PolicyError> {
     merged(read_documents(paths, read)?)
 }
@@ -36,7 +39,7 @@ pub fn load_both(first: &Path, second: &Path, read: ReadFile<'_>) -> Result<Poli
     let alone = |path: &Path| load(&[path.to_owned()], read);
     let (one, other) = (alone(first)?, alone(second)?);
     let includes = |policy: &Policy, base: &Policy| base.files.iter().all(|file| policy.files.contains(file));
-    if includes(&one, &other) || one.digest == other.digest {
+    if includes(&one, &other) || one.digest == other.digest && one.rego_entries == other.rego_entries {
         return Ok(one);
     }
     if includes(&other, &one) {
@@ -54,6 +57,19 @@ pub fn load_both(first: &Path, second: &Path, read: ReadFile<'_>) -> Result<Poli
     both.lowered_blocks = one.lowered_blocks;
     both.lowered_blocks.retain(|rule| other.lowered_blocks.contains(rule));
     Ok(both)
+}
+
+impl Policy {
+    /// Reads and compiles the Rego that its entries name.
+    pub(crate) fn with_rego(mut self, files: &dyn Files) -> Result<Self, PolicyError> {
+        if !self.rego_entries.is_empty() {
+            let rego =
+                Rego::load(&self.rego_entries, files).map_err(|mistakes| PolicyError::about("the policy", mistakes))?;
+            self.digest = hex::encode(Sha256::digest(self.digest + &rego.digest));
+            self.rego = Some(rego);
+        }
+        Ok(self)
+    }
 }
 
 fn merged(documents: Vec<Document>) -> Result<Policy, PolicyError> {
@@ -156,6 +172,10 @@ fn merge(documents: Vec<Document>) -> Result<Policy, Mistake> {
         for (position, mut waiver) in file.waivers.into_iter().enumerate() {
             waiver.origin = origin("waivers", position);
             waivers.push(waiver);
+        }
+        for mut entry in file.rego {
+            entry.path = normalize(&Path::new(&document.name).with_file_name(&entry.path));
+            policy.rego_entries.push(entry);
         }
         policy.approvers.extend(file.approvers);
         policy.drift_ignore.extend(file.drift.ignore);

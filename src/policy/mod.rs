@@ -13,6 +13,7 @@ pub mod expectation;
 mod file;
 mod level;
 mod load;
+pub mod rego;
 mod rule_id;
 mod spelling;
 mod validate;
@@ -32,12 +33,13 @@ pub use validate::schema;
 pub use waiver::{Waiver, Waivers};
 
 use crate::address::PatternSet;
-use crate::os::files::{self, MIB};
+use crate::os::files::MIB;
 use crate::plan::Change;
 use crate::value::AttrPath;
 use catalogue::Class;
 use classes::Correction;
 use custom::CustomRule;
+use rego::{Disk, Files, Rego, RegoEntry};
 
 /// The name under which a policy is found without `--policy`.
 pub const FILE_NAME: &str = "plangate.toml";
@@ -55,6 +57,8 @@ pub struct Policy {
     pub(crate) protect: PatternSet,
     pub(crate) required_tags: Vec<String>,
     pub(crate) custom: Vec<CustomRule>,
+    pub(crate) rego_entries: Vec<RegoEntry>,
+    pub(crate) rego: Option<Rego>,
     pub(crate) waivers: Waivers,
     pub(crate) approvers: Vec<Approvers>,
     pub(crate) volatile: Vec<TypeAttributes>,
@@ -64,7 +68,7 @@ pub struct Policy {
     written: Vec<serde_json::Value>,
     /// The rules that block by default, and not here.
     pub(crate) lowered_blocks: Vec<RuleId>,
-    /// SHA-256 over what those say, whatever their comments and layout.
+    /// SHA-256 over what those say, whatever their comments and layout, and over the Rego.
     pub(crate) digest: String,
 }
 
@@ -75,19 +79,25 @@ impl Policy {
     /// Lists every mistake in the files and in what they extend.
     pub fn load<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Result<Self, PolicyError> {
         let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-        load(&paths, &|path| files::read_text(path, LARGEST_FILE))
+        load(&paths, &|path| Disk.read(path))?.with_rego(&Disk)
     }
 
     /// Lays one policy, given as TOML or JSON text, over the default policy. It reads no file.
     ///
     /// # Errors
-    /// Lists every mistake in the text. Extending anything but a preset is one.
+    /// Lists every mistake in the text. Naming Rego, or extending anything but a preset, is one.
     pub fn from_text(text: &str) -> Result<Self, PolicyError> {
         let read = |path: &Path| match path == Path::new(FILE_NAME) {
             true => Ok(text.trim_start_matches('\u{feff}').to_owned()),
             false => Err(std::io::Error::other("a policy given as text can extend only the presets")),
         };
-        load(&[FILE_NAME.into()], &read)
+        let policy = load(&[FILE_NAME.into()], &read)?;
+        if policy.rego_entries.is_empty() {
+            return Ok(policy);
+        }
+        let mistake =
+            error::Mistake::new(FILE_NAME, None, "a policy given as text cannot name Rego files; load it from a file");
+        Err(PolicyError::about("the policy", vec![mistake]))
     }
 
     fn empty() -> Self {
@@ -98,6 +108,8 @@ impl Policy {
             protect: PatternSet::default(),
             required_tags: Vec::new(),
             custom: Vec::new(),
+            rego_entries: Vec::new(),
+            rego: None,
             waivers: Waivers::default(),
             approvers: Vec::new(),
             volatile: Vec::new(),
@@ -108,9 +120,14 @@ impl Policy {
         }
     }
 
-    /// The ids of the built-in rules, then those of the custom ones.
+    /// The ids of the built-in rules, then those of the custom ones and of the Rego packages.
     pub(crate) fn rule_ids(&self) -> impl Iterator<Item = &str> {
-        RuleId::ALL.iter().map(|id| id.name()).chain(self.custom.iter().map(|rule| rule.id.as_str()))
+        let custom = self.custom.iter().map(|rule| rule.id.as_str());
+        RuleId::ALL.iter().map(|id| id.name()).chain(custom).chain(self.rego_checks().map(|check| check.id.as_str()))
+    }
+
+    pub(crate) fn rego_checks(&self) -> impl Iterator<Item = &rego::Check> {
+        self.rego.iter().flat_map(Rego::checks)
     }
 
     /// The built-in rule with this id, unless a custom rule has taken its place.

@@ -16,6 +16,7 @@ use super::file::{
     ReasonText, RuleIdText, SentenceText, TypeText, WhoText,
 };
 use super::load::is_preset;
+use super::rego::RULE_PREFIX;
 use super::rule_id::is_later_rule;
 use super::{RuleId, Who, approvers, spelling};
 use crate::address::NameGlob;
@@ -177,7 +178,8 @@ pub(super) fn across_files(documents: &[&Document]) -> Vec<Mistake> {
         mistakes.extend(levels_of_displaced_rules(document, &custom));
         mistakes.extend(approvers::mistakes(document, &rules));
         for (pointer, waiver) in document.members("/waivers") {
-            let Some(rule) = waiver["rule"].as_str() else { continue };
+            // Which packages there are is not known here. A waiver for none of them is reported as stale.
+            let Some(rule) = waiver["rule"].as_str().filter(|rule| !rule.starts_with(RULE_PREFIX)) else { continue };
             let is_custom = custom.contains(rule);
             let built_in = RuleId::from_name(rule).filter(|_| !is_custom);
             let message = if built_in.is_none() && !is_custom {

@@ -13,7 +13,7 @@ use crate::address::{Address, NameGlob, Pattern, PatternSet};
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Waiver {
-    /// The id of a built-in or custom rule.
+    /// The id of a built-in or custom rule, or "rego/PACKAGE".
     pub rule: String,
     /// An address pattern. Left out, the waiver is for a finding about the whole plan.
     #[serde(default)]

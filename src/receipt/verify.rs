@@ -297,8 +297,12 @@ fn objections(
     allow_subset: bool,
     today: Date,
 ) -> Result<Vec<Finding>, Refusal> {
-    let accepted: HashMap<_, Level> =
-        record.findings.iter().map(|found| ((&*found.rule, found.address.as_deref()), found.level)).collect();
+    // A Rego package may both deny and warn about one address.
+    let mut accepted: HashMap<_, Level> = HashMap::new();
+    for found in &record.findings {
+        let highest = accepted.entry((&*found.rule, found.address.as_deref())).or_insert(found.level);
+        *highest = found.level.max(*highest);
+    }
     let addresses = SafeAddresses::new(cx);
     let is_accepted = |finding: &Finding| {
         let rule = RuleId::from_name(&finding.rule);

@@ -3,7 +3,8 @@
 use super::table::page::{BOLD, Page};
 use super::{Options, defuse_log_commands};
 use crate::policy::custom::CustomRule;
-use crate::policy::{Policy, RuleId};
+use crate::policy::rego::{Check, RULE_PREFIX};
+use crate::policy::{Level, Policy, RuleId};
 use crate::rules::{Rule, rule};
 use crate::value;
 
@@ -14,6 +15,11 @@ pub fn list(policy: &Policy, options: Options) -> String {
     page.table(["Rule", "Level", "Raised when the plan"], RuleId::ALL.iter().map(row).collect());
     page.gap();
     page.table(["Custom rule", "Level", "Message"], policy.custom.iter().map(custom_row).collect());
+    if policy.rego.is_some() {
+        let rego_row = |check: &Check| [inert(&check.id), check.level.name().to_owned(), check.name.clone()];
+        page.gap();
+        page.table(["Rego package", "Level", "Rule"], policy.rego_checks().map(rego_row).collect());
+    }
     defuse_log_commands(page.finish())
 }
 
@@ -25,6 +31,7 @@ pub fn explain(id: &str, policy: &Policy, options: Options) -> Option<String> {
                 vec![format!("Raised when the plan {summary}."), (*detail).to_owned(), format!("Fix: {remedy}")];
             (policy.level(id), paragraphs)
         }
+        None if id.starts_with(RULE_PREFIX) => describe_package(id, policy)?,
         None => policy.custom.iter().find(|rule| rule.id == id).map(|rule| (rule.level, describe(rule)))?,
     };
     let mut page = Page::new(Options { width: options.width.or(Some(100)), ..options });
@@ -34,6 +41,14 @@ pub fn explain(id: &str, policy: &Policy, options: Options) -> Option<String> {
         page.paragraph(2, inert(&paragraph));
     }
     Some(defuse_log_commands(page.finish()))
+}
+
+/// With the highest level that it gives.
+fn describe_package(id: &str, policy: &Policy) -> Option<(Level, Vec<String>)> {
+    let checks = || policy.rego_checks().filter(|check| check.id == id);
+    let paragraphs =
+        checks().map(|check| format!("Each result of `{}` is a finding at level {}.", check.name, check.level.name()));
+    Some((checks().map(|check| check.level).max()?, paragraphs.collect()))
 }
 
 fn describe(rule: &CustomRule) -> Vec<String> {

@@ -49,8 +49,12 @@ impl Draft {
     }
 }
 
-/// `fingerprint` gives that of a change, or of the whole plan. An error is a custom rule that failed to evaluate.
-pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Text + Sync) -> Result<Vec<Draft>, Text> {
+/// `fingerprint` gives that of a change, or of the whole plan. An error is a custom or Rego rule that failed to evaluate.
+pub fn drafts(
+    cx: &Context<'_, '_>,
+    plan_name: &str,
+    fingerprint: impl Fn(Option<ChangeId>) -> Text + Sync,
+) -> Result<Vec<Draft>, Text> {
     let place = |violation: Violation, draft: &dyn Fn(Violation) -> Option<Draft>| {
         let change = violation.change;
         let mut draft = draft(violation)?;
@@ -69,7 +73,9 @@ pub fn drafts(cx: &Context<'_, '_>, fingerprint: impl Fn(Option<ChangeId>) -> Te
         violations.filter_map(|found| place(found, &draft)).collect::<Vec<_>>()
     });
     let mut drafts: Vec<_> = by_rule.into_iter().flatten().collect();
-    for (id, level, found) in rules::custom::check(cx).map_err(|error| cx.redactor.text(error))? {
+    let custom = rules::custom::check(cx).map_err(|error| cx.redactor.text(error))?;
+    let rego = rules::rego::check(cx, plan_name).map_err(|error| cx.redactor.text(error))?;
+    for (id, level, found) in custom.into_iter().chain(rego) {
         drafts.extend(place(found, &|found| Draft::new(id, level, found, &cx.redactor)));
     }
     codes::describe(cx, &mut drafts);

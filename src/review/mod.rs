@@ -108,7 +108,7 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         let position = change.and_then(|id| listed.binary_search_by_key(&id, |change| change.id).ok());
         position.map_or(&whole, |position| &changes[position].fingerprint).clone()
     };
-    let drafts = match findings::drafts(cx, fingerprint_of) {
+    let drafts = match findings::drafts(cx, name, fingerprint_of) {
         Ok(drafts) => drafts,
         Err(error) => return Reviewed::failed(name, error),
     };

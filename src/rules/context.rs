@@ -25,6 +25,8 @@ pub struct Context<'r, 'a> {
     pub causes: Causes<'r, 'a>,
     pub scope: Scope,
     pub locator: Locator<'r>,
+    /// Whether plangate made the plan up, from a part of another.
+    pub is_synthetic: bool,
     known: OnceLock<Known<'a>>,
     destructions: OnceLock<HashMap<ChangeId, Destruction>>,
     first_edition: OnceLock<Redactor>,
@@ -51,6 +53,7 @@ impl<'r, 'a> Context<'r, 'a> {
             causes,
             scope,
             locator,
+            is_synthetic: false,
             known,
             destructions,
             first_edition,

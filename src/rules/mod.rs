@@ -29,6 +29,7 @@ mod protection_weakened;
 mod public_access;
 mod public_ingress;
 mod reasons;
+pub mod rego;
 pub mod rename_destroys;
 mod required_tags;
 pub mod root_removed;

@@ -252,6 +252,20 @@ impl Redactor {
         Text::new(Redacted(if cuts.is_empty() { text } else { without(&text, &joined(cuts), false) }))
     }
 
+    /// A sentence into which a policy may have written any value, bare or as part of a whole object.
+    pub fn text_with_values(&self, text: &str) -> Text {
+        let mut cuts = self.known.copies.in_value(text);
+        let mut start = 0;
+        for word in text.split_inclusive(|c: char| !c.is_alphanumeric()) {
+            let bare = word.trim_end_matches(|c: char| !c.is_alphanumeric());
+            cuts.extend(self.known.copies.is_secret(bare).then_some(start..start + bare.len()));
+            start += word.len();
+        }
+        let has_dumped_value = text.contains("\": ") || text.contains(['\\', '\n']);
+        cuts.extend(if has_dumped_value { self.known.parts(text) } else { self.known.parts_of_prose(text) });
+        Text::new(Redacted(without(text, &joined(cuts), false)))
+    }
+
     /// Text that comes from no plan's values: a file's name, an error, a policy's or a forge's words.
     ///
     /// It loses the credentials that their form gives away. Copies of a plan's secrets are not known here.

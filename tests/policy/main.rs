@@ -15,6 +15,8 @@ mod later_rules;
 mod layers;
 mod mistakes;
 mod policy_test;
+#[cfg(feature = "rego")]
+mod rego;
 mod waivers;
 
 use serde_json::{Value, json};
@@ -47,4 +49,12 @@ fn check_in(folder: &Folder, dir: &str, arguments: &[&str]) -> support::Run {
     let mut command = folder.plangate();
     command.current_dir(folder.path().join(dir)).args(["check", "plan.json", "--format", "json"]).args(arguments);
     support::Run::of(&command.output().unwrap())
+}
+
+#[cfg(not(feature = "rego"))]
+#[test]
+fn a_build_without_rego_refuses_a_policy_that_has_some() {
+    let folder = with_policy("[[rego]]\npath = 'policy'\n");
+    folder.write("policy/main.rego", "package main\n");
+    folder.check(&database_deleted(), &[]).exits(1).says("built without its `rego` feature");
 }

@@ -65,7 +65,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     } else {
         let examine =
             |name: &str, plan: &crate::plan::Plan<'_>| drift::examine(name, plan, None, &policy, &baseline, today);
-        let batch = args.input.each_plan(&args.paths, |found| Ok(examine(found.name, found.plan)));
+        let batch = args.input.each_plan(&args.paths, &policy, |found| Ok(examine(found.name, found.plan)));
         destinations.spare("the plan", args.paths.iter().chain(&batch.files))?;
         let report = drift::conclude(reports(batch.outcomes), None, Vec::new(), &baseline, today);
         DriftReport { skipped: batch.skipped, ..report }

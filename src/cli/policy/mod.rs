@@ -25,12 +25,14 @@ pub enum Command {
         #[command(flatten)]
         source: PolicyArgs,
     },
-    /// Review a folder of plans and compare the findings with those expected
+    /// Review a folder of plans and compare the findings with those expected, and run the Rego tests
     #[command(after_help = "Example:
   plangate policy test policy-tests/
 
 A test is NAME/plan.json with NAME/expect.json, or NAME.json with NAME.expect.json:
   {\"version\": 1, \"verdict\": \"block\", \"findings\": [{\"rule\": \"my-rule\", \"address\": \"aws_instance.web\"}]}
+
+Each `test_` rule in the policy's Rego, or in the folder's, is a test too.
 
 Exit codes: 0 all passed, 1 a test could not run or there is none, 3 a test failed.")]
     Test {
@@ -51,7 +53,7 @@ pub fn run(command: Command) -> Result<Exit, Failure> {
             source.policies.extend(files);
             validate(&source)?;
         }
-        Command::Test { dir, source } => return test::run(&dir, &source.load()?),
+        Command::Test { dir, source } => return test::run(&dir, source),
         Command::Schema => terminal::print(&format!("{:#}\n", policy::schema()))?,
     }
     Ok(Exit::Fine)
@@ -79,6 +81,10 @@ fn validate(source: &PolicyArgs) -> Result<(), Failure> {
         counted(policy.custom.len(), "custom rule"),
         counted(policy.waivers.all().len(), "waiver"),
     );
+    if let Some(rego) = &policy.rego {
+        let (rules, files) = (counted(rego.checks().count(), "rule"), counted(rego.files.len(), "file"));
+        text += &format!("Its Rego has {rules} to evaluate, from {files}.\n");
+    }
     for displaced in policy.custom.iter().filter_map(|rule| RuleId::from_name(&rule.id)) {
         let id = displaced.name();
         text += &format!("The custom rule `{id}` takes the place of the built-in one. Rename it to have both.\n");

@@ -1,4 +1,5 @@
-//! `plangate policy test`: reviews a folder of plans and compares the findings with those expected.
+//! `plangate policy test`: reviews a folder of plans and compares the findings with those expected, and runs the
+//! tests that are written in Rego.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -7,12 +8,14 @@ use std::sync::Arc;
 use walkdir::WalkDir;
 
 use crate::address::PatternSet;
+use crate::cli::policy_source::PolicyArgs;
 use crate::cli::{Exit, Failure, terminal};
 use crate::os::clock::today;
 use crate::os::files;
 use crate::plan::LARGEST_PLAN;
 use crate::plan::read_plans;
 use crate::policy::expectation::{Expectation, ExpectedFinding};
+use crate::policy::rego::{Disk, Files, TestResult, is_module};
 use crate::policy::{LARGEST_FILE, Level, Policy};
 use crate::render::defuse_log_commands;
 use crate::review::report::{Finding, PlanReport};
@@ -28,16 +31,23 @@ struct Case {
     expectation: PathBuf,
 }
 
-pub fn run(folder: &Path, policy: &Policy) -> Result<Exit, Failure> {
+/// A test's name, and how its result differs from the expected one.
+type Outcome = (String, Result<Vec<String>, Failure>);
+
+pub fn run(folder: &Path, mut source: PolicyArgs) -> Result<Exit, Failure> {
+    let files = Disk.list(folder).ok().flatten().unwrap_or_default();
+    if files.iter().any(|name| !name.starts_with('.') && is_module(Path::new(name))) {
+        source.rego.push(folder.to_owned());
+    }
     let (mut exits, mut lines) = (Vec::new(), Vec::new());
-    for case in find_cases(folder)? {
-        let (exit, word, details) = match case.differences(policy) {
+    for (name, differences) in outcomes(folder, &source.load()?)? {
+        let (exit, word, details) = match differences {
             Ok(differences) if differences.is_empty() => (Exit::Fine, "ok", differences),
             Ok(differences) => (Exit::Refused, "FAIL", differences),
             Err(failure) => (Exit::Failed, "ERROR", failure.to_string().lines().map(str::to_owned).collect()),
         };
         exits.push(exit);
-        lines.push(format!("{word:6}{}", case.name));
+        lines.push(format!("{word:6}{name}"));
         lines.extend(details.iter().map(|detail| format!("      {detail}")));
     }
     let [passed, failed, broken] =
@@ -49,6 +59,29 @@ pub fn run(folder: &Path, policy: &Policy) -> Result<Exit, Failure> {
     ]);
     terminal::print(&defuse_log_commands(lines.iter().map(|line| format!("{}\n", inert(line))).collect()))?;
     Ok(exits.into_iter().max().unwrap_or(Exit::Failed))
+}
+
+fn outcomes(folder: &Path, policy: &Policy) -> Result<Vec<Outcome>, Failure> {
+    let in_rego: Vec<_> = policy.rego.iter().flat_map(|rego| rego.run_tests(&Disk)).map(of_rego_test).collect();
+    let mut cases = find_cases(folder)?;
+    // Then the plans are there for the Rego tests to read.
+    if !in_rego.is_empty() && !cases.iter().any(|case| case.expectation.exists()) {
+        cases.clear();
+    }
+    if cases.is_empty() && in_rego.is_empty() {
+        return Err(Failure::new(format!(
+            "{} holds no tests; a test is NAME/plan.json with NAME/expect.json beside it, such as \
+             {{\"version\": 1, \"verdict\": \"pass\", \"findings\": []}}, or a `test_` rule in Rego",
+            folder.display()
+        )));
+    }
+    Ok(cases.iter().map(|case| (case.name.clone(), case.differences(policy))).chain(in_rego).collect())
+}
+
+fn of_rego_test(TestResult { name, origin, passed }: TestResult) -> Outcome {
+    let differences =
+        passed.map(|passed| if passed { Vec::new() } else { vec![format!("{origin}: it does not hold")] });
+    (name, differences.map_err(|mistake| Failure::new(mistake.to_string())))
 }
 
 /// Either half of a pair makes a case, so that a missing half is an error and not a test that never runs.
@@ -75,13 +108,6 @@ fn find_cases(folder: &Path) -> Result<BTreeSet<Case>, Failure> {
             plan: path.with_file_name(plan),
             expectation: path.with_file_name(expectation),
         });
-    }
-    if cases.is_empty() {
-        return Err(Failure::new(format!(
-            "{} holds no tests; a test is NAME/plan.json with NAME/expect.json beside it, such as \
-             {{\"version\": 1, \"verdict\": \"pass\", \"findings\": []}}",
-            folder.display()
-        )));
     }
     Ok(cases)
 }

@@ -43,6 +43,27 @@ impl<'r> Snapshot<'r> {
         Ok(self.entry(path)?.is_some())
     }
 
+    /// The files below a folder, by their paths from there. `None` if `path` is a file.
+    pub fn list(&self, path: &Path, limit: usize) -> io::Result<Option<Vec<String>>> {
+        let folder = self.path_inside(path)?;
+        if !folder.is_empty() && self.has(path)? {
+            return Ok(None);
+        }
+        let missing = |_| io::Error::other(format!("it is not in `{}`", self.reference));
+        let listing = line(&self.root, &["ls-tree", "-r", "-z", &format!("{}:{folder}", self.id)]).map_err(missing)?;
+        let mut names = Vec::new();
+        for (about, name) in listing.split('\0').filter_map(|entry| entry.split_once('\t')) {
+            if about.contains(" commit ") {
+                return Err(io::Error::other(format!(
+                    "`{name}` is a submodule, whose files are not in `{}`",
+                    self.reference
+                )));
+            }
+            names.push(name.to_owned());
+        }
+        if names.len() > limit { Err(files::too_many(limit)) } else { Ok(Some(names)) }
+    }
+
     fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
         let name = self.path_inside(path)?;
         let listing = line(&self.root, &["--literal-pathspecs", "ls-tree", &self.id, "--", &name]);

@@ -92,7 +92,7 @@ impl<'a, E: Deserialize<'a> + Send> Scan<'a, E> {
                 let (json, after) = self.rest.split_at(length);
                 match recognise::check_is_plan(&document, json) {
                     Err(error @ (PlanError::OtherJson | PlanError::EventStream)) => self.pass_over(error),
-                    checked => self.found.push(checked.map(|()| document)),
+                    checked => self.found.push(checked.map(|()| Document { json, ..document })),
                 }
                 self.rest = after;
             }

@@ -22,6 +22,9 @@ pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(dese
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a, E: Deserialize<'de>"))]
 pub struct Document<'a, E> {
+    /// The whole object, as it was written.
+    #[serde(skip)]
+    pub json: &'a str,
     pub format_version: Option<Borrowed<'a>>,
     pub terraform_version: Option<Borrowed<'a>>,
     pub timestamp: Option<&'a RawValue>,

@@ -10,7 +10,7 @@ use super::codes::{self, Action, Stored};
 use super::engine::Engine;
 use super::error::Unknown;
 use super::json::{Known, Mask, Part, part};
-use super::providers::Providers;
+use super::providers::{Providers, source_address};
 use super::schema::Shape;
 use super::{Gaps, SavedPlanError, msgpack, wire};
 use crate::address::{Address, Mode, ModulePath};
@@ -23,6 +23,7 @@ const NO_CHANGE: SavedPlanError = SavedPlanError::Damaged("an entry has no chang
 struct Entry<'a> {
     address: &'a str,
     previous_address: Option<&'a str>,
+    provider_name: Option<&'a str>,
     deposed: Option<&'a str>,
     action_reason: Option<&'a str>,
     change: Transition<'a>,
@@ -123,6 +124,7 @@ impl<'p> Changes<'p> {
         part(&Entry {
             address: &entry.address,
             previous_address: unless_empty(&entry.previous_address),
+            provider_name: source_address(&entry.provider),
             deposed: unless_empty(&entry.deposed),
             action_reason: codes::reason(entry.reason, self.engine.dialect),
             change: Transition {

@@ -18,8 +18,10 @@ mod providers;
 mod schema;
 mod sources;
 mod state;
+mod whole;
 mod wire;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use prost::Message;
@@ -37,6 +39,7 @@ use providers::Providers;
 pub struct SavedPlan {
     /// The plan as JSON, with the value of every root variable.
     pub json: String,
+    is_from_engine: bool,
     pub gaps: Gaps,
     pub is_refresh_only: bool,
     /// The arguments of `-target`.
@@ -77,6 +80,7 @@ impl SavedPlan {
         };
         let mut saved = Self {
             json: String::new(),
+            is_from_engine: false,
             gaps: Gaps::default(),
             is_refresh_only: codes::is_refresh_only(plan.mode)?,
             targets: std::mem::take(&mut plan.targets),
@@ -100,6 +104,15 @@ impl SavedPlan {
 
     /// Takes the engine's own JSON instead, which has no gaps.
     pub fn with_engine_json(self, json: String) -> Self {
-        Self { json, gaps: Gaps::default(), ..self }
+        Self { json, is_from_engine: true, gaps: Gaps::default(), ..self }
+    }
+
+    /// The JSON with the parts that no built-in rule reads.
+    pub fn whole_json(&self) -> Result<Cow<'_, str>, SavedPlanError> {
+        if self.is_from_engine {
+            Ok(Cow::Borrowed(&self.json))
+        } else {
+            whole::complete(&self.json, &self.sources).map(Cow::Owned)
+        }
     }
 }

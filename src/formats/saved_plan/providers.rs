@@ -31,10 +31,14 @@ impl Providers {
 
     /// A later major version may have made any attribute sensitive.
     fn table(&self, provider: &str) -> Option<&'static Table> {
-        let (_, quoted) = provider.rsplit_once("provider[\"")?;
-        let name = last_part(quoted.split('"').next()?);
+        let name = last_part(source_address(provider)?);
         Table::of(name).filter(|table| self.0.get(name).copied() <= major(table.version()))
     }
+}
+
+/// The `HOST/NAMESPACE/NAME` in a provider as [`Providers::resource`] takes it.
+pub fn source_address(provider: &str) -> Option<&str> {
+    provider.rsplit_once("provider[\"")?.1.split('"').next()
 }
 
 fn last_part(address: &str) -> &str {

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::SavedPlanError;
 use super::error::Unknown;
 use super::json::{Known, Mask, Part, part};
-use super::providers::Providers;
+use super::providers::{Providers, source_address};
 use crate::address::{Address, Key, Mode};
 use crate::config::Dialect;
 use crate::value::{AttrPath, DEEPEST, Entries, Kind, Step, Value, ValueError};
@@ -80,6 +80,7 @@ struct Object<'a> {
     mode: &'a str,
     #[serde(rename = "type")]
     type_name: &'a str,
+    provider_name: Option<&'a str>,
     deposed_key: Option<&'a str>,
     tainted: bool,
     values: Known<'a>,
@@ -130,6 +131,7 @@ fn object(
         address: address.to_string(),
         mode: &resource.mode,
         type_name: &resource.type_name,
+        provider_name: source_address(&resource.provider),
         deposed_key: instance.deposed.as_deref(),
         tainted: instance.status.as_deref() == Some("tainted"),
         values: Known(&values),

@@ -30,7 +30,7 @@ const fn exception(pointer: &'static str, describe: fn(&Json) -> String) -> List
     List { added: |_| Looser, removed: |_| NoLooser, ..guard(pointer, describe) }
 }
 
-pub const LISTS: [List; 9] = [
+pub const LISTS: [List; 10] = [
     guard("/protect", |pattern| format!("the protection of {}", quoted(pattern))),
     guard("/stateful/add", |types| format!("{} as a type that holds data", quoted(types))),
     exception("/stateful/remove", |types| format!("{} as a type that holds no data", quoted(types))),
@@ -44,6 +44,8 @@ pub const LISTS: [List; 9] = [
         edited: custom_rule_edited,
         ..guard("/custom", |rule| format!("the custom rule {}", quoted(&rule["id"])))
     },
+    // An entry beside others can add exceptions to their packages, which shows in the files that it brings.
+    guard("/rego", |entry| format!("the Rego in {}", quoted(&entry["path"]))),
     List { editable: &["reason", "expires"], edited: waiver_edited, ..exception("/waivers", waiver) },
     List { editable: &["who", "count"], edited: approvers_edited, ..exception("/approvers", approvers) },
     exception("/drift/ignore", |entry| format!("{} as drift to ignore", quoted(&entry["attributes"]))),

@@ -44,6 +44,7 @@ pub fn amendments(old: &Policy, new: &Policy) -> Vec<Amendment> {
         amendments.extend(list.compare(&written_at(old, list.pointer), &written_at(new, list.pointer)));
     }
     amendments.extend(order_of_classes(old, new));
+    amendments.extend(rego_files(old, new));
     amendments.extend(other_keys(old, new));
     amendments.sort_by_key(|amendment| amendment.effect);
     amendments
@@ -86,6 +87,24 @@ fn order_of_classes(old: &Policy, new: &Policy) -> Option<Amendment> {
 fn kept_in<'c>(corrections: &'c [Correction], other: &[Correction]) -> Vec<&'c Correction> {
     let other: HashSet<_> = other.iter().collect();
     corrections.iter().filter(|correction| other.contains(correction)).collect()
+}
+
+/// Even a new file may let more through, with an exception or another case of a helper.
+fn rego_files(old: &Policy, new: &Policy) -> Vec<Amendment> {
+    let [old, new] = [old, new].map(|policy| policy.rego.as_ref().map(|rego| rego.files.clone()).unwrap_or_default());
+    let mut amendments = Vec::new();
+    for file in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+        let (effect, verb) = match (old.get(file), new.get(file)) {
+            (before, after) if before == after => continue,
+            _ if old.is_empty() => (Effect::NoLooser, "adds"),
+            (None, _) => (Effect::Looser, "adds"),
+            (_, None) => (Effect::Looser, "removes"),
+            _ => (Effect::Looser, "edits"),
+        };
+        let written = new.get(file).cloned().unwrap_or_default();
+        amendments.push(Amendment { effect, words: format!("{verb} {}", code(file)), written });
+    }
+    amendments
 }
 
 fn other_keys(old: &Policy, new: &Policy) -> Vec<Amendment> {

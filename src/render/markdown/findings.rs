@@ -1,5 +1,7 @@
 //! The findings that do not decide the verdict, and the blocks and waivers to paste.
 
+use std::collections::HashSet;
+
 use super::Inline::Line;
 use super::layout::{Layout, Risk};
 use crate::policy::Level;
@@ -76,7 +78,9 @@ pub fn suggested_waivers<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let opening = "Add this to `plangate.toml` and give the reason. Each waiver covers one exact change.\n\n```toml\n";
     let section = layout.page.folded("If it is meant: the waivers to paste", opening, "```\n");
     let waivers = subject.objections().map(|found| &found.finding.suggested_waiver).filter(|lines| !lines.is_empty());
-    for (position, lines) in waivers.enumerate() {
+    // One waiver covers all that a Rego package says about a change.
+    let mut given = HashSet::new();
+    for (position, lines) in waivers.filter(|lines| given.insert(*lines)).enumerate() {
         layout.offer(section, Risk::Detail, move || {
             format!("{}{}", if position == 0 { "" } else { "\n" }, fenced(lines))
         });

@@ -17,6 +17,7 @@ use super::report::Finding;
 use crate::os::threads;
 use crate::plan::ChangeId;
 use crate::policy::RuleId;
+use crate::policy::rego::RULE_PREFIX;
 use crate::rules::Context;
 use crate::value::Text;
 
@@ -75,7 +76,9 @@ pub(super) fn describe(cx: &Context<'_, '_>, drafts: &mut [Draft]) {
     for draft in drafts {
         let Some(subject) = subjects.get(&draft.change) else { continue };
         // The message tells apart the findings about one plan, and says all that may be said of a hidden value.
-        let needs_message = draft.change.is_none() || subject.hidden.is_some();
+        // One Rego package may also say several things about one change.
+        let needs_message =
+            draft.change.is_none() || subject.hidden.is_some() || draft.finding.rule.starts_with(RULE_PREFIX);
         // This one counts the objects in the state, which other pull requests change.
         let is_steady = *draft.finding.rule != *RuleId::MassDestroy.name();
         draft.subject = match needs_message && is_steady {

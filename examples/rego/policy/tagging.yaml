@@ -1,0 +1,3 @@
+tagging:
+  types: [aws_instance]
+  required: [Owner]
