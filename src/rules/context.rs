@@ -62,7 +62,11 @@ impl<'r, 'a> Context<'r, 'a> {
 
     /// The planned object, with all that can be found out about the values that the plan leaves unknown.
     pub fn best_known<'c>(&'c self, change: &'c Change<'a>) -> &'c Value<'a> {
-        self.known.get_or_init(|| Known::gather(self)).object(change)
+        self.known().object(change)
+    }
+
+    pub fn known(&self) -> &Known<'a> {
+        self.known.get_or_init(|| Known::gather(self))
     }
 
     /// The class of this very change: that of its type, unless it destroys and its values or company say otherwise.

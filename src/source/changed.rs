@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use crate::config::{Tree, is_module_file};
+use super::trace::{EditedFiles, Outline, Site, Tracer};
+use crate::address::Address;
+use crate::config::{Files, Tree, is_module_file};
 
 #[derive(Debug, Default)]
 pub struct ChangedFiles(pub BTreeSet<PathBuf>);
@@ -20,6 +22,23 @@ impl ChangedFiles {
         tree.own_modules().any(|module| self.under(&module.folder).any(|file| is_source_in(&module.folder, file)))
             || self.under(folder).any(|file| is_values(file))
             || self.0.iter().any(|file| is_included(file))
+    }
+
+    /// Whether an argument of one of these instances reads any, as through `templatefile` or a module's `source_path`.
+    pub fn are_read_by<'a>(
+        &self,
+        mut instances: impl Iterator<Item = &'a Address>,
+        tree: &Tree,
+        files: &dyn Files,
+        plan: &dyn Outline,
+    ) -> bool {
+        let (plain, mut reading) = (Tracer::new(Some(tree), plan), Tracer::new(Some(tree), plan));
+        reading.edited_files = Some(EditedFiles::new(tree.folder(), self, files, "changed file"));
+        let reads_one = |instance: &Address| {
+            let site = Site { module: &instance.module.0, block: &instance.into(), key: instance.key.as_ref() };
+            plain.arguments(site).digest() != reading.arguments(site).digest()
+        };
+        !self.0.is_empty() && instances.any(reads_one)
     }
 
     /// Those that are `path` or inside it.

@@ -19,4 +19,4 @@ pub use edited_lines::EditedLines;
 pub use edits::{Base, Edits, Sides};
 pub use places::{Place, locate};
 pub use term::{Read, Term, Terms};
-pub use trace::{OPAQUE, Outline, Tracer};
+pub use trace::{OPAQUE, Objects, Outline, Tracer};

@@ -39,7 +39,7 @@ pub enum Term {
 /// A reference to a resource or a data source.
 #[derive(Clone)]
 pub struct Read {
-    /// Has no instance key; a module key that is not known is `[*]`.
+    /// Has no instance key, unless the tracer has the plan's objects; a module key that is not known is `[*]`.
     pub resource: Arc<Address>,
     /// The instance key, if the resource has keys, and then the attribute path. `None` is a step that is not known.
     pub steps: Vec<Option<String>>,

@@ -46,7 +46,7 @@ pub fn named_under(key: &str, value: &Value) -> Option<Names> {
         | "users" | "selects" => Names::Entries,
         "says" | "instead" | "what" | "kind" | "opens" | "governs" | "without_sources" | "defaults" | "runs" | "is"
         | "covered_by" | "unless_holder" | "on" | "off" | "from" | "to" | "worse" | "words" | "forever" | "unset"
-        | "stateful" | "disruptive" | "or_within" | "within_source" => Names::Nothing,
+        | "stateful" | "disruptive" | "or_within" | "within_source" | "form" => Names::Nothing,
         _ if value.is_bool() || value.is_integer() => Names::Nothing,
         _ => return None,
     })

@@ -23,7 +23,8 @@ pub fn check(provider: &str, folder: &Table, schema: &Schema) -> Vec<String> {
         if section == "renames.in_place" {
             checker.check_types(&whole, entries);
         }
-        for table in tables(entries) {
+        // The lists have no data sources.
+        for table in tables(entries).into_iter().filter(|table| !table.contains_key("data_sources")) {
             let entry = whole.inner(table, schema);
             checker.check_names(&whole, &entry);
             checker.check_every_type_is_served(&entry);

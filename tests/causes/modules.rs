@@ -32,6 +32,17 @@ fn an_edit_to_a_file_that_a_module_is_pointed_at_explains_its_readers() {
 }
 
 #[test]
+fn a_branch_that_lacks_an_edit_to_such_a_file_is_behind() {
+    for (edited, advice) in [("src/app.py", "Update the branch"), ("docs/a.md", "merged earlier")] {
+        let folder = Folder::new();
+        folder.write("main.tf", CALL.replace("size    = 5", "source_path = \"src\""));
+        folder.write("src/app.py", "1").commit().tool("git", &["branch", "work"]);
+        folder.write(edited, "2").commit().tool("git", &["checkout", "-q", "work"]);
+        folder.check(&in_module(["local.hash", "var.name"]), &["--since", "main"]).says(advice);
+    }
+}
+
+#[test]
 fn any_argument_may_feed_a_policy_document_of_a_module_without_sources() {
     let mut plan = in_module(["data.aws_iam_policy_document.this.json", "data.aws_region.this.name"]);
     let resources = &mut plan["configuration"]["root_module"]["module_calls"]["m"]["module"]["resources"];

@@ -62,7 +62,11 @@ fn default_tags_are_found_in_either_syntax() {
     folder
         .write("tfplan", saved_plan("terraform-1.15-aws-blocks"))
         .write("plan.json", shown_json("terraform-1.15-aws-blocks"));
-    folder.write("plangate.toml", "version = 1\n[rules]\nrequired-tags = { level = \"review\", tags = [\"owner\"] }\n");
+    folder.write(
+        "plangate.toml",
+        "version = 1\n[rules]\nrequired-tags = { level = \"review\", tags = [\"owner\"] }\n\
+         unknown-security-attribute = \"off\"\n",
+    );
     let [saved, json] = ["tfplan", "plan.json"].map(|file| folder.run_without_engines(&format!("check {file} --json")));
     assert_eq!(saved.findings(), json.findings());
     saved.never_says("Created without");

@@ -36,8 +36,25 @@ fn a_public_document_blocks_and_a_narrow_or_denying_one_passes() {
     is_quiet_on(&on_bucket(&with(&reading("*"), &json!({"effect": "Deny"}))));
     let service = json!({"principals": [{"type": "Service", "identifiers": ["cloudfront.amazonaws.com"]}]});
     is_quiet_on(&on_bucket(&with(&reading("*"), &service)));
+}
+
+#[test]
+fn an_unknown_pattern_passes_only_if_it_names_something_new() {
+    let from = |origin: &str, reader: &str, statement: &Value| {
+        let mut plan = deferred(statement, new_policy(reader));
+        plan["resource_changes"].as_array_mut().unwrap().insert(0, create(origin, json!({"arn": UNKNOWN})));
+        let arn = reference(&format!("{origin}.arn"));
+        let blocks = plan["configuration"]["root_module"]["resources"].as_array_mut().unwrap();
+        let document = blocks.iter_mut().find(|block| block["mode"] == "data").unwrap();
+        document["expressions"] = json!({"statement": [{"resources": arn, "condition": [{"values": arn}]}]});
+        plan
+    };
     let pinned = json!({"condition": [{"test": "ArnEquals", "variable": "aws:SourceArn", "values": [UNKNOWN]}]});
-    is_quiet_on(&on_bucket(&with(&reading("*"), &pinned)));
+    let whole_service = json!({"actions": ["s3:*"], "resources": [UNKNOWN]});
+    for (reader, statement) in [(BUCKET_POLICY, with(&reading("*"), &pinned)), ("aws_iam_policy.a", whole_service)] {
+        is_quiet_on(&from("aws_s3_bucket.a", reader, &statement));
+        raises_on(&from("terraform_data.a", reader, &statement), UNDECIDED);
+    }
 }
 
 #[test]
@@ -179,24 +196,10 @@ fn a_pending_google_policy_is_judged_by_its_bindings() {
 }
 
 #[test]
-fn a_principal_in_a_dynamic_block_passes_unless_pending_text_is_within_reach() {
-    let with_text_in = |module: &str| {
-        let mut plan = plan(&[
-            create("aws_iam_role.a", json!({"arn": UNKNOWN})),
-            create(&format!("{module}terraform_data.a"), json!({"input": UNKNOWN, "output": UNKNOWN})),
-            pending(&format!("module.bucket.{DOCUMENT}"), &json!({"statement": [reading(UNKNOWN)]})),
-            new_policy(&format!("module.bucket.{BUCKET_POLICY}")),
-        ]);
-        let expressions = json!({"policy": reference(&format!("{DOCUMENT}.json"))});
-        plan["configuration"]["root_module"]["module_calls"] = json!({"bucket": {"module": {"resources": [
-            {"mode": "data", "type": "aws_iam_policy_document", "name": "a"},
-            {"mode": "managed", "type": "aws_s3_bucket_policy", "name": "a", "expressions": expressions},
-        ]}}});
-        plan
-    };
-    is_quiet_on(&with_text_in("module.function."));
-    raises_on(&with_text_in("module.bucket."), UNDECIDED);
-    raises_on(&with_text_in(""), UNDECIDED);
+fn an_unknown_principal_in_a_dynamic_block_is_undecided() {
+    let mut plan = deferred(&reading(UNKNOWN), new_policy(BUCKET_POLICY));
+    plan["resource_changes"].as_array_mut().unwrap().insert(0, create("aws_iam_role.a", json!({"arn": UNKNOWN})));
+    raises_on(&plan, UNDECIDED).says("check it instead of its JSON");
 }
 
 #[test]

@@ -3,8 +3,10 @@
 
 mod deferred_documents;
 mod denials;
+mod holes;
 mod iam_wildcard;
 mod openings;
+mod pending_values;
 mod privilege_granted;
 mod public_access;
 mod public_ingress;

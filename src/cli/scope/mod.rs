@@ -73,6 +73,7 @@ impl Declared {
             // The unit's file has been parsed to find its sources, so this cannot fail anew.
             mocked_inputs: mocked_inputs(&finder.checkout, &sources.folder).unwrap_or_default(),
             tree: Some(sources.tree),
+            checkout: Some(finder.checkout.clone()),
             ..declared.clone()
         };
         let Some(merge_base) = &self.merge_base else {
@@ -91,7 +92,9 @@ impl Declared {
         let files: Sides<Arc<dyn Files>> = Sides { old: merge_base.clone(), new: Arc::new(finder.checkout.clone()) };
         let mut base = Base::load(files, &sources.tree, &sources.folder, Arc::clone(&merge_base.changed))
             .map_err(|error| Failure::new(format!("--since: comparing with the merge base: {error}")))?;
-        let is_behind = merge_base.ahead.touch(&sources.tree, &sources.folder);
+        let changed = found.plan.changed().map(|change| &change.address);
+        let is_behind = merge_base.ahead.touch(&sources.tree, &sources.folder)
+            || merge_base.ahead.are_read_by(changed, &sources.tree, &finder.checkout, found.plan);
         let mut tree = Arc::clone(&sources.tree);
         if let Some(whole) = finder.whole_tree(&tree, found.plan) {
             base.tree = base.tree.with_remote_modules(&whole);

@@ -25,6 +25,7 @@ pub const DENIALS: Table<Denial> = Table::under("exposure.denials");
 /// Statements that refuse rights.
 pub const DENY_STATEMENTS: Table<Denial> = Table::under("exposure.deny_statements");
 pub const WATCHED: Table<Watched> = Table::under("exposure.watched");
+pub const PENDING: Table<Pending> = Table::under("exposure.pending");
 pub const TAGS: Table<Tagging> = Table::under("exposure.tags");
 
 /// What a provider says about access outside the tables.
@@ -255,4 +256,19 @@ pub struct Vocabulary {
     pub text_sources: Vec<String>,
     /// Attributes that say what is granted, not what it is granted on.
     pub grant_attributes: Vec<String>,
+}
+
+/// Attributes that are known only after apply, and can only be the name or the address of one thing.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pending {
+    /// Instead of `types`, the types of the data sources that it is about.
+    pub data_sources: Vec<String>,
+    /// Dotted paths. One with a wildcard fits only top-level attributes that the sources do not set.
+    pub attributes: Vec<String>,
+    /// What the value looks like. `{}` is the part that is not known, and `{name}` is the object's attribute `name`.
+    pub form: Option<String>,
+    pub may_be_empty: bool,
+    /// It names nothing, and is only known to hold no quote.
+    pub is_random: bool,
 }

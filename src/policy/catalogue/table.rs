@@ -84,6 +84,7 @@ mod tests {
             parse_all(&exposure::DENIALS),
             parse_all(&exposure::DENY_STATEMENTS),
             parse_all(&exposure::WATCHED),
+            parse_all(&exposure::PENDING),
             parse_all(&exposure::TAGS),
             parse_all(&losses::PARENT),
             parse_all(&losses::PROTECTION),

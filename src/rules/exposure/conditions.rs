@@ -29,9 +29,11 @@ impl<'v> Condition<'v> {
         self.operator.is_empty() || self.key.is_empty()
     }
 
-    /// Whether it limits callers to addresses that are unknown until apply.
-    pub fn has_unknown_range(&self) -> bool {
-        self.operator.contains("ipaddress") && self.values.iter().any(Value::is_unknown)
+    /// Whether it is unknown, or has an unknown value that may be a wildcard, every address or either flag.
+    pub fn may_admit_anyone(&self) -> bool {
+        let may_be_wide =
+            self.allows_wildcards() || self.operator.contains("ipaddress") || self.operator.contains("bool");
+        self.is_undecided() || may_be_wide && self.values.iter().any(Value::is_unknown)
     }
 
     /// Whether it ties callers to an organization, and so to its accounts.

@@ -41,12 +41,24 @@ impl<'c, 'r, 'a> Identities<'c, 'r, 'a> {
         Self { cx, pending, with_pending_text, above_pending_text }
     }
 
-    /// Whether what is unknown at a dotted path of `reader` can only come from identities.
+    /// Whether the unknown principal at a dotted path of `reader` can only come from identities.
+    ///
+    /// The plan does not record what is in a dynamic block, so a principal in one may be anybody.
     pub fn are_named_at(&self, reader: &Change<'_>, dotted: &str) -> bool {
         let dotted = reader.wrapping_attribute(dotted).unwrap_or(dotted);
+        let sources = sources_of(self.cx.plan, &reader.address, dotted);
+        sources.is_some_and(|sources| self.give_names(reader, dotted, &sources))
+    }
+
+    /// Whether the unknown resources or values at a dotted path of `reader` can only be the names of pending things.
+    pub fn are_things_at(&self, reader: &Change<'_>, dotted: &str) -> bool {
         let sources = sources_of(self.cx.plan, &reader.address, dotted).unwrap_or_else(|| vec![Source::Hidden]);
+        self.give_names(reader, dotted, &sources)
+    }
+
+    fn give_names(&self, reader: &Change<'_>, dotted: &str, sources: &[Source<'_>]) -> bool {
         let mut found = Found::default();
-        self.sort(reader, &sources, &mut found);
+        self.sort(reader, sources, &mut found);
         if found.other {
             return false;
         }
@@ -61,7 +73,7 @@ impl<'c, 'r, 'a> Identities<'c, 'r, 'a> {
     fn may_read_pending_text(&self, reader: &Change<'_>, attribute: &str) -> bool {
         let module = reader.address.module.0.as_slice();
         let awaits_text = || {
-            let awaited = self.cx.causes.waits_on(reader, attribute);
+            let awaited = self.cx.causes.waits_on_by_plan(reader, attribute);
             awaited.iter().any(|address| gives_any_text(address.mode, &address.type_name))
         };
         self.above_pending_text.contains(module)
@@ -118,7 +130,7 @@ pub fn gives_identity(reader: &Change<'_>, mode: Mode, type_name: &str) -> bool 
     !gives_any_text(mode, type_name) && (mode == Mode::Managed && is_same_provider || is_listed_source)
 }
 
-fn gives_any_text(mode: Mode, type_name: &str) -> bool {
+pub fn gives_any_text(mode: Mode, type_name: &str) -> bool {
     let name = if mode == Mode::Data { format!("data.{type_name}") } else { type_name.to_owned() };
     providers_of(type_name).any(|provider| is_listed(&provider.exposure.vocabulary.text_sources, &name))
 }

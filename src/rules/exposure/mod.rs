@@ -6,6 +6,7 @@ pub mod conditions;
 pub mod denials;
 mod documents;
 pub mod firewall;
+mod foresight;
 pub mod grants;
 pub mod guards;
 pub mod identities;

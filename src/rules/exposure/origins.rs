@@ -51,12 +51,20 @@ pub fn written(cx: &Context<'_, '_>, change: &Change<'_>, dotted: &str) -> Writt
 /// The objects with pending changes or reads that an attribute takes its value from.
 pub fn origins<'r, 'a>(cx: &Context<'r, 'a>, change: &Change<'_>, dotted: &str) -> Vec<&'r Change<'a>> {
     let attribute = root(dotted);
-    let traced = cx.causes.waits_on(change, change.wrapping_attribute(attribute).unwrap_or(attribute));
+    let traced = cx.causes.waits_on_by_plan(change, change.wrapping_attribute(attribute).unwrap_or(attribute));
     let mut found: Vec<_> = traced.iter().filter_map(|address| cx.plan.find(address)).collect();
     if found.is_empty() {
         found = referenced(cx, change, dotted);
     }
     found
+}
+
+/// As [`origins`], for a message: the sources on disk see through locals too.
+pub fn awaited<'r, 'a>(cx: &Context<'r, 'a>, change: &Change<'_>, dotted: &str) -> Vec<&'r Change<'a>> {
+    let attribute = root(dotted);
+    let traced = cx.causes.waits_on(change, change.wrapping_attribute(attribute).unwrap_or(attribute));
+    let found: Vec<_> = traced.iter().filter_map(|address| cx.plan.find(address)).collect();
+    if found.is_empty() { origins(cx, change, dotted) } else { found }
 }
 
 /// The pending objects of the same module that the attribute's own expression names.

@@ -14,6 +14,8 @@ use super::exposure::{catalogued, denials, gravest_of_each_change, guards, leave
 use super::{Context, Rule, Violation, iam_wildcard};
 use crate::policy::catalogue::exposure::{ADMIN, DENY_STATEMENTS, LIMITS, POLICIES, PRIVILEGES};
 use crate::value::{AttrPath, Value};
+pub(super) use statements::has_powerful_actions;
+pub(super) use tokens::WEB_IDENTITY;
 
 const TRUST_POLICY: &str = "assume_role_policy";
 

@@ -95,6 +95,13 @@ fn new_accounts(
     grants
 }
 
+/// Whether the statement is, or on every resource would be, a finding of this rule.
+pub fn has_powerful_actions(statement: &Statement<'_>, words: &Vocabulary) -> bool {
+    let whole_services = words.core_services.iter().map(|service| format!("{service}:*"));
+    let mut powerful = whole_services.chain(words.escalating_actions.iter().cloned());
+    powerful.any(|action| statement.actions.texts().any(|pattern| wildcard_matches(pattern, &action)))
+}
+
 fn escalations(
     cx: &Context<'_, '_>,
     policy: &'static PolicyAttribute,

@@ -10,7 +10,7 @@ use crate::rules::exposure::statements::{Statement, each_policy};
 use crate::rules::public_access::policies::audience;
 use crate::value::Value;
 
-const WEB_IDENTITY: &str = "sts:AssumeRoleWithWebIdentity";
+pub const WEB_IDENTITY: &str = "sts:AssumeRoleWithWebIdentity";
 /// Every token for AWS has this audience, so it picks out nobody.
 const COMMON_AUDIENCE: &str = "sts.amazonaws.com";
 /// How the subjects of CI systems start whose next part is one repository or project.

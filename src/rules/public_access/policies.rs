@@ -64,7 +64,7 @@ fn trusts_issuer(statement: &Statement<'_>, issuer: &str) -> bool {
 }
 
 /// Whether a statement denies its actions to all but a known few, which makes an open Allow beside it private.
-fn is_fence(statement: &Statement<'_>, words: &Vocabulary) -> bool {
+pub fn is_fence(statement: &Statement<'_>, words: &Vocabulary) -> bool {
     statement.denies
         && (statement.names_everyone() || statement.has_not_principal)
         && !statement.actions.is_inverted

@@ -3,6 +3,7 @@
 //! Declarations come from the sources where they are at hand, and otherwise from the plan's [`Outline`] of them.
 
 mod files;
+mod objects;
 mod progress;
 mod scope;
 mod symbols;
@@ -10,15 +11,17 @@ mod symbols;
 use std::borrow::Cow;
 use std::cell::{Ref, RefCell};
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use files::EditedFiles;
+pub use objects::Objects;
 use progress::Progress;
 use symbols::Named;
 
 use super::term::{Term, Terms};
 use crate::address::{Address, Key, Mode, ModuleStep};
-use crate::config::{BlockId, Lookup, Tree};
+use crate::config::{BlockId, Checkout, Lookup, Tree};
 use crate::lang::{Expr, Value};
 use crate::value::{AttrPath, Step, hash_of};
 
@@ -43,6 +46,9 @@ pub struct Tracer<'s> {
     /// Root variables whose values are not to be taken from the plan.
     pub(super) variables: HashMap<String, Value>,
     pub(super) edited_files: Option<EditedFiles<'s>>,
+    objects: Option<&'s dyn Objects>,
+    /// The files that may be read, and the root module's folder among them.
+    disk: Option<(&'s Checkout, &'s Path)>,
     terms: RefCell<Terms>,
     progress: RefCell<Progress>,
 }
@@ -58,7 +64,7 @@ pub(super) struct Site<'e> {
 impl<'s> Tracer<'s> {
     pub fn new(tree: Option<&'s Tree>, outline: &'s dyn Outline) -> Self {
         let (variables, terms, progress) = Default::default();
-        Self { tree, outline, variables, edited_files: None, terms, progress }
+        Self { tree, outline, variables, edited_files: None, objects: None, disk: None, terms, progress }
     }
 
     pub fn terms(&self) -> Ref<'_, Terms> {
@@ -197,7 +203,8 @@ impl<'s> Tracer<'s> {
         self.terms.borrow_mut().add(term)
     }
 
-    fn term(&self, value: &Value) -> Option<Arc<Term>> {
+    /// What `value` stands for, if it is a hole.
+    pub fn term(&self, value: &Value) -> Option<Arc<Term>> {
         self.terms.borrow().get(value).cloned()
     }
 }

@@ -38,6 +38,8 @@ impl<'t, 's> SiteScope<'t, 's> {
         match (repetition.entries(), key.as_str()) {
             (Some(entries), Some(name)) => entries.get(name).cloned().ok_or_else(|| error!("there is no such key")),
             (None, _) if matches!(repetition.type_of(), Type::Set(_)) => Ok(key),
+            // A plan does not say that a list of an object is a set, but `for_each` takes no list.
+            (None, Some(_)) if self.tracer.objects.is_some() && repetition.items().is_some() => Ok(key),
             _ => Ok(self.member(&repetition, &key)),
         }
     }
@@ -45,6 +47,9 @@ impl<'t, 's> SiteScope<'t, 's> {
     fn read(&self, mode: Mode, type_name: &str, name: &str) -> Value {
         let module = ModulePath(self.site.module.to_vec());
         let resource = Address { module, mode, type_name: type_name.to_owned(), name: name.to_owned(), key: None };
+        if self.tracer.objects.is_some() {
+            return self.tracer.need(Named::Resource(resource));
+        }
         let query = self.tracer.query(&resource, None);
         let read = Read { resource: Arc::new(resource), steps: Vec::new(), computed_keys: Vec::new(), query };
         self.tracer.add(Term::Read(read))
@@ -86,7 +91,7 @@ impl<'t, 's> SiteScope<'t, 's> {
                 });
                 key.map_or_else(|| member.clone(), |key| tracer.outputs(caller, call, Some(key), output.as_deref()))
             }
-            Some(Term::Each { member, .. }) => member.clone(),
+            Some(Term::Each { member, .. }) if tracer.objects.is_none() => member.clone(),
             _ => tracer.add(Term::of(Operation::Member, &[collection.clone(), key.clone()])),
         }
     }
@@ -130,7 +135,15 @@ impl Scope for SiteScope<'_, '_> {
         })
     }
 
+    fn read_file(&self, path: &str) -> Result<Option<Arc<[u8]>>> {
+        Ok(self.tracer.file_on_disk(path))
+    }
+
     fn call(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
+        let is_on_disk = |path: &Value| path.as_str().is_some_and(|path| self.tracer.file_on_disk(path).is_some());
+        if matches!(name, "file" | "templatefile") && arguments.first().is_some_and(is_on_disk) {
+            return None;
+        }
         let unevaluated = || self.tracer.call(name, arguments.to_vec());
         if name.starts_with("file") || name == "templatefile" {
             let edited = self.tracer.result_from_edited_file(name, arguments);
@@ -148,6 +161,9 @@ impl Scope for SiteScope<'_, '_> {
 
     fn derive(&self, operation: Operation<'_>, operands: &[Value]) -> Option<Value> {
         let tracer = self.tracer;
+        if tracer.objects.is_some() && !matches!(operation, Operation::Member | Operation::AnyKey | Operation::Splat) {
+            return tracer.decide(operation, operands).or_else(|| Some(tracer.add(Term::of(operation, operands))));
+        }
         let first = operands.first().and_then(|first| tracer.term(first));
         let each = |keys: &Value, member| tracer.add(Term::Each { keys: keys.clone(), member });
         let with_operands = |first: Value, rest: &[Value]| tracer.add(Term::of(operation, &[&[first], rest].concat()));

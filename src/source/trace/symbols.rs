@@ -1,12 +1,12 @@
 //! The named values of a module instance, and how each is defined.
 
+use super::objects::{by_key, keys_of};
 use super::{Site, Tracer};
 use crate::address::{Address, Key, Mode, ModuleStep};
 use crate::config::{BlockId, Lookup};
-use crate::lang::{Data, Edition, Expr, Mark, Value};
+use crate::lang::{Edition, Expr, Mark, Value};
 use crate::source::term::Term;
 
-const MOST_INSTANCES: usize = 100_000;
 /// The data sources that only put their own arguments together, and so are mostly made of dynamic blocks.
 const DOCUMENT_ENDINGS: [&str; 4] = ["_policy_document", "google_iam_policy", "cloudinit_config", "archive_file"];
 
@@ -25,6 +25,8 @@ pub(super) enum Named {
     Repetition(Instance, BlockId),
     /// All that a module is given.
     Inputs(Instance),
+    /// The planned instances of a resource.
+    Resource(Address),
 }
 
 impl Tracer<'_> {
@@ -45,6 +47,7 @@ impl Tracer<'_> {
                 written.or_else(|| self.enabled(site)).unwrap_or_default()
             }
             Named::Inputs(module) => self.inputs(module),
+            Named::Resource(resource) => self.objects.map(|it| self.resource(it, resource)).unwrap_or_default(),
         }
     }
 
@@ -114,8 +117,13 @@ impl Tracer<'_> {
         let given = given.filter(|value| !value.is_null() || self.flag(own, "nullable") != Some(false));
         let value = given.or_else(|| self.written(own, "default")).unwrap_or_default();
         let convert = |kind: &Expr| Edition::Terraform.convert(&value, &kind.to_type(Edition::Terraform).ok()?).ok();
-        let converted = self.expression(module, own.block, "type").and_then(|kind| convert(&kind));
-        self.marked_as_declared(own, converted.unwrap_or(value))
+        let converted = match self.expression(module, own.block, "type").map(|kind| convert(&kind)) {
+            Some(Some(converted)) => converted,
+            // It would lack the defaults of its optional attributes.
+            Some(None) if self.objects.is_some() => self.add(Term::Hidden(0)),
+            _ => value,
+        };
+        self.marked_as_declared(own, converted)
     }
 
     fn output(&self, module: &[ModuleStep], name: &str) -> Value {
@@ -123,7 +131,7 @@ impl Tracer<'_> {
         let value = self.marked_as_declared(site, self.written(site, "value").unwrap_or_default());
         // Another version of a remote module may give another value. Its own modules change only along with it.
         let is_read_by_us = self.tree.is_some_and(|tree| tree.own_steps(module) + 1 == module.len());
-        match is_read_by_us.then(|| self.origin(module)).flatten() {
+        match (is_read_by_us && self.objects.is_none()).then(|| self.origin(module)).flatten() {
             Some(origin) => self.call("output", vec![origin, value]),
             None => value,
         }
@@ -141,15 +149,8 @@ impl Tracer<'_> {
     fn instances(&self, caller: &[ModuleStep], call: &str, output: Option<&str>) -> Value {
         let repetition = self.repetition(caller, &BlockId::Call(call.to_owned()));
         let outputs = |key| self.outputs(caller, call, Some(key), output);
-        if let Some(count) = repetition.to_index().ok().filter(|count| *count <= MOST_INSTANCES) {
-            return Value::tuple((0..count as u64).map(|index| outputs(Key::Index(index))).collect());
-        }
-        let keys: Option<Vec<&str>> = match &repetition.data {
-            Data::Set(members) => members.iter().map(Value::as_str).collect(),
-            _ => repetition.entries().map(|entries| entries.keys().map(String::as_str).collect()),
-        };
-        if let Some(keys) = keys {
-            return Value::object(keys.iter().map(|&key| (key.to_owned(), outputs(Key::Name(key.into())))).collect());
+        if let Some(keys) = keys_of(&repetition) {
+            return by_key(keys, repetition.to_index().is_ok(), outputs);
         }
         let (caller, call, output) = (caller.to_vec(), call.to_owned(), output.map(str::to_owned));
         self.add(Term::Instances { caller, call, output, member: outputs(Key::Any), keys: repetition })

@@ -36,6 +36,7 @@ pub struct Causes<'r, 'a> {
     /// What feeds each traced change.
     feeds: Vec<(NodeId, ChangeId)>,
     awaited: Awaited<'r>,
+    awaited_by_plan: Awaited<'r>,
 }
 
 pub struct Cause {
@@ -80,7 +81,8 @@ impl<'r, 'a> Causes<'r, 'a> {
         for change in plan.changes.iter().filter(is_traced) {
             trace_back(plan, change.id, &mut linker, &mut causes, &mut feeds);
         }
-        Self { plan, causes, drifted, graph: linker.graph, feeds, awaited: awaited(seen, intent.sources()) }
+        let (awaited_by_plan, awaited) = (awaited(seen.clone(), None), awaited(seen, intent.sources()));
+        Self { plan, causes, drifted, graph: linker.graph, feeds, awaited, awaited_by_plan }
     }
 
     /// The cause of a replacement, or of a traced change that follows from another.
@@ -96,6 +98,12 @@ impl<'r, 'a> Causes<'r, 'a> {
     /// The objects whose pending changes keep a top-level attribute unknown.
     pub fn waits_on(&self, change: &Change<'_>, attribute: &str) -> Vec<Address> {
         (self.awaited)(change.id, attribute).into_iter().map(|id| self.plan.change(id).address.clone()).collect()
+    }
+
+    /// As [`Self::waits_on`] without the sources on disk, which may be stale and so must decide no verdict.
+    pub fn waits_on_by_plan(&self, change: &Change<'_>, attribute: &str) -> Vec<Address> {
+        let awaited = (self.awaited_by_plan)(change.id, attribute);
+        awaited.into_iter().map(|id| self.plan.change(id).address.clone()).collect()
     }
 
     /// For each change, the nearest of `starts` that it is or follows from, by any of its attributes.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::address::PatternSet;
-use crate::config::Tree;
 use crate::config::terragrunt::MockedInput;
+use crate::config::{Checkout, Tree};
 use crate::source::Base;
 
 /// What is known about a plan from outside it. The default is nothing.
@@ -12,6 +12,8 @@ use crate::source::Base;
 pub struct Intent {
     pub targets: Arc<PatternSet>,
     pub tree: Option<Arc<Tree>>,
+    /// The files around those sources, such as their templates.
+    pub checkout: Option<Checkout>,
     /// What `--since` compares the sources with.
     pub base: Option<Arc<Base>>,
     /// Empty unless the plan is that of a Terragrunt unit.

@@ -2,76 +2,89 @@
 
 use std::collections::BTreeMap;
 
-use crate::rules::exposure::known::NEW_IDENTITY;
+use crate::plan::Change;
+use crate::rules::exposure::identities::Identities;
+use crate::rules::exposure::known::NEW_NAME;
 use crate::value::{Kind, Value};
 
-/// Tells whether the unknown names at a dotted path of the data source are those of new identities.
-type AreIdentities<'f> = &'f dyn Fn(&str) -> bool;
+const LISTS: [(&str, &str); 4] =
+    [("sid", "Sid"), ("actions", "Action"), ("not_actions", "NotAction"), ("not_resources", "NotResource")];
 
-const LISTS: [(&str, &str); 5] = [
-    ("sid", "Sid"),
-    ("actions", "Action"),
-    ("not_actions", "NotAction"),
-    ("resources", "Resource"),
-    ("not_resources", "NotResource"),
-];
-
-pub fn statements(document: &Value<'_>, are_identities: AreIdentities<'_>) -> Vec<Value<'static>> {
-    let has_new_identities = names_new_identities(document, "statement.principals.identifiers", are_identities);
-    document.get("statement").one_or_many().iter().map(|block| statement(block, has_new_identities)).collect()
+/// Which unknown parts of a document can only be the names of pending things.
+#[derive(Clone, Copy, Default)]
+pub struct Names {
+    principals: bool,
+    resources: bool,
+    condition_values: bool,
 }
 
-pub fn bindings(document: &Value<'_>, are_identities: AreIdentities<'_>) -> Vec<Value<'static>> {
-    let has_new_identities = names_new_identities(document, "binding.members", are_identities);
+impl Names {
+    pub fn of(document: &Change<'_>, identities: &Identities<'_, '_, '_>) -> Self {
+        let is_open = |dotted: &str| document.after().select(dotted).into_iter().any(Value::has_unknown);
+        let are_identities = |dotted: &str| is_open(dotted) && identities.are_named_at(document, dotted);
+        let are_things = |dotted: &str| is_open(dotted) && identities.are_things_at(document, dotted);
+        Self {
+            principals: are_identities("statement.principals.identifiers") || are_identities("binding.members"),
+            resources: are_things("statement.resources"),
+            condition_values: are_things("statement.condition.values"),
+        }
+    }
+}
+
+/// The statements of one of AWS's documents, or the bindings of one of Google's.
+pub fn statements(document: &Value<'_>, new: Names) -> Vec<Value<'static>> {
     let binding = |block: &Value<'_>| {
-        let members = Kind::List(names(block.get("members"), has_new_identities)).into();
+        let members = Kind::List(identities(block.get("members"), new.principals)).into();
         Value::object([("role", owned(block.get("role"))), ("members", members)])
     };
-    document.get("binding").one_or_many().iter().map(binding).collect()
-}
-
-fn names_new_identities(document: &Value<'_>, dotted: &str, are_identities: AreIdentities<'_>) -> bool {
-    document.select(dotted).into_iter().any(Value::has_unknown) && are_identities(dotted)
+    let statements = document.get("statement").one_or_many().iter().map(|block| statement(block, new));
+    statements.chain(document.get("binding").one_or_many().iter().map(binding)).collect()
 }
 
 fn owned(value: &Value<'_>) -> Value<'static> {
     value.clone().into_owned()
 }
 
-fn statement(block: &Value<'_>, has_new_identities: bool) -> Value<'static> {
+fn statement(block: &Value<'_>, new: Names) -> Value<'static> {
     let effect = block.get("effect");
+    // With principals, a resource has to be compared with those that were open before.
+    let names_resources = new.resources && block.get("principals").is_empty() && block.get("not_principals").is_empty();
     let mut fields = vec![
         ("Effect", if effect.is_empty() { Kind::String("Allow".into()).into() } else { owned(effect) }),
-        ("Principal", principals(block.get("principals"), has_new_identities)),
+        ("Principal", principals(block.get("principals"), new.principals)),
         ("NotPrincipal", principals(block.get("not_principals"), false)),
-        ("Condition", conditions(block.get("condition"))),
+        ("Resource", Kind::List(names(block.get("resources"), names_resources)).into()),
+        ("Condition", conditions(block.get("condition"), new.condition_values)),
     ];
     fields.extend(LISTS.map(|(argument, field)| (field, owned(block.get(argument)))));
     Value::object(fields)
 }
 
-fn principals(blocks: &Value<'_>, has_new_identities: bool) -> Value<'static> {
+fn principals(blocks: &Value<'_>, are_new: bool) -> Value<'static> {
     let mut by_kind: BTreeMap<String, Vec<Value<'static>>> = BTreeMap::new();
     for block in blocks.one_or_many() {
         let kind = block.get("type").as_str().unwrap_or_default();
-        by_kind.entry(kind.to_owned()).or_default().extend(names(block.get("identifiers"), has_new_identities));
+        by_kind.entry(kind.to_owned()).or_default().extend(identities(block.get("identifiers"), are_new));
     }
     Value::object(by_kind.into_iter().map(|(kind, names)| (kind, Kind::List(names).into())))
 }
 
 /// A list that is unknown as a whole stays so: functions such as `compact` hide its known members too.
-fn names(list: &Value<'_>, has_new_identities: bool) -> Vec<Value<'static>> {
-    let is_new_identity = |name: &Value<'_>| name.is_unknown() && has_new_identities && !list.is_unknown();
+fn identities(list: &Value<'_>, are_new: bool) -> Vec<Value<'static>> {
+    names(list, are_new && !list.is_unknown())
+}
+
+fn names(list: &Value<'_>, are_new: bool) -> Vec<Value<'static>> {
     let name =
-        |name: &Value<'_>| if is_new_identity(name) { Kind::String(NEW_IDENTITY.into()).into() } else { owned(name) };
+        |it: &Value<'_>| if it.is_unknown() && are_new { Kind::String(NEW_NAME.into()).into() } else { owned(it) };
     list.one_or_many().iter().map(name).collect()
 }
 
-fn conditions(blocks: &Value<'_>) -> Value<'static> {
+fn conditions(blocks: &Value<'_>, are_new: bool) -> Value<'static> {
     let mut by_operator: BTreeMap<String, BTreeMap<String, Vec<Value<'static>>>> = BTreeMap::new();
     for block in blocks.one_or_many() {
         let [operator, key] = ["test", "variable"].map(|name| block.get(name).as_str().unwrap_or_default().to_owned());
-        let values = block.get("values").one_or_many().iter().map(owned);
+        let values = names(block.get("values"), are_new && !operator.to_ascii_lowercase().contains("ipaddress"));
         by_operator.entry(operator).or_default().entry(key).or_default().extend(values);
     }
     let keys = |keys: BTreeMap<String, Vec<Value<'static>>>| {

@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use super::is_document;
 use crate::address::{Address, ModulePath};
 use crate::plan::{Action, Change, ConfigModule, Plan};
-use crate::rules::Context;
 use crate::rules::exposure::references::{Source, sources_of};
 
 /// For each module, the one pending document that can only be reached through the one local that policies name.
@@ -39,22 +38,9 @@ impl Locals {
         Self(behind_local)
     }
 
-    /// The documents that a local of `module` gives to an attribute. Empty if that cannot be told.
-    pub fn documents(
-        &self,
-        cx: &Context<'_, '_>,
-        module: &ModulePath,
-        reader: &Change<'_>,
-        attribute: &str,
-    ) -> Vec<Address> {
-        // With the sources at hand, the tracing of causes sees through locals.
-        if cx.intent.sources().is_some() {
-            let awaited = cx.causes.waits_on(reader, attribute);
-            if !awaited.is_empty() && awaited.iter().all(is_document) {
-                return awaited;
-            }
-        }
-        self.0.get(module).cloned().into_iter().collect()
+    /// The document that a local of `module` gives to a policy, if that can be told.
+    pub fn document(&self, module: &ModulePath) -> Option<&Address> {
+        self.0.get(module)
     }
 }
 

@@ -10,19 +10,23 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::identities::Identities;
-use super::known::is_in_document;
+use super::known::statements_key;
 use super::references::{Source, sources_of};
 use super::statements::statements_of;
 use crate::address::{Address, Mode, ModulePath};
 use crate::plan::{Action, Change, ChangeId, StateObject};
 use crate::rules::Context;
 use crate::value::{Kind, Value};
+use arguments::Names;
 use locals::Locals;
 
 const AWS_DOCUMENT: &str = "aws_iam_policy_document";
 const GOOGLE_DOCUMENT: &str = "google_iam_policy";
 /// The attributes in which a document gives its text.
-const TEXTS: [&str; 3] = ["json", "minified_json", "policy_data"];
+pub const TEXTS: [&str; 3] = ["json", "minified_json", "policy_data"];
+/// The arguments that a document is written from.
+pub const INPUTS: [&str; 6] =
+    ["statement", "binding", "source_policy_documents", "source_json", "override_policy_documents", "override_json"];
 /// Past these, the rest of a policy is unknown. No cloud accepts one of that size.
 const MOST_STATEMENTS: usize = 500;
 const MOST_INSTANCES: usize = 32;
@@ -56,7 +60,7 @@ fn unknown() -> Value<'static> {
     Kind::Unknown.into()
 }
 
-fn is_document(address: &Address) -> bool {
+pub fn is_document(address: &Address) -> bool {
     address.mode == Mode::Data && [AWS_DOCUMENT, GOOGLE_DOCUMENT].contains(&address.type_name.as_str())
 }
 
@@ -75,14 +79,14 @@ impl<'c, 'r, 'a> Documents<'c, 'r, 'a> {
     /// The policy that an unknown attribute will hold, if it comes from documents.
     pub fn read_by(&self, reader: &Change<'_>, attribute: &str) -> Option<Value<'static>> {
         let gathered = self.gather_at(reader, attribute, 0);
-        let list_name = if is_in_document(attribute) { "bindings" } else { "Statement" };
+        let list_name = statements_key(attribute);
         gathered.has_document.then(|| Value::object([(list_name, Kind::List(gathered.into_statements()).into())]))
     }
 
     fn gather_at(&self, reader: &Change<'_>, attribute: &str, depth: usize) -> Gathered {
         let written_as = reader.wrapping_attribute(attribute).unwrap_or(attribute);
         let sources = sources_of(self.cx.plan, &reader.address, written_as).unwrap_or_default();
-        self.gather(&sources, &Reader { change: reader, attribute: written_as, depth })
+        self.gather(&sources, &Reader { change: reader, depth })
     }
 
     fn gather(&self, sources: &[Source<'_>], reader: &Reader<'_, '_>) -> Gathered {
@@ -111,10 +115,9 @@ impl<'c, 'r, 'a> Documents<'c, 'r, 'a> {
 
     fn add_local(&self, module: &ModulePath, reader: &Reader<'_, '_>, gathered: &mut Gathered) {
         let locals = self.locals.get_or_init(|| Locals::new(self.cx.plan, self.readers));
-        let documents = locals.documents(self.cx, module, reader.change, reader.attribute);
-        gathered.has_unknown |= documents.is_empty();
-        for document in &documents {
-            self.add_documents(document, reader, gathered);
+        match locals.document(module) {
+            Some(document) => self.add_documents(document, reader, gathered),
+            None => gathered.has_unknown = true,
         }
     }
 
@@ -174,26 +177,10 @@ impl<'c, 'r, 'a> Documents<'c, 'r, 'a> {
         statements
     }
 
-    /// The source documents, then the document's own statements, then the overrides. A later `Sid` replaces an earlier.
     fn merged(&self, document: &Change<'_>, depth: usize) -> Statements {
         let identities = self.identities.get_or_init(|| Identities::new(self.cx));
-        let are_identities = |dotted: &str| identities.are_named_at(document, dotted);
-        if document.type_name() == GOOGLE_DOCUMENT {
-            return arguments::bindings(document.after(), &are_identities);
-        }
-        let mut statements = self.included(document, "source_policy_documents", depth);
-        statements.extend(self.included(document, "source_json", depth));
-        replace_by_sid(&mut statements, arguments::statements(document.after(), &are_identities));
-        for attribute in ["override_policy_documents", "override_json"] {
-            let overrides = self.included(document, attribute, depth);
-            // A list that is unknown as a whole may leave out some of the documents that it names.
-            if document.after().get(attribute).is_unknown() {
-                statements.extend(overrides);
-            } else {
-                replace_by_sid(&mut statements, overrides);
-            }
-        }
-        capped(statements)
+        let own = arguments::statements(document.after(), Names::of(document, identities));
+        merge(document, own, |attribute| self.included(document, attribute, depth))
     }
 
     fn included(&self, document: &Change<'_>, attribute: &str, depth: usize) -> Statements {
@@ -210,11 +197,44 @@ impl<'c, 'r, 'a> Documents<'c, 'r, 'a> {
     }
 }
 
-/// The attribute whose expression is being followed, and how many documents lie between it and the resource.
+/// The object whose expression is being followed, and how many documents lie between it and the resource.
 struct Reader<'c, 'a> {
     change: &'c Change<'a>,
-    attribute: &'c str,
     depth: usize,
+}
+
+/// The policy of a pending document whose [`INPUTS`] have these values, the documents that it includes among them.
+pub fn written_by(document: &Change<'_>, inputs: &Value<'_>) -> Value<'static> {
+    let included = |attribute: &str| {
+        let mut gathered = Gathered::default();
+        for text in inputs.get(attribute).one_or_many() {
+            match text.kind() {
+                Kind::Map(_) => gathered.add_policy(text),
+                _ => gathered.add_value(text),
+            }
+        }
+        gathered.into_statements()
+    };
+    let statements = merge(document, arguments::statements(inputs, Names::default()), included);
+    let attribute = if document.type_name() == GOOGLE_DOCUMENT { "policy_data" } else { "json" };
+    Value::object([(statements_key(attribute), Kind::List(statements).into())])
+}
+
+/// The source documents, then the document's `own` statements, then the overrides. A later `Sid` replaces an earlier.
+fn merge(document: &Change<'_>, own: Statements, included: impl Fn(&str) -> Statements) -> Statements {
+    let mut statements = included("source_policy_documents");
+    statements.extend(included("source_json"));
+    replace_by_sid(&mut statements, own);
+    for attribute in ["override_policy_documents", "override_json"] {
+        let overrides = included(attribute);
+        // A list that is unknown as a whole may leave out some of the documents that it names.
+        if document.after().get(attribute).is_unknown() {
+            statements.extend(overrides);
+        } else {
+            replace_by_sid(&mut statements, overrides);
+        }
+    }
+    capped(statements)
 }
 
 fn is_argument(attribute: &str) -> bool {
@@ -224,16 +244,18 @@ fn is_argument(attribute: &str) -> bool {
 impl Gathered {
     fn add_value(&mut self, value: &Value<'_>) {
         match (value.kind(), value.embedded_json()) {
-            (_, Some(policy)) => {
-                self.has_document = true;
-                let members = statements_of(&policy).into_iter().chain(policy.get("bindings").items());
-                self.statements.extend(members.map(|statement| statement.clone().into_owned()));
-            }
+            (_, Some(policy)) => self.add_policy(&policy),
             (Kind::Unknown, _) => self.has_unknown = true,
             (Kind::List(_) | Kind::Map(_), _) => value.children().for_each(|member| self.add_value(member)),
             (Kind::String(text), _) if !text.is_empty() => self.has_other_text = true,
             _ => {}
         }
+    }
+
+    fn add_policy(&mut self, policy: &Value<'_>) {
+        self.has_document = true;
+        let members = statements_of(policy).into_iter().chain(policy.get("bindings").items());
+        self.statements.extend(members.map(|statement| statement.clone().into_owned()));
     }
 
     fn add_passed(&mut self, name: &str, sources: &[Source<'_>], inner: Self) {

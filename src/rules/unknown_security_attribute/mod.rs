@@ -1,34 +1,37 @@
 //! `unknown-security-attribute`: something that the other access rules would judge is unknown until apply.
 
+mod statements;
+
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::exposure::firewall::{denies, inbound};
 use super::exposure::identities::{Identities, gives_identity};
 use super::exposure::known::is_in_document;
-use super::exposure::origins::{Written, origins, written};
-use super::exposure::statements::{Statement, each_policy};
+use super::exposure::origins::{Written, awaited, origins, written};
 use super::exposure::{blocks, catalogued, is_written, joined, leaves, path, predecessor, root, vocabulary};
-use super::public_access::policies::audience;
-use super::{Context, Rule, Violation, iam_wildcard};
+use super::{Context, Rule, Violation};
 use crate::plan::{Action, Change};
 use crate::policy::catalogue::exposure::{
-    ADMIN, FIREWALLS, Firewall, GUARDS, Governs, POLICIES, PUBLIC, PolicyAttribute, Setting, Vocabulary, WATCHED,
+    ADMIN, FIREWALLS, Firewall, GUARDS, POLICIES, PRIVILEGES, PUBLIC, PolicyAttribute, Setting, WATCHED,
 };
 use crate::value::{AttrPath, Value, code, listed};
+use statements::is_undecided;
 
 pub static RULE: Rule = Rule {
     summary: "leaves a security attribute that the configuration sets unknown until apply",
     detail: "A policy, an inbound address range, a principal or an access switch that is not in the plan cannot be \
              checked, by the gate or by a reviewer; the finding says what it waits on. A policy that a data source \
-             writes during the apply is judged by that source's arguments, and is a finding here only if a part that \
-             decides is unknown: an effect, a principal, an action or a range. An attribute that the provider merely \
-             computes is no finding. Nor is a reference to a security group or an encryption key, an outbound or \
-             denying rule, or a principal or role that names an identity made in the same plan, which cannot turn out \
-             to be everyone.",
+             writes during the apply is judged by that source's arguments, and any value in a saved plan by the \
+             sources inside it. Such a value is a finding here only if a part that decides is unknown, such as an \
+             effect, a principal, an action or a range. An attribute that the provider merely computes is no \
+             finding. Nor is a reference to a security group or an encryption key, an outbound or denying rule, or a \
+             principal or role that names an identity made in the same plan, which cannot turn out to be everyone.",
     remedy: "Apply what it waits on first and plan again, or build the value from names that are known at plan time.",
     check: Some(check),
 };
+
+const SAVED_PLAN_ADVICE: &str = "The saved plan may settle this, so check it instead of its JSON if you can.";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Holds {
@@ -52,8 +55,12 @@ fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
     let mut found: BTreeMap<_, Vec<Unknown>> = BTreeMap::new();
     let identities = LazyCell::new(|| Identities::new(cx));
     let mut note = |change: &Change<'a>, unknowns: Vec<Unknown>| {
-        for unknown in unknowns.into_iter().filter(|unknown| is_from_configuration(cx, change, unknown)) {
-            if unknown.holds != Holds::Name || !names_identity(cx, &identities, change, &unknown.dotted) {
+        for unknown in unknowns {
+            let is_identity =
+                || unknown.holds == Holds::Name && names_identity(cx, &identities, change, &unknown.dotted);
+            if is_left_open(cx, change, &unknown.dotted)
+                || is_from_configuration(cx, change, &unknown) && !is_identity()
+            {
                 found.entry(change.id).or_default().push(unknown);
             }
         }
@@ -63,7 +70,7 @@ fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
     }
     for (change, policy) in catalogued(changes(), &POLICIES) {
         if !policy.unless.any_holds(cx.best_known(change)) {
-            note(change, in_policy(change, cx.best_known(change), policy));
+            note(change, in_policy(cx, change, policy));
         }
     }
     let mut public = catalogued(changes(), &PUBLIC);
@@ -71,6 +78,13 @@ fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
     public.retain(|(_, setting)| setting.at_most.is_none());
     for (change, setting) in public.into_iter().chain(catalogued(changes(), &ADMIN)) {
         note(change, in_setting(cx.best_known(change), setting));
+    }
+    // Most of these are inside blocks and documents, of which only the sources tell which part is unknown.
+    for (change, setting) in catalogued(changes(), &PRIVILEGES) {
+        let dotted = joined(setting.within.as_deref(), &setting.path);
+        if cx.known().gaps(change).any(|gap| gap == dotted) {
+            note(change, in_setting(cx.best_known(change), setting));
+        }
     }
     for (change, guard) in catalogued(changes(), &GUARDS) {
         // A switch that was not on is no finding whichever way it turns out.
@@ -98,41 +112,15 @@ fn at(block: &Value<'_>, within: Option<&str>, dotted: &str, holds: Holds, compu
     unknown.map(|_| Unknown { dotted: joined(within, dotted), holds, computed }).into_iter().collect()
 }
 
-fn in_policy(change: &Change<'_>, object: &Value<'_>, policy: &PolicyAttribute) -> Vec<Unknown> {
+fn in_policy<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, policy: &PolicyAttribute) -> Vec<Unknown> {
+    let object = cx.best_known(change);
     let whole = at(object, None, &policy.path, Holds::Policy, policy.computed);
     let Some(words) = vocabulary(change).filter(|_| whole.is_empty()) else { return whole };
-    let mut has_gap = false;
-    if leaves(object, &policy.path).any(Value::has_unknown) {
-        each_policy(object, &policy.path, |statements| {
-            has_gap |= statements.iter().any(|statement| is_undecided(statement, policy.governs, words));
-        });
-    }
+    let has_unknown = leaves(object, &policy.path).any(Value::has_unknown);
+    let before = predecessor(cx, change).map(Change::before);
+    let has_gap = has_unknown && is_undecided(before, object, policy, words);
     let unknown = Unknown { dotted: policy.path.clone(), holds: Holds::Policy, computed: false };
     has_gap.then_some(unknown).into_iter().collect()
-}
-
-/// Whether some value of a statement's unknown parts would make it a finding of another rule.
-fn is_undecided(statement: &Statement<'_>, governs: Governs, words: &Vocabulary) -> bool {
-    if !statement.allows {
-        return !statement.denies;
-    }
-    let has_unknown_action = statement.actions.patterns.iter().any(Value::is_unknown);
-    if governs == Governs::Identity {
-        let has_unknown_resource = statement.resources.patterns.iter().any(Value::is_unknown);
-        return has_unknown_action || has_unknown_resource && iam_wildcard::has_wide_actions(statement, words);
-    }
-    let conditions = || statement.conditions.iter();
-    let is_open = statement.names_everyone() || statement.has_not_principal;
-    if conditions().any(|condition| condition.admits_few(words) && !condition.has_unknown_range()) {
-        return false;
-    }
-    // A service or a provider of tokens cannot turn out to be everyone.
-    let is_unknown_caller =
-        |(kind, name): &(&str, &Value<'_>)| name.is_unknown() && !["Service", "Federated"].contains(kind);
-    let is_public = audience(statement, words).is_some();
-    statement.principals.iter().any(is_unknown_caller)
-        || is_open && conditions().any(|condition| condition.has_unknown_range())
-        || is_public && (has_unknown_action || statement.has_undecided_condition())
 }
 
 fn in_firewall(change: &Change<'_>, object: &Value<'_>, firewall: &Firewall) -> Vec<Unknown> {
@@ -168,6 +156,13 @@ fn in_setting(object: &Value<'_>, setting: &Setting) -> Vec<Unknown> {
     found.flat_map(|block| at(block, within, &setting.path, holds, setting.computed)).take(1).collect()
 }
 
+/// Whether the sources give a value that may be anything at this path, around it or inside it.
+fn is_left_open(cx: &Context<'_, '_>, change: &Change<'_>, dotted: &str) -> bool {
+    let holds =
+        |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('.'));
+    cx.known().gaps(change).any(|gap| holds(gap, dotted) || holds(dotted, gap))
+}
+
 fn is_from_configuration<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, unknown: &Unknown) -> bool {
     // A block that is unknown as a whole is most often one that the provider fills in.
     let is_whole_block = unknown.dotted.contains('.') && cx.best_known(change).get(root(&unknown.dotted)).is_unknown();
@@ -181,6 +176,13 @@ fn names_identity(
     change: &Change<'_>,
     dotted: &str,
 ) -> bool {
+    // The plan does not record what a dynamic block refers to, so any origin would be a guess.
+    if dotted.contains('.')
+        && change.wrapping_attribute(dotted).is_none()
+        && written(cx, change, dotted) == Written::Unseen
+    {
+        return false;
+    }
     let origins = origins(cx, change, dotted);
     if origins.is_empty() {
         return identities.are_named_at(change, dotted);
@@ -208,11 +210,13 @@ fn violation(cx: &Context<'_, '_>, change: &Change<'_>, mut unknowns: Vec<Unknow
     let names = listed(unknowns.iter().map(|unknown| cx.name(&path(&unknown.dotted))));
     let verb = if unknowns.len() == 1 { "is" } else { "are" };
     let mut message = format!("{names} {verb} unknown until apply, so the plan does not show {question}.");
-    let mut awaited: Vec<_> = unknowns.iter().flat_map(|unknown| origins(cx, change, &unknown.dotted)).collect();
+    let mut awaited: Vec<_> = unknowns.iter().flat_map(|unknown| awaited(cx, change, &unknown.dotted)).collect();
     awaited.sort_by_key(|origin| origin.id);
     awaited.dedup_by_key(|origin| origin.id);
     if !awaited.is_empty() {
         message += &format!(" It waits on {}.", listed(awaited.iter().map(|origin| code(&origin.address))));
     }
-    Some(Violation::on(change, message).at(AttrPath::attribute(root(&first.dotted))))
+    let violation = Violation::on(change, message).at(AttrPath::attribute(root(&first.dotted)));
+    let sources_may_tell = cx.plan.saved.is_none() && first.holds != Holds::Switch;
+    Some(if sources_may_tell { violation.fix(format!("{SAVED_PLAN_ADVICE} {}", RULE.remedy)) } else { violation })
 }

@@ -1,0 +1,195 @@
+//! Evaluation against a plan's objects, after which only what is known after apply is a hole.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Tracer;
+use crate::address::{Address, Key};
+use crate::config::{BlockId, Checkout, Files};
+use crate::lang::{Data, Entries, Mark, Number, Operation, Type, Value};
+use crate::source::term::{Read, Term};
+use crate::value::{self, Kind};
+
+const MOST_INSTANCES: usize = 100_000;
+/// Past this many parts, a value is not taken to be sure.
+const MOST_PARTS: usize = 1000;
+
+/// These take any text.
+const TEXT_FUNCTIONS: [&str; 4] = ["lower", "replace", "trimprefix", "trimsuffix"];
+
+/// The resources and data sources of a plan.
+pub trait Objects: Sync {
+    /// The keys of the instances that a resource has after the apply.
+    fn keys(&self, resource: &Address) -> Vec<Key>;
+
+    /// The planned attributes of one instance.
+    fn attributes(&self, instance: &Address) -> Option<value::Value<'_>>;
+
+    /// Whether what is read will be a text that is not empty.
+    fn gives_text(&self, read: &Read) -> bool;
+}
+
+impl<'s> Tracer<'s> {
+    /// Gives each reference the planned value. A [`Read`] then names an instance, and its steps are a path in that.
+    pub fn with_objects(self, objects: &'s dyn Objects) -> Self {
+        Self { objects: Some(objects), ..self }
+    }
+
+    /// Lets `file` and `templatefile` read the files of a checkout, in which the root module is in `folder`.
+    pub fn with_files(self, checkout: &'s Checkout, folder: &'s Path) -> Self {
+        Self { disk: Some((checkout, folder)), ..self }
+    }
+
+    /// A file outside the checkout is never read.
+    pub(super) fn file_on_disk(&self, path: &str) -> Option<Arc<[u8]>> {
+        let (checkout, folder) = self.disk?;
+        let path = Some(checkout.relative(&folder.join(path))).filter(|path| !path.starts_with(".."))?;
+        checkout.top.join(&path).is_file().then(|| checkout.read(&path).ok())?.map(Arc::from)
+    }
+
+    /// What a reference to a whole resource gives: one object, a list of them or a map of them.
+    pub(super) fn resource(&self, objects: &dyn Objects, resource: &Address) -> Value {
+        let (module, block) = (&resource.module.0, BlockId::from(resource));
+        let instance = |key: Option<Key>| self.instance(objects, Address { key, ..resource.clone() });
+        if !self.is_repeated(module, &block) {
+            return instance(None);
+        }
+        let repetition = self.repetition(module, &block);
+        let planned = || Some(objects.keys(resource)).filter(|keys| !keys.is_empty());
+        let Some(keys) = keys_of(&repetition).or_else(planned) else { return self.add(Term::Hidden(0)) };
+        by_key(keys, self.expression(module, &block, "count").is_some(), |key| instance(Some(key)))
+    }
+
+    fn instance(&self, objects: &dyn Objects, address: Address) -> Value {
+        match objects.attributes(&address) {
+            Some(attributes) => self.with_holes(&attributes, &Arc::new(address), &mut Vec::new()),
+            None => self.add(Term::Hidden(0)),
+        }
+    }
+
+    fn with_holes(&self, planned: &value::Value<'_>, instance: &Arc<Address>, steps: &mut Vec<String>) -> Value {
+        let mut member = |step: String, member| {
+            steps.push(step);
+            let converted = self.with_holes(member, instance, steps);
+            steps.pop();
+            converted
+        };
+        let converted = match planned.kind() {
+            Kind::Null => Value::default(),
+            Kind::Bool(flag) => (*flag).into(),
+            Kind::Number(digits) => Number::parse(digits).map_or_else(|| digits[..].into(), Value::from),
+            Kind::String(text) => text[..].into(),
+            Kind::List(items) => {
+                Value::tuple(items.iter().zip(0..).map(|(it, at)| member(at.to_string(), it)).collect())
+            }
+            Kind::Map(_) => {
+                let entries = planned.entries().map(|(key, it)| (key.to_owned(), member(key.to_owned(), it)));
+                Value::object(entries.collect::<Entries>())
+            }
+            Kind::Unknown => self.pending(instance, steps),
+        };
+        if planned.is_sensitive() { converted.marked(Mark::Sensitive) } else { converted }
+    }
+
+    fn pending(&self, instance: &Arc<Address>, path: &[String]) -> Value {
+        let steps = path.iter().cloned().map(Some).collect();
+        let read = Read { resource: Arc::clone(instance), steps, computed_keys: Vec::new(), query: Value::default() };
+        let is_text = self.objects.is_some_and(|objects| objects.gives_text(&read));
+        let mut hole = self.add(Term::Read(read));
+        // Functions such as `flatten` need to know that it is no list.
+        if let Data::Unknown(unknown) = &mut hole.data
+            && is_text
+        {
+            unknown.kind = Type::String;
+        }
+        hole
+    }
+
+    /// The result of an operation on holes, where it is the same whatever they turn out to be.
+    pub(super) fn decide(&self, operation: Operation<'_>, operands: &[Value]) -> Option<Value> {
+        let is_blank = |value: &Value| value.is_null() || value.as_str() == Some("");
+        let is_filled = |value: &Value| if value.is_unknown() { self.is_text(value) } else { !is_blank(value) };
+        match (operation, operands) {
+            (Operation::Operator(operator @ ("==" | "!=")), [left, right]) => {
+                let differ = is_blank(left) && self.is_text(right) || is_blank(right) && self.is_text(left);
+                differ.then(|| (operator == "!=").into())
+            }
+            (Operation::Call("try"), [first, ..]) => self.cannot_fail(first).then(|| first.clone()),
+            (Operation::Call("coalesce"), _) => {
+                operands.iter().find(|value| !is_blank(value)).filter(|first| is_filled(first)).cloned()
+            }
+            (Operation::Call("compact"), [list]) if !list.has_unknown_length() => {
+                let kept: Vec<_> = list.items()?.iter().filter(|item| !is_blank(item)).cloned().collect();
+                kept.iter().all(is_filled).then(|| Value::tuple(kept))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a hole will be a text that is not empty.
+    fn is_text(&self, hole: &Value) -> bool {
+        let is_read_text = |part: &Value| match (self.term(part).as_deref(), self.objects) {
+            (Some(Term::Read(read)), Some(objects)) => objects.gives_text(read),
+            _ => part.as_str().is_some_and(|text| !text.is_empty()),
+        };
+        match self.term(hole).as_deref() {
+            Some(Term::Template(parts)) => parts.iter().any(is_read_text),
+            Some(Term::Call(name, arguments)) => match (name.as_str(), arguments.as_slice()) {
+                ("join", [_, list]) => list.members().any(is_read_text),
+                (name, _) => name == "jsonencode",
+            },
+            Some(_) => is_read_text(hole),
+            None => false,
+        }
+    }
+
+    /// Whether the expression that gave this value also succeeds during the apply.
+    fn cannot_fail(&self, value: &Value) -> bool {
+        let mut waiting = vec![value.clone()];
+        for _ in 0..MOST_PARTS {
+            let Some(next) = waiting.pop() else { return true };
+            let pending = |parts: &[Value]| parts.iter().filter(|part| part.has_unknown()).cloned().collect::<Vec<_>>();
+            match self.term(&next).as_deref() {
+                None if next.is_unknown() => return false,
+                None => waiting.extend(next.members().filter(|member| member.has_unknown()).cloned()),
+                Some(Term::Read(read)) if read.steps.len() == 1 || self.is_text(&next) => {}
+                Some(Term::Call(name, arguments)) if name == "jsonencode" => waiting.extend(pending(arguments)),
+                // A null fails in a template.
+                Some(Term::Template(parts)) if pending(parts).iter().all(|part| self.is_text(part)) => {
+                    waiting.extend(pending(parts));
+                }
+                Some(Term::Call(name, arguments))
+                    if TEXT_FUNCTIONS.contains(&name.as_str())
+                        && pending(arguments).iter().all(|it| self.is_text(it)) =>
+                {
+                    waiting.extend(pending(arguments));
+                }
+                Some(_) => return false,
+            }
+        }
+        false
+    }
+}
+
+/// The instances of a block: a list under `count`, and otherwise a map.
+pub(super) fn by_key(keys: Vec<Key>, is_counted: bool, instance: impl Fn(Key) -> Value) -> Value {
+    if is_counted {
+        return Value::tuple(keys.into_iter().map(instance).collect());
+    }
+    let entry = |key: Key| match &key {
+        Key::Name(name) => Some((name.clone(), instance(key))),
+        _ => None,
+    };
+    Value::object(keys.into_iter().filter_map(entry).collect())
+}
+
+/// The keys that the value of a `count` or a `for_each` gives, if it is known.
+pub(super) fn keys_of(repetition: &Value) -> Option<Vec<Key>> {
+    if let Some(count) = repetition.to_index().ok().filter(|count| *count <= MOST_INSTANCES) {
+        return Some((0..count as u64).map(Key::Index).collect());
+    }
+    match &repetition.data {
+        Data::Set(members) => members.iter().map(|member| Some(Key::Name(member.as_str()?.to_owned()))).collect(),
+        _ => repetition.entries().map(|entries| entries.keys().cloned().map(Key::Name).collect()),
+    }
+}
