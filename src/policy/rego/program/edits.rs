@@ -1,6 +1,6 @@
 //! Replaces parts of a module's text, from the inside out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use regorus::unstable::{Span, Token, TokenKind};
@@ -14,6 +14,8 @@ pub struct Edits<'t> {
     /// The span of a string leaves its quotes out, and so does that of a term which starts or ends with one.
     string_starts: HashSet<u32>,
     string_ends: HashSet<u32>,
+    /// The span of `set()` takes in the next token too. This has the right end for each such span.
+    empty_sets: HashMap<Range<u32>, u32>,
 }
 
 struct Replacement {
@@ -25,7 +27,10 @@ impl<'t> Edits<'t> {
     pub fn new(module: &'t Parsed<'t>) -> Self {
         let is_string = |token: &&Token| matches!(token.0, TokenKind::String | TokenKind::RawString);
         let strings = || module.tokens.iter().filter(is_string).map(|token| &token.1);
+        let empty_sets =
+            module.tokens.windows(3).filter(|tokens| tokens[0].1.text() == "set(" && !is_string(&&tokens[0]));
         Self {
+            empty_sets: empty_sets.map(|tokens| (tokens[0].1.start..tokens[2].1.end, tokens[1].1.end)).collect(),
             text: &module.text,
             replacements: BTreeMap::new(),
             string_starts: strings().map(|span| span.start).collect(),
@@ -59,6 +64,9 @@ impl<'t> Edits<'t> {
     }
 
     fn range(&self, span: &Span) -> Range<usize> {
+        if let Some(&end) = self.empty_sets.get(&(span.start..span.end)) {
+            return span.start as usize..end as usize;
+        }
         let start = span.start - u32::from(self.string_starts.contains(&span.start));
         let end = span.end + u32::from(self.string_ends.contains(&span.end));
         start as usize..end.max(start) as usize

@@ -125,3 +125,9 @@ test_what_walk_finds_may_be_an_index if {
 shape(x) := "list" if is_array(x)
 
 test_a_function_may_span_files if [shape([]), shape({"a": 1}), shape("")] == ["list", "a", false]
+
+test_an_empty_set_is_a_term_like_any_other if {
+	nothing := set()
+	some member in {1} | set()
+	nothing == set() - {member}
+}
