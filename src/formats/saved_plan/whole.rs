@@ -154,7 +154,7 @@ fn prior_state(mut values: Json, engine_version: &Json) -> Result<Json, SavedPla
         root.add(object)?;
     }
     values["root_module"] = root.into_json(ModulePath::default());
-    for (_, output) in members(&mut values["outputs"]) {
+    for (_, output) in members(&mut values["outputs"]).filter(|(_, output)| output.is_object()) {
         output["sensitive"] = (output["sensitive"] == true).into();
     }
     drop_absent(&mut values, &["outputs"]);

@@ -66,7 +66,7 @@ fn a_policy_that_cannot_run_is_an_error_with_its_line() {
         ("deny[msg] if msg := \"a\"", "main.rego:2: `deny[...] if` gives no messages"),
         ("deny contains {\"text\": \"a\"}", "main.rego:2: a result of `deny` is an object without"),
         ("size := 1\nsize := 2\ndeny contains \"a\" if size", "main.rego:3: "),
-        ("f(x) := f(x)\ndeny contains \"a\" if f(1)", "main.rego:3: "),
+        ("f(x) := f(x)\ndeny contains \"a\" if f(1)", "main.rego:3: this rule leads to a function that calls itself"),
         ("deny contains \"a\" if numbers.range(1, 1000000000)", "main.rego:2: the range is longer"),
         ("allow := true", "no `deny`, `violation` or `warn` rule"),
     ];

@@ -42,6 +42,10 @@ pub fn in_policy(error: &str, around: &Place) -> Mistake {
 /// An error in evaluation may quote a plan's values, as JSON. So it is cut off where anything but words begins.
 pub fn without_values(error: &str, around: &Place) -> Mistake {
     let (place, message) = take_apart(error, around);
+    if message.starts_with("native evaluation nesting") {
+        return place
+            .mistake("this rule leads to a function that calls itself, or to calls nested past the engine's limit");
+    }
     let is_wording = |c: char| c.is_ascii_alphabetic() || matches!(c, ' ' | '_' | '.' | ',' | '/');
     let words = message.split(|c| !is_wording(c)).next().unwrap_or_default().trim();
     let words = words.trim_end_matches("Got").trim_end_matches([' ', '.', ',']);
