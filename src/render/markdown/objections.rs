@@ -70,11 +70,11 @@ fn open_group<'a>(layout: &mut Layout<'a>, group: &Group<'a>, cascades_are_drawn
 }
 
 fn heading(group: &Group<'_>) -> String {
-    let objects: HashSet<_> =
-        group.members.iter().map(|member| (member.found.origin.position, &member.found.finding.address)).collect();
     let words = match group.kind {
-        GroupKind::Change(root) => change_heading(root, group, objects.len()),
-        GroupKind::Renames => format!("A change of address affects {}", counted(objects.len(), "object")),
+        GroupKind::Change(root) => change_heading(root, group),
+        GroupKind::Renames => {
+            format!("A change of address affects {}", counted(count_objects(group.members.iter()), "object"))
+        }
         GroupKind::Other => {
             group.members.first().map(|member| Line.prose(&member.found.finding.rule)).unwrap_or_default()
         }
@@ -82,11 +82,25 @@ fn heading(group: &Group<'_>) -> String {
     format!("### {} {words}\n", level_icon(group.level()))
 }
 
-fn change_heading(root: Changed<'_>, group: &Group<'_>, objects: usize) -> String {
+fn count_objects<'a>(members: impl Iterator<Item = &'a Member<'a>>) -> usize {
+    let objects = members.map(|member| (member.found.origin.position, &member.found.finding.address));
+    objects.collect::<HashSet<_>>().len()
+}
+
+fn change_heading(root: Changed<'_>, group: &Group<'_>) -> String {
     let is_on_root = |member: &&Member<'_>| member.changed.is_some_and(|changed| root.is(changed));
+    let has_cause = |member: &&Member<'_>| member.changed.is_some_and(|changed| changed.change.caused_by.is_some());
     let own_finding = group.members.iter().find(is_on_root).map(|member| member.found.finding);
-    let others = objects - usize::from(own_finding.is_some());
-    let reach = if others > 0 { format!(", which affects {} more", others) } else { String::new() };
+    let others = || group.members.iter().filter(|member| !is_on_root(member));
+    // Other instances of the root's block, and the same block in other plans.
+    let alike = count_objects(others().filter(|member| !has_cause(member)));
+    let affected = count_objects(others().filter(has_cause));
+    let reach = match (alike, affected) {
+        (0, 0) => String::new(),
+        (0, _) => format!(", which affects {affected} more"),
+        (_, 0) => format!(" and {alike} more like it"),
+        _ => format!(" and {alike} more like it, which affect {}", counted(affected, "other")),
+    };
     let location = own_finding.and_then(|finding| finding.location.as_ref()).or(root.change.location.as_ref());
     let address = root.origin.address(Line, &root.change.address);
     format!("{} {address}{reach}{}", capitalised(root.change.verb()), place(location))
