@@ -89,6 +89,17 @@ impl Drop for Gitea {
     }
 }
 
+/// Gitea does the work of a push in the background.
+pub fn eventually<T, E: std::fmt::Debug>(attempt: impl Fn() -> Result<T, E>) -> T {
+    for _ in 0..120 {
+        match attempt() {
+            Ok(value) => return value,
+            Err(_) => std::thread::sleep(Duration::from_millis(500)),
+        }
+    }
+    attempt().unwrap()
+}
+
 fn program(folder: &Folder, arguments: &str) -> Command {
     let mut command = folder.program("gitea");
     command.arg("--config").arg(folder.path().join("app.ini")).args(arguments.split(' '));

@@ -19,3 +19,4 @@ mod recipes;
 mod runner;
 mod scripts;
 mod stand_in;
+mod tutorial;

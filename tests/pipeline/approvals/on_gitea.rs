@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::life::{Scene, whole_life};
 use super::{TEAM, text, unclassified};
-use crate::gitea::Gitea;
+use crate::gitea::{Gitea, eventually};
 use crate::runner::Runner;
 use crate::support::{Folder, Run, plan};
 
@@ -123,17 +123,6 @@ impl OnGitea {
 
 fn revision(folder: &Folder, name: &str) -> String {
     folder.tool("git", &["rev-parse", name]).stdout.trim().to_owned()
-}
-
-/// Gitea does the work of a push in the background.
-fn eventually<T, E: std::fmt::Debug>(attempt: impl Fn() -> Result<T, E>) -> T {
-    for _ in 0..120 {
-        match attempt() {
-            Ok(value) => return value,
-            Err(_) => std::thread::sleep(Duration::from_millis(500)),
-        }
-    }
-    attempt().unwrap()
 }
 
 impl Scene for OnGitea {
