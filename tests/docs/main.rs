@@ -18,7 +18,7 @@ use support::{Folder, repository};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let all = docs.chain(["README.md", "ARCHITECTURE.md"].map(repository));
+    let all = docs.chain(["README.md", "ARCHITECTURE.md", "CHANGELOG.md"].map(repository));
     all.filter(|path| path.extension().is_some_and(|e| e == "md"))
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
         .collect()

@@ -25,7 +25,7 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false
-      - uses: OWNER/plangate@v0.1.0
+      - uses: OWNER/plangate@v0.2.0
       # Sign in to your cloud here.
       - run: terraform init -input=false && terraform plan -input=false -out=tfplan
       - name: Fetch the merged pull request's receipt, and read its approvals again

@@ -22,7 +22,7 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false
-      - uses: OWNER/plangate@v0.1.0
+      - uses: OWNER/plangate@v0.2.0
       # Sign in to your cloud here, with a role that can only read.
       - name: Plan this shard's roots
         env:
@@ -41,7 +41,7 @@ jobs:
     permissions:
       issues: write
     steps:
-      - uses: OWNER/plangate@v0.1.0
+      - uses: OWNER/plangate@v0.2.0
       - uses: actions/download-artifact@v4
         with:
           pattern: drift-*

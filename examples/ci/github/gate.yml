@@ -34,7 +34,7 @@ jobs:
           terraform_wrapper: false # the wrapper copies the plan, secrets included, into step outputs
       # Sign in to your cloud here, with a role that can only read.
       - run: terraform init -input=false && terraform plan -input=false -out=tfplan
-      - uses: OWNER/plangate@v0.1.0
+      - uses: OWNER/plangate@v0.2.0
         env:
           PLANGATE_RECEIPT_KEY: ${{ secrets.PLANGATE_RECEIPT_KEY }}
         with:
@@ -62,7 +62,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - uses: OWNER/plangate@v0.1.0
+      - uses: OWNER/plangate@v0.2.0
         with:
           approvals: true
           # With a `team:` among the approvers, give `token` here and above. The workflow's own cannot list a team.

@@ -35,7 +35,7 @@ jobs:
           echo "units=$units" >> "$GITHUB_OUTPUT"
           exit "$status"
       # A unit that fails leaves no plan. --expect makes that an error in the comment, not a smaller review.
-      - uses: OWNER/plangate@v0.1.0
+      - uses: OWNER/plangate@v0.2.0
         if: ${{ !cancelled() }}
         with:
           plan: ${{ steps.plan.outputs.plans }}
