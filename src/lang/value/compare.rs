@@ -60,18 +60,18 @@ impl Value {
         let digests = || self.members().map(Self::digest).collect::<Vec<_>>();
         let content = match &self.data {
             Data::Null(_) => 0,
-            Data::Unknown(unknown) => hash_of(&unknown.hole),
+            Data::Unknown(unknown) => hash_of(unknown.hole),
             Data::Bool(flag) => u64::from(*flag),
-            Data::Number(number) => hash_of(&number.to_string()),
+            Data::Number(number) => hash_of(number.to_string()),
             Data::String(text) => hash_of(text),
             Data::List(items) | Data::Set(items) | Data::Tuple(items) => {
-                *items.digest.get_or_init(|| hash_of(&digests()))
+                *items.digest.get_or_init(|| hash_of(digests()))
             }
             Data::Map(entries) | Data::Object(entries) => {
-                *entries.digest.get_or_init(|| hash_of(&(entries.keys().collect::<Vec<_>>(), digests())))
+                *entries.digest.get_or_init(|| hash_of((entries.keys().collect::<Vec<_>>(), digests())))
             }
         };
-        hash_of(&(self.kind(), self.mark, content))
+        hash_of((self.kind(), self.mark, content))
     }
 }
 

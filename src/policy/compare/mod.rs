@@ -84,6 +84,7 @@ fn order_of_classes(old: &Policy, new: &Policy) -> Option<Amendment> {
 }
 
 /// Those of `corrections` that `other` has too, in their own order.
+#[allow(clippy::mutable_key_type, reason = "a glob's compiled form is no part of its hash")]
 fn kept_in<'c>(corrections: &'c [Correction], other: &[Correction]) -> Vec<&'c Correction> {
     let other: HashSet<_> = other.iter().collect();
     corrections.iter().filter(|correction| other.contains(correction)).collect()

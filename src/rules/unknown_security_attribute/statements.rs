@@ -10,7 +10,6 @@ use crate::rules::public_access::policies::{audience, is_fence};
 use crate::value::Value;
 
 /// What else decides whether a statement of a resource or trust policy is a finding.
-
 struct Surroundings<'f> {
     existed: bool,
     was_public: bool,

@@ -324,7 +324,7 @@ impl<'t> Translator<'t> {
 
     /// The whole path, which is written out if it starts with an import.
     fn resolve(&mut self, reference: &Reference<'_>) -> Path {
-        if let Some(imported) = self.import_of(reference).map(|path| spelled(path)) {
+        if let Some(imported) = self.import_of(reference).map(spelled) {
             self.edits.substitute(reference.base.span(), &imported);
         }
         self.expanded(reference)

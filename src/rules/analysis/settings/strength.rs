@@ -40,7 +40,8 @@ pub fn is_worse(setting: &Setting, before: &Value<'_>, after: &Value<'_>) -> boo
             None => !new.has_unknown() && !old.means_same(new, Order::Ignored),
         },
         Worse::Edited => {
-            !new.has_unknown() && !(old.is_zero() && new.is_zero()) && !old.means_same(new, Order::Ignored)
+            let stays_unset = old.is_zero() && new.is_zero();
+            !new.has_unknown() && !stays_unset && !old.means_same(new, Order::Ignored)
         }
         Worse::Major => texts.is_some_and(|(old, new)| versions_differ(old, new, 1)),
         Worse::Minor => texts.is_some_and(|(old, new)| versions_differ(old, new, 2)),
