@@ -2,6 +2,9 @@
 
 use super::analysis::renames::{Leftover, Pair, Suggestion, hand_over};
 use super::{Context, Rule, Violation};
+use crate::policy::Level;
+use crate::policy::catalogue::Class;
+use crate::policy::catalogue::renames::can_coexist;
 use crate::value::{AttrPath, code, listed};
 
 pub static RULE: Rule = Rule {
@@ -9,7 +12,9 @@ pub static RULE: Rule = Rule {
     detail: "A delete is paired with the create that has the same values, where unknown matches anything and null \
              equals empty; or, as a likely pair, with the one that has the same name in the same place. The report \
              holds the blocks that avoid the destroy, and `--output moved=FILE` writes them. Over several plans, a \
-             named object that one root deletes and another creates counts too.",
+             named object that one root deletes and another creates counts too. It is a notice if destroying the \
+             object costs nothing and the two can exist side by side. Otherwise, as with a grant or a firewall rule, \
+             the delete may run last and undo the create.",
     remedy: "Add the suggested `moved` block.",
     check: Some(check),
 };
@@ -39,7 +44,8 @@ fn violation(cx: &Context<'_, '_>, pair: &Pair, suggestion: &Suggestion) -> Viol
     if pair.ambiguous {
         message += " The pairing is ambiguous: other objects fit as well, so check which becomes which.";
     }
-    let violation = Violation::on(deleted, message);
+    let level = if costs_nothing(cx, pair) { Level::Notice } else { Level::Block };
+    let violation = Violation::on(deleted, message).at_most(level);
     match suggestion {
         Suggestion::Move { .. } => violation,
         Suggestion::HandOver => violation.fix(
@@ -48,6 +54,15 @@ fn violation(cx: &Context<'_, '_>, pair: &Pair, suggestion: &Suggestion) -> Viol
         Suggestion::MoveByHand => violation
             .fix("Its old block is still declared, which a `moved` block does not allow: use `terraform state mv`."),
     }
+}
+
+/// Whether the old object is harmless to destroy, and is another one than the new in whichever order they are applied.
+fn costs_nothing(cx: &Context<'_, '_>, pair: &Pair) -> bool {
+    let deleted = cx.plan.change(pair.deleted);
+    let has_another_name = pair.differing.iter().any(|attribute| ["name", "key"].contains(&attribute.as_str()));
+    cx.policy.class_of(deleted) == Some(Class::Harmless)
+        && cx.class_of(deleted) == Some(Class::Harmless)
+        && (has_another_name || can_coexist(deleted.type_name(), deleted.before()))
 }
 
 /// For an object that this root deletes and the root of `other_plan` creates.

@@ -6,6 +6,8 @@ mod defences;
 mod disruption;
 mod expiry;
 mod irreversible;
+mod outranked;
+mod oversight;
 mod overwrites;
 mod protection;
 mod removals;

@@ -14,6 +14,7 @@ mod required_tags;
 #[path = "../support/mod.rs"]
 mod support;
 mod unknown_attribute;
+mod wide_grants;
 mod wrappers;
 
 use serde_json::{Value, json};

@@ -87,7 +87,8 @@ pub enum Pattern {
     Flag(bool),
     Number(i64),
     /// `*` alone is anything that is set, and `{}` is any object, even an empty one. After a leading `=` the text is
-    /// literal, and `>90` is any greater number; otherwise it may hold wildcards.
+    /// literal, after `~` it is a literal part of the value whatever the white space, and `>90` is any greater number;
+    /// otherwise it may hold wildcards.
     Text(String),
 }
 
@@ -116,6 +117,10 @@ fn is_set(value: &Value<'_>) -> bool {
 fn text_fits(pattern: &str, text: &str) -> bool {
     if let Some(Ok(limit)) = pattern.strip_prefix('>').map(str::parse::<i64>) {
         return text.parse().is_ok_and(|number: i64| number > limit);
+    }
+    if let Some(part) = pattern.strip_prefix('~') {
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>().to_ascii_lowercase();
+        return squeezed(text).contains(&squeezed(part));
     }
     match pattern.strip_prefix('=') {
         Some(literal) => literal.eq_ignore_ascii_case(text),

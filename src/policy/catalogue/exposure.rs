@@ -10,6 +10,9 @@ use crate::address::NameGlob;
 use crate::policy::Level;
 
 pub const FIREWALLS: Table<Firewall> = Table::under("exposure.firewalls");
+/// Further ranked rules, which open nothing by themselves but can cut traffic off. In outbound ones, `sources` are
+/// the remote ends.
+pub const FILTERS: Table<Firewall> = Table::under("exposure.filters");
 pub const POLICIES: Table<PolicyAttribute> = Table::under("exposure.policies");
 /// Settings that let anyone in.
 pub const PUBLIC: Table<Setting> = Table::under("exposure.public");
@@ -69,6 +72,8 @@ pub struct Firewall {
     pub deny: Conditions,
     /// The lowest number is applied first.
     pub priority: Option<String>,
+    /// The priority at which rules that admit traffic usually start.
+    pub usual_priority: Option<i64>,
     pub sources: Vec<String>,
     /// The first and the last address.
     pub source_range: Option<[String; 2]>,
@@ -244,6 +249,8 @@ pub struct Vocabulary {
     pub admin_actions: Vec<String>,
     /// Actions with which their holder can act as another identity, or give one more rights.
     pub escalating_actions: Vec<String>,
+    /// Actions that read a secret, so that on every resource they read them all.
+    pub secret_actions: Vec<String>,
     /// The services that hold data, keys or machines, so that all of one is an administrator's right.
     pub core_services: Vec<String>,
     /// The accounts from which the cloud's own services act.

@@ -6,8 +6,10 @@ use serde::Deserialize;
 
 use super::{Conditions, Table, provider_of};
 use crate::address::NameGlob;
+use crate::value::Value;
 
 pub(super) const SUCCESSORS: Table<Successor> = Table::under("renames.successors");
+pub(super) const COEXISTING: Table<Coexisting> = Table::under("renames.coexisting");
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,6 +28,18 @@ pub struct Successor {
     pub same: BTreeMap<String, String>,
     /// The old attribute by which the new type is imported.
     pub import_id: String,
+}
+
+/// Types of which two equal objects can exist at once, since the service gives each an id of its own.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Coexisting {
+    #[serde(default)]
+    when: Conditions,
+}
+
+pub fn can_coexist(type_name: &str, object: &Value<'_>) -> bool {
+    COEXISTING.about(type_name).iter().any(|entry| entry.when.all_hold(object))
 }
 
 pub fn is_renamed_in_place(type_name: &str) -> bool {

@@ -13,7 +13,7 @@ use crate::rules::Context;
 use crate::value::Value;
 
 /// Targets that narrow nothing.
-const EVERY_TARGET: [&str; 5] = ["*", "any", "0.0.0.0/0", "::/0", "virtualnetwork"];
+pub const EVERY_TARGET: [&str; 5] = ["*", "any", "0.0.0.0/0", "::/0", "virtualnetwork"];
 
 /// One inbound rule whose sources are a sizeable part of the internet.
 pub struct WideRule {
@@ -132,7 +132,7 @@ pub fn spans_in(source: &Value<'_>) -> Vec<Span> {
     source.as_str().unwrap_or_default().split(',').flat_map(Span::read).collect()
 }
 
-fn services(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> (Vec<Stretch>, PortsAre) {
+pub fn services(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> (Vec<Stretch>, PortsAre) {
     let Some(protocol) = &firewall.protocol else { return (vec![EVERYTHING], PortsAre::Known) };
     let mut services: Vec<_> = firewall.services.iter().flat_map(|dotted| leaves(rule, dotted)).collect();
     if firewall.services.is_empty() {

@@ -26,6 +26,7 @@ const NAMES: [(&str, u32); 9] = [
 pub type Stretch = Range<u32>;
 
 pub const EVERYTHING: Stretch = 0..256 * PLACES;
+pub const HTTPS: Stretch = TCP * PLACES + 443..TCP * PLACES + 444;
 
 /// A first and a last port.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,6 +87,12 @@ pub fn merge(stretches: &mut Vec<Stretch>) {
 pub fn is_web(stretch: &Stretch) -> bool {
     let place = (stretch.start / PLACES, stretch.start % PLACES);
     stretch.len() == 1 && matches!(place, (TCP | UDP, 80 | 443) | (ICMP, 3) | (ICMP_V6, 2))
+}
+
+/// SSH, remote desktop and ICMP, which serve a machine's keepers and not its clients.
+pub fn is_administrative(stretch: &Stretch) -> bool {
+    let is_login = stretch.len() == 1 && matches!(stretch.start % PLACES, 22 | 3389);
+    is_login || matches!(stretch.start / PLACES, ICMP | ICMP_V6)
 }
 
 /// "TCP port 22 and UDP ports 500-600", for merged stretches.

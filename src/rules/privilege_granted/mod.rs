@@ -22,15 +22,16 @@ const TRUST_POLICY: &str = "assume_role_policy";
 pub static RULE: Rule = Rule {
     summary: "gives administrative rights, or trusts a new outside party",
     detail: "This covers owner and administrator roles, every action of a core service such as S3 on every resource, \
-             `cluster-admin` and `system:masters`, the right to act as another identity or to grant rights, and \
-             privileged containers and those that share their node's namespaces. A role, group or permission set of \
-             the plan that has such rights counts when it is given to someone new. It covers trust in an AWS account \
-             or a Google domain that is new to the plan, and OIDC trust with no subject or with a wildcard that spans \
-             projects or replaces a stricter subject. An account is not new if an object of the plan lives in it or \
-             trusts it already; where the plan does not show its own account, a role's trust is a notice. It also \
-             covers a limit that is lifted, such as a permissions boundary, a Deny statement or the condition of a \
-             trust. A narrow role, a grant that its holder had before and the first administrator of a new cluster, \
-             server or repository are no finding. What `iam-wildcard` reports is not repeated.",
+             reading every secret, a whole Vault mount or data catalogue, `cluster-admin` and `system:masters`, the \
+             right to act as another identity or to grant rights, and privileged containers and those that share their \
+             node's namespaces. A role, group or permission set of the plan that has such rights counts when it is \
+             given to someone new. It covers trust in an AWS account or a Google domain that is new to the plan, and \
+             OIDC trust with no subject or with a wildcard that spans projects or replaces a stricter subject. An \
+             account is not new if an object of the plan lives in it or trusts it already; where the plan does not \
+             show its own account, a role's trust is a notice. It also covers a limit that is lifted, such as a \
+             permissions boundary, a Deny statement or the condition of a trust. A narrow role, a grant that its \
+             holder had before and the first administrator of a new cluster, server or repository are no finding. What \
+             `iam-wildcard` reports is not repeated.",
     remedy: "Grant a narrower role, or name the one identity, account or subject that needs it. If it is meant, add a \
              waiver that says why.",
     check: Some(check),

@@ -136,18 +136,26 @@ fn whole_services(
     if statement.actions.is_inverted || statement.resources.is_inverted || is_conditional {
         return Vec::new();
     }
-    let mut grants = Vec::new();
-    for service in &words.core_services {
-        let every_action = format!("{service}:*");
-        let is_whole_service = |resource: &str| is_everything(&resource.replacen(&format!(":{service}:"), ":", 1));
-        if statement.actions.texts().any(|pattern| wildcard_matches(pattern, &every_action))
-            && statement.resources.texts().any(is_whole_service)
+    let mut grants: Vec<Grant> = Vec::new();
+    let every_action = words.core_services.iter().map(|service| format!("{service}:*"));
+    for action in every_action.chain(words.secret_actions.iter().cloned()) {
+        let service = action.split(':').next().unwrap_or_default();
+        if statement.actions.texts().any(|pattern| wildcard_matches(pattern, &action))
+            && statement.resources.texts().any(|resource| is_all_of(service, resource))
+            && !grants.iter().any(|grant| grant.holder.as_deref() == Some(service))
         {
-            let sentence = format!("{} allows {} on every resource.", cx.name(&path(&policy.path)), code(every_action));
-            grants.push(Grant { holder: Some(service.clone()), ..Grant::new("service", &policy.path, sentence) });
+            let sentence = format!("{} allows {} on every resource.", cx.name(&path(&policy.path)), code(&action));
+            // A whole service includes the reading of its secrets, so to keep only that is no new grant.
+            let rank = usize::from(action.ends_with('*'));
+            grants.push(Grant { holder: Some(service.into()), rank, ..Grant::new("service", &policy.path, sentence) });
         }
     }
     grants
+}
+
+fn is_all_of(service: &str, resource: &str) -> bool {
+    let infix = format!(":{service}:");
+    is_everything(&resource.replacen(&infix, ":", 1)) || resource.contains(&infix) && resource.ends_with(":secret:*")
 }
 
 fn is_on_every_identity(statement: &Statement<'_>, words: &Vocabulary) -> bool {
