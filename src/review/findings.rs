@@ -1,6 +1,6 @@
 //! Runs the rules on one plan and turns their violations into findings.
 
-use super::codes::{self, Subject};
+use super::codes::Subject;
 use super::report::{Finding, Location};
 use crate::address::Address;
 use crate::os::threads;
@@ -78,7 +78,6 @@ pub fn drafts(
     for (id, level, found) in custom.into_iter().chain(rego) {
         drafts.extend(place(found, &|found| Draft::new(id, level, found, &cx.redactor)));
     }
-    codes::describe(cx, &mut drafts);
     Ok(drafts)
 }
 

@@ -108,14 +108,15 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         let position = change.and_then(|id| listed.binary_search_by_key(&id, |change| change.id).ok());
         position.map_or(&whole, |position| &changes[position].fingerprint).clone()
     };
-    let drafts = match findings::drafts(cx, name, fingerprint_of) {
+    let mut drafts = match findings::drafts(cx, name, fingerprint_of) {
         Ok(drafts) => drafts,
         Err(error) => return Reviewed::failed(name, error),
     };
     let leftovers = cx.renames.leftovers(plan, &cx.redactor);
     let fingerprints = leftovers.iter().map(|leftover| fingerprint_of(Some(leftover.id))).collect();
-    let destroyed = leftovers.iter().map(|leftover| plan.change(leftover.id)).filter(|change| change.action.destroys());
-    let leftover_subjects = destroyed.map(|change| (change.id, codes::of_change(cx, change))).collect();
+    let mut destroyed: Vec<_> = leftovers.iter().map(|leftover| leftover.id).collect();
+    destroyed.retain(|id| plan.change(*id).action.destroys());
+    let leftover_subjects = codes::describe(cx, &mut drafts, &destroyed);
     for evidence in evidence::gather(cx, &drafts) {
         if let Ok(position) = listed.binary_search_by_key(&evidence.change, |change| change.id) {
             changes[position].evidence = evidence.values;

@@ -1,11 +1,10 @@
 //! What makes a change the same change: all that the apply does, and nothing that a refresh may move.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::Subject;
 use super::recorder::Recorder;
-use crate::os::threads;
-use crate::plan::{Action, Change, ReplaceOrder};
+use crate::plan::{Action, Change, ChangeId, ReplaceOrder};
 use crate::rules::Context;
 use crate::rules::analysis::identity::{IDS, identity};
 use crate::value::{AttrPath, Value};
@@ -20,11 +19,16 @@ pub fn of_change<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Subject {
     recorder.finish()
 }
 
-pub fn of_plan(cx: &Context<'_, '_>) -> Subject {
+/// The changes that a finding about the whole plan follows.
+pub fn listed(cx: &Context<'_, '_>) -> impl Iterator<Item = ChangeId> {
+    cx.plan.changes.iter().filter(|change| change.does_something()).map(|change| change.id)
+}
+
+/// `subjects` must hold those of all the [`listed`] changes.
+pub fn of_plan(cx: &Context<'_, '_>, subjects: &HashMap<ChangeId, Subject>) -> Subject {
     let mut recorder = Recorder::new(cx);
-    let changes: Vec<_> = cx.plan.changes.iter().filter(|change| change.does_something()).collect();
-    for subject in threads::map(changes.len(), changes, |change| of_change(cx, change)) {
-        recorder.include(&subject);
+    for subject in listed(cx).filter_map(|id| subjects.get(&id)) {
+        recorder.include(subject);
     }
     for deferred in &cx.plan.deferred {
         recorder.word("deferred");

@@ -6,8 +6,6 @@
 mod change;
 mod recorder;
 
-pub(super) use change::of_change;
-
 use std::collections::HashMap;
 
 use sha2::{Digest as _, Sha256};
@@ -64,17 +62,22 @@ impl Subject {
 }
 
 /// Gives each draft its subject: its change, or for a finding about the whole plan every change.
-pub(super) fn describe(cx: &Context<'_, '_>, drafts: &mut [Draft]) {
-    let mut wanted: Vec<Option<ChangeId>> = drafts.iter().map(|draft| draft.change).collect();
+///
+/// Returns the subjects of the changes in `also`, which may get a finding later. No change is described twice.
+pub(super) fn describe(cx: &Context<'_, '_>, drafts: &mut [Draft], also: &[ChangeId]) -> HashMap<ChangeId, Subject> {
+    let has_plan_wide_finding = drafts.iter().any(|draft| draft.change.is_none());
+    let mut wanted: Vec<_> = drafts.iter().filter_map(|draft| draft.change).chain(also.iter().copied()).collect();
+    if has_plan_wide_finding {
+        wanted.extend(change::listed(cx));
+    }
     wanted.sort_unstable();
     wanted.dedup();
-    let described = threads::map(wanted.len(), wanted, |id| match id {
-        Some(change) => (id, of_change(cx, cx.plan.change(change))),
-        None => (id, change::of_plan(cx)),
-    });
+    let described = threads::map(wanted.len(), wanted, |id| (id, change::of_change(cx, cx.plan.change(id))));
     let subjects: HashMap<_, _> = described.into_iter().collect();
+    let whole_plan = has_plan_wide_finding.then(|| change::of_plan(cx, &subjects));
     for draft in drafts {
-        let Some(subject) = subjects.get(&draft.change) else { continue };
+        let subject = draft.change.map_or(whole_plan.as_ref(), |id| subjects.get(&id));
+        let Some(subject) = subject else { continue };
         // The message tells apart the findings about one plan, and says all that may be said of a hidden value.
         // One Rego package may also say several things about one change.
         let needs_message =
@@ -86,6 +89,7 @@ pub(super) fn describe(cx: &Context<'_, '_>, drafts: &mut [Draft]) {
             false => *subject,
         };
     }
+    also.iter().filter_map(|id| Some((*id, *subjects.get(id)?))).collect()
 }
 
 /// The one code for exactly these findings' codes, which must be sorted and distinct. `None` without any.

@@ -54,11 +54,12 @@ pub const fn trigrams<const N: usize>(letters: [&[u8; 3]; N]) -> [u32; N] {
 }
 
 /// Whether three letters in a row, in any case, are one of these [`trigrams`].
-pub fn has_any_of(name: &str, trigrams: &[u32]) -> bool {
+pub fn has_any_of<const N: usize>(name: &str, trigrams: &[u32; N]) -> bool {
     let mut last_three = 0;
     name.bytes().any(|byte| {
         last_three = (last_three << 8 | u32::from(byte.to_ascii_lowercase())) & 0xff_ffff;
-        trigrams.contains(&last_three)
+        // Without an early exit, this becomes a few vector instructions.
+        trigrams.iter().filter(|trigram| **trigram == last_three).count() > 0
     })
 }
 

@@ -74,6 +74,10 @@ pub fn worsenings<'r, 'a>(
 }
 
 fn starts_at(path: &str, attribute: &str) -> bool {
+    // Most pairs differ at once, which is seen without taking them apart.
+    if path.bytes().next() != attribute.bytes().next() && !path.starts_with('[') {
+        return false;
+    }
     let mut names = AttrPath::names(path);
     AttrPath::names(attribute).all(|name| names.next() == Some(name))
 }
