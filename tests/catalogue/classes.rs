@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use toml::Table;
 
-use crate::schema::{Schema, matches};
-use crate::texts;
+use crate::catalogue::schema::{Schema, matches};
+use crate::catalogue::texts;
 
 pub const CLASSES: [&str; 4] = ["stateful", "containers", "disruptive", "harmless"];
 

@@ -2,8 +2,8 @@
 
 use toml::{Table, Value};
 
-use crate::schema::{Schema, Type};
-use crate::texts;
+use crate::catalogue::schema::{Schema, Type};
+use crate::catalogue::texts;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Names {

@@ -2,10 +2,10 @@
 
 use toml::{Table, Value};
 
-use crate::classes::{CLASSES, UNLISTED};
-use crate::entry::{Entry, Names, named_under};
-use crate::schema::{DEPTH, Schema, Type, matches};
-use crate::{COMMON, texts};
+use crate::catalogue::classes::{CLASSES, UNLISTED};
+use crate::catalogue::entry::{Entry, Names, named_under};
+use crate::catalogue::schema::{DEPTH, Schema, Type, matches};
+use crate::catalogue::{COMMON, texts};
 
 /// A few types declare these optional, but only the server ever assigns them.
 const SERVER_ASSIGNED: [&str; 4] = [

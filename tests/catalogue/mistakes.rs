@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use toml::Table;
 
-use crate::schema::Schema;
-use crate::{problems, wrappers};
+use crate::catalogue::schema::Schema;
+use crate::catalogue::{problems, wrappers};
 
 const LIST: &str = "acme_db\tname:r etag:c public:oc policy:o backup:b backup.days:o\nacme_user\tdb:r";
 const CLASSES: &str = "harmless = ['acme_user']\nstateful.rows = ['acme_db']\n";

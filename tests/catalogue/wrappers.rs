@@ -2,8 +2,8 @@
 
 use toml::{Table, Value};
 
-use crate::schema::{DEPTH, Schema, Type};
-use crate::texts;
+use crate::catalogue::schema::{DEPTH, Schema, Type};
+use crate::catalogue::texts;
 
 /// Members of nested objects, into which the lists do not reach.
 const BEYOND_THE_LISTS: [&str; 1] = ["ip_range"];

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::modules::{CALL, in_module};
-use crate::since::{both_resized, resized};
+use crate::causes::modules::{CALL, in_module};
+use crate::causes::since::{both_resized, resized};
 use crate::support::{Folder, delete, plan, unchanged};
 
 /// The places of all findings. The target that covers nothing makes every change one.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::case::field;
-use crate::references::{because, configured, forced, planned, reading, resized, root_of, scope_of};
+use crate::causes::case::field;
+use crate::causes::references::{because, configured, forced, planned, reading, resized, root_of, scope_of};
 use crate::support::{Folder, UNKNOWN, replace, update};
 
 fn edited(address: &str, old: Value, new: Value) -> Value {

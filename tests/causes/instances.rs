@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::references::{because, configured, forced, planned, reading, resized, root_of, scope_of};
+use crate::causes::references::{because, configured, forced, planned, reading, resized, root_of, scope_of};
 use crate::support::{Folder, UNKNOWN, delete, entry, unchanged, update};
 
 #[test]

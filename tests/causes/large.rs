@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::case::field;
-use crate::references::{configured, forced, planned};
+use crate::causes::case::field;
+use crate::causes::references::{configured, forced, planned};
 use crate::support::{Folder, UNKNOWN, plan, update};
 
 const LENGTH: usize = 5000;

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::references::configured;
-use crate::since::{scope, since};
+use crate::causes::references::configured;
+use crate::causes::since::{scope, since};
 use crate::support::{Folder, plan, update};
 
 pub const CALL: &str =

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::case::{Case, check};
+use crate::causes::case::{Case, check};
 use crate::support::{Folder, Run, UNKNOWN, create, delete, plan, replace, update};
 
 /// The place of the finding on `address`; the target that covers nothing makes every change one.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::case::field;
+use crate::causes::case::field;
 use crate::support::{Folder, UNKNOWN, plan, replace, unchanged, update};
 
 /// An entry of the plan's configuration.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::case::{Case, check, field, flagged};
-use crate::references::configured;
+use crate::causes::case::{Case, check, field, flagged};
+use crate::causes::references::configured;
 use crate::support::{Folder, Run, UNKNOWN, create, plan, unchanged, update};
 
 const RESOURCE: &str = "resource \"x_y\" \"a\" {\n  size = 1\n}\n";

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::references::configured;
-use crate::since::{resized, scope};
+use crate::causes::references::configured;
+use crate::causes::since::{resized, scope};
 use crate::support::{Folder, Run};
 
 const UNIT: &str = r#"include "root" {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::case::field;
-use crate::references::{because, configured, forced, planned};
+use crate::causes::case::field;
+use crate::causes::references::{because, configured, forced, planned};
 use crate::support::{Folder, Run, UNKNOWN, create, delete, entry, plan, replace, unchanged, update};
 
 /// A part of the finding of `rule` on `address`.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::pages;
+use crate::docs::pages;
 use crate::support::{Folder, Run};
 
 /// Each `$` line of the page's `console` blocks, with the lines under it.

@@ -1,7 +1,7 @@
 //! New, known and resolved.
 
+use crate::drift::*;
 use crate::support::create;
-use crate::*;
 
 fn resized(size: u32) -> Value {
     undoing("a_b.c", json!({"size": 1}), json!({"size": size}))

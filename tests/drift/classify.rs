@@ -1,7 +1,7 @@
 //! Changed, deleted, tolerated, not yet applied or noise, and how risky.
 
+use crate::drift::*;
 use crate::support::{UNKNOWN, create, delete, entry, replace};
-use crate::*;
 
 const LOGS: &str = "aws_cloudwatch_log_group.audit";
 

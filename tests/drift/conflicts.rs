@@ -1,7 +1,7 @@
 //! One owner per object.
 
+use crate::drift::*;
 use crate::support::entry;
-use crate::*;
 
 /// The number of conflicts between two states.
 fn between(a: &[Value], b: &[Value]) -> usize {

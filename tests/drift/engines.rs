@@ -1,7 +1,7 @@
 //! Real engines, with the `local` provider.
 
-use crate::stand_in::script;
-use crate::*;
+use crate::drift::stand_in::script;
+use crate::drift::*;
 
 const FILE: &str = r#"resource "local_file" "a" {
   filename = "a.txt"

@@ -2,8 +2,8 @@
 
 use pulldown_cmark::{Event, Parser, Tag};
 
+use crate::drift::*;
 use crate::support::{create, delete, repository};
-use crate::*;
 
 const FORMATS: [&str; 4] = ["table", "markdown", "json", "junit"];
 

@@ -1,7 +1,7 @@
 //! The `drift-reverted` rule of `check`.
 
+use crate::drift::*;
 use crate::support::{UNKNOWN, create, delete};
-use crate::*;
 
 fn is_raised(plan: &Value) -> bool {
     Folder::new().check(plan, &[]).findings().contains(&"review drift-reverted a_b.c".to_owned())

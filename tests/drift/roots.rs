@@ -1,7 +1,7 @@
 //! Which folders are roots.
 
-use crate::stand_in::Estate;
-use crate::*;
+use crate::drift::stand_in::Estate;
+use crate::drift::*;
 
 fn names(estate: &Estate, arguments: &[&str]) -> Vec<String> {
     rows(&estate.run(arguments).json()["plans"], &["name"])

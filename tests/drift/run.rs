@@ -4,9 +4,9 @@ use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::stand_in::{Estate, eventually, has_ended};
+use crate::drift::stand_in::{Estate, eventually, has_ended};
+use crate::drift::*;
 use crate::support::create;
-use crate::*;
 
 const HANG: &str = "sleep 600 & echo $! > child.new; mv child.new child; wait";
 

@@ -1,7 +1,7 @@
 //! Splitting a run, and merging its reports.
 
-use crate::stand_in::Estate;
-use crate::*;
+use crate::drift::stand_in::Estate;
+use crate::drift::*;
 
 fn estate() -> Estate {
     let estate = Estate::new();

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::*;
+use crate::drift::*;
 
 /// Logs each call, runs the root's `on-STEP` hook if it has one, and gives the root's `answer` as its plan.
 const ENGINE: &str = r#"#!/bin/sh

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, data, dir, file, with};
+use crate::engine::project::{Project, data, dir, file, with};
 use crate::support::Folder;
 
 #[test]

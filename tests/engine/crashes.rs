@@ -7,7 +7,7 @@ use std::process::{Child, ChildStderr, Stdio};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::project::{Project, file, with};
+use crate::engine::project::{Project, file, with};
 use crate::support::Run;
 
 struct Running {

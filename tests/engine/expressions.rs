@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, data};
+use crate::engine::project::{Project, data};
 use crate::support::Folder;
 
 fn table() -> impl Iterator<Item = (String, &'static str, Value)> {

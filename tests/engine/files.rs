@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::project::{Project, data, dir, file, in_order, with};
+use crate::engine::project::{Project, data, dir, file, in_order, with};
 use crate::support::Folder;
 
 #[test]

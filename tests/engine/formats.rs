@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::Project;
+use crate::engine::project::Project;
 
 fn frozen() -> Project {
     let project = Project::new(json!([]));

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::project::Project;
+use crate::engine::project::Project;
 
 fn describe(entry: &Value) -> Value {
     let change = &entry["change"];

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, data, file, in_order, with};
+use crate::engine::project::{Project, data, file, in_order, with};
 
 fn chain(version: u32, create_first: bool) -> Value {
     let top = json!({"triggers_replace": "${terraform_data.middle.id}", "lifecycle": {"create_before_destroy": create_first}});

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, data, file, with};
+use crate::engine::project::{Project, data, file, with};
 
 fn project(config: Value) -> Project {
     let project = Project::new(config);

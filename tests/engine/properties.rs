@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use crate::project::{Project, data, dir, file, with};
+use crate::engine::project::{Project, data, dir, file, with};
 
 /// `x` is a file in some configurations and holds files in others.
 const PATHS: [&str; 6] = ["f", "d/f", "d/e/f", "d/e/g", "loose/deep/f", "x"];

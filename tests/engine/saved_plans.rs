@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::{Project, data, file};
+use crate::engine::project::{Project, data, file};
 
 fn planned() -> Project {
     let project = Project::applied(json!([file("a", "a", "one")]));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::project::{Project, data, file};
+use crate::engine::project::{Project, data, file};
 
 fn config(secret: &str, resources: Value) -> Value {
     json!({"variables": {"s": {"default": secret, "sensitive": true}}, "resources": resources})

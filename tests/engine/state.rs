@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::{Project, data, file, in_order};
+use crate::engine::project::{Project, data, file, in_order};
 
 #[test]
 fn the_serial_grows_only_with_a_change_and_each_object_names_its_apply() {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gate::with;
 use crate::support::{Folder, UNKNOWN, create, delete, entry, plan, replace, unchanged, update};
-use crate::with;
 
 fn because(entry: Value, reason: &str) -> Value {
     with(entry, json!({"action_reason": reason}))

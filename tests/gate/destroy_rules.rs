@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gate::{real_plan, text_of, with};
 use crate::support::{Folder, create, delete, entry, findings, plan, replace, unchanged, update};
-use crate::{real_plan, text_of, with};
 
 const NONE: [&str; 0] = [];
 

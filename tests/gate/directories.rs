@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::reading::verdicts;
+use crate::gate::reading::verdicts;
+use crate::gate::{dangerous_and_harmless, text_of};
 use crate::support::{Folder, Run, repository};
-use crate::{dangerous_and_harmless, text_of};
 
 /// Checks a directory that holds a harmless plan and this file.
 fn beside_a_plan(name: &str, content: impl AsRef<[u8]>) -> Run {
@@ -58,7 +58,7 @@ fn a_saved_plan_is_read_under_any_name() {
 #[test]
 fn the_json_of_an_earlier_run_does_not_stand_in_for_a_saved_plan() {
     let [_, harmless] = dangerous_and_harmless();
-    let earlier = crate::with(harmless.parse().unwrap(), json!({"timestamp": "2020-01-01T00:00:00Z"}));
+    let earlier = crate::gate::with(harmless.parse().unwrap(), json!({"timestamp": "2020-01-01T00:00:00Z"}));
     let folder = Folder::new();
     folder.copy("tests/wrong-inputs/plan.tfplan", "out/tfplan").write("out/tfplan.json", earlier.to_string());
     let run = folder.run(&["check", "out", "--json"]).exits(1).says("from another run");

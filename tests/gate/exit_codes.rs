@@ -4,8 +4,8 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
+use crate::gate::{dangerous_and_harmless, real_plan, with};
 use crate::support::{Folder, delete, entry, plan, unchanged, update};
-use crate::{dangerous_and_harmless, real_plan, with};
 
 #[test]
 fn fail_on_decides_what_is_refused() {

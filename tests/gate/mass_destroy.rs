@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gate::with;
 use crate::support::{create, delete, findings, replace, unchanged};
-use crate::with;
 
 const LAYER: &str = "aws_lambda_layer_version";
 

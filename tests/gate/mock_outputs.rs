@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gate::with;
 use crate::support::{Folder, Run, create, plan};
-use crate::with;
 
 const MOCKED: [&str; 1] = ["review mock-outputs -"];
 const REAL: [&str; 0] = [];

@@ -1,6 +1,6 @@
 //! No command writes over a file that it reads.
 
-use crate::dangerous_and_harmless;
+use crate::gate::dangerous_and_harmless;
 use crate::support::Folder;
 
 fn project() -> Folder {

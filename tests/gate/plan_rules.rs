@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gate::{real_plan, with};
 use crate::support::{Folder, create, entry, findings, plan, unchanged, update};
-use crate::{real_plan, with};
 
 const NONE: [&str; 0] = [];
 

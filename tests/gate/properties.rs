@@ -6,8 +6,8 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
+use crate::gate::{text_of, with};
 use crate::support::{UNKNOWN, entry, plan};
-use crate::{text_of, with};
 
 fn config() -> Config {
     Config { cases: 96, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
@@ -86,7 +86,7 @@ proptest! {
         secret in "[A-Z][0-9][a-zA-Z0-9]{8}[ -~]{0,8}", places: [Index; 6], around in "[a-z/ ]{0,3}", as_key: bool,
         file in select(vec!["deposed-object", "failed-check", "tf012-rename", "secret-copied-to-tags-all", "output-only"]),
     ) {
-        let mut plan = crate::real_plan(file);
+        let mut plan = crate::gate::real_plan(file);
         let mut pointers = Vec::new();
         for part in ["resource_changes", "resource_drift", "output_changes", "checks"] {
             strings(&plan[part], format!("/{part}"), &mut pointers);

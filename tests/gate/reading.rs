@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gate::{dangerous_and_harmless, text_of, with};
 use crate::support::{Folder, Run, create, delete, plan, repository};
-use crate::{dangerous_and_harmless, text_of, with};
 
 fn check(input: impl Into<Vec<u8>>) -> Run {
     Folder::new().run_with_input(&["check", "-", "--format", "json"], input)

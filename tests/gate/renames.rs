@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gate::{real_plan, with};
 use crate::support::{Folder, Run, UNKNOWN, create, delete, findings, plan, unchanged};
-use crate::{real_plan, with};
 
 fn old(address: &str, name: &str) -> Value {
     delete(address, json!({"id": format!("id-{name}"), "name": name, "size": 1, "tags": {}, "flag": false}))

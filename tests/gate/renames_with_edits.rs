@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gate::with;
 use crate::support::{Folder, UNKNOWN, create, delete, plan};
-use crate::with;
 
 fn blocks(entries: &[Value]) -> String {
     Folder::new().run_with_input(&["check", "-", "--format", "moved"], plan(entries).to_string()).stdout

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gate::{dangerous_and_harmless, real_plan, text_of};
 use crate::support::{Folder, Run, delete, plan, unchanged, update};
-use crate::{dangerous_and_harmless, real_plan, text_of};
 
 fn example(name: &str, arguments: &[&str]) -> Run {
     let folder = Folder::new();

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::Rule;
+use crate::losses::Rule;
 use crate::support::{UNKNOWN, create, delete, replace, update};
 
 pub const RULE: Rule = Rule("data-loss-in-place");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::Rule;
+use crate::losses::Rule;
 use crate::support::{create, delete, unchanged, update};
 
 const RULE: Rule = Rule("protection-weakened");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::Rule;
+use crate::losses::Rule;
 use crate::support::{UNKNOWN, create, replace, unchanged, update};
 
 const RULE: Rule = Rule("disruptive-update");

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::data_loss::RULE;
+use crate::losses::data_loss::RULE;
+use crate::losses::{configured, imported};
 use crate::support::{UNKNOWN, create, delete, unchanged, update};
-use crate::{configured, imported};
 
 const LIFECYCLE: &str = "aws_s3_bucket_lifecycle_configuration";
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::losses::{Rule, with};
 use crate::support::{UNKNOWN, create, update};
-use crate::{Rule, with};
 
 const RULE: Rule = Rule("irreversible-change");
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::losses::{Rule, with};
 use crate::support::{UNKNOWN, create, delete, unchanged, update};
-use crate::{Rule, with};
 
 const RULE: Rule = Rule("disruptive-update");
 const OUTRANKS: &str = "outranks one that admits traffic";
@@ -152,8 +152,10 @@ fn an_action_that_regenerates_keys() {
 fn a_rename_is_a_notice_only_where_the_delete_cannot_undo_the_create() {
     let levels = |type_name: &str, values: Value| {
         let old = delete(&format!("{type_name}.old"), with(values.clone(), json!({"id": "1"})));
-        let findings = Rule("rename-destroys")
-            .findings(&crate::plan(&[old, create(&format!("{type_name}.new"), with(values, json!({"id": UNKNOWN})))]));
+        let findings = Rule("rename-destroys").findings(&crate::losses::plan(&[
+            old,
+            create(&format!("{type_name}.new"), with(values, json!({"id": UNKNOWN}))),
+        ]));
         findings.iter().map(|found| found.split(' ').next().unwrap().to_owned()).collect::<Vec<_>>()
     };
     assert_eq!(levels("datadog_dashboard", json!({"title": "Shop", "layout_type": "ordered"})), ["notice"]);

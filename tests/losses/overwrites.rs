@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::losses::{Rule, configured, imported};
 use crate::support::{Folder, UNKNOWN, create, delete, entry, plan, replace, unchanged, update};
-use crate::{Rule, configured, imported};
 
 const RULE: Rule = Rule("overwrites-existing");
 

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::losses::{Rule, configured, imported, nested};
 use crate::support::{UNKNOWN, create, delete, entry, replace, unchanged, update};
-use crate::{Rule, configured, imported, nested};
 
 const RULE: Rule = Rule("protection-weakened");
 

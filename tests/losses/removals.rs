@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::losses::{Rule, with};
 use crate::support::{UNKNOWN, create, delete, entry, findings, replace, unchanged, update};
-use crate::{Rule, with};
 
 const RULE: Rule = Rule("disruptive-destroy");
 
@@ -14,7 +14,7 @@ fn is_needed(type_name: &str, values: Value, owner_type: &str, owner: Value) {
     let owner_address = format!("{owner_type}.owner");
     RULE.says(&[deleted.clone(), unchanged(&owner_address, owner.clone())], ".old");
     RULE.is_quiet(&[deleted.clone(), create(&format!("{type_name}.new"), values)]);
-    let with_owner = RULE.findings(&crate::plan(&[deleted, delete(&owner_address, owner)]));
+    let with_owner = RULE.findings(&crate::losses::plan(&[deleted, delete(&owner_address, owner)]));
     assert!(!with_owner.iter().any(|found| found.contains(".old")), "{with_owner:?}");
 }
 

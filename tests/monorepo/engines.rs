@@ -1,7 +1,7 @@
 //! Real engines, with the resource that needs no provider.
 
-use crate::stand_in::script;
-use crate::*;
+use crate::drift::stand_in::script;
+use crate::monorepo::*;
 
 const IGNORED: &str = ".terraform*\n*.tfstate*\n.terragrunt-cache\n/calls\n/.tmp\n/.terraform.d\n/.cache\n";
 /// Notes the folder of each plan, so that what was planned is not taken from the report.

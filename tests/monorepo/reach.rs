@@ -1,6 +1,6 @@
 //! Which roots an edit reaches.
 
-use crate::*;
+use crate::monorepo::*;
 
 fn with_modules() -> Estate {
     repository(&[

@@ -1,6 +1,6 @@
 //! Roots that the edit takes away.
 
-use crate::*;
+use crate::monorepo::*;
 
 fn estate() -> Estate {
     repository(&[

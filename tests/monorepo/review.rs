@@ -1,7 +1,7 @@
 //! The roots of a run as one review.
 
+use crate::monorepo::*;
 use crate::support::{create, delete};
-use crate::*;
 
 fn three_roots() -> Estate {
     repository(&[("envs/a/main.tf", ""), ("envs/b/main.tf", ""), ("envs/c/main.tf", "")])

@@ -1,6 +1,6 @@
 //! Which Terragrunt units an edit reaches.
 
-use crate::*;
+use crate::monorepo::*;
 
 const INCLUDE: &str = "include \"root\" {\n  path = find_in_parent_folders(\"root.hcl\")\n}\n";
 const ROOT: &str = r#"locals {

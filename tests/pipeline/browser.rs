@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::html::page;
-use crate::markdown::full_report;
+use crate::pipeline::html::page;
+use crate::pipeline::markdown::full_report;
 use crate::support::Folder;
 
 const TAB: &str = "\u{e004}";

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use pulldown_cmark::{Event, Tag, TagEnd};
 use serde_json::Value;
 
-use crate::markdown::{events, full_report, live_text, odd_text, seeded, structure};
+use crate::pipeline::markdown::{events, full_report, live_text, odd_text, seeded, structure};
 use crate::support::{Folder, repository};
 
 fn comment(report: &Value, flags: &str) -> String {

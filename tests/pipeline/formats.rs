@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::markdown::{full_report, odd_text, seeded};
+use crate::pipeline::markdown::{full_report, odd_text, seeded};
 use crate::support::{Folder, Run, create, delete, entry, plan, replace};
 
 fn render(report: &Value, format: &str) -> Run {

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::markdown::{full_report, odd_text, seeded};
+use crate::pipeline::markdown::{full_report, odd_text, seeded};
 use crate::support::{Folder, delete, plan, update};
 
 pub fn page(report: &Value) -> String {

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
 
-use crate::scripts::blocks_under;
+use crate::pipeline::scripts::blocks_under;
 use crate::support::{Folder, Run, repository};
 
 const ARCHIVE: &str = "plangate-x86_64-unknown-linux-musl.tar.gz";

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::stand_in::{COMMIT, Fault, Kind, StandIn, TOKEN, answer, azure_devops};
+use crate::pipeline::stand_in::{COMMIT, Fault, Kind, StandIn, TOKEN, answer, azure_devops};
 use crate::support::{Folder, Run, create, delete, plan};
 
 const MARKER: &str = "<!-- plangate:review -->";

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::scripts::{blocks_under, path_with_plangate, shell_blocks};
+use crate::pipeline::scripts::{blocks_under, path_with_plangate, shell_blocks};
 use crate::support::{Folder, Run, repository};
 
 /// The action, the release workflow and every recipe, each with its path.

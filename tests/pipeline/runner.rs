@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::process::Command;
 
-use crate::scripts::{blocks_under, path_with_plangate};
+use crate::pipeline::scripts::{blocks_under, path_with_plangate};
 use crate::support::{Folder, Run, repository};
 
 pub struct Runner<'a> {

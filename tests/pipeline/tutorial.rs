@@ -8,8 +8,8 @@ use std::fs;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde_json::{Value, json};
 
-use crate::gitea::{Gitea, eventually};
-use crate::scripts::path_with_plangate;
+use crate::pipeline::gitea::{Gitea, eventually};
+use crate::pipeline::scripts::path_with_plangate;
 use crate::support::{Folder, Run, repository};
 
 struct Reader {

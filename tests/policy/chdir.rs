@@ -1,7 +1,7 @@
 //! Under `-chdir`, `check` and `apply` find the same policy.
 
+use crate::policy::{deletes_are, verdict_in};
 use crate::support::{Folder, Run};
-use crate::{deletes_are, verdict_in};
 
 const PROTECTS: &str = "protect = ['terraform_data.db']\n";
 

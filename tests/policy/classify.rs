@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::policy::with_policy;
 use crate::support::{Folder, create, delete, findings, plan, replace, update};
-use crate::with_policy;
 
 const NONE: [&str; 0] = [];
 

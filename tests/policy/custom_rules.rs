@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::policy::with_policy;
 use crate::support::{Folder, UNKNOWN, create, delete, entry, plan, replace, unchanged, update};
-use crate::with_policy;
 
 fn with_rule(keys: &str) -> Folder {
     with_policy(&format!("[[custom]]\nid = 'mine'\nmessage = 'Not allowed.'\n{keys}\n"))

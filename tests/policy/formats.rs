@@ -88,7 +88,7 @@ fn the_policies_in_the_manual_are_valid() {
         let blocks: Vec<_> = text.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
         assert!(!blocks.is_empty(), "{page}");
         for block in blocks {
-            crate::with_policy(block).run(&["policy", "validate"]).exits(0);
+            crate::policy::with_policy(block).run(&["policy", "validate"]).exits(0);
         }
     }
 }

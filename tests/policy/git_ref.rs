@@ -1,7 +1,7 @@
 //! `--policy-ref`: a pull request cannot loosen its own gate.
 
+use crate::policy::{check_in, deletes_are, verdict_in, with_policy};
 use crate::support::Folder;
-use crate::{check_in, deletes_are, verdict_in, with_policy};
 
 const BASE: &[&str] = &["--policy-ref", "main"];
 

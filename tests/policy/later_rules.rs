@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::policy::with_policy;
 use crate::support::{create, delete, plan};
-use crate::with_policy;
 
 const LATER_RULES: [&str; 5] =
     ["unclassified-destroy", "disruptive-update", "irreversible-change", "privilege-granted", "policy-changed"];

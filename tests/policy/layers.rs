@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::policy::{check_in, deletes_are, verdict_in, with_policy};
 use crate::support::{Folder, delete, entry, plan};
-use crate::{check_in, deletes_are, verdict_in, with_policy};
 
 #[test]
 fn the_nearest_file_up_to_the_repository_root_applies() {

@@ -1,7 +1,7 @@
 //! Every mistake is reported in one run, and none switches a rule off.
 
+use crate::policy::{database_deleted, with_policy};
 use crate::support::Folder;
-use crate::{database_deleted, with_policy};
 
 /// Lines of a policy, each with the mistake that must be reported on it, if any.
 fn assert_mistakes(file: &str, lines: &[(&str, &str)]) {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::database_deleted;
+use crate::policy::database_deleted;
 use crate::support::{Folder, Run};
 
 fn expecting(expectation: &Value) -> Run {

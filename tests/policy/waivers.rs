@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::policy::{database_deleted, with_policy};
 use crate::support::{Folder, Run, UNKNOWN, delete, entry, plan, replace};
-use crate::{database_deleted, with_policy};
 
 fn with_waiver(keys: &str) -> Folder {
     with_policy(&format!(

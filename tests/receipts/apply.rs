@@ -10,7 +10,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::json;
 
-use crate::{Desk, saved_plan, small_plan};
+use crate::receipts::{Desk, saved_plan, small_plan};
 
 const APPLY: &str = "apply tfplan --receipt receipt.json --engine ./engine";
 
@@ -71,7 +71,7 @@ fn a_signal_reaches_the_engine_once() {
     );
     let mut command = desk.folder.plangate();
     command.args(APPLY.split(' ')).process_group(0).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = command.env("PLANGATE_RECEIPT_KEY", crate::KEY).spawn().unwrap();
+    let mut child = command.env("PLANGATE_RECEIPT_KEY", crate::receipts::KEY).spawn().unwrap();
     let pid = Pid::from_child(&child);
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.any(|line| line == "ready"));

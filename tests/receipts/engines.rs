@@ -1,6 +1,6 @@
 //! Both workflows from end to end, with the real engines.
 
-use crate::Desk;
+use crate::receipts::Desk;
 
 fn review_replan_and_apply(engine: &str) {
     let desk = Desk::with_key();

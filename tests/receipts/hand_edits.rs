@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::receipts::{Desk, thing};
 use crate::support::{UNKNOWN, create, delete, plan, update};
-use crate::{Desk, thing};
 
 /// An update of a tag, which finds `found` and plans `planned` under `setting`.
 fn retag(found: Value, planned: Value) -> Value {

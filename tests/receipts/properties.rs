@@ -6,7 +6,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::Value;
 
-use crate::Desk;
+use crate::receipts::Desk;
 
 const CASES: usize = 300;
 
@@ -99,7 +99,7 @@ fn plan_text(values: &[Json], reversed: bool) -> String {
 }
 
 /// Each case's fingerprint before and after `edit`, and what `verify --replanned` says.
-fn edited(edit: impl Fn(&mut Json, &mut dyn FnMut(usize) -> usize)) -> (Vec<(Value, Value)>, crate::Run) {
+fn edited(edit: impl Fn(&mut Json, &mut dyn FnMut(usize) -> usize)) -> (Vec<(Value, Value)>, crate::receipts::Run) {
     let mut runner = TestRunner::deterministic();
     let reviewed = vec(json(), CASES).new_tree(&mut runner).unwrap().current();
     let mut fresh = reviewed.clone();

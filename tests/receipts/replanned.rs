@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::receipts::{Desk, small_plan, thing};
 use crate::support::{UNKNOWN, create, delete, entry, plan, replace, unchanged, update};
-use crate::{Desk, small_plan, thing};
 
 #[test]
 fn real_replans_verify_unless_they_do_more() {

@@ -3,8 +3,8 @@
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use crate::receipts::{Desk, small_plan};
 use crate::support::{delete, plan};
-use crate::{Desk, small_plan};
 
 #[test]
 fn only_the_very_file_verifies() {

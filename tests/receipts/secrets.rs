@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::receipts::{Desk, KEY, small_plan, thing};
 use crate::support::{create, plan, unchanged, update};
-use crate::{Desk, KEY, small_plan, thing};
 
 fn marked(mut entry: Value, mask: Value) -> Value {
     entry["change"]["after_sensitive"] = mask;

@@ -1,6 +1,6 @@
 //! The receipt as a file: the frozen sample, encodings, and what is no receipt.
 
-use crate::{Desk, small_plan};
+use crate::receipts::{Desk, small_plan};
 
 #[test]
 fn the_frozen_receipts_still_verify() {

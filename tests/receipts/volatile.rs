@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::receipts::{Desk, thing};
 use crate::support::{UNKNOWN, create, delete, plan, replace};
-use crate::{Desk, thing};
 
 const ARCHIVE: &str = "module.fn.null_resource.archive[0]";
 const BUILD_PLAN: &str = "module.fn.local_file.archive_plan[0]";

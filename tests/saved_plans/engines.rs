@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::check;
+use crate::saved_plans::check;
 use crate::support::{Folder, repository};
 
 #[derive(Default, Deserialize)]

@@ -1,8 +1,8 @@
 //! Each `recorded/ENGINE-VERSION-CASE.tfplan` lies beside what that engine's `show -json` printed for it.
 
+use crate::saved_plans::{check, saved_plan, shown_json};
 use crate::support::both_ways::assert_read_alike;
 use crate::support::repository;
-use crate::{check, saved_plan, shown_json};
 
 fn compare_recordings_of(engine: &str) {
     let files = std::fs::read_dir(repository("tests/saved_plans/recorded")).unwrap();
@@ -43,8 +43,10 @@ fn a_saved_plan_names_the_targets_that_its_json_hides() {
 #[test]
 fn an_engine_is_asked_only_if_it_is_named() {
     let (saved, other) = (saved_plan("tofu-1.11-targets"), shown_json("tofu-1.11-aws-open-group"));
-    crate::check_with_engine(&saved, &other, &[]).never_says("aws_security_group");
-    crate::check_with_engine(&saved, &other, &["--engine", "terraform"]).says("aws_security_group").says("`-target=");
+    crate::saved_plans::check_with_engine(&saved, &other, &[]).never_says("aws_security_group");
+    crate::saved_plans::check_with_engine(&saved, &other, &["--engine", "terraform"])
+        .says("aws_security_group")
+        .says("`-target=");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What cannot be read gets a message of its own, and what is not known is never guessed at.
 
-use crate::{Members, check, saved_plan, shown_json};
+use crate::saved_plans::{Members, check, saved_plan, shown_json};
 
 const TERRAFORM: &str = "terraform-1.15-secrets";
 const OPENTOFU: &str = "tofu-1.11-secrets";
@@ -57,7 +57,7 @@ fn what_is_not_known_is_refused_without_an_engine() {
 fn what_is_not_known_is_left_to_an_engine() {
     let json = shown_json("terraform-1.15-aws-database");
     for (file, _) in not_known() {
-        crate::check_with_engine(&file, &json, &[]).exits(3).says("aws_db_instance");
+        crate::saved_plans::check_with_engine(&file, &json, &[]).exits(3).says("aws_db_instance");
     }
 }
 

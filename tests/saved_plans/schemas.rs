@@ -1,7 +1,7 @@
 //! No secret leaves for lack of a provider's schema.
 
+use crate::saved_plans::{Members, check, saved_plan, shown_json};
 use crate::support::Folder;
-use crate::{Members, check, saved_plan, shown_json};
 
 /// Three passwords are replaced or deleted, and the file marks none of them.
 const DATABASE: &str = "terraform-1.15-aws-database";
@@ -60,8 +60,8 @@ fn an_update_needs_no_table_unless_the_engine_stores_no_marks() {
 fn without_a_table_an_engine_shows_the_plan_if_there_is_one() {
     let (plan, json) = (of_unknown_provider(DATABASE, "aws").zip(), shown_json(DATABASE));
     assert_eq!(
-        crate::check_with_engine(&plan, &json, &[]).stdout,
-        crate::check_with_engine(json.as_bytes(), "", &[]).stdout
+        crate::saved_plans::check_with_engine(&plan, &json, &[]).stdout,
+        crate::saved_plans::check_with_engine(json.as_bytes(), "", &[]).stdout
     );
 }
 
@@ -71,8 +71,9 @@ fn an_engine_is_asked_whether_an_untyped_decimal_is_a_number() {
     let json = shown_json(DATABASE);
     let creating = |value: &str| {
         let object = [b"\x81\xa1a\xa3", value.as_bytes()].concat();
-        let plan = Members::of("tofu-1.11-targets").appending(&crate::refusals::entry(1, &[&object])).zip();
-        crate::check_with_engine(&plan, &json, &[])
+        let plan =
+            Members::of("tofu-1.11-targets").appending(&crate::saved_plans::refusals::entry(1, &[&object])).zip();
+        crate::saved_plans::check_with_engine(&plan, &json, &[])
     };
     creating("0.1").says("aws_db_instance");
     creating("1.0").never_says("aws_db_instance").says("acme_thing.a");

@@ -10,8 +10,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::secrets::*;
 use crate::support::{create, delete, replace, unchanged};
-use crate::*;
 
 fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(11), failure_persistence: None, max_shrink_iters: 16, ..Config::default() }

@@ -1,7 +1,7 @@
 //! Hiding too much is a fault as well.
 
+use crate::secrets::*;
 use crate::support::unchanged;
-use crate::*;
 
 #[test]
 fn the_conditions_of_a_policy_are_shown() {

@@ -2,7 +2,7 @@
 //!
 //! That release made the waivers and the baseline in the sample folder from the plans beside them.
 
-use crate::*;
+use crate::secrets::*;
 
 fn samples() -> Folder {
     let folder = Folder::new();

@@ -4,8 +4,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use sha2::{Digest, Sha256};
 
+use crate::secrets::*;
 use crate::support::{replace, unchanged};
-use crate::*;
 
 #[track_caller]
 fn assert_hidden(after: Value) {

@@ -1,7 +1,7 @@
 //! Marked and named secrets, and their plain copies.
 
+use crate::secrets::*;
 use crate::support::{UNKNOWN, repository, unchanged};
-use crate::*;
 
 fn real_plan(name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(repository(&format!("tests/plans/{name}.json"))).unwrap()).unwrap()

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, UNKNOWN, create, entry, plan, update};
-use crate::{
+use crate::security::{
     BLOCKED_ACCESS, PRIVILEGE, UNDECIDED, WILDCARD, configured, is_quiet_on, policy, raises_on, reference, with,
 };
+use crate::support::{Folder, UNKNOWN, create, entry, plan, update};
 
 const DOCUMENT: &str = "data.aws_iam_policy_document.a";
 const BUCKET_POLICY: &str = "aws_s3_bucket_policy.a";

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::security::{PRIVILEGE, REVIEWED_INGRESS, is_quiet, opens, policy, raises, with};
 use crate::support::{UNKNOWN, create, delete, update};
-use crate::{PRIVILEGE, REVIEWED_INGRESS, is_quiet, opens, policy, raises, with};
 
 #[test]
 fn a_deleted_deny_rule_counts_unless_another_takes_its_place() {

@@ -10,7 +10,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use crate::pending_values::{check_saved, recording, verdicts};
+use crate::security::pending_values::{check_saved, recording, verdicts};
 use crate::support::{Folder, create, plan};
 
 /// The `count` of each resource in the recording.

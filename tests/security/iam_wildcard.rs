@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::security::{WILDCARD, is_quiet, policy, raises, with};
 use crate::support::{UNKNOWN, create, delete, replace, unchanged, update};
-use crate::{WILDCARD, is_quiet, policy, raises, with};
 
 const POLICY: &str = "aws_iam_policy.a";
 const ATTACHMENT: &str = "aws_iam_role_policy_attachment.a";
@@ -74,7 +74,7 @@ fn azure_roles() {
     }
     for scope in ["/subscriptions/1/resourceGroups/app", "/providers/Microsoft.Capacity"] {
         is_quiet(&[create(ASSIGNMENT, assigned("Contributor", scope))]);
-        raises(&[create(ASSIGNMENT, assigned("Owner", scope))], crate::PRIVILEGE);
+        raises(&[create(ASSIGNMENT, assigned("Owner", scope))], crate::security::PRIVILEGE);
     }
     is_quiet(&[create(ASSIGNMENT, assigned("Reader", "/subscriptions/1"))]);
     let id = "/providers/Microsoft.Authorization/roleDefinitions/8e3af657-a8ff-443c-a75c-2fe8c4bcb635";

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::security::{
+    BLOCKED_ACCESS, BLOCKED_INGRESS, REVIEWED_ACCESS, REVIEWED_INGRESS, is_quiet, opens, raises, with,
+};
 use crate::support::{UNKNOWN, create, delete, replace, unchanged, update};
-use crate::{BLOCKED_ACCESS, BLOCKED_INGRESS, REVIEWED_ACCESS, REVIEWED_INGRESS, is_quiet, opens, raises, with};
 
 /// An object with `value` at a dotted path, in which each step but the last is a block.
 fn nested(dotted: &str, value: Value) -> Value {

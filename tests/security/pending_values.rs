@@ -5,8 +5,8 @@ use std::io::{Cursor, Read};
 
 use serde_json::{Value, json};
 
+use crate::security::{BLOCKED_ACCESS, BLOCKED_INGRESS, UNDECIDED, access_findings, configured, reference};
 use crate::support::{Folder, Run, UNKNOWN, create, entry, repository, update};
-use crate::{BLOCKED_ACCESS, BLOCKED_INGRESS, UNDECIDED, access_findings, configured, reference};
 
 const VERDICTS: [&str; 3] = ["pass", "review", "block"];
 

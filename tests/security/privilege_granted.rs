@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::security::{BLOCKED_ACCESS, PRIVILEGE, WILDCARD, is_quiet, opens, policy, raises, with};
 use crate::support::{UNKNOWN, create, delete, unchanged, update};
-use crate::{BLOCKED_ACCESS, PRIVILEGE, WILDCARD, is_quiet, opens, policy, raises, with};
 
 const OWN_ROLE: &str = "arn:aws:iam::111111111111:role/deploy";
 const OTHER_ACCOUNT: &str = "arn:aws:iam::222222222222:root";

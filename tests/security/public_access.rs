@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, UNKNOWN, create, delete, entry, unchanged, update};
-use crate::{
+use crate::security::{
     BLOCKED_ACCESS as BLOCKED, access_findings, configured, is_quiet, is_quiet_on, policy, raises, reference, with,
 };
+use crate::support::{Folder, UNKNOWN, create, delete, entry, unchanged, update};
 
 const BUCKET: &str = "aws_s3_bucket.a";
 const POLICY: &str = "aws_s3_bucket_policy.a";

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, UNKNOWN, create, delete, entry, plan, replace, unchanged, update};
-use crate::{
+use crate::security::{
     BLOCKED_INGRESS as BLOCKED, UNDECIDED, access_findings, configured, is_quiet, is_quiet_on, raises, raises_on,
     reference, with,
 };
+use crate::support::{Folder, UNKNOWN, create, delete, entry, plan, replace, unchanged, update};
 
 const GROUP: &str = "aws_security_group.web";
 const RULE: &str = "aws_vpc_security_group_ingress_rule.a";

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::security::{access_findings, configured, is_quiet};
 use crate::support::{Folder, Run, UNKNOWN, create, plan, replace, update};
-use crate::{access_findings, configured, is_quiet};
 
 fn check(plan: &Value) -> Run {
     Folder::new()

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::security::{UNDECIDED, configured, is_quiet, is_quiet_on, raises, raises_on, reference};
 use crate::support::{UNKNOWN, create, plan, unchanged, update};
-use crate::{UNDECIDED, configured, is_quiet, is_quiet_on, raises, raises_on, reference};
 
 #[test]
 fn policies_ranges_principals_and_switches() {

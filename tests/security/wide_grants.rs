@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::security::{BLOCKED_INGRESS, PRIVILEGE, REVIEWED_ACCESS, is_quiet, policy, raises, with};
 use crate::support::{create, update};
-use crate::{BLOCKED_INGRESS, PRIVILEGE, REVIEWED_ACCESS, is_quiet, policy, raises, with};
 
 /// Each row is a type, an attribute, a narrow value and a wide one, and may end in other attributes.
 #[track_caller]

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::security::{
+    BLOCKED_ACCESS, BLOCKED_INGRESS, PRIVILEGE, REVIEWED_ACCESS, WILDCARD, is_quiet, opens, policy, raises,
+};
 use crate::support::{Folder, UNKNOWN, create, delete, findings, plan, replace, update};
-use crate::{BLOCKED_ACCESS, BLOCKED_INGRESS, PRIVILEGE, REVIEWED_ACCESS, WILDCARD, is_quiet, opens, policy, raises};
 
 fn azure(type_name: &str, properties: &Value) -> Value {
     json!({"name": "a", "type": format!("Microsoft.{type_name}@2024-01-01"), "body": {"properties": properties}})

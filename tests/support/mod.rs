@@ -1,5 +1,4 @@
 //! What the tests share: a scratch folder in which the real binary runs, and small plans made to order.
-#![allow(dead_code, clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "each test crate uses a part")]
 
 pub mod both_ways;
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{DANA, TEAM, approved, database, refused, text, unclassified};
-use crate::posting::Job;
-use crate::stand_in::{COMMIT, Kind, answer, azure_devops, bitbucket_cloud, bitbucket_data_center};
+use crate::pipeline::posting::Job;
+use crate::pipeline::stand_in::{COMMIT, Kind, answer, azure_devops, bitbucket_cloud, bitbucket_data_center};
 use crate::support::plan;
 
 fn command(job: &Job) -> String {

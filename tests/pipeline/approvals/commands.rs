@@ -1,8 +1,8 @@
 //! Which comments are commands.
 
 use super::{DANA, refused, text};
-use crate::posting::Job;
-use crate::stand_in::Kind;
+use crate::pipeline::posting::Job;
+use crate::pipeline::stand_in::Kind;
 
 #[test]
 fn a_command_counts_as_people_type_and_paste_it() {

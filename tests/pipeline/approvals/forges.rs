@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{DANA, TEAM, approved, database, refused, text, unclassified};
-use crate::posting::{Job, on, on_each};
-use crate::stand_in::{COMMIT, Fault, Kind, answer};
+use crate::pipeline::posting::{Job, on, on_each};
+use crate::pipeline::stand_in::{COMMIT, Fault, Kind, answer};
 use crate::support::plan;
 
 const OTHER_COMMIT: &str = "ffffffffffffffffffffffffffffffffffffffff";

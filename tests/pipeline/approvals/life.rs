@@ -5,8 +5,8 @@ use std::cell::Cell;
 use serde_json::json;
 
 use super::TEAM;
-use crate::posting::{Job, on_each};
-use crate::stand_in::Kind;
+use crate::pipeline::posting::{Job, on_each};
+use crate::pipeline::stand_in::Kind;
 use crate::support::Run;
 
 /// A repository whose applied databases are `old` and `live`, and a pull request by `author`.

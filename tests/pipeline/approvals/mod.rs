@@ -13,8 +13,8 @@ mod stored;
 
 use serde_json::{Value, json};
 
-use crate::posting::Job;
-use crate::stand_in::{Kind, TOKEN};
+use crate::pipeline::posting::Job;
+use crate::pipeline::stand_in::{Kind, TOKEN};
 use crate::support::{Run, delete, plan};
 
 const DANA: &str = "[[approvers]]\nwho = [\"dana\"]\n";

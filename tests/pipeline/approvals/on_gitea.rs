@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::life::{Scene, whole_life};
 use super::{TEAM, text, unclassified};
-use crate::gitea::{Gitea, eventually};
-use crate::runner::Runner;
+use crate::pipeline::gitea::{Gitea, eventually};
+use crate::pipeline::runner::Runner;
 use crate::support::{Folder, Run, plan};
 
 const GATE: &str = "examples/ci/gitea/gate.yml";

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{DANA, approved, database, refused, text};
-use crate::posting::Job;
-use crate::stand_in::Kind;
+use crate::pipeline::posting::Job;
+use crate::pipeline::stand_in::Kind;
 use crate::support::{entry, plan};
 
 #[test]

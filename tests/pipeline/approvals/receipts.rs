@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{DANA, database, text, unclassified};
-use crate::posting::Job;
-use crate::stand_in::Kind;
+use crate::pipeline::posting::Job;
+use crate::pipeline::stand_in::Kind;
 use crate::support::{create, delete, plan};
 
 const VERIFY: &str = "verify plan.json --receipt receipt.json --approvals approvals.json";

@@ -5,11 +5,11 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{DANA, database, text};
-use crate::action::run_action;
-use crate::posting::Job;
-use crate::recipes::recipe_script;
-use crate::scripts::path_with_plangate;
-use crate::stand_in::{COMMIT, Fault, Kind, answer};
+use crate::pipeline::action::run_action;
+use crate::pipeline::posting::Job;
+use crate::pipeline::recipes::recipe_script;
+use crate::pipeline::scripts::path_with_plangate;
+use crate::pipeline::stand_in::{COMMIT, Fault, Kind, answer};
 use crate::support::{Folder, Run, plan, repository};
 
 /// A checkout whose commit names dana in `gate.toml`, and whose files name nobody.

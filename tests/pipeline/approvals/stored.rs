@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{DANA, approved};
-use crate::posting::Job;
-use crate::stand_in::Kind;
+use crate::pipeline::posting::Job;
+use crate::pipeline::stand_in::Kind;
 
 const KEY: [(&str, &str); 1] = [("PLANGATE_RECEIPT_KEY", "the key of the frozen sample")];
 const CHECK: &str = "check plan.json --name prod --json --approvals";

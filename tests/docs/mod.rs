@@ -1,20 +1,17 @@
 //! The documentation is true: its examples run, its links lead somewhere, and its generated parts are current.
 //!
-//! `UPDATE_DOCS=1 cargo test --test docs` writes the generated parts anew.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+//! `UPDATE_DOCS=1 cargo test docs::` writes the generated parts anew.
 
 #[cfg(unix)]
 mod examples;
 mod layers;
-#[path = "../support/mod.rs"]
-mod support;
 
 use std::fs;
 use std::path::PathBuf;
 
+use crate::support::{Folder, repository};
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::Value;
-use support::{Folder, repository};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -30,7 +27,7 @@ fn assert_current(path: &str, expected: &str) {
     }
     assert!(
         fs::read_to_string(repository(path)).unwrap() == expected,
-        "{path} is stale: UPDATE_DOCS=1 cargo test --test docs"
+        "{path} is stale: UPDATE_DOCS=1 cargo test docs::"
     );
 }
 

@@ -1,8 +1,4 @@
 //! The policy as its authors use it: mistakes, merging, waivers, custom rules and `policy test`.
-#![allow(clippy::unwrap_used, reason = "a failed step fails the test")]
-
-#[path = "../support/mod.rs"]
-mod support;
 
 mod changed;
 mod chdir;
@@ -19,8 +15,8 @@ mod policy_test;
 mod rego;
 mod waivers;
 
+use crate::support::{Folder, delete, plan};
 use serde_json::{Value, json};
-use support::{Folder, delete, plan};
 
 fn with_policy(policy: &str) -> Folder {
     let folder = Folder::new();
@@ -44,11 +40,11 @@ fn verdict_in(folder: &Folder, dir: &str, arguments: &[&str]) -> String {
     check_in(folder, dir, arguments).json()["verdict"].as_str().unwrap().to_owned()
 }
 
-fn check_in(folder: &Folder, dir: &str, arguments: &[&str]) -> support::Run {
+fn check_in(folder: &Folder, dir: &str, arguments: &[&str]) -> crate::support::Run {
     folder.write(&format!("{dir}/plan.json"), database_deleted().to_string());
     let mut command = folder.plangate();
     command.current_dir(folder.path().join(dir)).args(["check", "plan.json", "--format", "json"]).args(arguments);
-    support::Run::of(&command.output().unwrap())
+    crate::support::Run::of(&command.output().unwrap())
 }
 
 #[cfg(not(feature = "rego"))]

@@ -1,5 +1,4 @@
 //! `plangate check`, driven through the real binary.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod classifying;
 mod destroy_rules;
@@ -16,8 +15,6 @@ mod renames_with_edits;
 mod renames_with_tofu;
 mod reports;
 mod shifts;
-#[path = "../support/mod.rs"]
-mod support;
 mod type_classes;
 
 /// A real plan from `tests/plans`.
@@ -26,7 +23,7 @@ fn real_plan(name: &str) -> serde_json::Value {
 }
 
 fn text_of(path: &str) -> String {
-    std::fs::read_to_string(support::repository(path)).unwrap()
+    std::fs::read_to_string(crate::support::repository(path)).unwrap()
 }
 
 /// `base` with the keys of `more` set.
@@ -38,6 +35,9 @@ fn with(mut base: serde_json::Value, more: serde_json::Value) -> serde_json::Val
 /// A plan that deletes a database, and one that does no harm.
 fn dangerous_and_harmless() -> [String; 2] {
     let name = serde_json::json!({"identifier": "zoë"});
-    let plans = [support::delete("aws_db_instance.main", name.clone()), support::create("aws_db_instance.main", name)];
-    plans.map(|entry| support::plan(&[entry]).to_string())
+    let plans = [
+        crate::support::delete("aws_db_instance.main", name.clone()),
+        crate::support::create("aws_db_instance.main", name),
+    ];
+    plans.map(|entry| crate::support::plan(&[entry]).to_string())
 }

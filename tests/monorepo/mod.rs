@@ -1,21 +1,15 @@
 //! `plangate check --run`: which roots are planned, and how they are reviewed as one run.
 #![cfg(unix)]
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod engines;
 mod reach;
 mod removed;
 mod review;
-#[allow(dead_code, reason = "the tests of drift use the rest")]
-#[path = "../drift/stand_in.rs"]
-mod stand_in;
-#[path = "../support/mod.rs"]
-mod support;
 mod terragrunt;
 
-use serde_json::{Value, json};
-use stand_in::Estate;
-use support::{Folder, Run, plan};
+use crate::drift::stand_in::Estate;
+use crate::support::{Folder, Run, plan};
+use serde_json::json;
 
 const NONE: [&str; 0] = [];
 

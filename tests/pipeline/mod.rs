@@ -1,8 +1,4 @@
 //! plangate in a pipeline: the comment, the CI formats, the action and the recipes.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
-
-#[path = "../support/mod.rs"]
-mod support;
 
 mod action;
 mod approvals;

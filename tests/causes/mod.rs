@@ -1,5 +1,4 @@
 //! Root causes, scopes and the places of findings.
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests fail by panicking")]
 
 mod case;
 mod declared;
@@ -11,8 +10,6 @@ mod modules;
 mod places;
 mod references;
 mod since;
-#[path = "../support/mod.rs"]
-mod support;
 mod terragrunt;
 mod words;
 

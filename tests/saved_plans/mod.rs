@@ -1,17 +1,14 @@
 //! The plans that Terraform and OpenTofu save, read without either.
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "helpers of tests fail by panicking")]
 
 #[cfg(unix)]
 mod engines;
 mod recorded;
 mod refusals;
 mod schemas;
-#[path = "../support/mod.rs"]
-mod support;
 
 use std::io::{Cursor, Read, Write};
 
-use support::{Folder, Run, repository};
+use crate::support::{Folder, Run, repository};
 
 /// The members of a saved plan's zip, for a test to alter.
 struct Members(Vec<(String, Vec<u8>)>);

@@ -1,8 +1,4 @@
 //! The built-in engine, driven through the real binary.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
-
-#[path = "../support/mod.rs"]
-mod support;
 
 mod configuration;
 mod crashes;

@@ -1,5 +1,4 @@
 //! `plangate drift`, and the `drift-reverted` rule that shares its analysis.
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod baseline;
 mod classify;
@@ -15,12 +14,10 @@ mod run;
 #[cfg(unix)]
 mod shards;
 #[cfg(unix)]
-mod stand_in;
-#[path = "../support/mod.rs"]
-mod support;
+pub mod stand_in;
 
+use crate::support::{Folder, Run, plan, unchanged, update};
 use serde_json::{Value, json};
-use support::{Folder, Run, plan, unchanged, update};
 
 /// A plan with these `resource_drift` and `resource_changes`.
 fn drifted(drift: &[Value], changes: &[Value]) -> Value {

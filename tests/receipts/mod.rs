@@ -1,5 +1,4 @@
 //! Receipts: `check --receipt`, `verify` and `apply --receipt`.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 #[cfg(unix)]
 mod apply;
@@ -10,14 +9,12 @@ mod replanned;
 mod same_file;
 mod secrets;
 mod stored;
-#[path = "../support/mod.rs"]
-mod support;
 mod volatile;
 
 use std::io::{Cursor, Write};
 
+use crate::support::{Folder, Run, create, plan};
 use serde_json::{Value, json};
-use support::{Folder, Run, create, plan};
 
 const KEY: &str = "5f0c2b7e9d41a3c86b1e7f20d9a4c5e3";
 

@@ -1,5 +1,4 @@
 //! The access rules, on small plans for AWS, Google and Azure.
-#![allow(clippy::unwrap_used, reason = "tests")]
 
 mod deferred_documents;
 mod denials;
@@ -11,14 +10,12 @@ mod privilege_granted;
 mod public_access;
 mod public_ingress;
 mod required_tags;
-#[path = "../support/mod.rs"]
-mod support;
 mod unknown_attribute;
 mod wide_grants;
 mod wrappers;
 
+use crate::support::{Folder, Run, update};
 use serde_json::{Value, json};
-use support::{Folder, Run, update};
 
 const RULES: [&str; 6] = [
     "public-ingress",
@@ -45,7 +42,7 @@ fn configured(entries: &[Value], expressions: &Value) -> Value {
         let provider = type_name.split('_').next();
         json!({"mode": mode, "type": type_name, "name": name, "provider_config_key": provider, "expressions": expressions})
     };
-    let mut plan = support::plan(entries);
+    let mut plan = crate::support::plan(entries);
     plan["configuration"]["root_module"]["resources"] = expressions.as_object().unwrap().iter().map(block).collect();
     plan
 }
@@ -83,7 +80,7 @@ fn raises_on(plan: &Value, finding: &str) -> Run {
 
 #[track_caller]
 fn raises(entries: &[Value], finding: &str) -> Run {
-    raises_on(&support::plan(entries), finding)
+    raises_on(&crate::support::plan(entries), finding)
 }
 
 #[track_caller]
@@ -93,7 +90,7 @@ fn is_quiet_on(plan: &Value) {
 
 #[track_caller]
 fn is_quiet(entries: &[Value]) {
-    is_quiet_on(&support::plan(entries));
+    is_quiet_on(&crate::support::plan(entries));
 }
 
 /// Asserts that going from `closed` to `open` is this finding, and that the way back and staying open are none.

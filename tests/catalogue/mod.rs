@@ -1,7 +1,6 @@
 //! The catalogue names only types and attributes that exist, and gives every type a class.
 //!
 //! `docs/catalogue.md` says how to run the check against the providers' own lists of types.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod classes;
 mod entry;

@@ -1,5 +1,4 @@
 //! The rules that judge a change by its values, and by what else the plan does.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod data_loss;
 mod defences;
@@ -11,13 +10,11 @@ mod oversight;
 mod overwrites;
 mod protection;
 mod removals;
-#[path = "../support/mod.rs"]
-mod support;
 
 use std::collections::BTreeSet;
 
+use crate::support::{Folder, plan, update};
 use serde_json::{Value, json};
-use support::{Folder, plan, update};
 
 /// One rule, asked about small plans.
 struct Rule(&'static str);

@@ -1,16 +1,13 @@
 //! No secret leaves, and what a reviewer needs stays readable.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod planted;
 mod readable;
 mod stored;
-#[path = "../support/mod.rs"]
-mod support;
 mod unmarked;
 mod values;
 
+use crate::support::{Folder, Run, plan, update};
 use serde_json::{Value, json};
-use support::{Folder, Run, plan, update};
 
 const SECRET: &str = "CANARY-5f2e";
 
