@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::edits::{Edits, Sides};
 use super::line_diff::LineDiff;
-use super::places::Place;
+use super::places::SourceLine;
 use super::trace::{Site, Tracer};
 use crate::address::{Address, Key, Mode, ModuleStep};
 use crate::config::{Argument, BlockId, Tree};
@@ -86,7 +86,7 @@ impl<'s> EditedLines<'s> {
     }
 
     /// The line whose edit changed `attribute`, or else any argument of the instance.
-    pub fn of_update(&self, address: &Address, attribute: Option<&str>) -> Option<Place> {
+    pub fn of_update(&self, address: &Address, attribute: Option<&str>) -> Option<SourceLine> {
         let own = own_lead(address, attribute.unwrap_or_default());
         let direct = || Some(own.clone()).filter(|own| self.is_edited(own));
         let is_declared = self.trees().old.declares(address);
@@ -97,7 +97,7 @@ impl<'s> EditedLines<'s> {
     }
 
     /// The line whose edit made the instance come or go through a `count` or a `for_each`.
-    pub fn of_presence(&self, address: &Address) -> Option<Place> {
+    pub fn of_presence(&self, address: &Address) -> Option<SourceLine> {
         if !self.trees().old.declares(address) || !self.trees().new.declares(address) {
             return None;
         }
@@ -135,7 +135,7 @@ impl<'s> EditedLines<'s> {
         leads.find(|lead| self.is_edited(lead))
     }
 
-    fn follow(&self, mut lead: Lead, address: &Address) -> Option<Place> {
+    fn follow(&self, mut lead: Lead, address: &Address) -> Option<SourceLine> {
         let mut keys = address.module.0.iter().map(|step| &step.key).chain([&address.key]).flatten().rev();
         let mut entry = keys.find_map(|key| if let Key::Name(name) = key { Some(name.clone()) } else { None });
         let mut nearest = None;
@@ -144,9 +144,11 @@ impl<'s> EditedLines<'s> {
                 Step::Edited { lines, entry: own } => {
                     return Some(lines.first_edited(entry.or(own.clone()).as_deref()));
                 }
-                Step::Dropped => return self.trees().new.own_module(&lead.module)?.span(&lead.block).map(Place::from),
+                Step::Dropped => {
+                    return self.trees().new.own_module(&lead.module)?.span(&lead.block).map(SourceLine::from);
+                }
                 Step::Reads { next, entry: read } => {
-                    nearest = self.written(&lead).new.map(|argument| Place::from(&argument.span)).or(nearest);
+                    nearest = self.written(&lead).new.map(|argument| SourceLine::from(&argument.span)).or(nearest);
                     let Some(next) = next else { break };
                     (lead, entry) = (next.clone(), entry.or(read.clone()));
                 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::places::Place;
+use super::places::SourceLine;
 use crate::config::Span;
 
 pub struct LineDiff {
@@ -49,13 +49,13 @@ impl LineDiff {
     }
 
     /// Looks from the line that sets `entry`, if there is one.
-    pub fn first_edited(&self, entry: Option<&str>) -> Place {
+    pub fn first_edited(&self, entry: Option<&str>) -> SourceLine {
         let start_in = |lines: &Lines| lines.by_key.get(entry?).copied();
         let new_start = start_in(&self.new);
         let old_start = new_start.and(start_in(&self.old));
         let (old, new) = (&self.old.all[old_start.unwrap_or(0)..], &self.new.all[new_start.unwrap_or(0)..]);
         let unchanged = old.iter().zip(new).take_while(|(old, new)| old.text == new.text).count();
         let offset = new.get(unchanged).or(new.first()).map_or(0, |line| line.offset);
-        Place { line: self.span.line() + offset, ..Place::from(&self.span) }
+        SourceLine { line: self.span.line() + offset, ..SourceLine::from(&self.span) }
     }
 }

@@ -17,6 +17,6 @@ mod variables;
 pub use changed::ChangedFiles;
 pub use edited_lines::EditedLines;
 pub use edits::{Base, Edits, Sides};
-pub use places::{Place, locate};
+pub use places::{SourceLine, locate};
 pub use term::{Read, Term, Terms};
 pub use trace::{OPAQUE, Objects, Outline, Tracer};

@@ -8,12 +8,12 @@ use crate::config::{BlockId, Span, Tree};
 use crate::lang::Symbol;
 
 /// A line of a file, whose path is relative to the top of the repository.
-pub struct Place {
+pub struct SourceLine {
     pub file: PathBuf,
     pub line: usize,
 }
 
-impl From<&Span> for Place {
+impl From<&Span> for SourceLine {
     fn from(span: &Span) -> Self {
         Self { file: span.file.path.clone(), line: span.line() }
     }
@@ -21,7 +21,7 @@ impl From<&Span> for Place {
 
 /// The line of `attribute`, else of the resource's block. For a resource that has no block here, the statement that
 /// names it, else the argument of the nearest module call that feeds the attribute, else that call.
-pub fn locate(tree: &Tree, outline: &dyn Outline, address: &Address, attribute: Option<&str>) -> Option<Place> {
+pub fn locate(tree: &Tree, outline: &dyn Outline, address: &Address, attribute: Option<&str>) -> Option<SourceLine> {
     if let Some(unit) = &tree.remote_root {
         return Some((&unit.span).into());
     }
@@ -41,10 +41,10 @@ pub fn locate(tree: &Tree, outline: &dyn Outline, address: &Address, attribute: 
     })
 }
 
-fn in_block(tree: &Tree, module: &[ModuleStep], block: &BlockId, argument: Option<&str>) -> Option<Place> {
+fn in_block(tree: &Tree, module: &[ModuleStep], block: &BlockId, argument: Option<&str>) -> Option<SourceLine> {
     let module = tree.own_module(module)?;
     let written = argument.and_then(|name| module.written(block, name));
-    written.map(|argument| &argument.span).or(module.span(block)).map(Place::from)
+    written.map(|argument| &argument.span).or(module.span(block)).map(SourceLine::from)
 }
 
 /// The argument of our own call that the attribute reads through variables alone, or else the one of the same name.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::place::Place;
+use super::place::UsedFiles;
 use crate::config::{Checkout, Files, normalize, path_between};
 use crate::engine::state;
 use crate::external::git::{GitError, MergeBase};
@@ -59,21 +59,21 @@ impl<'e> Edit<'e> {
     }
 
     /// The first edited path that lies in `place`.
-    pub fn first_in(&self, place: &Place) -> Option<PathBuf> {
+    pub fn first_in(&self, place: &UsedFiles) -> Option<PathBuf> {
         let checkout = &self.base.checkout;
         // As it is written, and where its links lead.
         let at_either = |path: &Path, counts: &dyn Fn(&Path) -> bool| {
             self.at(path, counts).or_else(|| self.at(&checkout.relative(path), counts))
         };
         match place {
-            Place::Module(folder) => self.at(folder, |file| self.belongs_to_module(file, folder)),
-            Place::Path(path) => at_either(path, &|_| true),
-            Place::Within { folder, ending } => at_either(folder, &|file| self.may_end_with(file, ending)),
-            Place::Mentioned(path) => self.at(path, |_| true),
-            Place::Above(root) => {
+            UsedFiles::Module(folder) => self.at(folder, |file| self.belongs_to_module(file, folder)),
+            UsedFiles::Path(path) => at_either(path, &|_| true),
+            UsedFiles::Within { folder, ending } => at_either(folder, &|file| self.may_end_with(file, ending)),
+            UsedFiles::Mentioned(path) => self.at(path, |_| true),
+            UsedFiles::Above(root) => {
                 self.inherited.iter().find(|file| file.parent().is_some_and(|above| root.starts_with(above))).cloned()
             }
-            Place::Anywhere => self.changed.0.first().cloned(),
+            UsedFiles::Anywhere => self.changed.0.first().cloned(),
         }
     }
 

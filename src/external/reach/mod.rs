@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use edit::{Edit, holds_values, is_state};
-use place::{Place, Uses};
+use place::{UsedFiles, Uses};
 use spelling::Scanner;
 use templates::Templates;
 
@@ -100,13 +100,13 @@ impl<'r> Reach<'r> {
         let mut uses = Uses::default();
         let is_understood = self.gather(root, &mut uses);
         // An edited file is the better reason to give, so the doubts come after it.
-        let mut known = uses.places.iter().filter(|place| **place != Place::Anywhere);
+        let mut known = uses.places.iter().filter(|place| **place != UsedFiles::Anywhere);
         if let Some(file) = known.find_map(|place| self.edit.first_in(place)) {
             return Err(Reason::Edited(file));
         }
         is_understood?;
         let reads_through_template = uses.templates.iter().any(|it| self.templates.read_files(self.checkout, it));
-        if reads_through_template || uses.places.contains(&Place::Anywhere) {
+        if reads_through_template || uses.places.contains(&UsedFiles::Anywhere) {
             return Err(Reason::UnknownPath);
         }
         // The pipeline may have built it from anything. States and files of values it only fetches.
@@ -119,7 +119,7 @@ impl<'r> Reach<'r> {
 
     /// Adds all that the plan of `root` depends on.
     fn gather(&mut self, root: &Path, uses: &mut Uses) -> Result<(), Reason> {
-        uses.add(Place::Above(root.to_owned()));
+        uses.add(UsedFiles::Above(root.to_owned()));
         self.add_modules(root, uses)?;
         let names = self.names_in(root)?;
         // A stack's units are generated from templates, which git does not connect with them.
@@ -146,7 +146,7 @@ impl<'r> Reach<'r> {
             scanner.expression(&Expr::text(argument), uses);
             let value = argument.rsplit('=').next().unwrap_or_default().trim_matches(['"', '\'']);
             if !value.is_empty() {
-                uses.add(Place::Path(normalize(&root.join(value))));
+                uses.add(UsedFiles::Path(normalize(&root.join(value))));
             }
         }
         let own = self.names_in(root)?.into_iter().map(|name| root.join(name));
@@ -163,8 +163,8 @@ impl<'r> Reach<'r> {
     /// Adds a module's folder, and returns where it really is.
     fn add_folder(&self, written: &Path, uses: &mut Uses) -> Result<PathBuf, Reason> {
         let folder = self.checkout.relative(written);
-        uses.add(Place::Module(written.to_owned()));
-        uses.add(Place::Module(folder.clone()));
+        uses.add(UsedFiles::Module(written.to_owned()));
+        uses.add(UsedFiles::Module(folder.clone()));
         let names = self.names_in(&folder)?;
         let sources: Vec<_> = names.iter().filter(|name| is_source(name)).map(|name| folder.join(name)).collect();
         let is_generated = !sources.is_empty() && sources.iter().all(|file| self.edit.cannot_see(file));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// Paths are from the top of the repository.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
+pub enum UsedFiles {
     /// The files in and below a module's folder, except those of other modules.
     Module(PathBuf),
     /// A file, or a folder with all that is in it.
@@ -23,9 +23,9 @@ pub enum Place {
 /// What the sources of one root use.
 #[derive(Default)]
 pub struct Uses {
-    pub places: BTreeSet<Place>,
+    pub places: BTreeSet<UsedFiles>,
     /// Those of the places that `templatefile` reads.
-    pub templates: BTreeSet<Place>,
+    pub templates: BTreeSet<UsedFiles>,
     /// The words that start with `..`, which a module may join to a folder of its own.
     pub climbing: BTreeSet<String>,
     /// The Terragrunt units whose outputs or inputs it may read.
@@ -33,14 +33,14 @@ pub struct Uses {
 }
 
 impl Uses {
-    pub fn add(&mut self, place: Place) {
+    pub fn add(&mut self, place: UsedFiles) {
         self.places.insert(place);
     }
 
     /// The paths that are known in full.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.places.iter().filter_map(|place| match place {
-            Place::Path(path) | Place::Mentioned(path) => Some(path.as_path()),
+            UsedFiles::Path(path) | UsedFiles::Mentioned(path) => Some(path.as_path()),
             _ => None,
         })
     }
@@ -48,7 +48,7 @@ impl Uses {
     /// The folders in which it reads files of unknown names.
     pub fn searched_folders(&self) -> impl Iterator<Item = &Path> {
         self.places.iter().filter_map(|place| match place {
-            Place::Within { folder, .. } => Some(folder.as_path()),
+            UsedFiles::Within { folder, .. } => Some(folder.as_path()),
             _ => None,
         })
     }
@@ -56,7 +56,7 @@ impl Uses {
     /// The folders to which the sources may join a value.
     pub fn open_folders(&self) -> BTreeSet<PathBuf> {
         // `path.module` stands by itself in `format` and `join`.
-        let modules = self.paths().filter(|path| self.places.contains(&Place::Module(path.to_path_buf())));
+        let modules = self.paths().filter(|path| self.places.contains(&UsedFiles::Module(path.to_path_buf())));
         self.searched_folders().chain(modules).map(Path::to_owned).collect()
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::place::{Place, Uses};
+use super::place::{UsedFiles, Uses};
 use crate::config::terragrunt::UNIT_FILES;
 use crate::config::{Checkout, Document, normalize, path_between};
 use crate::lang::{Expr, Symbol};
@@ -109,7 +109,7 @@ impl<'s> Scanner<'s> {
         let known = text.split_once(GAP).map_or(text.as_str(), |(head, _)| folder_part(head));
         let is_bare = !text.starts_with("./") && !text.starts_with("../") && Path::new(known).is_relative();
         if is_bare && !known.is_empty() && !known.contains('\n') {
-            uses.add(Place::Mentioned(normalize(&self.start.join(known))));
+            uses.add(UsedFiles::Mentioned(normalize(&self.start.join(known))));
         }
     }
 
@@ -149,7 +149,7 @@ impl<'s> Scanner<'s> {
             ("find_in_parent_folders", _) => {
                 let tried = self.in_parent_folders(&self.wanted_name(arguments));
                 for path in tried.into_iter().filter(|path| !self.checkout.top.join(path).is_dir()) {
-                    uses.add(Place::Path(path));
+                    uses.add(UsedFiles::Path(path));
                 }
                 arguments
             }
@@ -248,20 +248,20 @@ pub fn reads_a_file(function: &str) -> bool {
 }
 
 /// What a path with gaps, wildcards or the verbs of `format` may stand for.
-pub fn place(start: &Path, written: &str) -> Place {
+pub fn place(start: &Path, written: &str) -> UsedFiles {
     let gap = GAP.to_string();
     let path = ["%s", "%v", "%d"].iter().fold(written.to_owned(), |path, verb| path.replace(verb, &gap));
     let path = path.replace(['*', '?', '[', ']', '{', '}'], &gap);
-    let Some((head, rest)) = path.split_once(GAP) else { return Place::Path(normalize(&start.join(path))) };
+    let Some((head, rest)) = path.split_once(GAP) else { return UsedFiles::Path(normalize(&start.join(path))) };
     let tail = rest.rsplit(GAP).next().unwrap_or_default();
     let last_name = tail.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     let ending = if matches!(last_name, "." | "..") { String::new() } else { last_name.to_owned() };
     if !head.is_empty() && !rest.contains("/..") {
-        Place::Within { folder: normalize(&start.join(folder_part(head))), ending }
+        UsedFiles::Within { folder: normalize(&start.join(folder_part(head))), ending }
     } else if ending.is_empty() {
-        Place::Anywhere
+        UsedFiles::Anywhere
     } else {
-        Place::Within { folder: PathBuf::new(), ending }
+        UsedFiles::Within { folder: PathBuf::new(), ending }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::edit::entries_under;
-use super::place::Place;
+use super::place::UsedFiles;
 use super::spelling::reads_a_file;
 use crate::config::{Checkout, Files};
 use crate::lang::Expr;
@@ -12,14 +12,14 @@ use crate::lang::syntax::Parser;
 
 /// The answers so far, since many roots share a module.
 #[derive(Default)]
-pub struct Templates(BTreeMap<Place, bool>);
+pub struct Templates(BTreeMap<UsedFiles, bool>);
 
 impl Templates {
     /// Whether any template in `place` does.
-    pub fn read_files(&mut self, checkout: &Checkout, place: &Place) -> bool {
+    pub fn read_files(&mut self, checkout: &Checkout, place: &UsedFiles) -> bool {
         let (path, ending) = match place {
-            Place::Path(path) => (path, ""),
-            Place::Within { folder, ending } if !folder.starts_with("..") && folder.is_relative() => {
+            UsedFiles::Path(path) => (path, ""),
+            UsedFiles::Within { folder, ending } if !folder.starts_with("..") && folder.is_relative() => {
                 (folder, &**ending)
             }
             _ => return true,

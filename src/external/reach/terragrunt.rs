@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::edit::has_sources;
 use super::modules::is_fetched_from_disk;
-use super::place::{Place, Uses};
+use super::place::{UsedFiles, Uses};
 use super::spelling::{Scanner, arguments};
 use super::{Reach, Reason};
 use crate::config::terragrunt::{UNIT_FILES, Unit};
@@ -59,7 +59,7 @@ impl Reach<'_> {
         let Configuration { file, start } = it;
         let document = self.parse(file)?;
         let scanner = Scanner::new(self.checkout, start, folder_of(file)).with_locals(&[&document]);
-        uses.add(Place::Path(file.clone()));
+        uses.add(UsedFiles::Path(file.clone()));
         scanner.unit_file(&document, uses);
         let unknown = || Reason::UnknownSource(file.clone());
         // Of the JSON syntax, only some blocks are read.
@@ -89,7 +89,7 @@ impl Reach<'_> {
             }
         }
         // One that has been deleted counts too.
-        uses.places.extend(others.iter().map(|other| Place::Path(other.file.clone())));
+        uses.places.extend(others.iter().map(|other| UsedFiles::Path(other.file.clone())));
         Ok(others)
     }
 

@@ -35,7 +35,7 @@ pub enum Source<'a> {
 
 /// Where an expression stands: its module, and the instance and `for_each` of its block.
 #[derive(Clone)]
-struct Place<'a> {
+struct ExpressionSite<'a> {
     module: ModulePath,
     key: Option<Key>,
     for_each: Raw<'a>,
@@ -51,7 +51,11 @@ struct Follower<'p, 'a> {
 pub fn sources_of<'a>(plan: &Plan<'a>, address: &Address, dotted: &str) -> Option<Vec<Source<'a>>> {
     let block = plan.configuration.resource(address)?;
     let arguments = block.expressions.open();
-    let place = Place { module: address.module.clone(), key: address.key.clone(), for_each: block.for_each_expression };
+    let place = ExpressionSite {
+        module: address.module.clone(),
+        key: address.key.clone(),
+        for_each: block.for_each_expression,
+    };
     let mut follower = Follower { plan, steps: 0, depth: 0 };
     let expressions = arguments.select(dotted);
     let sources = expressions.iter().flat_map(|expression| follower.expression(expression, &place)).collect();
@@ -59,7 +63,7 @@ pub fn sources_of<'a>(plan: &Plan<'a>, address: &Address, dotted: &str) -> Optio
 }
 
 impl<'a> Follower<'_, 'a> {
-    fn expression(&mut self, expression: &Value<'a>, place: &Place<'a>) -> Vec<Source<'a>> {
+    fn expression(&mut self, expression: &Value<'a>, place: &ExpressionSite<'a>) -> Vec<Source<'a>> {
         if let Some(constant) = expression.entry("constant_value") {
             return vec![Source::Constant(constant.clone())];
         }
@@ -74,7 +78,7 @@ impl<'a> Follower<'_, 'a> {
         sources
     }
 
-    fn reference(&mut self, text: &str, place: &Place<'a>) -> Vec<Source<'a>> {
+    fn reference(&mut self, text: &str, place: &ExpressionSite<'a>) -> Vec<Source<'a>> {
         let (first, rest) = text.split_once('.').unwrap_or((text, ""));
         let name = rest.split(['.', '[']).next().unwrap_or_default();
         let source = match first {
@@ -82,7 +86,7 @@ impl<'a> Follower<'_, 'a> {
             "local" => Some(Source::Local { module: place.module.clone(), name: name.to_owned() }),
             "module" => self.output(text, place),
             "each" if name == "value" => {
-                let outside = Place { for_each: Raw::default(), ..place.clone() };
+                let outside = ExpressionSite { for_each: Raw::default(), ..place.clone() };
                 return self.expression(&open_short(place.for_each).unwrap_or_default(), &outside);
             }
             "each" | "count" | "terraform" => return Vec::new(),
@@ -112,7 +116,7 @@ impl<'a> Follower<'_, 'a> {
         }
         let parent = ModulePath(above.to_vec());
         let call = configuration.module(parent.names())?.module_calls.get(&step.name)?;
-        let place = Place { module: parent, key: step.key.clone(), for_each: call.for_each_expression };
+        let place = ExpressionSite { module: parent, key: step.key.clone(), for_each: call.for_each_expression };
         let mut sources = match open_short(call.expressions)?.entry(name) {
             Some(argument) => self.expression(argument, &place),
             None => vec![Source::Constant(default)],
@@ -124,7 +128,7 @@ impl<'a> Follower<'_, 'a> {
         Some(Source::Passed { name: name.to_owned(), sources })
     }
 
-    fn output(&mut self, text: &str, place: &Place<'a>) -> Option<Source<'a>> {
+    fn output(&mut self, text: &str, place: &ExpressionSite<'a>) -> Option<Source<'a>> {
         let (called, name) = split_after::<ModulePath>(text)?;
         let ModuleStep { name: call_name, key } = called.0.into_iter().next()?;
         let call = self.plan.configuration.module(place.module.names())?.module_calls.get(&call_name)?;
@@ -133,7 +137,7 @@ impl<'a> Follower<'_, 'a> {
         let mut module = place.module.clone();
         module.0.push(ModuleStep { name: call_name, key });
         let expression = call.module.outputs.get(name)?.expression.open();
-        let sources = self.expression(&expression, &Place { module, key: None, for_each: Raw::default() });
+        let sources = self.expression(&expression, &ExpressionSite { module, key: None, for_each: Raw::default() });
         Some(Source::Passed { name: name.to_owned(), sources })
     }
 }
@@ -142,7 +146,7 @@ fn open_short(raw: Raw<'_>) -> Option<Value<'_>> {
     raw.json().is_none_or(|json| json.len() <= MOST_BYTES).then(|| raw.open())
 }
 
-fn attribute<'a>(text: &str, place: &Place<'_>) -> Option<Source<'a>> {
+fn attribute<'a>(text: &str, place: &ExpressionSite<'_>) -> Option<Source<'a>> {
     let (address, name) = split_after::<Address>(text)?;
     Some(Source::Attribute { address: Address { module: place.module.clone(), ..address }, name: name.to_owned() })
 }

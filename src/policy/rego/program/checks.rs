@@ -6,7 +6,7 @@ use globset::Glob;
 use regorus::Value;
 use regorus::unstable::{Rule, RuleHead};
 
-use super::errors::Place;
+use super::errors::RegoLine;
 use super::syntax::{self, Parsed, if_defined, spelled};
 use crate::policy::error::Mistake;
 use crate::policy::rego::{Check, RULE_PREFIX, Raised, RegoEntry};
@@ -24,7 +24,7 @@ pub struct Query {
     /// The name under which an exception lists the rule.
     suffix: String,
     /// Its first definition.
-    place: Place,
+    place: RegoLine,
 }
 
 /// The level of a check with this name, and the suffix.

@@ -8,18 +8,18 @@ use regex::Regex;
 use crate::policy::error::Mistake;
 
 #[derive(Debug, Clone, Default)]
-pub struct Place {
+pub struct RegoLine {
     pub file: String,
     pub line: Option<usize>,
 }
 
-impl Place {
+impl RegoLine {
     pub fn mistake(&self, message: impl Into<String>) -> Mistake {
         Mistake::new(&self.file, self.line, message)
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for RegoLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
         self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
@@ -34,13 +34,13 @@ pub fn all<T>(results: impl Iterator<Item = Result<T, Mistake>>) -> Result<Vec<T
 }
 
 /// For an error that arose before any plan was seen. `around` serves if it names no place of its own.
-pub fn in_policy(error: &str, around: &Place) -> Mistake {
+pub fn in_policy(error: &str, around: &RegoLine) -> Mistake {
     let (place, message) = take_apart(error, around);
     place.mistake(message)
 }
 
 /// An error in evaluation may quote a plan's values, as JSON. So it is cut off where anything but words begins.
-pub fn without_values(error: &str, around: &Place) -> Mistake {
+pub fn without_values(error: &str, around: &RegoLine) -> Mistake {
     let (place, message) = take_apart(error, around);
     if message.starts_with("native evaluation nesting") {
         return place
@@ -53,15 +53,15 @@ pub fn without_values(error: &str, around: &Place) -> Mistake {
 }
 
 /// An error starts with its place, may go on with an excerpt, and has its message after `error:`.
-pub fn take_apart<'e>(error: &'e str, around: &Place) -> (Place, &'e str) {
+pub fn take_apart<'e>(error: &'e str, around: &RegoLine) -> (RegoLine, &'e str) {
     static PARTS: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"^\s*(?:--> )?(.+?\.rego):([0-9]+):[0-9]+:?(?: |(?s:.*?)\n)error: *(.*)").ok());
     match PARTS.as_ref().and_then(|parts| parts.captures(error)).map(|found| found.extract()) {
         // One error may wrap another, which is then the one to read.
         Some((whole, [file, line, ""])) => {
-            take_apart(&error[whole.len()..], &Place { file: file.to_owned(), line: line.parse().ok() })
+            take_apart(&error[whole.len()..], &RegoLine { file: file.to_owned(), line: line.parse().ok() })
         }
-        Some((_, [file, line, message])) => (Place { file: file.to_owned(), line: line.parse().ok() }, message),
+        Some((_, [file, line, message])) => (RegoLine { file: file.to_owned(), line: line.parse().ok() }, message),
         None => (around.clone(), error.trim_start().lines().next().unwrap_or_default()),
     }
 }

@@ -32,7 +32,7 @@ use super::{Check, Files, Raised, TestResult};
 use crate::policy::condition::with_deep_stack;
 use crate::policy::error::Mistake;
 use checks::Query;
-use errors::Place;
+use errors::RegoLine;
 use outline::Outline;
 use syntax::Parsed;
 use translate::Notes;
@@ -68,7 +68,7 @@ impl Program {
             }
         }
         let queries = checks::find(&modules, sources.entries, &mut notes.mistakes);
-        let start = Place { file: sources.entries[0].path.to_string_lossy().into_owned(), line: None };
+        let start = RegoLine { file: sources.entries[0].path.to_string_lossy().into_owned(), line: None };
         if queries.is_empty() && notes.tests.is_empty() && notes.mistakes.is_empty() {
             notes.mistakes.push(start.mistake("no `deny`, `violation` or `warn` rule is evaluated, so all would pass"));
         }

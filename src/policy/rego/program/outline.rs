@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regorus::unstable::Rule;
 
-use super::errors::Place;
+use super::errors::RegoLine;
 use super::syntax::{self, Parsed, Path, spelled};
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Outline {
 struct Spread {
     package: Path,
     /// The first definition in each file.
-    places: Vec<Place>,
+    places: Vec<RegoLine>,
 }
 
 impl Outline {
@@ -51,7 +51,7 @@ impl Outline {
     }
 
     /// Each has one function, on the line of its first definition.
-    pub fn joining_modules(&self) -> impl Iterator<Item = (&Place, String)> {
+    pub fn joining_modules(&self) -> impl Iterator<Item = (&RegoLine, String)> {
         self.spread.iter().filter_map(|(path, Spread { package, places })| {
             let head = path.get(package.len()..)?;
             let parameters: Vec<_> = (0..self.arity(path)?).map(|number| format!("plangate_{number}")).collect();

@@ -5,7 +5,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use regorus::unstable::{Expr, ExprRef, Lexer, Module, Ref, Rule, RuleHead, Token, TokenKind};
 use regorus::{Engine, PolicyLengthConfig, Source};
 
-use super::errors::{self, Place};
+use super::errors::{self, RegoLine};
 use super::{chains, templates};
 use crate::policy::error::Mistake;
 use crate::policy::rego::sources::SourceFile;
@@ -39,7 +39,7 @@ pub struct Parsed<'s> {
 
 impl<'s> Parsed<'s> {
     pub fn new(file: &'s SourceFile, written: &str) -> Result<Self, Mistake> {
-        let whole = Place { file: file.name(), line: None };
+        let whole = RegoLine { file: file.name(), line: None };
         let lex = |text: &str| tokens(file, text).map_err(|error| errors::in_policy(&error, &whole));
         let mut text = templates::expand(written);
         let mut tokens = lex(&text)?;
@@ -63,8 +63,8 @@ impl<'s> Parsed<'s> {
         Ok(Self { file, text, tokens, tree, is_v0, package })
     }
 
-    pub fn place(&self, line: u32) -> Place {
-        Place { file: self.file.name(), line: Some(line as usize) }
+    pub fn place(&self, line: u32) -> RegoLine {
+        RegoLine { file: self.file.name(), line: Some(line as usize) }
     }
 
     /// The package as conftest names it.

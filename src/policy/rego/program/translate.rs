@@ -10,7 +10,7 @@ use regorus::unstable::{
 
 use super::builtins::{self, Guard};
 use super::edits::Edits;
-use super::errors::Place;
+use super::errors::RegoLine;
 use super::outline::{Outline, Wanted};
 use super::syntax::{self, Parsed, Path, Reference, operands, quoted, spelled};
 use super::variables::{Variables, names_in};
@@ -28,7 +28,7 @@ pub struct Notes {
     /// The files that tests read.
     pub fixtures: BTreeSet<String>,
     /// The checks, exceptions and tests, by the number that each reports as its evaluation begins.
-    pub entrances: Vec<Place>,
+    pub entrances: Vec<RegoLine>,
     pub mistakes: Vec<Mistake>,
 }
 
@@ -36,7 +36,7 @@ pub struct Notes {
 pub struct Test {
     pub name: String,
     pub reference: String,
-    pub place: Place,
+    pub place: RegoLine,
 }
 
 pub fn module(module: &Parsed<'_>, outline: &Outline, notes: &mut Notes) -> String {

@@ -4,10 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use super::Intent;
 use crate::plan::{Action, Change, Plan};
-use crate::source::{self, EditedLines, Edits, Place};
+use crate::source::{self, EditedLines, Edits, SourceLine};
 use crate::value::AttrPath;
 
-type Find<'r> = Box<dyn Fn(&Change<'_>, Option<&str>) -> Option<Place> + Send + Sync + 'r>;
+type Find<'r> = Box<dyn Fn(&Change<'_>, Option<&str>) -> Option<SourceLine> + Send + Sync + 'r>;
 
 pub struct Locator<'r>(Find<'r>);
 
@@ -30,7 +30,7 @@ impl<'r> Locator<'r> {
     }
 }
 
-fn edited_line(lines: &EditedLines<'_>, change: &Change<'_>, attribute: Option<&str>) -> Option<Place> {
+fn edited_line(lines: &EditedLines<'_>, change: &Change<'_>, attribute: Option<&str>) -> Option<SourceLine> {
     let of_presence = || lines.of_presence(&change.address);
     match change.action {
         Action::Delete | Action::Forget => of_presence(),

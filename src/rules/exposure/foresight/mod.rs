@@ -25,7 +25,7 @@ use crate::value::{AttrPath, Value};
 pub use fill::Gaps;
 pub use objects::PlannedObjects;
 use reading::{ReadHole, Reading};
-use settle::Place;
+use settle::ValueSite;
 
 pub struct Foresight<'s, 'a> {
     tracer: Tracer<'s>,
@@ -47,7 +47,7 @@ impl<'s, 'a> Foresight<'s, 'a> {
 
     /// Whether the object, with these attributes, has a range from one pending address to another.
     pub fn has_open_range(change: &Change<'_>, object: &Value<'_>) -> bool {
-        Place::new(&FIREWALLS.about(change.type_name()), "", false).has_open_range(object)
+        ValueSite::new(&FIREWALLS.about(change.type_name()), "", false).has_open_range(object)
     }
 
     fn filled(&self, change: &Change<'a>, attribute: &str, depth: usize) -> Option<(Value<'a>, Gaps)> {
@@ -61,7 +61,7 @@ impl<'s, 'a> Foresight<'s, 'a> {
 
         let firewalls = FIREWALLS.about(change.type_name());
         let is_denial = firewalls.iter().any(|it| it.within.is_none() && denies(it, change.after()));
-        let mut written = Place::new(&firewalls, attribute, is_denial).settle(&sketch);
+        let mut written = ValueSite::new(&firewalls, attribute, is_denial).settle(&sketch);
         if reading.is_sensitive {
             written.mark_sensitive();
         }

@@ -16,7 +16,7 @@ const STATEMENTS: [&str; 2] = ["Statement", "bindings"];
 
 /// Where in an object a value is.
 #[derive(Clone, Copy)]
-pub struct Place<'p> {
+pub struct ValueSite<'p> {
     firewalls: &'p [&'p Firewall],
     /// The nearest key above it.
     key: &'p str,
@@ -30,7 +30,7 @@ fn unknown() -> Value<'static> {
     Kind::Unknown.into()
 }
 
-impl<'p> Place<'p> {
+impl<'p> ValueSite<'p> {
     /// A top-level attribute of an object that has these firewalls.
     pub fn new(firewalls: &'p [&'p Firewall], attribute: &'p str, denies: bool) -> Self {
         Self { firewalls, key: attribute, tests_address: false, denies }
@@ -90,7 +90,7 @@ impl<'p> Place<'p> {
             || entry(map, "test").is_some_and(|test| matches!(test, Sketch::Text(test) if is_address_test(test)));
         let denies = self.denies || is_denial(map);
         let settled = entries.iter().map(|(key, entry)| {
-            (key.clone(), Place { firewalls: self.firewalls, key, tests_address, denies }.settle(entry))
+            (key.clone(), ValueSite { firewalls: self.firewalls, key, tests_address, denies }.settle(entry))
         });
         let object = Value::object(settled);
         if self.has_open_range(&object) { unknown() } else { object }
