@@ -26,6 +26,8 @@ pub enum Refusal {
     Altered,
     #[error("The review could not read every plan, so its receipt accepts none. Fix that, and review again.")]
     Unread,
+    #[error("The review planned no root, so there is nothing to verify or apply.")]
+    NothingPlanned,
     #[error(
         "The review was not accepted: its verdict was {}. Fix or waive the findings, and review again. If they are \
          approved, pass `--approvals`.",
@@ -132,11 +134,12 @@ impl<'v> Verifier<'v> {
         now: Timestamp,
     ) -> Result<Self, Refusal> {
         let receipt = &stored.receipt;
-        let is_unread = |plan: &PlanRecord| plan.verdict == Verdict::Error || plan.file_digest.is_none();
+        let is_unread = |plan: &PlanRecord| plan.verdict == Verdict::Error;
         match key {
             Some(_) if receipt.signature.is_none() => Err(Refusal::Unsigned),
             Some(key) if !stored.is_signed_with(key) => Err(Refusal::Altered),
             _ if receipt.plans.is_empty() || receipt.plans.iter().any(is_unread) => Err(Refusal::Unread),
+            _ if planned(receipt).next().is_none() => Err(Refusal::NothingPlanned),
             _ => acceptance(receipt, approvals).map(|()| Self { receipt, key, max_age, now }),
         }
     }
@@ -208,17 +211,18 @@ impl<'v> Verifier<'v> {
 
     /// The plans of the receipt that the candidate's name leaves possible.
     fn records_for(&self, candidate: &Candidate<'_>) -> Result<Vec<&'v PlanRecord>, Refusal> {
-        let (given, plans) = (Redactor::without_plan(candidate.name), &self.receipt.plans);
+        let given = Redactor::without_plan(candidate.name);
+        let plans = || planned(self.receipt);
         // The plans of one file are called `name#1`, `name#2` and so on.
         let is_namesake = |record: &&PlanRecord| {
             record.name == given
                 || record.name.rsplit_once('#').is_some_and(|(file, n)| *file == *given && n.parse::<usize>().is_ok())
         };
-        let mut records: Vec<_> = plans.iter().filter(is_namesake).collect();
+        let mut records: Vec<_> = plans().filter(is_namesake).collect();
         if records.is_empty() && !candidate.name_is_given {
-            records = plans.iter().filter(|record| !(record.names_root && candidate.facts.names_root)).collect();
+            records = plans().filter(|record| !(record.names_root && candidate.facts.names_root)).collect();
         }
-        if records.is_empty() { Err(Refusal::OtherRoot { given, reviewed: names(plans.iter()) }) } else { Ok(records) }
+        if records.is_empty() { Err(Refusal::OtherRoot { given, reviewed: names(plans()) }) } else { Ok(records) }
     }
 
     fn record_for(&self, candidate: &Candidate<'_>) -> Result<&'v PlanRecord, Refusal> {
@@ -285,6 +289,11 @@ fn names<'r>(records: impl Iterator<Item = &'r PlanRecord>) -> String {
 }
 
 /// A plan that was made before there was a state has no lineage, and fits the one that the first apply began.
+/// `check --run` also records entries that have findings and no plan, such as a root that was removed.
+fn planned(receipt: &Receipt) -> impl Iterator<Item = &PlanRecord> {
+    receipt.plans.iter().filter(|plan| plan.file_digest.is_some())
+}
+
 fn has_other_lineage(record: &PlanRecord, candidate: &Candidate<'_>) -> bool {
     let reviewed = record.lineage.as_ref().filter(|lineage| !lineage.is_empty());
     reviewed.zip(candidate.facts.state).is_some_and(|(reviewed, state)| *reviewed != state.lineage)

@@ -45,3 +45,16 @@ fn a_unit_that_leaves_a_stack_is_a_removed_root() {
     estate.0.write("envs/s/terragrunt.stack.hcl", unit("one"));
     assert_eq!(names(&estate.check(&["--since", "HEAD"]).says("root-removed")), ["s/.terragrunt-stack/two"]);
 }
+
+#[test]
+fn a_removed_root_does_not_keep_the_others_from_being_verified() {
+    let with_receipt = |plans| ["--keep-plans", plans, "--receipt", "receipt.json"];
+    let moved = estate();
+    moved.after("git mv envs/b envs/c", &with_receipt("kept")).exits(0).says("root-removed");
+    moved.0.run(&["verify", "kept", "--receipt", "receipt.json"]).exits(0);
+    moved.0.run(&["verify", "kept/c/tfplan", "--name", "b", "--receipt", "receipt.json"]).exits(3);
+
+    let deleted = estate();
+    deleted.after("git rm -rq envs/b", &with_receipt("none")).exits(0);
+    deleted.0.run(&["verify", "none", "--receipt", "receipt.json"]).exits(3).says("planned no root");
+}
