@@ -121,6 +121,9 @@ fn explain(document: &Document, error: &ValidationError<'_>) -> Vec<Mistake> {
                 let what = if pointer == "/rules" { "rule" } else { "key" };
                 let message = match SCHEMA.0["properties"].get(name) {
                     Some(_) => format!("`{name}` belongs at the top of the file, before any [section]"),
+                    None if what == "rule" && name.starts_with(RULE_PREFIX) => {
+                        format!("`{name}` takes its levels from the Rego, where `deny` blocks and `warn` is a review")
+                    }
                     None => format!("unknown {what} `{name}`; {hint}"),
                 };
                 document.mistake(&child_pointer(pointer, name), message)

@@ -1,10 +1,12 @@
 //! Runs the rules on one plan and turns their violations into findings.
 
 use super::codes::Subject;
+use super::fingerprint::of_change;
 use super::report::{Finding, Location};
 use crate::address::Address;
 use crate::os::threads;
 use crate::plan::{Change, ChangeId};
+use crate::policy::rego::RULE_PREFIX;
 use crate::policy::{Level, Policy, RuleId};
 use crate::rules::{self, Context, Violation};
 use crate::value::{AttrPath, Redactor, Text};
@@ -58,7 +60,11 @@ pub fn drafts(
     let place = |violation: Violation, draft: &dyn Fn(Violation) -> Option<Draft>| {
         let change = violation.change;
         let mut draft = draft(violation)?;
-        draft.finding.fingerprint = fingerprint(change);
+        draft.finding.fingerprint = match change {
+            // Rego also speaks of objects that do not change, and the plan's fingerprint would not follow those.
+            Some(id) if draft.finding.rule.starts_with(RULE_PREFIX) => of_change(cx.plan.change(id), &cx.redactor),
+            _ => fingerprint(change),
+        };
         if let Some(change @ Change { address, .. }) = change.map(|id| cx.plan.change(id)) {
             draft.finding.location = locate(cx, change, draft.attribute.as_ref());
             draft.finding.address = Some(cx.redactor.text(address));

@@ -6,6 +6,7 @@ use super::Inline::Line;
 use super::fenced;
 use super::layout::{Layout, Risk};
 use crate::policy::Level;
+use crate::policy::rego::RULE_PREFIX;
 use crate::render::subject::{Found, Subject};
 use crate::review::codes::{COMMAND, REASON_PLACEHOLDER};
 use crate::review::report::{Approved, IgnoredCommand, Quorum};
@@ -52,8 +53,16 @@ fn how_to_approve<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
         let mut codes_given = HashSet::new();
         for found in approvable {
             let Some(code) = found.finding.code.as_ref().filter(|code| codes_given.insert(*code)) else { continue };
-            layout.offer(section, Risk::Change, move || format!("{}\n\n{}\n", name(found), line_to_paste(code)));
+            layout.offer(section, Risk::Change, move || format!("{}\n\n{}\n", label(found), line_to_paste(code)));
         }
+    }
+}
+
+/// One Rego package may say several things about one address, so there the message tells the codes apart.
+fn label(found: Found<'_>) -> String {
+    match found.finding.rule.starts_with(RULE_PREFIX) {
+        true => format!("{}: {}", name(found), Line.prose(&found.finding.message)),
+        false => name(found),
     }
 }
 

@@ -151,3 +151,32 @@ fn drift_runs_it_on_the_next_apply_and_not_on_the_outside_changes() {
     let run = folder.run(&["drift", "plan.json", "--rego", "policy", "--format", "json"]);
     run.exits(2).says("becomes ours").never_says("becomes theirs");
 }
+
+#[test]
+fn the_fingerprint_of_an_unchanged_object_follows_that_object_alone() {
+    let fingerprint = |id: &str, other: &str| {
+        let entries = [unchanged("aws_vpc.a", json!({"id": id})), create("aws_vpc.b", json!({"cidr_block": other}))];
+        let run = with_rules(r#"deny contains "aws_vpc.a is untagged" if true"#).check(&plan(&entries), REGO);
+        run.exits(3).json()["plans"][0]["findings"][0]["fingerprint"].clone()
+    };
+    assert_eq!(fingerprint("vpc-1", "10.0.0.0/16"), fingerprint("vpc-1", "10.1.0.0/16"));
+    assert_ne!(fingerprint("vpc-1", "10.0.0.0/16"), fingerprint("vpc-2", "10.0.0.0/16"));
+}
+
+#[test]
+fn a_level_for_a_package_is_a_mistake_that_says_where_levels_come_from() {
+    let folder = with_rules(DENY_EACH);
+    folder.write("plangate.toml", "[rules]\n'rego/main' = 'review'\n");
+    folder.check(&one_network(), REGO).exits(1).says("`deny` blocks and `warn` is a review");
+}
+
+#[test]
+fn the_codes_for_one_address_are_told_apart_by_their_messages() {
+    let folder =
+        with_rules("deny contains \"aws_vpc.main is wide\" if true\nwarn contains \"aws_vpc.main is new\" if true");
+    folder.write("plangate.toml", "[[approvers]]\nwho = ['dana']\n").write("plan.json", one_network().to_string());
+    let page = folder.run(&["check", "plan.json", "--rego", "policy", "--format", "markdown"]).exits(3).stdout;
+    let (_, codes) = page.split_once("To approve one finding at a time").unwrap();
+    let (codes, _) = codes.split_once("</details>").unwrap();
+    assert!(codes.contains("is wide") && codes.contains("is new"), "{codes}");
+}
