@@ -41,7 +41,10 @@ fn problem(group: &Group<'_>, cascades: &Cascades<'_>) -> Html {
         if fixes_given.insert((&finding.fix, &finding.snippet)) {
             item.push(fix(finding));
         }
-        item.then(Html::snippet(&finding.suggested_waiver).folded(Html::literal("Waiver"))).with_class("div", "finding")
+        if finding.is_open() {
+            item.push(Html::snippet(&finding.suggested_waiver).folded(Html::literal("Waiver")));
+        }
+        item.with_class("div", "finding")
     });
     content.push(findings.by_ref().take(OPEN_FINDINGS).collect());
     let summary = Html::text(&counted(findings.len(), "more finding"));

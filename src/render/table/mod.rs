@@ -72,8 +72,9 @@ fn plan_body(page: &mut Page, plan: &PlanReport) {
     let mut offered = 0;
     for found in &plan.findings {
         finding(page, found, found.address.as_ref().and_then(|address| chains.remove(address)));
-        offered += usize::from(!found.suggested_waiver.is_empty());
-        if offered <= MOST_WAIVERS_OFFERED {
+        let has_offer = found.is_open() && !found.suggested_waiver.is_empty();
+        offered += usize::from(has_offer);
+        if has_offer && offered <= MOST_WAIVERS_OFFERED {
             snippet(page, 2, "If it is meant, add this to plangate.toml:", &found.suggested_waiver);
         }
         page.gap();

@@ -15,6 +15,13 @@ fn frozen() -> Job {
     job
 }
 
+#[test]
+fn no_waiver_is_offered_for_an_approved_finding() {
+    let offers = |more: &str| frozen().run(&format!("check plan.json --name prod {more}")).stdout;
+    let offer = "address = \"aws_db_instance.old\"";
+    assert!(offers("").contains(offer) && !offers("--approvals unsigned.json").contains(offer));
+}
+
 /// This holds the recipe for codes still too: a comment that was posted before an upgrade must count after it.
 #[test]
 fn the_frozen_approvals_still_open_whole_and_match() {
