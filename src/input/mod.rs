@@ -133,7 +133,7 @@ impl<'r> Reader<'r> {
         }
         for (given, outcomes) in arguments.iter().zip(&mut by_argument).filter(|(_, outcomes)| outcomes.is_empty()) {
             let why = "this directory holds no plan; write one with `terraform show -json tfplan > plan.json`, or \
-                       Terragrunt's `--json-out-dir`";
+                       Terragrunt's `--json-out-dir`; to plan the root modules in it, use `check --run` or `drift --run`";
             outcomes.push((name_of(given), Err(InputError::new(why).into())));
         }
         let mut outcomes: Vec<_> = by_argument.into_iter().flatten().collect();

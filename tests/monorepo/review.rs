@@ -93,6 +93,7 @@ fn the_built_in_engine_plans_the_reached_roots_and_applies_a_kept_plan() {
     let mode = folder.path().join("kept/a/tfplan").metadata().unwrap().permissions();
     assert_eq!(std::os::unix::fs::PermissionsExt::mode(&mode) & 0o077, 0);
     folder.run(&["verify", "kept", "--receipt", "receipt.json"]).exits(0);
+    folder.run(&["apply", "kept", "--receipt", "receipt.json"]).exits(1).says("apply each plan in it by itself");
     let [kept, receipt] = ["kept/a/tfplan", "receipt.json"].map(|file| format!("{}/{file}", folder.path().display()));
     folder.run(&["apply", "--chdir", "envs/a", &kept, "--receipt", &receipt]).exits(0);
     assert_eq!(folder.read("envs/a/it.txt"), "new");

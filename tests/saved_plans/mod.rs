@@ -84,3 +84,10 @@ fn check_with_engine(file: &[u8], json: &str, arguments: &[&str]) -> Run {
     command.env("PATH", folder.path()).args(["check", "tfplan", "--details", "--json"]).args(arguments);
     Run::of(&command.output().unwrap())
 }
+
+#[test]
+fn applying_another_engines_plan_asks_for_the_receipt() {
+    let folder = Folder::new();
+    folder.copy("examples/saved/new-public-bucket.tfplan", "tfplan");
+    folder.run(&["apply", "tfplan"]).exits(1).says("`--receipt FILE`");
+}

@@ -12,6 +12,7 @@ use crate::cli::{Exit, Failure, gate, terminal};
 use crate::engine::saved_plan::{self, SavedPlan};
 use crate::engine::state::Store;
 use crate::engine::{self, ApplyOptions, Goal, Outcome, Plan, Tally, human, json_plan};
+use crate::input::FileKind;
 use crate::os::signals::Cancellation;
 use crate::value::counted;
 
@@ -55,7 +56,14 @@ pub fn run(Arguments { plan, mode, common, receipt }: &Arguments) -> Result<Exit
     }
     let dir = common.folder.dir()?;
     if !receipt.is_given() {
-        return apply_saved(&saved_plan::read(&dir.join(file))?, common, Gate::Again);
+        let bytes = saved_plan::read(&dir.join(file))?;
+        if FileKind::of(&bytes) == FileKind::Zip {
+            return Err(Failure::new(
+                "this is not a saved plan of the built-in engine; to apply one of Terraform or OpenTofu, give \
+                 `--receipt FILE`, which `check --receipt FILE` writes",
+            ));
+        }
+        return apply_saved(&bytes, common, Gate::Again);
     }
     match receipt.verify_and_apply(file, dir, &common.policy, &common.terraform_flags())? {
         Next::ApplyBuiltIn(bytes) if receipt.has_approvals() => apply_saved(&bytes, common, Gate::Approved),

@@ -53,6 +53,12 @@ impl ApplyArgs {
         let input = InputArgs { name: self.name.clone(), engine: self.engine.clone(), chdir, expect: None };
         let judge = Judge::new(&self.receipt, &input, || policy.load_for(Some(dir)))?;
         let path = Some(dir.join(file)).filter(|inside| inside.exists()).unwrap_or_else(|| file.to_owned());
+        if path.is_dir() {
+            return Err(Failure::new(format!(
+                "{} is a folder; apply each plan in it by itself, with its root's `--name` and `--chdir`",
+                file.display()
+            )));
+        }
         let bytes = files::read(&path, LARGEST_PLAN)
             .map_err(|error| Failure::new(format!("cannot read {}: {error}", file.display())))?;
         let kind = FileKind::of(&bytes);
