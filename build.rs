@@ -30,6 +30,7 @@ const READ_THEIR_TYPES: [&str; 4] = ["losses.guard", "losses.needed", "losses.re
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={PROVIDERS}");
     println!("cargo::rerun-if-changed={WRAPPERS}");
+    link_at_fixed_address();
     let mut folders = sorted_entries(Path::new(PROVIDERS))?;
     folders.retain(|path| path.is_dir());
     // A provider's own entries come before the common ones.
@@ -52,6 +53,18 @@ fn main() -> Result<()> {
     fs::write(out.join("entries.rs"), entries.to_rust())?;
     fs::write(out.join("wrappers.json"), serde_json::to_string(&read_toml(Path::new(WRAPPERS))?)?)?;
     Ok(fs::write(out.join("classes.rs"), classes.to_rust())?)
+}
+
+/// Spares each run the relocation of 90,000 pointers in static tables, which takes a quarter of a small plan's time.
+///
+/// The stack, the heap and shared libraries still lie at random addresses. A static program is left alone, since the
+/// compiler picks start-up code for it that relocates itself.
+fn link_at_fixed_address() {
+    let target = |key: &str| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
+    let is_static = target("FEATURE").contains("crt-static");
+    if target("OS") == "linux" && target("ENV") == "gnu" && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
 }
 
 fn read_toml(file: &Path) -> Result<Table> {

@@ -79,7 +79,7 @@ fn add_change(secrets: &mut Secrets, change: &Change<'_>) {
     // The two sides of a no-op are one text, which need not be searched twice.
     let before = raw.before.filter(|_| raw.after.is_none() || raw.before_sensitive.is_none());
     if change.action != Action::NoOp {
-        change.glance(|sides| sides.iter().for_each(|side| secrets.add_resource(side)));
+        change.glance(|[before, after]| secrets.add_sides(before, after));
     } else if may_hold_secret(secrets, raw.after, raw.after_sensitive)
         || may_hold_secret(secrets, before, raw.before_sensitive)
     {

@@ -1,5 +1,6 @@
 //! Comparing values by what they mean rather than by how they are written.
 
+use std::cmp::Ordering;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::{Kind, Value};
@@ -58,10 +59,16 @@ impl Value<'_> {
     pub fn paired_entries<'v>(&'v self, other: &'v Self) -> impl Iterator<Item = (&'v str, &'v Self, &'v Self)> {
         let (mut left, mut right) = (self.entries().peekable(), other.entries().peekable());
         std::iter::from_fn(move || {
-            let key = [left.peek(), right.peek()].into_iter().flatten().map(|(key, _)| *key).min()?;
-            let take =
-                |found: Option<(&'v str, &'v Self)>, whole: &'v Self| found.map_or_else(|| whole.get(key), |e| e.1);
-            Some((key, take(left.next_if(|e| e.0 == key), self), take(right.next_if(|e| e.0 == key), other)))
+            let order = match (left.peek(), right.peek()) {
+                (Some((left_key, _)), Some((right_key, _))) => left_key.cmp(right_key),
+                (Some(_), None) => Ordering::Less,
+                (None, _) => Ordering::Greater,
+            };
+            match order {
+                Ordering::Less => left.next().map(|(key, value)| (key, value, other.absent_entry())),
+                Ordering::Greater => right.next().map(|(key, value)| (key, self.absent_entry(), value)),
+                Ordering::Equal => left.next().zip(right.next()).map(|((key, own), (_, others))| (key, own, others)),
+            }
         })
     }
 }

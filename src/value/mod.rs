@@ -71,7 +71,11 @@ impl<'a> Value<'a> {
 
     /// The entry under `key`: null when there is none, unknown when this whole value is.
     pub fn get(&self, key: &str) -> &Self {
-        self.entry(key).unwrap_or(if self.is_unknown() { &UNKNOWN } else { &NULL })
+        self.entry(key).unwrap_or_else(|| self.absent_entry())
+    }
+
+    fn absent_entry(&self) -> &Self {
+        if self.is_unknown() { &UNKNOWN } else { &NULL }
     }
 
     /// The entry under `key`, if the map has one, even a null one.

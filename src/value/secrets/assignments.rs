@@ -12,7 +12,7 @@ const BLANKS: [char; 2] = [' ', '\t'];
 /// Where `text` holds the values of secrets that it names.
 pub fn named_values(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    if !text.contains(['=', ':', ' ', '>']) {
+    if !text.bytes().any(|byte| matches!(byte, b'=' | b':' | b' ' | b'>')) {
         return found;
     }
     let mut done = 0;

@@ -6,8 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
+use super::words::{Case, Words};
 use super::{Copies, Digested, Secrets};
 use crate::value::{AttrPath, Kind, Value};
 
@@ -40,13 +39,11 @@ const ENVIRONMENTS: [&str; 13] = [
 
 /// Whether what is stored under `name` should be taken for a secret.
 fn is_secret_name(name: &str) -> bool {
-    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        let words =
-            SECRET_WORDS.split(' ').flat_map(|word| [word.to_owned(), word.replace('_', "-")]).collect::<BTreeSet<_>>();
-        // The default, a DFA, takes longer to build than a small plan takes to search.
-        AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).ascii_case_insensitive(true).build(words).ok()
+    static WORDS: LazyLock<Words> = LazyLock::new(|| {
+        let spellings = SECRET_WORDS.split(' ').flat_map(|word| [word.to_owned(), word.replace('_', "-")]);
+        Words::new(spellings.collect::<BTreeSet<_>>(), Case::Ignored)
     });
-    if !WORDS.as_ref().is_none_or(|words| words.is_match(name)) {
+    if !WORDS.occur_in(name) {
         return false;
     }
     let lower = name.to_ascii_lowercase();
@@ -82,10 +79,10 @@ fn looks_like_credential(text: &str) -> bool {
 /// Whether a value has the form of a checksum. A weak secret can be guessed from its checksum.
 fn looks_like_digest(name: &str, text: &str) -> bool {
     let is_hex = matches!(text.len(), 32 | 40 | 56 | 64 | 96 | 128) && text.bytes().all(|b| b.is_ascii_hexdigit());
-    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        AhoCorasick::new(["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash"]).ok()
+    static WORDS: LazyLock<Words> = LazyLock::new(|| {
+        Words::new(["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash"], Case::Matters)
     });
-    is_hex || text.len() >= 8 && WORDS.as_ref().is_none_or(|words| words.is_match(name))
+    is_hex || text.len() >= 8 && WORDS.occur_in(name)
 }
 
 pub fn hides(copies: &Copies, path: &AttrPath, value: &Value<'_>) -> bool {

@@ -37,6 +37,25 @@ impl<'k> Position<'k> {
 
 pub fn add_resource(secrets: &mut Secrets, resource: &Value<'_>) {
     let holds_secret = add_value(secrets, Position::default(), resource);
+    add_derived(secrets, resource, holds_secret);
+}
+
+/// Both sides must be maps. Most attributes are the same in the two, and are searched once.
+pub fn add_sides(secrets: &mut Secrets, before: &Value<'_>, after: &Value<'_>) {
+    let top = Position::default();
+    let mut is_in_before = add_by_shape(secrets, top, before);
+    let mut is_in_after = add_by_shape(secrets, top, after);
+    for (key, old, new) in before.paired_entries(after) {
+        let is_in_old = add_entry(secrets, top, key, old);
+        is_in_before |= is_in_old;
+        is_in_after |= if old == new { is_in_old } else { add_entry(secrets, top, key, new) };
+    }
+    add_derived(secrets, before, is_in_before);
+    add_derived(secrets, after, is_in_after);
+}
+
+/// What a resource makes out of its secrets: checksums, and Helm's copies.
+fn add_derived(secrets: &mut Secrets, resource: &Value<'_>, holds_secret: bool) {
     if holds_secret && resource.entry("chart").is_some() {
         add_helm_copies(secrets, resource);
     }
@@ -69,14 +88,24 @@ fn add_value(secrets: &mut Secrets, at: Position<'_>, value: &Value<'_>) -> bool
             found
         }
         Kind::Map(_) => {
-            let mut found = add_pair(secrets, at, value) | add_manifest_data(secrets, value);
-            for (key, entry) in value.entries().filter(|(_, entry)| !entry.is_zero()) {
-                found |= add_value(secrets, at.enter(key), entry);
+            let mut found = add_by_shape(secrets, at, value);
+            for (key, entry) in value.entries() {
+                found |= add_entry(secrets, at, key, entry);
             }
             found
         }
         _ => false,
     }
+}
+
+/// What the entries of a map give away together.
+fn add_by_shape(secrets: &mut Secrets, at: Position<'_>, map: &Value<'_>) -> bool {
+    add_pair(secrets, at, map) | add_manifest_data(secrets, map)
+}
+
+fn add_entry<'k>(secrets: &mut Secrets, map: Position<'k>, key: &'k str, entry: &Value<'_>) -> bool {
+    let can_hold_secret = !entry.is_zero() && !matches!(entry.kind(), Kind::Bool(_) | Kind::Unknown);
+    can_hold_secret && add_value(secrets, map.enter(key), entry)
 }
 
 fn add_string(secrets: &mut Secrets, at: Position<'_>, value: &Value<'_>, text: &str) -> bool {

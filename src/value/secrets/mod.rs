@@ -10,6 +10,7 @@ mod names;
 mod outline;
 mod place;
 mod shapes;
+mod words;
 
 use std::collections::{HashMap, HashSet};
 
@@ -19,7 +20,7 @@ pub(super) use known::Known;
 pub(super) use place::KeyContext;
 pub(super) use shapes::is_start_up_script;
 
-use super::Value;
+use super::{Kind, Value};
 
 /// Which rules say what a secret is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -93,6 +94,16 @@ impl Secrets {
             Edition::First => first_edition::add_resource(self, resource),
             Edition::Current => gather::add_resource(self, resource),
         }
+    }
+
+    /// As [`Self::add_resource`], for a resource before and after a change.
+    pub fn add_sides(&mut self, before: &Value<'_>, after: &Value<'_>) {
+        let is_object = |side: &Value<'_>| matches!(side.kind(), Kind::Map(_));
+        if self.edition == Edition::Current && is_object(before) && is_object(after) {
+            return gather::add_sides(self, before, after);
+        }
+        self.add_resource(before);
+        self.add_resource(after);
     }
 
     /// Adds what is secret in a value stored under `name`.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use super::words::{Case, Words};
 
 /// A name that holds one of these is a secret's, however it separates and capitalises its words.
 const SECRET_WORDS: &str = "password passwd passphrase passcode secret token credential private_key api_key access_key \
@@ -26,51 +26,22 @@ const CIRCUMSTANCES: &str = "user username email host hostname port database reg
 /// A part of each secret word, by which long texts are searched quickly.
 const STEMS: &str = "pass pwd psk sig secret token credential key connection kube authorization plaintext webhook";
 
-/// Three letters of each secret word. They rule out most names in a fraction of the time that the full search takes.
-const SECRET_TRIGRAMS: [u32; 12] =
-    trigrams([b"pas", b"pwd", b"psk", b"sig", b"cre", b"tok", b"key", b"nne", b"kub", b"riz", b"lai", b"ebh"]);
-
 /// Longer text is no name.
 pub const LONGEST_NAME: usize = 200;
 
 /// Whether what is stored under `name` should be taken for a secret.
 pub fn is_secret_name(name: &str) -> bool {
-    if !has_any_of(name, &SECRET_TRIGRAMS) {
-        return false;
-    }
-    let name = without_host(name);
-    let has_word = secret_words().is_none_or(|words| words.is_match(name));
-    has_word && !has_harmless_ending(name) || SHORT_SECRET_WORDS.iter().any(|word| is_short_secret(name, word))
+    let has_word = secret_words().occur_in(name) && secret_words().occur_in(without_host(name));
+    (has_word || ends_in_short_word(name)) && !has_harmless_ending(name)
 }
 
-pub const fn trigrams<const N: usize>(letters: [&[u8; 3]; N]) -> [u32; N] {
-    let (mut packed, mut position) = ([0; N], 0);
-    while position < N {
-        let [first, second, third] = *letters[position];
-        packed[position] = u32::from_be_bytes([0, first, second, third]);
-        position += 1;
-    }
-    packed
-}
-
-/// Whether three letters in a row, in any case, are one of these [`trigrams`].
-pub fn has_any_of<const N: usize>(name: &str, trigrams: &[u32; N]) -> bool {
-    let mut last_three = 0;
-    name.bytes().any(|byte| {
-        last_three = (last_three << 8 | u32::from(byte.to_ascii_lowercase())) & 0xff_ffff;
-        // Without an early exit, this becomes a few vector instructions.
-        trigrams.iter().filter(|trigram| **trigram == last_three).count() > 0
-    })
-}
-
-fn is_short_secret(name: &str, word: &str) -> bool {
-    ends_with_word(name, word) && !has_harmless_ending(name)
+fn ends_in_short_word(name: &str) -> bool {
+    SHORT_SECRET_WORDS.iter().any(|word| ends_with_word(name, word))
 }
 
 /// Whether the name is that of a secret itself, as `db_password` is, and not of something about one, as `max_tokens`.
 pub fn ends_in_secret_word(name: &str) -> bool {
-    let ends_it = |words: &AhoCorasick| words.find_overlapping_iter(name).any(|hit| hit.end() == name.len());
-    secret_words().is_none_or(ends_it) || SHORT_SECRET_WORDS.iter().any(|word| ends_with_word(name, word))
+    secret_words().find_all(name).any(|found| found.range.end == name.len()) || ends_in_short_word(name)
 }
 
 /// Whether a map or a block of this name is made of secrets, as `passwords` is. An `authorization` block grants access.
@@ -85,7 +56,8 @@ pub fn is_descriptive(name: &str) -> bool {
 }
 
 fn has_harmless_ending(name: &str) -> bool {
-    HARMLESS_ENDINGS.split(' ').any(|word| ends_with_word(name, word))
+    static ENDINGS: LazyLock<Vec<&str>> = LazyLock::new(|| HARMLESS_ENDINGS.split(' ').collect());
+    ENDINGS.iter().any(|word| ends_with_word(name, word))
 }
 
 pub fn ends_with_word(name: &str, word: &str) -> bool {
@@ -105,34 +77,32 @@ fn without_host(name: &str) -> &str {
     name.split_once([':', '/']).filter(|(host, _)| is_host(host)).map_or(name, |(_, rest)| rest)
 }
 
-fn secret_words() -> Option<&'static AhoCorasick> {
-    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        let mut words: Vec<_> =
-            SECRET_WORDS.split(' ').flat_map(|word| ["_", "-", ".", ""].map(|gap| word.replace('_', gap))).collect();
+fn secret_words() -> &'static Words {
+    static WORDS: LazyLock<Words> = LazyLock::new(|| {
+        let spellings = |word: &str| ["_", "-", ".", ""].map(|gap| word.replace('_', gap));
+        let mut words: Vec<_> = SECRET_WORDS.split(' ').flat_map(spellings).collect();
         words.dedup();
-        // The default, a DFA, takes longer to build than a small plan takes to search.
-        AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).ascii_case_insensitive(true).build(words).ok()
+        Words::new(words, Case::Ignored)
     });
-    WORDS.as_ref()
+    &WORDS
 }
 
 /// Whether unopened JSON has a secret's name with something under it.
 pub fn mentions_secret(json: &str) -> bool {
-    // Spelled out in each case, since a search that ignores case cannot use vector instructions.
-    static SEARCH: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    static SEARCH: LazyLock<Words> = LazyLock::new(|| {
         let cases = |stem: &str| [stem.to_owned(), stem.to_uppercase(), stem[..1].to_uppercase() + &stem[1..]];
-        let mut builder = AhoCorasick::builder();
-        builder.kind(Some(AhoCorasickKind::ContiguousNFA)).match_kind(MatchKind::LeftmostFirst);
-        builder.build(STEMS.split(' ').flat_map(cases)).ok()
+        Words::new(STEMS.split(' ').flat_map(cases), Case::Matters)
     });
-    let Some(search) = SEARCH.as_ref() else { return true };
-    let mut done = 0;
-    while let Some(hit) = search.find(&json[done..]) {
-        let start = json[..done + hit.start()].trim_end_matches(is_name_character).len();
-        let rest = json[start..].trim_start_matches(is_name_character);
-        done = json.len() - rest.len();
+    let mut name_end = 0;
+    for stem in SEARCH.find_all(json) {
+        if stem.range.start < name_end {
+            continue;
+        }
+        let name_start = json[..stem.range.start].trim_end_matches(is_name_character).len();
+        let rest = json[stem.range.end..].trim_start_matches(is_name_character);
+        name_end = json.len() - rest.len();
         let is_unset = ["\":null", "\":\"\"", "\":[]", "\":{}", "\":false"].iter().any(|unset| rest.starts_with(unset));
-        if !is_unset && is_secret_name(&json[start..done]) {
+        if !is_unset && is_secret_name(&json[name_start..name_end]) {
             return true;
         }
     }
@@ -145,11 +115,9 @@ pub fn is_name_character(c: char) -> bool {
 
 /// Whether a checksum is what this name promises.
 pub fn is_checksum_name(name: &str) -> bool {
-    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        let words = ["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash", "-hash"];
-        AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).ascii_case_insensitive(true).build(words).ok()
-    });
-    WORDS.as_ref().is_none_or(|words| words.is_match(name)) || ends_with_word(name, "hash")
+    const CHECKSUMS: [&str; 9] = ["md5", "sha1", "sha256", "sha512", "crc32", "checksum", "digest", "_hash", "-hash"];
+    static WORDS: LazyLock<Words> = LazyLock::new(|| Words::new(CHECKSUMS, Case::Ignored));
+    WORDS.occur_in(name) || ends_with_word(name, "hash")
 }
 
 #[cfg(test)]

@@ -1,12 +1,15 @@
 //! What the names on the way to a value say about it.
 
-use super::names::{ends_in_secret_word, has_any_of, holds_secrets, is_descriptive, is_secret_name, trigrams};
+use std::sync::LazyLock;
+
+use super::names::{ends_in_secret_word, holds_secrets, is_descriptive, is_secret_name};
 use super::shapes::is_reference;
+use super::words::{Case, Words};
 use crate::value::AttrPath;
 
 /// Three letters of each name that begins an [`Area`], by which most names are ruled out quickly.
-const AREA_TRIGRAMS: [u32; 11] =
-    trigrams([b"env", b"dat", b"scr", b"clo", b"par", b"tag", b"lab", b"ett", b"ndi", b"exe", b"gce"]);
+static AREA_TRIGRAMS: LazyLock<Words> =
+    LazyLock::new(|| Words::new("env dat scr clo par tag lab ett ndi exe gce".split(' '), Case::Ignored));
 
 #[derive(Clone, Copy, Default)]
 pub struct KeyContext {
@@ -114,7 +117,7 @@ impl Area {
         if matches!(self, Self::Tags | Self::Script | Self::Variable | Self::VariableSource) {
             return self;
         }
-        if self == Self::Ordinary && !has_any_of(key, &AREA_TRIGRAMS) {
+        if self == Self::Ordinary && !AREA_TRIGRAMS.occur_in(key) {
             return self;
         }
         let word: String = key.chars().filter(|c| !matches!(c, '_' | '-')).map(|c| c.to_ascii_lowercase()).collect();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use super::words::{Case, Match, Words};
 
 /// How tokens begin, by the fewest characters that follow.
 const TOKENS: [(usize, &str); 4] = [
@@ -59,23 +59,20 @@ fn add_tokens(text: &str, found: &mut Vec<Range<usize>>) {
         TOKENS.iter().flat_map(|(shortest, prefixes)| prefixes.split(' ').map(|prefix| (*shortest, prefix)))
     }
     static KINDS: LazyLock<Vec<(usize, &str)>> = LazyLock::new(|| beginnings().collect());
-    static SEARCH: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(KINDS.iter().map(|kind| kind.1)).ok()
-    });
-    let Some(search) = SEARCH.as_ref() else { return found.push(0..text.len()) };
+    static PREFIXES: LazyLock<Words> = LazyLock::new(|| Words::new(beginnings().map(|(_, it)| it), Case::Matters));
     let mut done = 0;
-    for hit in search.find_iter(text) {
-        if hit.start() < done || !starts_word(&text[..hit.start()]) {
+    for Match { word, range: Range { start, end } } in PREFIXES.find_all(text) {
+        if start < done || !starts_word(&text[..start]) {
             continue;
         }
-        let (shortest, prefix) = KINDS[hit.pattern().as_usize()];
+        let (shortest, prefix) = KINDS[word];
         let is_url = prefix.ends_with('/');
         let is_part = |c: &u8| c.is_ascii_alphanumeric() || b"_-.".contains(c) || is_url && b"/@".contains(c);
         // Measured only so far until it is known to be a token, or a long name would be read once for each hit in it.
-        let beginning = text[hit.end()..].bytes().take(200).take_while(is_part).count();
-        if beginning >= shortest && is_token(prefix, &text[hit.end()..hit.end() + beginning]) {
-            done = hit.end() + text.as_bytes()[hit.end()..].iter().take_while(|c| is_part(c)).count();
-            found.push(hit.start()..hit.start() + text[hit.start()..done].trim_end_matches('.').len());
+        let beginning = text[end..].bytes().take(200).take_while(is_part).count();
+        if beginning >= shortest && is_token(prefix, &text[end..end + beginning]) {
+            done = end + text.as_bytes()[end..].iter().take_while(|c| is_part(c)).count();
+            found.push(start..start + text[start..done].trim_end_matches('.').len());
         }
     }
 }
@@ -180,4 +177,18 @@ pub fn looks_generated(text: &str) -> bool {
 /// Whether a text has the form of a checksum. A weak secret can be guessed from its checksum.
 pub fn is_hex_checksum(text: &str) -> bool {
     matches!(text.len(), 32 | 40 | 56 | 64 | 96 | 128) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_prefix_finds_its_token_even_if_a_shorter_one_begins_it() {
+        let (_, prefixes) = TOKENS[0];
+        for prefix in prefixes.split(' ') {
+            let text = format!("see {prefix}ABCDEFGH12345678");
+            assert_eq!(credentials(&text).first(), Some(&(4..text.len())), "{prefix}");
+        }
+    }
 }
