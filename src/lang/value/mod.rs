@@ -8,6 +8,7 @@ mod json;
 mod marks;
 mod nested;
 mod number;
+mod typed_json;
 mod types;
 mod wide;
 
