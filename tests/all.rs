@@ -1,20 +1,24 @@
 //! All the tests that run the real binary, as one program, which is built and linked once.
 //!
-//! Give a folder's name to run a part of them, as in `cargo test losses::`.
+//! The folders mirror `src/`. Give a path to run a part of them, as in `cargo test rules::forget`.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test fails by panicking")]
 
-mod catalogue;
-mod causes;
+mod approval;
+mod cli;
 mod docs;
 mod drift;
 mod engine;
-mod gate;
-mod losses;
-mod monorepo;
+mod external;
+mod forge;
+mod input;
+mod library;
 mod pipeline;
+mod plan;
 mod policy;
-mod receipts;
+mod receipt;
+mod render;
+mod review;
+mod rules;
 mod saved_plans;
-mod secrets;
-mod security;
 mod support;
+mod value;

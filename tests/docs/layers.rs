@@ -20,7 +20,7 @@ fn each_module_uses_only_those_above_it() {
         }
         let own = rank(module).unwrap_or_else(|| panic!("`{module}` has no place in the order"));
         let text = std::fs::read_to_string(file.path()).unwrap();
-        for path in text.split("crate::docs::").skip(1) {
+        for path in text.split("crate::").skip(1) {
             let grouped = path.strip_prefix('{').and_then(|group| group.split('}').next());
             for used in grouped.map_or(vec![path], |group| group.split(',').collect()) {
                 let name = used.trim_start().split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap();

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::pipeline::posting::Job;
+use crate::forge::posting::Job;
+use crate::forge::stand_in::{Fault, Kind, TOKEN, answer};
 use crate::pipeline::runner::Runner;
-use crate::pipeline::stand_in::{Fault, Kind, TOKEN, answer};
 use crate::support::{Run, create, delete, plan};
 
 const TARGET_BRANCH: &str = "github.event.pull_request.base.ref";

@@ -1,18 +1,8 @@
-//! plangate in a pipeline: the comment, the CI formats, the action and the recipes.
+//! What is shipped for pipelines: the action, the recipes and the tutorial.
 
-mod action;
-mod approvals;
-mod browser;
-mod flavours;
-mod formats;
-mod gitea;
-mod html;
+pub mod action;
 mod installing;
-mod markdown;
-mod merging;
-mod posting;
-mod recipes;
-mod runner;
-mod scripts;
-mod stand_in;
+pub mod recipes;
+pub mod runner;
+pub mod scripts;
 mod tutorial;

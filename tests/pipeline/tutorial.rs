@@ -8,7 +8,7 @@ use std::fs;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde_json::{Value, json};
 
-use crate::pipeline::gitea::{Gitea, eventually};
+use crate::forge::gitea::{Gitea, eventually};
 use crate::pipeline::scripts::path_with_plangate;
 use crate::support::{Folder, Run, repository};
 

@@ -1,10 +1,8 @@
-//! The policy as its authors use it: mistakes, merging, waivers, custom rules and `policy test`.
+//! The policy as its authors use it: mistakes, merging, conditions and `policy test`.
 
-mod changed;
+mod catalogue;
 mod chdir;
-mod classify;
 mod conditions;
-mod custom_rules;
 mod formats;
 mod git_ref;
 mod later_rules;
@@ -13,19 +11,18 @@ mod mistakes;
 mod policy_test;
 #[cfg(feature = "rego")]
 mod rego;
-mod waivers;
 
 use crate::support::{Folder, delete, plan};
 use serde_json::{Value, json};
 
-fn with_policy(policy: &str) -> Folder {
+pub fn with_policy(policy: &str) -> Folder {
     let folder = Folder::new();
     folder.write("plangate.toml", policy);
     folder
 }
 
 /// A plan that the default policy blocks with `stateful-delete` on `aws_db_instance.main`.
-fn database_deleted() -> Value {
+pub fn database_deleted() -> Value {
     plan(&[delete("aws_db_instance.main", json!({"id": "db-1"}))])
 }
 

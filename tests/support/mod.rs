@@ -1,6 +1,7 @@
 //! What the tests share: a scratch folder in which the real binary runs, and small plans made to order.
 
 pub mod both_ways;
+pub mod samples;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,4 @@
+//! Finding and opening plans.
+
+mod directories;
+mod reading;

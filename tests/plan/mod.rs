@@ -1,0 +1,4 @@
+//! The model of a plan.
+
+mod actions;
+mod wrapped;

@@ -1,0 +1,4 @@
+//! What becomes of findings once the rules have raised them.
+
+mod silenced;
+pub mod waivers;

@@ -1,0 +1,3 @@
+//! The analyses that several rules share.
+
+mod causes;

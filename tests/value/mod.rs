@@ -1,0 +1,3 @@
+//! The values of a plan.
+
+mod secrets;
