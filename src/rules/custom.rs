@@ -14,26 +14,37 @@ pub fn check<'r>(cx: &Context<'r, '_>) -> Result<Vec<(&'r str, Level, Violation)
         return Ok(Vec::new());
     }
     let changes: Vec<_> = cx.plan.changes.iter().filter(|change| change.does_something()).collect();
-    let raised = with_deep_stack(|| raised(&rules, &changes)).map_err(|error| format!("a custom rule failed: {error}"));
-    let violation = |(rule, change, unknown): Raised<'r, '_>| {
-        let Some(first) = unknown.first() else {
-            let fix = rule.fix.as_deref().map_or_else(|| default_fix(rule), one_line);
-            return (rule.id.as_str(), rule.level, Violation::on(change, one_line(&rule.message)).fix(fix));
-        };
-        let name = |path: &AttrPath| if path.0.is_empty() { code("after") } else { cx.name(path) };
-        let message = format!(
-            "Undecided: the rule depends on {}, known only after apply. {}",
-            listed(unknown.iter().map(name)),
-            one_line(&rule.message)
-        );
-        let fix = "Make the value known at plan time, or apply what it depends on first.";
-        (rule.id.as_str(), rule.level_when_undecided(), Violation::on(change, message).fix(fix).at(first.clone()))
-    };
-    Ok(raised??.into_iter().map(violation).collect())
+    let evaluated = with_deep_stack(|| raised(&rules, &changes));
+    let raised = evaluated.map_err(|error| format!("a custom rule failed: {error}"))??;
+    Ok(raised.iter().map(|raised| (raised.rule.id.as_str(), raised.level(), raised.violation(cx))).collect())
 }
 
-/// A rule that is not false for a change, with the unknown attributes that leave it undecided, if it is.
-type Raised<'r, 'a> = (&'r CustomRule, &'r Change<'a>, Vec<AttrPath>);
+/// A rule that is not false for a change.
+struct Raised<'r, 'a> {
+    rule: &'r CustomRule,
+    change: &'r Change<'a>,
+    /// The attributes that leave it undecided. Empty if it is true.
+    unknown: Vec<AttrPath>,
+}
+
+impl Raised<'_, '_> {
+    fn level(&self) -> Level {
+        if self.unknown.is_empty() { self.rule.level } else { self.rule.level_when_undecided() }
+    }
+
+    fn violation(&self, cx: &Context<'_, '_>) -> Violation {
+        let message = one_line(&self.rule.message);
+        let Some(first) = self.unknown.first() else {
+            let fix = self.rule.fix.as_deref().map_or_else(|| default_fix(self.rule), one_line);
+            return Violation::on(self.change, message).fix(fix);
+        };
+        let names =
+            listed(self.unknown.iter().map(|path| if path.0.is_empty() { code("after") } else { cx.name(path) }));
+        let message = format!("Undecided: the rule depends on {names}, known only after apply. {message}");
+        let fix = "Make the value known at plan time, or apply what it depends on first.";
+        Violation::on(self.change, message).fix(fix).at(first.clone())
+    }
+}
 
 fn raised<'r, 'a>(rules: &[&'r CustomRule], changes: &[&'r Change<'a>]) -> Result<Vec<Raised<'r, 'a>>, String> {
     let mut raised = Vec::new();
@@ -41,10 +52,11 @@ fn raised<'r, 'a>(rules: &[&'r CustomRule], changes: &[&'r Change<'a>]) -> Resul
         for &change in changes.iter().filter(|change| rule.applies_to(change)) {
             match rule.when.answer(change) {
                 Ok(Answer::Known(false)) => {}
-                Ok(Answer::Known(true)) => raised.push((rule, change, Vec::new())),
-                Ok(Answer::Undecided(unknown)) => raised.push((rule, change, unknown)),
+                Ok(Answer::Known(true)) => raised.push(Raised { rule, change, unknown: Vec::new() }),
+                Ok(Answer::Undecided(unknown)) => raised.push(Raised { rule, change, unknown }),
                 Err(why) => {
-                    let (id, address) = (code(&rule.id), code(&change.address));
+                    let id = code(&rule.id);
+                    let address = code(&change.address);
                     return Err(format!("the rule {id} ({}) cannot be evaluated on {address}: {why}", rule.origin));
                 }
             }

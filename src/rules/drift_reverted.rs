@@ -13,7 +13,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    cx.outside.0.iter().filter(|outside| outside.is_reverted()).filter_map(|outside| violation(cx, outside)).collect()
+    let reverted = cx.outside.0.iter().filter(|outside| outside.is_reverted());
+    reverted.filter_map(|outside| violation(cx, outside)).collect()
 }
 
 fn violation(cx: &Context<'_, '_>, outside: &OutsideChange<'_, '_>) -> Option<Violation> {

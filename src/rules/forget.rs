@@ -1,6 +1,7 @@
 //! `forget`: an object leaves the state and keeps running.
 
 use super::{Context, Rule, Violation};
+use crate::plan::Change;
 
 pub static RULE: Rule = Rule {
     summary: "abandons an object",
@@ -12,9 +13,10 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let forgotten = cx.plan.changed().filter(|change| change.action.forgets());
-    let violations = forgotten.map(|change| {
-        let which = if change.action.replaces() { "The old object" } else { "It" };
-        Violation::on(change, format!("{} {which} leaves the state and lives on, unmanaged.", cx.destruction(change)))
-    });
-    violations.collect()
+    forgotten.map(|change| violation(cx, change)).collect()
+}
+
+fn violation(cx: &Context<'_, '_>, change: &Change<'_>) -> Violation {
+    let which = if change.action.replaces() { "The old object" } else { "It" };
+    Violation::on(change, format!("{} {which} leaves the state and lives on, unmanaged.", cx.destruction(change)))
 }

@@ -47,12 +47,16 @@ fn standing_wildcards<'a>(
     cx: &Context<'_, 'a>,
     policies: &[(&Change<'a>, &'static PolicyAttribute)],
 ) -> HashSet<String> {
-    let name = |&(change, policy): &(&Change<'a>, &'static PolicyAttribute)| {
-        let name = change.before().get(policy.attached_by.as_ref()?).as_str()?;
-        let allows_all = |side: &Value<'_>| !wildcard_grants(cx, change, policy, side).is_empty();
-        (allows_all(change.before()) && allows_all(cx.best_known(change))).then(|| name.to_owned())
-    };
-    policies.iter().filter_map(name).collect()
+    let mut names = HashSet::new();
+    for &(change, policy) in policies {
+        let Some(name_attribute) = &policy.attached_by else { continue };
+        let Some(name) = change.before().get(name_attribute).as_str() else { continue };
+        let allows_all = |side| !wildcard_grants(cx, change, policy, side).is_empty();
+        if allows_all(change.before()) && allows_all(cx.best_known(change)) {
+            names.insert(name.to_owned());
+        }
+    }
+    names
 }
 
 fn wildcard_grants(
@@ -64,27 +68,24 @@ fn wildcard_grants(
     let mut grants = Vec::new();
     let Some(words) = vocabulary(change) else { return grants };
     each_policy(object, &policy.path, |statements| {
-        for (statement, breadth) in statements.iter().filter_map(|one| Some((one, breadth(one, words)?))) {
+        for statement in statements.iter().filter(|statement| statement.allows && statement.is_on_everything(words)) {
+            let Some(breadth) = breadth_of_actions(statement, words) else { continue };
             let actions = statement.actions.shown(cx, &policy.path);
             let (what, note) = match breadth {
                 Breadth::All => ("every action".into(), ""),
                 Breadth::AllButSome => (format!("every action but {actions}"), ""),
                 Breadth::Permissions => (actions, ", with which its holder can grant itself anything"),
             };
-            let but = statement
-                .resources
-                .is_inverted
-                .then(|| format!(" but {}", statement.resources.shown(cx, &policy.path)));
+            let mut resources = "every resource".to_owned();
+            if statement.resources.is_inverted {
+                resources += &format!(" but {}", statement.resources.shown(cx, &policy.path));
+            }
             let name = cx.name(&path(&policy.path));
-            let sentence = format!("{name} allows {what} on every resource{}{note}.", but.unwrap_or_default());
+            let sentence = format!("{name} allows {what} on {resources}{note}.");
             grants.push(Grant { rank: breadth as usize, ..Grant::new("policy", &policy.path, sentence) });
         }
     });
     grants
-}
-
-fn breadth(statement: &Statement<'_>, words: &Vocabulary) -> Option<Breadth> {
-    (statement.allows && statement.is_on_everything(words)).then(|| breadth_of_actions(statement, words))?
 }
 
 /// Whether the statement is, or on every resource would be, a finding of this rule.
@@ -95,10 +96,12 @@ pub(super) fn has_wide_actions(statement: &Statement<'_>, words: &Vocabulary) ->
 fn breadth_of_actions(statement: &Statement<'_>, words: &Vocabulary) -> Option<Breadth> {
     let actions = &statement.actions;
     let is_admin = |pattern: &str| words.admin_actions.iter().any(|admin| admin.eq_ignore_ascii_case(pattern));
-    match (actions.texts().any(is_everything), actions.is_inverted) {
-        (true, true) => None,
-        (true, false) => Some(Breadth::All),
-        (false, true) => Some(Breadth::AllButSome),
-        (false, false) => actions.texts().any(is_admin).then_some(Breadth::Permissions),
+    let names_everything = actions.texts().any(is_everything);
+    if actions.is_inverted {
+        (!names_everything).then_some(Breadth::AllButSome)
+    } else if names_everything {
+        Some(Breadth::All)
+    } else {
+        actions.texts().any(is_admin).then_some(Breadth::Permissions)
     }
 }

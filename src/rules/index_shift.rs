@@ -18,7 +18,8 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
 }
 
 fn violation(cx: &Context<'_, '_>, shift: &Shift) -> Violation {
-    let (giver, taker) = (cx.plan.change(shift.giver), cx.plan.change(shift.taker));
+    let giver = cx.plan.change(shift.giver);
+    let taker = cx.plan.change(shift.taker);
     let path = AttrPath::attribute(&shift.attribute);
     let destroyed = shift.affected.iter().filter(|id| cx.plan.change(**id).action.destroys()).count();
     let message = format!(

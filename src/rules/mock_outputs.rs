@@ -25,14 +25,15 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     for input in cx.intent.mocked_inputs.iter().filter(|input| got_the_mock(cx.plan, input)) {
         variables.entry(&input.dependency).or_default().insert(&input.variable);
     }
-    let violation = |(dependency, variables): (&str, BTreeSet<&str>)| {
-        Violation::plan_wide(format!(
-            "The plan was made with the `mock_outputs` of the dependency {} in {}, so it holds made-up values.",
-            code(dependency),
-            listed(variables.into_iter().map(|name| code(format!("var.{name}"))))
-        ))
-    };
-    variables.into_iter().map(violation).collect()
+    variables.iter().map(|(dependency, variables)| violation(dependency, variables)).collect()
+}
+
+fn violation(dependency: &str, variables: &BTreeSet<&str>) -> Violation {
+    Violation::plan_wide(format!(
+        "The plan was made with the `mock_outputs` of the dependency {} in {}, so it holds made-up values.",
+        code(dependency),
+        listed(variables.iter().map(|name| code(format!("var.{name}"))))
+    ))
 }
 
 fn got_the_mock(plan: &Plan<'_>, input: &MockedInput) -> bool {
@@ -48,7 +49,9 @@ fn holds(value: &Value<'_>, text: &str) -> bool {
 
 /// The mock `vpc-0` is not in the real `vpc-0a1b`.
 fn has_word(text: &str, word: &str) -> bool {
-    let continues = |c: char| c.is_alphanumeric();
-    text.match_indices(word)
-        .any(|(at, _)| !text[..at].ends_with(continues) && !text[at + word.len()..].starts_with(continues))
+    text.match_indices(word).any(|(start, _)| {
+        let before = &text[..start];
+        let after = &text[start + word.len()..];
+        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+    })
 }

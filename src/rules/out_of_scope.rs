@@ -15,11 +15,15 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let judged = cx.plan.changed().filter_map(|change| Some((change, cx.scope.standing(change)?)));
-    judged
-        .filter(|(_, standing)| standing.is_out_of_scope())
-        .map(|(change, found)| violation(cx, change, found))
-        .collect()
+    let mut violations = Vec::new();
+    for change in cx.plan.changed() {
+        if let Some(standing) = cx.scope.standing(change)
+            && standing.is_out_of_scope()
+        {
+            violations.push(violation(cx, change, standing));
+        }
+    }
+    violations
 }
 
 fn violation(cx: &Context<'_, '_>, change: &Change<'_>, standing: &Standing) -> Violation {
@@ -49,16 +53,21 @@ fn violation(cx: &Context<'_, '_>, change: &Change<'_>, standing: &Standing) -> 
         ),
         _ => unexplained(cx, change, standing),
     };
-    let found = Violation::on(change, format!("{opening}: {cause}.")).fix(fix);
-    let edited = || {
-        change
-            .changed_attributes()
-            .find(|(_, old, new)| !(new.is_unknown() || old.is_null() && change.action.creates()))
-    };
-    match found.attribute.is_none().then(edited).flatten() {
-        Some((name, ..)) => found.at(AttrPath::attribute(name)),
-        None => found,
+    let mut violation = Violation::on(change, format!("{opening}: {cause}.")).fix(fix);
+    if violation.attribute.is_none() {
+        violation.attribute = first_edited_attribute(change);
     }
+    violation
+}
+
+fn first_edited_attribute(change: &Change<'_>) -> Option<AttrPath> {
+    for (name, old, new) in change.changed_attributes() {
+        let is_first_value = old.is_null() && change.action.creates();
+        if !new.is_unknown() && !is_first_value {
+            return Some(AttrPath::attribute(name));
+        }
+    }
+    None
 }
 
 fn unexplained(cx: &Context<'_, '_>, change: &Change<'_>, standing: &Standing) -> (String, &'static str) {

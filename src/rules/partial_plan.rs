@@ -31,29 +31,24 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
         return Vec::new();
     }
     let missing = left_out(plan);
-    if let Some(arguments) = plan.saved.and_then(narrowing_arguments) {
-        let unseen = match missing.len() {
-            0 => String::new(),
-            count => {
-                format!(
-                    ", and says nothing of {} in the state: {}",
-                    counted(count, "object"),
-                    listed(missing.iter().map(code))
-                )
-            }
-        };
-        return vec![Violation::plan_wide(format!("The plan was made with {arguments}{unseen}."))];
-    }
-    let message = match missing.len() {
-        0 if plan.complete.is_none() => return Vec::new(),
-        0 => "The plan is incomplete: it was made with `-target`.".to_owned(),
-        count => format!(
-            "The plan was made with `-target` or `-exclude`, and says nothing of {} in the state: {}.",
-            counted(count, "object"),
-            listed(missing.iter().map(code))
-        ),
+    let message = if let Some(arguments) = plan.saved.and_then(narrowing_arguments) {
+        format!("The plan was made with {arguments}{}.", missing_clause(&missing))
+    } else if !missing.is_empty() {
+        format!("The plan was made with `-target` or `-exclude`{}.", missing_clause(&missing))
+    } else if plan.complete == Some(false) {
+        "The plan is incomplete: it was made with `-target`.".to_owned()
+    } else {
+        return Vec::new();
     };
     vec![Violation::plan_wide(message)]
+}
+
+fn missing_clause(missing: &[Address]) -> String {
+    if missing.is_empty() {
+        return String::new();
+    }
+    let objects = counted(missing.len(), "object");
+    format!(", and says nothing of {objects} in the state: {}", listed(missing.iter().map(code)))
 }
 
 /// The `-target` and `-exclude` arguments, if there were any.
@@ -73,7 +68,7 @@ fn left_out(plan: &Plan<'_>) -> Vec<Address> {
     }
     let listed: HashSet<_> = plan.managed().flat_map(|change| change.addresses()).collect();
     let mut missing: Vec<_> =
-        objects().filter_map(|object| object.address()).filter(|at| !listed.contains(at)).collect();
+        objects().filter_map(|object| object.address()).filter(|address| !listed.contains(address)).collect();
     missing.sort();
     missing
 }

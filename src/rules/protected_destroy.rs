@@ -1,6 +1,8 @@
 //! `protected-destroy`: the plan gives up something that the policy protects.
 
 use super::{Context, Rule, Violation};
+use crate::address::Address;
+use crate::plan::Change;
 use crate::value::code;
 
 pub static RULE: Rule = Rule {
@@ -12,17 +14,17 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let protect = &cx.policy.protect;
     let given_up = cx.plan.changed().filter(|change| change.action.destroys() || change.action.forgets());
-    let violations = given_up.filter_map(|change| {
-        let (address, pattern) =
-            change.addresses().find_map(|address| Some((address, *protect.covering(address).first()?)))?;
-        let what =
-            if *address == change.address { "it".into() } else { format!("its previous address {}", code(address)) };
-        let pattern = code(&protect.patterns()[pattern]);
-        let violation =
-            Violation::on(change, format!("{} The policy protects {what} with {pattern}.", cx.destruction(change)));
-        Some(if change.action.destroys() { violation.fix(cx.way_to_keep(change)) } else { violation })
-    });
-    violations.collect()
+    given_up.filter_map(|change| change.addresses().find_map(|address| violation(cx, change, address))).collect()
+}
+
+/// `None` if the policy does not protect `address`, which is the change's own or its previous one.
+fn violation(cx: &Context<'_, '_>, change: &Change<'_>, address: &Address) -> Option<Violation> {
+    let protect = &cx.policy.protect;
+    let position = *protect.covering(address).first()?;
+    let pattern = code(&protect.patterns()[position]);
+    let what = if *address == change.address { "it".into() } else { format!("its previous address {}", code(address)) };
+    let message = format!("{} The policy protects {what} with {pattern}.", cx.destruction(change));
+    let violation = Violation::on(change, message);
+    Some(if change.action.destroys() { violation.fix(cx.way_to_keep(change)) } else { violation })
 }

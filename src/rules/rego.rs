@@ -32,7 +32,8 @@ pub fn check<'r>(cx: &Context<'r, '_>, plan_name: &str) -> Result<Vec<(&'r str, 
     let mut seen = BTreeSet::new();
     let mut violations = Vec::new();
     for result in raised {
-        let (check, change) = (result.check, subject(cx.plan, &result));
+        let check = result.check;
+        let change = subject(cx.plan, &result);
         let message = cx.redactor.text_with_values(&result.message).to_string();
         if !seen.insert((&check.id, check.level, change, message.clone())) {
             continue;
@@ -43,11 +44,8 @@ pub fn check<'r>(cx: &Context<'r, '_>, plan_name: &str) -> Result<Vec<(&'r str, 
             code(&check.name),
             code(package)
         );
-        violations.push((
-            check.id.as_str(),
-            check.level,
-            Violation { change, ..Violation::plan_wide(message).fix(fix) },
-        ));
+        let violation = Violation { change, ..Violation::plan_wide(message).fix(fix) };
+        violations.push((check.id.as_str(), check.level, violation));
     }
     Ok(violations)
 }

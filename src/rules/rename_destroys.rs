@@ -20,16 +20,13 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    cx.renames
-        .pairs
-        .iter()
-        .zip(&cx.renames.suggestions)
-        .map(|(pair, suggestion)| violation(cx, pair, suggestion))
-        .collect()
+    let renames = cx.renames.pairs.iter().zip(&cx.renames.suggestions);
+    renames.map(|(pair, suggestion)| violation(cx, pair, suggestion)).collect()
 }
 
 fn violation(cx: &Context<'_, '_>, pair: &Pair, suggestion: &Suggestion) -> Violation {
-    let (deleted, created) = (cx.plan.change(pair.deleted), cx.plan.change(pair.created));
+    let deleted = cx.plan.change(pair.deleted);
+    let created = cx.plan.change(pair.created);
     let new_address = code(&created.address);
     let difference = |name: &String| {
         cx.transition(&AttrPath::attribute(name), deleted.before().get(name), created.after().get(name))
@@ -67,7 +64,8 @@ fn costs_nothing(cx: &Context<'_, '_>, pair: &Pair) -> bool {
 
 /// For an object that this root deletes and the root of `other_plan` creates.
 pub fn between_roots(deleted: &Leftover, created: &Leftover, other_plan: &str) -> Violation {
-    let (new_address, other_plan) = (code(&created.shown), code(other_plan));
+    let new_address = code(&created.shown);
+    let other_plan = code(other_plan);
     let id = deleted.object_id.as_ref().map(ToString::to_string).unwrap_or_default();
     let [removed, import] = hand_over(&deleted.address, &created.shown, id);
     let snippet = [vec!["# In this root".into()], removed, vec![String::new(), "# In the other root".into()], import];

@@ -32,7 +32,9 @@ fn violation<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, tagging: &Tagging) -
     let old = predecessor(cx, change);
     let mut missing: Vec<_> = cx.policy.required_tags.iter().filter(|name| !has_tag(tagging, after, name)).collect();
     missing.retain(|name| old.is_none_or(|old| has_tag(tagging, old.before(), name)));
-    missing.first()?;
+    if missing.is_empty() {
+        return None;
+    }
 
     let is_unknown =
         |dotted: &String| leaves(after, dotted).any(|tags| tags.is_unknown() || tags.get("key").is_unknown());

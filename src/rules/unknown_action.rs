@@ -13,12 +13,19 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let plan = cx.plan;
-    let changes = plan.changes.iter().filter(|change| change.action == Action::Unknown);
-    let outputs = plan.outputs.iter().filter(|output| output.action == Action::Unknown);
-    let deferred = plan.deferred.iter().filter(|deferred| deferred.change.action == Action::Unknown);
-    let elsewhere = (outputs.map(|output| format!("output.{}", output.name)))
-        .chain(deferred.map(|deferred| deferred.change.address.to_string()))
-        .map(|what| Violation::plan_wide(format!("The action on {} is not one that plangate knows.", code(what))));
-    changes.map(|change| Violation::on(change, "Its action is not one that plangate knows.")).chain(elsewhere).collect()
+    let mut violations = Vec::new();
+    for change in cx.plan.changes.iter().filter(|change| change.action == Action::Unknown) {
+        violations.push(Violation::on(change, "Its action is not one that plangate knows."));
+    }
+    for output in cx.plan.outputs.iter().filter(|output| output.action == Action::Unknown) {
+        violations.push(outside_the_changes(format!("output.{}", output.name)));
+    }
+    for deferred in cx.plan.deferred.iter().filter(|deferred| deferred.change.action == Action::Unknown) {
+        violations.push(outside_the_changes(deferred.change.address.to_string()));
+    }
+    violations
+}
+
+fn outside_the_changes(address: String) -> Violation {
+    Violation::plan_wide(format!("The action on {} is not one that plangate knows.", code(address)))
 }

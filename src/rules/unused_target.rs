@@ -14,8 +14,11 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn check(targets: &PatternSet, used: &HashSet<usize>) -> Vec<Violation> {
-    let unused = targets.patterns().iter().enumerate().filter(|(position, _)| !used.contains(position));
-    unused
-        .map(|(_, target)| Violation::plan_wide(format!("Nothing under the target {} changes.", code(target))))
-        .collect()
+    let mut violations = Vec::new();
+    for (position, target) in targets.patterns().iter().enumerate() {
+        if !used.contains(&position) {
+            violations.push(Violation::plan_wide(format!("Nothing under the target {} changes.", code(target))));
+        }
+    }
+    violations
 }

@@ -21,7 +21,7 @@ const MOST_FLOWS_OF_A_RULE: usize = 64;
 type Holder<'r, 'a> = (&'r Change<'a>, &'static Firewall);
 
 /// One flow of one rule.
-struct Ruling<'r, 'a> {
+struct FlowRule<'r, 'a> {
     change: &'r Change<'a>,
     firewall: &'static Firewall,
     denies: bool,
@@ -29,9 +29,14 @@ struct Ruling<'r, 'a> {
     flow: Flow,
 }
 
-impl Ruling<'_, '_> {
+impl FlowRule<'_, '_> {
     fn is_same_as(&self, other: &Self) -> bool {
         self.denies == other.denies && self.priority == other.priority && self.flow == other.flow
+    }
+
+    fn denies_all_early(&self) -> bool {
+        let is_early = self.firewall.usual_priority.is_some_and(|usual| self.priority <= usual);
+        self.denies && is_early && self.flow == Flow::ALL
     }
 
     fn worsening(&self, says: &str, evidence: String) -> (ChangeId, Worsening) {
@@ -43,8 +48,8 @@ impl Ruling<'_, '_> {
 
 /// The rules of one firewall for one direction, each side in the order in which it is applied.
 struct RuleList<'r, 'a> {
-    before: Vec<Ruling<'r, 'a>>,
-    after: Vec<Ruling<'r, 'a>>,
+    before: Vec<FlowRule<'r, 'a>>,
+    after: Vec<FlowRule<'r, 'a>>,
 }
 
 /// The changes that cut traffic off, each with the first case of it.
@@ -79,85 +84,93 @@ fn rule_lists<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Vec<Holder<'r, 'a>>> {
     lists.into_values().filter(|holders| holders.iter().any(|(change, _)| is_written(change))).collect()
 }
 
-fn rulings<'r, 'a>(cx: &Context<'_, '_>, (change, firewall): Holder<'r, 'a>, side: &Value<'_>) -> Vec<Ruling<'r, 'a>> {
-    let mut rulings = Vec::new();
-    let Some(priority_path) = firewall.priority.as_ref().filter(|_| !side.is_null()) else { return rulings };
+fn flow_rules<'r, 'a>(
+    cx: &Context<'_, '_>,
+    (change, firewall): Holder<'r, 'a>,
+    side: &Value<'_>,
+) -> Vec<FlowRule<'r, 'a>> {
+    let mut flow_rules = Vec::new();
+    let Some(priority_path) = firewall.priority.as_ref().filter(|_| !side.is_null()) else { return flow_rules };
     for rule in inbound(firewall, side) {
         let Some(priority) = first_at(rule, priority_path).as_i64() else { continue };
         let denies = denies(firewall, rule);
         let flows = Flow::all_in(cx, firewall, rule, MOST_FLOWS_OF_A_RULE);
-        rulings.extend(flows.into_iter().map(|flow| Ruling { change, firewall, denies, priority, flow }));
+        flow_rules.extend(flows.into_iter().map(|flow| FlowRule { change, firewall, denies, priority, flow }));
     }
-    rulings
+    flow_rules
 }
 
 /// Where two rules have one priority, the one that denies wins.
-fn in_order<'r, 'a>(mut rulings: Vec<Ruling<'r, 'a>>) -> Vec<Ruling<'r, 'a>> {
+fn in_order<'r, 'a>(mut flow_rules: Vec<FlowRule<'r, 'a>>) -> Vec<FlowRule<'r, 'a>> {
     // A long list of single addresses must not crowd out the rules for everyone.
-    rulings.sort_by_key(|ruling| (!ruling.flow.is_from_everyone(), ruling.denies));
-    rulings.truncate(MOST_FLOWS);
-    rulings.sort_by_key(|ruling| (ruling.priority, !ruling.denies));
-    rulings
+    flow_rules.sort_by_key(|rule| (!rule.flow.is_from_everyone(), rule.denies));
+    flow_rules.truncate(MOST_FLOWS);
+    flow_rules.sort_by_key(|rule| (rule.priority, !rule.denies));
+    flow_rules
 }
 
-fn deciding<'l, 'r, 'a>(side: &'l [Ruling<'r, 'a>], flow: &Flow) -> Option<&'l Ruling<'r, 'a>> {
-    side.iter().find(|ruling| ruling.flow.covers(flow))
+fn deciding<'l, 'r, 'a>(side: &'l [FlowRule<'r, 'a>], flow: &Flow) -> Option<&'l FlowRule<'r, 'a>> {
+    side.iter().find(|rule| rule.flow.covers(flow))
 }
 
 impl<'r, 'a> RuleList<'r, 'a> {
     fn read(cx: &Context<'_, '_>, holders: &[Holder<'r, 'a>]) -> Self {
-        let before: Vec<_> = holders.iter().flat_map(|&holder| rulings(cx, holder, holder.0.before())).collect();
-        let mut after: Vec<_> = holders.iter().flat_map(|&holder| rulings(cx, holder, holder.0.after())).collect();
+        let mut before = Vec::new();
+        let mut after = Vec::new();
+        for &(change, firewall) in holders {
+            before.extend(flow_rules(cx, (change, firewall), change.before()));
+            after.extend(flow_rules(cx, (change, firewall), change.after()));
+        }
         // A group lists the rules of separate resources too, as they were before the apply.
-        let separate = before.iter().chain(&after).filter(|ruling| !ruling.firewall.subject.itself);
-        let separate: HashSet<_> = separate.map(|ruling| ruling.priority).collect();
-        after.retain(|ruling| !ruling.firewall.subject.itself || !separate.contains(&ruling.priority));
+        let separate = before.iter().chain(&after).filter(|rule| !rule.firewall.subject.itself);
+        let separate: HashSet<_> = separate.map(|rule| rule.priority).collect();
+        after.retain(|rule| !rule.firewall.subject.itself || !separate.contains(&rule.priority));
         Self { before: in_order(before), after: in_order(after) }
     }
 
-    fn is_new(&self, ruling: &Ruling<'r, 'a>) -> bool {
-        is_written(ruling.change) && !self.before.iter().any(|old| old.is_same_as(ruling))
+    fn is_new(&self, rule: &FlowRule<'r, 'a>) -> bool {
+        is_written(rule.change) && !self.before.iter().any(|old| old.is_same_as(rule))
     }
 
     fn outranked(&self) -> Vec<(ChangeId, Worsening)> {
         let mut found = Vec::new();
-        for allow in self.before.iter().filter(|ruling| !ruling.denies) {
+        for allow in self.before.iter().filter(|rule| !rule.denies) {
             found.extend(allow.flow.vital_parts().iter().find_map(|flow| self.loss_of(allow, flow)));
         }
         found
     }
 
     /// Says how a flow that `allow` admitted comes to be refused, if it does.
-    fn loss_of(&self, allow: &Ruling<'r, 'a>, flow: &Flow) -> Option<(ChangeId, Worsening)> {
-        let was_admitted = deciding(&self.before, flow).is_some_and(|ruling| !ruling.denies);
-        let deny = deciding(&self.after, flow).filter(|ruling| ruling.denies && was_admitted)?;
-        let mut allows = self.after.iter().filter(|ruling| !ruling.denies);
+    fn loss_of(&self, allow: &FlowRule<'r, 'a>, flow: &Flow) -> Option<(ChangeId, Worsening)> {
+        let was_admitted = deciding(&self.before, flow).is_some_and(|rule| !rule.denies);
+        let deny = deciding(&self.after, flow).filter(|rule| rule.denies && was_admitted)?;
+        let mut allows = self.after.iter().filter(|rule| !rule.denies);
         if let Some(kept) = allows.clone().find(|kept| kept.flow == allow.flow) {
-            let culprit = [deny, kept].into_iter().find(|ruling| self.is_new(ruling))?;
-            let evidence = format!("{} comes before {}", code(&deny.change.address), code(&kept.change.address));
-            let is_one_object = deny.change.id == kept.change.id;
-            let evidence = if is_one_object { "see the priorities of its rules".into() } else { evidence };
-            return Some(culprit.worsening("A rule that denies now outranks one that admits traffic", evidence));
+            let changed = [deny, kept].into_iter().find(|rule| self.is_new(rule))?;
+            let evidence = if deny.change.id == kept.change.id {
+                "see the priorities of its rules".into()
+            } else {
+                format!("{} comes before {}", code(&deny.change.address), code(&kept.change.address))
+            };
+            return Some(changed.worsening("A rule that denies now outranks one that admits traffic", evidence));
         }
         // A default that turns to deny behind other allows makes them an allow-list.
         let becomes_allow_list = allow.flow == Flow::ALL && allows.any(|other| other.priority < deny.priority);
         let takes_its_place = deny.priority == allow.priority && self.is_new(deny);
-        let evidence = "no other rule admits it".into();
-        (takes_its_place && !becomes_allow_list)
-            .then(|| deny.worsening("A rule now refuses the traffic that it admitted", evidence))
+        if becomes_allow_list || !takes_its_place {
+            return None;
+        }
+        Some(deny.worsening("A rule now refuses the traffic that it admitted", "no other rule admits it".into()))
     }
 
     /// A new rule that denies all at an early priority also outranks the allows that the plan does not show.
     fn shut(&self, relatives: &Relatives<'_, 'r, 'a>) -> Option<(ChangeId, Worsening)> {
-        let shuts = |ruling: &&Ruling<'r, 'a>| {
-            let is_early = ruling.firewall.usual_priority.is_some_and(|usual| ruling.priority <= usual);
-            ruling.denies && is_early && ruling.flow == Flow::ALL
-        };
-        let deny = self.after.iter().find(shuts)?;
-        let has_exceptions = self.after.iter().any(|ruling| !ruling.denies && ruling.priority < deny.priority);
+        let deny = self.after.iter().find(|rule| rule.denies_all_early())?;
+        let has_exceptions = self.after.iter().any(|rule| !rule.denies && rule.priority < deny.priority);
         let is_created = deny.change.action == Action::Create;
         let is_new_firewall = is_created && (deny.firewall.subject.itself || relatives.parent_is_new(deny.change));
-        if has_exceptions || is_new_firewall || !self.is_new(deny) || self.before.iter().any(|old| shuts(&old)) {
+        if has_exceptions || is_new_firewall || !self.is_new(deny) || self.before.iter().any(FlowRule::denies_all_early)
+        {
             return None;
         }
         let says = "The rule shuts out everyone, and outranks those that admit traffic";

@@ -16,12 +16,13 @@ pub fn loses_targets<'r, 'a>(
     if old == new || old.is_empty() || new.has_unknown() {
         return None;
     }
-    let place = *names_at(change.before(), &selector.same).first()?;
-    let (mut had_target, mut has_target) = (false, false);
+    let namespace = *names_at(change.before(), &selector.same).first()?;
+    let mut had_target = false;
+    let mut has_target = false;
     for kind in &selector.selects {
         let find = |among| {
             let query = Query { among, types: &kind.type_name, attribute: &selector.same, own_names: false, per: &[] };
-            relatives.index.find(query, place, change.before())
+            relatives.index.find(query, namespace, change.before())
         };
         let lasting = find(Among::Lasting);
         let created = find(Among::Created);

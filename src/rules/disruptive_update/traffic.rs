@@ -6,7 +6,7 @@ use crate::policy::catalogue::exposure::{Firewall, WithoutSources};
 use crate::rules::Context;
 use crate::rules::exposure::firewall::{EVERY_TARGET, PortsAre, services};
 use crate::rules::exposure::leaves;
-use crate::rules::exposure::ports::{EVERYTHING, HTTPS, Stretch, is_administrative};
+use crate::rules::exposure::ports::{EVERYTHING, HTTPS, PortRange, is_administrative};
 use crate::value::Value;
 
 /// One end of a connection.
@@ -48,7 +48,7 @@ impl Party {
 pub struct Flow {
     remote: Party,
     local: Party,
-    ports: Stretch,
+    ports: PortRange,
 }
 
 impl Flow {
@@ -66,11 +66,18 @@ impl Flow {
         if locals.iter().any(|local| matches!(local, Party::Named(tag) if EVERY_TARGET.contains(&tag.as_str()))) {
             locals = vec![Party::Everyone];
         }
-        let ends = remotes.iter().flat_map(|remote| locals.iter().map(move |local| (remote, local)));
-        let flows = ends.flat_map(|(remote, local)| {
-            port_ranges.iter().map(|ports| Self { remote: remote.clone(), local: local.clone(), ports: ports.clone() })
-        });
-        flows.take(most).collect()
+        let mut flows = Vec::new();
+        for remote in &remotes {
+            for local in &locals {
+                for ports in &port_ranges {
+                    if flows.len() == most {
+                        return flows;
+                    }
+                    flows.push(Self { remote: remote.clone(), local: local.clone(), ports: ports.clone() });
+                }
+            }
+        }
+        flows
     }
 
     pub fn covers(&self, other: &Self) -> bool {
@@ -86,11 +93,12 @@ impl Flow {
 
     /// The parts whose loss is an outage. Cutting a few ports out of a range, or closing SSH, is tightening.
     pub fn vital_parts(&self) -> Vec<Self> {
-        let https = Self { ports: HTTPS, ..self.clone() };
-        match self.ports.contains(&HTTPS.start) {
-            true => vec![self.clone(), https],
-            false if is_administrative(&self.ports) => Vec::new(),
-            false => vec![self.clone()],
+        if self.ports.contains(&HTTPS.start) {
+            vec![self.clone(), Self { ports: HTTPS, ..self.clone() }]
+        } else if is_administrative(&self.ports) {
+            Vec::new()
+        } else {
+            vec![self.clone()]
         }
     }
 }

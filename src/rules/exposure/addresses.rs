@@ -20,22 +20,24 @@ pub struct Reach([u128; 4]);
 
 /// A first and a last address of one family.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Span {
+pub struct AddressRange {
     is_v6: bool,
     first: u128,
     last: u128,
 }
 
-impl Span {
+impl AddressRange {
     pub const EVERY_V4: Self = Self { is_v6: false, first: 0, last: u32::MAX as u128 };
     const EVERY_V6: Self = Self { is_v6: true, first: 0, last: u128::MAX };
 
     fn new(first: IpAddr, last: IpAddr) -> Option<Self> {
         match (first, last) {
-            (IpAddr::V4(a), IpAddr::V4(b)) => {
-                Some(Self { is_v6: false, first: a.to_bits().into(), last: b.to_bits().into() })
+            (IpAddr::V4(first), IpAddr::V4(last)) => {
+                Some(Self { is_v6: false, first: first.to_bits().into(), last: last.to_bits().into() })
             }
-            (IpAddr::V6(a), IpAddr::V6(b)) => Some(Self { is_v6: true, first: a.to_bits(), last: b.to_bits() }),
+            (IpAddr::V6(first), IpAddr::V6(last)) => {
+                Some(Self { is_v6: true, first: first.to_bits(), last: last.to_bits() })
+            }
             _ => None,
         }
     }
@@ -50,19 +52,19 @@ impl Span {
         if WORDS_FOR_EVERYONE.iter().any(|word| word.eq_ignore_ascii_case(text)) {
             return vec![Self::EVERY_V4, Self::EVERY_V6];
         }
-        let network = text.parse::<IpNet>().ok().and_then(|net| Self::new(net.network(), net.broadcast()));
-        network
-            .or_else(|| text.split_once('-').and_then(|(first, last)| Self::between(first, last)))
-            .into_iter()
-            .collect()
+        let range = match text.parse::<IpNet>() {
+            Ok(network) => Self::new(network.network(), network.broadcast()),
+            Err(_) => text.split_once('-').and_then(|(first, last)| Self::between(first, last)),
+        };
+        Vec::from_iter(range)
     }
 }
 
 impl Reach {
-    pub fn of(spans: impl IntoIterator<Item = Span>) -> Self {
-        let mut spans: Vec<_> = spans.into_iter().collect();
-        spans.sort_unstable();
-        spans.dedup_by(|next, kept| {
+    pub fn of(ranges: impl IntoIterator<Item = AddressRange>) -> Self {
+        let mut ranges: Vec<_> = ranges.into_iter().collect();
+        ranges.sort_unstable();
+        ranges.dedup_by(|next, kept| {
             let touches = next.is_v6 == kept.is_v6 && next.first <= kept.last.saturating_add(1);
             if touches {
                 kept.last = kept.last.max(next.last);
@@ -70,17 +72,22 @@ impl Reach {
             touches
         });
         let mut reach = Self::default();
-        spans.into_iter().for_each(|span| reach.add(span));
+        for range in ranges {
+            reach.add(range);
+        }
         reach
     }
 
-    fn add(&mut self, span: Span) {
-        let (shift, offset, words) = if span.is_v6 { (117, FIRST_GLOBAL_V6_BLOCK, 2) } else { (24, 0, 0) };
-        let end = (span.last >> shift) + u128::from(span.last.trailing_ones() >= shift);
-        for block in span.first.div_ceil(1 << shift)..end {
-            let Some(block) = block.checked_sub(offset).and_then(|block| u8::try_from(block).ok()) else { continue };
-            if span.is_v6 || !matches!(block, 0 | 10 | 127 | 224..) {
-                self.0[words + usize::from(block / 128)] |= 1 << (block % 128);
+    /// Adds the public blocks that the range covers whole.
+    fn add(&mut self, range: AddressRange) {
+        let host_bits = if range.is_v6 { 128 - 11 } else { 32 - 8 };
+        let first_block = range.first.div_ceil(1 << host_bits);
+        let ends_with_a_block = range.last.trailing_ones() >= host_bits;
+        let end_block = (range.last >> host_bits) + u128::from(ends_with_a_block);
+        for block in first_block..end_block {
+            let bit = if range.is_v6 { bit_of_v6_block(block) } else { bit_of_v4_block(block) };
+            if let Some(bit) = bit {
+                self.0[bit / 128] |= 1 << (bit % 128);
             }
         }
     }
@@ -100,11 +107,24 @@ impl Reach {
     }
 }
 
+/// `None` for a block that is private, loopback, multicast or reserved.
+fn bit_of_v4_block(block: u128) -> Option<usize> {
+    let number = u8::try_from(block).ok()?;
+    let is_public = !matches!(number, 0 | 10 | 127 | 224..);
+    is_public.then_some(number.into())
+}
+
+/// `None` for a block outside `2000::/3`.
+fn bit_of_v6_block(block: u128) -> Option<usize> {
+    let number = u8::try_from(block.checked_sub(FIRST_GLOBAL_V6_BLOCK)?).ok()?;
+    Some(256 + usize::from(number))
+}
+
 impl BitOr for Reach {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        self.zip(other, |a, b| a | b)
+        self.zip(other, u128::bitor)
     }
 }
 
@@ -112,7 +132,7 @@ impl BitAnd for Reach {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
-        self.zip(other, |a, b| a & b)
+        self.zip(other, u128::bitand)
     }
 }
 
@@ -120,7 +140,7 @@ impl Sub for Reach {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        self.zip(other, |a, b| a & !b)
+        self.zip(other, |own, taken| own & !taken)
     }
 }
 
@@ -129,7 +149,7 @@ mod tests {
     use super::*;
 
     fn is_world(ranges: &str) -> bool {
-        !Reach::of(ranges.split(' ').flat_map(Span::read)).world().is_empty()
+        !Reach::of(ranges.split(' ').flat_map(AddressRange::read)).world().is_empty()
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Tells the conditions that really narrow a policy statement from those that anyone can meet.
 
-use super::addresses::{Reach, Span};
+use super::addresses::{AddressRange, Reach};
 use super::matching::{is_listed, text};
 use crate::policy::catalogue::exposure::Vocabulary;
 use crate::value::Value;
@@ -71,7 +71,7 @@ impl<'v> Condition<'v> {
     fn names_few(&self, flag: &str) -> bool {
         let mut known = self.values.iter().filter_map(text);
         if self.operator.contains("ipaddress") {
-            Reach::of(known.flat_map(Span::read)).world().is_empty()
+            Reach::of(known.flat_map(AddressRange::read)).world().is_empty()
         } else if self.operator.starts_with("bool") {
             known.all(|value| value.eq_ignore_ascii_case(flag))
         } else {

@@ -63,13 +63,15 @@ pub fn removed(cx: &Context<'_, '_>, table: &Table<Denial>, noun: &str) -> Vec<V
 
 /// `None` if some rule is unknown.
 fn count(denial: &Denial, object: &Value<'_>) -> Option<usize> {
-    let mut denying = Some(0);
+    let mut denying = 0;
+    let mut has_unknown_rule = false;
     each_block(object, denial.within.as_deref(), Embedded::Json, |rule| {
         let is_unknown = |dotted| rule.select(dotted).into_iter().any(Value::is_unknown);
         let denies = denial.when.all_hold(rule) && !denial.unless.any_holds(rule);
-        denying = denying.filter(|_| !denial.when.paths().any(is_unknown)).map(|so_far| so_far + usize::from(denies));
+        has_unknown_rule = has_unknown_rule || denial.when.paths().any(is_unknown);
+        denying += usize::from(denies);
     });
-    denying
+    (!has_unknown_rule).then_some(denying)
 }
 
 fn violation(tally: &Tally<'_, '_>, noun: &str) -> Violation {

@@ -1,10 +1,10 @@
 //! Reads an object's inbound rules, however its type spells them.
 
-use super::addresses::{Reach, Span};
+use super::addresses::{AddressRange, Reach};
 use super::lists::WideLists;
 use super::matching::text;
 use super::origins::{Written, written};
-use super::ports::{EVERYTHING, Ports, Stretch, stretches};
+use super::ports::{EVERYTHING, PortRange, Ports, port_ranges};
 use super::subject::first_at;
 use super::{blocks, joined, leaves, path};
 use crate::plan::Change;
@@ -22,7 +22,7 @@ pub struct WideRule {
     pub reach: Reach,
     /// The sources, redacted and set as code. Empty if the rule names none and so lets everyone in.
     pub sources: Vec<String>,
-    pub stretches: Vec<Stretch>,
+    pub port_ranges: Vec<PortRange>,
     pub ports: PortsAre,
     /// Empty if the rule applies to the whole subject.
     pub targets: Vec<String>,
@@ -66,12 +66,12 @@ fn wide_rule(
     rule: &Value<'_>,
 ) -> Option<WideRule> {
     let (reach, sources) = if names_no_source(cx, change, firewall, rule) {
-        (Reach::of([Span::EVERY_V4]), Vec::new())
+        (Reach::of([AddressRange::EVERY_V4]), Vec::new())
     } else {
         sources(cx, lists, firewall, rule)?
     };
     let denies = denies(firewall, rule);
-    let (stretches, ports) = services(cx, firewall, rule);
+    let (port_ranges, ports) = services(cx, firewall, rule);
     // What is not known about a rule is taken at its worst.
     let priority = firewall.priority.as_ref().and_then(|name| rule.get(name).as_i64());
     let priority = priority.unwrap_or(if denies { i64::MAX } else { i64::MIN });
@@ -80,22 +80,20 @@ fn wide_rule(
     if targets.iter().any(|target| EVERY_TARGET.contains(&target.as_str())) {
         targets.clear();
     }
-    let rule = WideRule { denies, priority, reach, sources, stretches, ports, targets };
+    let rule = WideRule { denies, priority, reach, sources, port_ranges, ports, targets };
     (!denies || ports != PortsAre::Unknown).then_some(rule)
 }
 
 fn names_no_source(cx: &Context<'_, '_>, change: &Change<'_>, firewall: &Firewall, rule: &Value<'_>) -> bool {
-    let is_left_out = |dotted: &String| {
-        let is_unset = || written(cx, change, &joined(firewall.within.as_deref(), dotted)) == Written::Unset;
-        leaves(rule, dotted).all(|value| {
-            value.is_unknown()
-                && firewall.computed
-                && firewall.without_sources == WithoutSources::Everyone
-                && is_unset()
-        })
-    };
-    firewall.without_sources != WithoutSources::Nobody
-        && firewall.sources.iter().chain(&firewall.other_sources).all(is_left_out)
+    if firewall.without_sources == WithoutSources::Nobody {
+        return false;
+    }
+    // Such a provider leaves a source unknown when the configuration does not set it.
+    let computes_sources = firewall.computed && firewall.without_sources == WithoutSources::Everyone;
+    let is_unset = |dotted| written(cx, change, &joined(firewall.within.as_deref(), dotted)) == Written::Unset;
+    let mut source_paths = firewall.sources.iter().chain(&firewall.other_sources);
+    source_paths
+        .all(|dotted| leaves(rule, dotted).all(|value| value.is_unknown() && computes_sources && is_unset(dotted)))
 }
 
 fn sources(
@@ -105,7 +103,7 @@ fn sources(
     rule: &Value<'_>,
 ) -> Option<(Reach, Vec<String>)> {
     if let Some([first, last]) = &firewall.source_range {
-        let reach = Reach::of(Span::between(rule.get(first).as_str()?, rule.get(last).as_str()?));
+        let reach = Reach::of(AddressRange::between(rule.get(first).as_str()?, rule.get(last).as_str()?));
         let show = |name: &str| cx.show(&path(name), rule.get(name));
         return (!reach.is_empty()).then(|| (reach, vec![format!("{} to {}", show(first), show(last))]));
     }
@@ -113,9 +111,9 @@ fn sources(
     for dotted in &firewall.sources {
         ranges.extend(leaves(rule, dotted).map(|value| (dotted, value)));
     }
-    let mut reach = Reach::of(ranges.iter().flat_map(|(_, value)| spans_in(value)));
+    let mut reach = Reach::of(ranges.iter().flat_map(|(_, value)| address_ranges_in(value)));
     let mut wide = ranges.clone();
-    wide.retain(|(_, value)| !Reach::of(spans_in(value)).is_empty());
+    wide.retain(|(_, value)| !Reach::of(address_ranges_in(value)).is_empty());
     for dotted in &firewall.source_lists {
         for name in leaves(rule, dotted).filter(|name| !lists.reach_of(name).is_empty()) {
             reach = reach | lists.reach_of(name);
@@ -124,28 +122,35 @@ fn sources(
     }
     // Narrow ranges are named only if it takes their sum to be wide.
     let named = if wide.is_empty() { ranges } else { wide };
-    (!reach.is_empty()).then(|| (reach, named.iter().map(|(dotted, value)| cx.show(&path(dotted), value)).collect()))
+    if reach.is_empty() {
+        return None;
+    }
+    let shown = named.iter().map(|(dotted, value)| cx.show(&path(dotted), value));
+    Some((reach, shown.collect()))
 }
 
 /// Some providers take several ranges in one string.
-pub fn spans_in(source: &Value<'_>) -> Vec<Span> {
-    source.as_str().unwrap_or_default().split(',').flat_map(Span::read).collect()
+pub fn address_ranges_in(source: &Value<'_>) -> Vec<AddressRange> {
+    source.as_str().unwrap_or_default().split(',').flat_map(AddressRange::read).collect()
 }
 
-pub fn services(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> (Vec<Stretch>, PortsAre) {
+pub fn services(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> (Vec<PortRange>, PortsAre) {
     let Some(protocol) = &firewall.protocol else { return (vec![EVERYTHING], PortsAre::Known) };
     let mut services: Vec<_> = firewall.services.iter().flat_map(|dotted| leaves(rule, dotted)).collect();
     if firewall.services.is_empty() {
         services.push(rule);
     }
-    let (mut covered, mut state) = (Vec::new(), PortsAre::Known);
+    let mut covered = Vec::new();
+    let mut state = PortsAre::Known;
     for service in services {
         let names = firewall.ports.iter().chain(firewall.port_range.iter().flatten()).chain([protocol]);
-        for (name, value) in names.flat_map(|name| leaves(service, name).map(move |value| (name, value))) {
-            if value.is_unknown() {
-                state = PortsAre::Unknown;
-            } else if cx.redactor.hides(&path(name), value) {
-                state = state.max(PortsAre::Sensitive);
+        for name in names {
+            for value in leaves(service, name) {
+                if value.is_unknown() {
+                    state = PortsAre::Unknown;
+                } else if cx.redactor.hides(&path(name), value) {
+                    state = state.max(PortsAre::Sensitive);
+                }
             }
         }
         let mut protocols: Vec<_> = leaves(service, protocol).map(|value| text(value).unwrap_or("*")).collect();
@@ -155,7 +160,9 @@ pub fn services(cx: &Context<'_, '_>, firewall: &Firewall, rule: &Value<'_>) -> 
         protocols.sort_unstable();
         protocols.dedup();
         let ports = ports(firewall, service);
-        covered.extend(protocols.iter().flat_map(|name| ports.iter().flat_map(|ports| stretches(name, *ports))));
+        for protocol in protocols {
+            covered.extend(ports.iter().flat_map(|ports| port_ranges(protocol, *ports)));
+        }
     }
     (covered, state)
 }

@@ -33,21 +33,31 @@ impl Rights {
         Self { actions: vec![Some(action.to_owned())], ..Self::everything() }
     }
 
-    /// An unknown pattern is given the benefit of the doubt: `unknown-security-attribute` reports it.
+    /// Whether each action on each resource is among the rights of one of the others.
     pub fn are_within(&self, others: &[&Self]) -> bool {
-        let fits = |patterns: &[Option<String>], wanted: &Option<String>| {
-            patterns
-                .iter()
-                .any(|pattern| pattern.as_ref().zip(wanted.as_ref()).is_none_or(|(p, w)| wildcard_matches(p, w)))
-        };
+        if others.contains(&self) {
+            return true;
+        }
         let size: usize = others.iter().map(|other| other.actions.len() + other.resources.len()).sum();
         let comparisons = size.saturating_mul(self.actions.len()).saturating_mul(self.resources.len());
-        let is_held =
-            |action, resource| others.iter().any(|o| fits(&o.actions, action) && fits(&o.resources, resource));
-        others.contains(&self)
-            || comparisons <= MOST_COMPARISONS
-                && self.actions.iter().all(|action| self.resources.iter().all(|resource| is_held(action, resource)))
+        if comparisons > MOST_COMPARISONS {
+            return false;
+        }
+        let is_held = |action, resource| others.iter().any(|other| other.include(action, resource));
+        self.actions.iter().all(|action| self.resources.iter().all(|resource| is_held(action, resource)))
     }
+
+    fn include(&self, action: &Option<String>, resource: &Option<String>) -> bool {
+        any_fits(&self.actions, action) && any_fits(&self.resources, resource)
+    }
+}
+
+/// An unknown pattern is given the benefit of the doubt: `unknown-security-attribute` reports it.
+fn any_fits(patterns: &[Option<String>], wanted: &Option<String>) -> bool {
+    patterns.iter().any(|pattern| match (pattern, wanted) {
+        (Some(pattern), Some(wanted)) => wildcard_matches(pattern, wanted),
+        _ => true,
+    })
 }
 
 pub struct Grant {
@@ -85,7 +95,8 @@ impl Held {
 
     fn covers(&self, grant: &Grant) -> bool {
         let like = self.0.get(&(grant.kind, grant.holder.clone())).into_iter().flatten().take(MOST_COMPARED);
-        grant.rights.are_within(&like.filter(|old| old.rank >= grant.rank).map(|old| &old.rights).collect::<Vec<_>>())
+        let as_high: Vec<_> = like.filter(|old| old.rank >= grant.rank).map(|old| &old.rights).collect();
+        grant.rights.are_within(&as_high)
     }
 }
 
@@ -103,6 +114,15 @@ struct Source<'r, 'a> {
     entry: Entry,
 }
 
+/// A grant that its own object did not make before.
+struct Added<'r, 'a> {
+    change: &'r Change<'a>,
+    subject: &'static Subject,
+    /// The subject's name, if it is known.
+    name: Option<Name>,
+    grant: Grant,
+}
+
 /// One violation for each change that adds grants. `read` gives those of one side of a change.
 pub fn newly_granted<'r, 'a>(
     cx: &Context<'r, 'a>,
@@ -110,19 +130,31 @@ pub fn newly_granted<'r, 'a>(
     settings: &[(&'r Change<'a>, &'static Setting)],
     read: impl Fn(&Change<'_>, Entry, &Value<'_>) -> Vec<Grant>,
 ) -> Vec<Violation> {
-    let sources: Vec<_> = (policies.iter())
-        .map(|&(change, one)| Source { change, subject: &one.subject, entry: Entry::Policy(one) })
-        .chain(settings.iter().map(|&(change, one)| Source {
-            change,
-            subject: &one.subject,
-            entry: Entry::Setting(one),
-        }))
-        .collect();
-    let mut by_change: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    sources.iter().for_each(|source| by_change.entry(source.change.id).or_default().push(source));
+    let mut sources = Vec::with_capacity(policies.len() + settings.len());
+    for &(change, policy) in policies {
+        sources.push(Source { change, subject: &policy.subject, entry: Entry::Policy(policy) });
+    }
+    for &(change, setting) in settings {
+        sources.push(Source { change, subject: &setting.subject, entry: Entry::Setting(setting) });
+    }
+
+    let mut added = added_by_each_object(cx, &sources, &read);
+    drop_those_held_elsewhere(&mut added, &sources, &read);
+    added.sort_by_key(|added| added.change.id);
+    added.chunk_by(|one, next| one.change.id == next.change.id).filter_map(violation).collect()
+}
+
+fn added_by_each_object<'r, 'a>(
+    cx: &Context<'r, 'a>,
+    sources: &[Source<'r, 'a>],
+    read: &impl Fn(&Change<'_>, Entry, &Value<'_>) -> Vec<Grant>,
+) -> Vec<Added<'r, 'a>> {
+    let mut entries_of: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for source in sources {
+        entries_of.entry(source.change.id).or_default().push(source.entry);
+    }
     let mut added = Vec::new();
-    for source in sources.iter().filter(|source| is_written(source.change)) {
-        let Source { change, subject, entry } = *source;
+    for &Source { change, subject, entry } in sources.iter().filter(|source| is_written(source.change)) {
         let mut grants = read(change, entry, cx.best_known(change));
         if grants.is_empty() {
             continue;
@@ -130,30 +162,50 @@ pub fn newly_granted<'r, 'a>(
         let name = Name::of(subject, change, change.after());
         if let Some(old) = predecessor(cx, change) {
             let old_name = Name::of(subject, old, old.before());
-            if subject.itself || name.is_none() || old_name.is_none() || name == old_name {
+            let may_be_same_subject = subject.itself || name.is_none() || old_name.is_none() || name == old_name;
+            if may_be_same_subject {
                 let mut held = Held::default();
-                by_change.get(&old.id).into_iter().flatten().for_each(|s| held.add(read(old, s.entry, old.before())));
+                for &old_entry in entries_of.get(&old.id).into_iter().flatten() {
+                    held.add(read(old, old_entry, old.before()));
+                }
                 grants.retain(|grant| !held.covers(grant));
             }
         }
-        added.extend(grants.into_iter().map(|grant| (change, subject, name.clone(), grant)));
+        added.extend(grants.into_iter().map(|grant| Added { change, subject, name: name.clone(), grant }));
     }
-
-    let kinds: HashSet<_> = added.iter().filter(|(_, _, name, _)| name.is_some()).map(|(_, s, ..)| &s.kind).collect();
-    let mut held: HashMap<_, _> =
-        added.iter().filter_map(|(_, _, name, _)| Some((name.clone()?, Held::default()))).collect();
-    for Source { change, subject, entry } in sources.iter().filter(|source| kinds.contains(&source.subject.kind)) {
-        if let Some(held) = Name::of(subject, change, change.before()).and_then(|name| held.get_mut(&name)) {
-            held.add(read(change, *entry, change.before()));
-        }
-    }
-    added.retain(|(_, _, name, grant)| !name.as_ref().and_then(|name| held.get(name)).is_some_and(|h| h.covers(grant)));
-    added.sort_by_key(|(change, ..)| change.id);
-    let of_one_change = added.chunk_by(|a, b| a.0.id == b.0.id);
-    of_one_change.filter_map(|all| violation(all.first()?.0, all.iter().map(|(.., grant)| grant).collect())).collect()
+    added
 }
 
-fn violation(change: &Change<'_>, mut grants: Vec<&Grant>) -> Option<Violation> {
+/// A grant is not new if any object made it on the same subject before.
+fn drop_those_held_elsewhere(
+    added: &mut Vec<Added<'_, '_>>,
+    sources: &[Source<'_, '_>],
+    read: &impl Fn(&Change<'_>, Entry, &Value<'_>) -> Vec<Grant>,
+) {
+    let mut kinds = HashSet::new();
+    let mut held_on = HashMap::new();
+    for added in added.iter() {
+        if let Some(name) = &added.name {
+            kinds.insert(&added.subject.kind);
+            held_on.insert(name.clone(), Held::default());
+        }
+    }
+    for &Source { change, subject, entry } in sources.iter().filter(|source| kinds.contains(&source.subject.kind)) {
+        if let Some(name) = Name::of(subject, change, change.before())
+            && let Some(held) = held_on.get_mut(&name)
+        {
+            held.add(read(change, entry, change.before()));
+        }
+    }
+    added.retain(|added| {
+        let held = added.name.as_ref().and_then(|name| held_on.get(name));
+        held.is_none_or(|held| !held.covers(&added.grant))
+    });
+}
+
+fn violation(of_one_change: &[Added<'_, '_>]) -> Option<Violation> {
+    let change = of_one_change.first()?.change;
+    let mut grants: Vec<_> = of_one_change.iter().map(|added| &added.grant).collect();
     let level = grants.iter().map(|grant| grant.level).max()?;
     let mut seen = HashSet::new();
     grants.retain(|grant| seen.insert((grant.kind, &grant.holder, &grant.rights.actions)));

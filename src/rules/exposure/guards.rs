@@ -12,50 +12,90 @@ use crate::rules::exposure::{catalogued, is_written, leaves, path, predecessor, 
 use crate::rules::{Context, Violation};
 use crate::value::{AttrPath, Value, listed};
 
+/// An object that holds the switches of a guard.
 type Guarded<'r, 'a> = (&'r Change<'a>, &'static Guard);
+
+/// What the other objects of the plan do for each subject.
+#[derive(Default)]
+struct Subjects<'r, 'a> {
+    /// The deleted object that held the subject's switches.
+    former_holders: HashMap<Name, &'r Change<'a>>,
+    /// Those for which some object will have every switch on.
+    closed: HashSet<Name>,
+    /// Those that get a new holder, or are destroyed themselves.
+    taken_care_of: HashSet<Name>,
+}
+
+impl<'r, 'a> Subjects<'r, 'a> {
+    fn of(cx: &Context<'_, '_>, deleted: &[Guarded<'r, 'a>], written: &[Guarded<'r, 'a>]) -> Self {
+        let mut subjects = Self::default();
+        for &(change, guard) in deleted {
+            if let Some(name) = Name::of(&guard.subject, change, change.before()) {
+                subjects.former_holders.insert(name, change);
+            }
+        }
+        for &(change, guard) in written {
+            let name = || Name::of(&guard.subject, change, change.after());
+            if change.action == Action::Create {
+                subjects.taken_care_of.extend(name());
+            }
+            if switches_on(guard, change.after()).count() == guard.paths.len() {
+                subjects.closed.extend(name());
+            }
+        }
+        let protected = deleted.iter().map(|(_, guard)| (&guard.subject, &guard.protects));
+        subjects.taken_care_of.extend(subject::destroyed(cx.plan, protected));
+        subjects
+    }
+}
 
 pub fn lifted(cx: &Context<'_, '_>, table: &Table<Guard>) -> Vec<Violation> {
     let guards = catalogued(cx.plan.changed().filter(|change| change.deposed.is_none()), table);
-    let named = |&(change, guard): &Guarded<'_, '_>, object| Name::of(&guard.subject, change, object);
-    let (deleted, kept): (Vec<_>, Vec<_>) = guards.into_iter().partition(|(change, _)| change.action == Action::Delete);
-    let written: Vec<_> = kept.into_iter().filter(|(change, _)| is_written(change)).collect();
-    let former: HashMap<_, _> = deleted.iter().filter_map(|one| Some((named(one, one.0.before())?, one.0))).collect();
-    let created = written.iter().filter(|(change, _)| change.action == Action::Create);
-    let mut taken_care_of: HashSet<_> = created.filter_map(|one| named(one, one.0.after())).collect();
-    let closed =
-        written.iter().filter(|(change, guard)| switches_on(guard, change.after()).count() == guard.paths.len());
-    let closed: HashSet<_> = closed.filter_map(|one| named(one, one.0.after())).collect();
-    let protected = deleted.iter().map(|(_, guard)| (&guard.subject, &guard.protects));
-    taken_care_of.extend(subject::destroyed(cx.plan, protected));
+    let (deleted, mut written): (Vec<_>, Vec<_>) =
+        guards.into_iter().partition(|(change, _)| change.action == Action::Delete);
+    written.retain(|(change, _)| is_written(change));
+    let subjects = Subjects::of(cx, &deleted, &written);
 
-    let mut violations = Vec::new();
-    for one @ &(change, guard) in &written {
-        if !guard.when.all_hold(change.after()) || guard.unless.any_holds(change.after()) {
-            continue;
-        }
-        let name = named(one, change.after());
-        let twin = name.as_ref().and_then(|name| former.get(name).copied());
-        let found = match predecessor(cx, change).or(twin) {
-            // Another object has taken the switches over.
-            Some(_) if name.as_ref().is_some_and(|name| closed.contains(name)) => None,
-            Some(old) => turned_off(cx, change, guard, old.before()),
-            None => created_off(cx, change, guard, name.is_some()),
-        };
-        violations.extend(found);
+    let by_writes = written.iter().filter_map(|&guarded| lifted_by_write(cx, guarded, &subjects));
+    let by_deletes = deleted.iter().filter_map(|&guarded| lifted_by_delete(cx, guarded, &subjects));
+    by_writes.chain(by_deletes).collect()
+}
+
+fn lifted_by_write<'r, 'a>(
+    cx: &Context<'r, 'a>,
+    (change, guard): Guarded<'r, 'a>,
+    subjects: &Subjects<'r, 'a>,
+) -> Option<Violation> {
+    if !guard.when.all_hold(change.after()) || guard.unless.any_holds(change.after()) {
+        return None;
     }
-    for one @ &(change, guard) in &deleted {
-        let is_lifted = guard.lifted_by_delete
-            && !guard.outlives.any_holds(change.before())
-            && switches_on(guard, change.before()).next().is_some()
-            && cx.renames.new_self(change).is_none()
-            && !named(one, change.before()).is_some_and(|name| taken_care_of.contains(&name) || closed.contains(&name));
-        if is_lifted {
-            let message = format!("Deleted while what it protects stays. {}", guard.says);
-            let fix = "Restore the block, or keep the setting with a `removed` block and `destroy = false`.";
-            violations.push(Violation::on(change, message).fix(fix).at_most(guard.at_most.unwrap_or(Level::Block)));
-        }
+    let name = Name::of(&guard.subject, change, change.after());
+    let former_holder = name.as_ref().and_then(|name| subjects.former_holders.get(name).copied());
+    let Some(old) = predecessor(cx, change).or(former_holder) else {
+        return created_off(cx, change, guard, name.is_some());
+    };
+    let is_taken_over = name.is_some_and(|name| subjects.closed.contains(&name));
+    if is_taken_over { None } else { turned_off(cx, change, guard, old.before()) }
+}
+
+fn lifted_by_delete(
+    cx: &Context<'_, '_>,
+    (change, guard): Guarded<'_, '_>,
+    subjects: &Subjects<'_, '_>,
+) -> Option<Violation> {
+    let before = change.before();
+    let turns_switches_off =
+        guard.lifted_by_delete && !guard.outlives.any_holds(before) && switches_on(guard, before).next().is_some();
+    if !turns_switches_off || cx.renames.new_self(change).is_some() {
+        return None;
     }
-    violations
+    let name = Name::of(&guard.subject, change, before);
+    if name.is_some_and(|name| subjects.taken_care_of.contains(&name) || subjects.closed.contains(&name)) {
+        return None;
+    }
+    let message = format!("Deleted while what it protects stays. {}", guard.says);
+    let fix = "Restore the block, or keep the setting with a `removed` block and `destroy = false`.";
+    Some(Violation::on(change, message).fix(fix).at_most(guard.at_most.unwrap_or(Level::Block)))
 }
 
 fn switches_on<'g>(guard: &'g Guard, object: &Value<'_>) -> impl Iterator<Item = &'g String> {
@@ -99,11 +139,13 @@ fn turned_off<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, guard: &Guard, befo
 
 fn created_off(cx: &Context<'_, '_>, change: &Change<'_>, guard: &Guard, subject_exists: bool) -> Option<Violation> {
     let mut off: Vec<_> =
-        guard.paths.iter().filter(|one| guard.on_by_default && is_off(guard, change.after(), one)).collect();
-    let level = match off.len() == guard.paths.len() {
-        true => Level::Block,
-        false if subject_exists => Level::Review,
-        false => Level::Notice,
+        guard.paths.iter().filter(|dotted| guard.on_by_default && is_off(guard, change.after(), dotted)).collect();
+    let level = if off.len() == guard.paths.len() {
+        Level::Block
+    } else if subject_exists {
+        Level::Review
+    } else {
+        Level::Notice
     };
     off.retain(|dotted| written(cx, change, dotted) != Written::Unset);
     let attribute = AttrPath::attribute(root(off.first()?));

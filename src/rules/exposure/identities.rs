@@ -58,7 +58,7 @@ impl<'c, 'r, 'a> Identities<'c, 'r, 'a> {
 
     fn give_names(&self, reader: &Change<'_>, dotted: &str, sources: &[Source<'_>]) -> bool {
         let mut found = Found::default();
-        self.sort(reader, sources, &mut found);
+        self.classify(reader, sources, &mut found);
         if found.other {
             return false;
         }
@@ -81,11 +81,11 @@ impl<'c, 'r, 'a> Identities<'c, 'r, 'a> {
             || !self.with_pending_text.is_empty() && awaits_text()
     }
 
-    fn sort(&self, reader: &Change<'_>, sources: &[Source<'_>], found: &mut Found) {
+    fn classify(&self, reader: &Change<'_>, sources: &[Source<'_>], found: &mut Found) {
         for source in sources {
             match source {
                 Source::Constant(_) => {}
-                Source::Passed { sources, .. } => self.sort(reader, sources, found),
+                Source::Passed { sources, .. } => self.classify(reader, sources, found),
                 Source::Local { .. } | Source::Hidden => found.untraced = true,
                 Source::Attribute { address, name } if !self.may_be_unknown(address, name) => {}
                 Source::Attribute { address, .. } if gives_identity(reader, address.mode, &address.type_name) => {

@@ -96,27 +96,29 @@ impl<'a> Known<'a> {
 
     /// Adds the statements and the allowing rules that the files give, beside the unknown value.
     fn add_from_disk(&mut self, cx: &Context<'_, 'a>, foresight: &Foresight<'_, 'a>, policies: &[Attribute<'_, 'a>]) {
-        let unseen = |known: &Self, change: &Change<'a>, attribute: &str| {
-            let is_unseen = known.object(change).get(attribute).is_unknown() && can_be_traced(change, true);
-            let (value, _) = is_unseen.then(|| foresight.attribute(change, attribute))??;
-            Some(value).filter(|value| !value.is_unknown())
-        };
         for &(change, attribute) in policies {
-            if let Some(policy) = unseen(self, change, attribute) {
-                self.set(
-                    change,
-                    attribute,
-                    with_unseen_rest(&policy.embedded_json().unwrap_or(policy.clone()), attribute),
-                );
-            }
+            let Some(text) = self.newly_traced(foresight, change, attribute) else { continue };
+            let opened = text.embedded_json();
+            self.set(change, attribute, with_unseen_rest(opened.as_ref().unwrap_or(&text), attribute));
         }
         for (change, firewall) in catalogued(written(cx), &FIREWALLS) {
             let within = firewall.within.as_deref().filter(|dotted| root(dotted) == *dotted);
             let Some(attribute) = within.filter(|_| can_be_traced(change, false)) else { continue };
-            let Some(rules) = unseen(self, change, attribute) else { continue };
-            let allowing = rules.one_or_many().iter().filter(|rule| !rule.is_unknown() && !denies(firewall, rule));
-            self.set(change, attribute, Kind::List(allowing.cloned().chain([Kind::Unknown.into()]).collect()).into());
+            let Some(traced) = self.newly_traced(foresight, change, attribute) else { continue };
+            let allowing = traced.one_or_many().iter().filter(|rule| !rule.is_unknown() && !denies(firewall, rule));
+            let mut rules: Vec<_> = allowing.cloned().collect();
+            rules.push(Kind::Unknown.into());
+            self.set(change, attribute, Kind::List(rules).into());
         }
+    }
+
+    /// What the sources give for an attribute that is still unknown as a whole, if they give anything.
+    fn newly_traced(&self, foresight: &Foresight<'_, 'a>, change: &Change<'a>, attribute: &str) -> Option<Value<'a>> {
+        if !self.object(change).get(attribute).is_unknown() || !can_be_traced(change, true) {
+            return None;
+        }
+        let (value, _) = foresight.attribute(change, attribute)?;
+        (!value.is_unknown()).then_some(value)
     }
 }
 
@@ -148,23 +150,32 @@ fn open_attributes<'r, 'a>(cx: &Context<'r, 'a>) -> BTreeMap<ChangeId, (&'r Chan
     let mut found: BTreeMap<_, (_, BTreeSet<_>)> = BTreeMap::new();
     let mut add = |change: &'r Change<'a>, dotted: &'static str, is_policy: bool| {
         if can_be_traced(change, is_policy) && change.after().get(root(dotted)).has_unknown() {
-            found.entry(change.id).or_insert_with(|| (change, BTreeSet::new())).1.insert(root(dotted));
+            let (_, attributes) = found.entry(change.id).or_insert_with(|| (change, BTreeSet::new()));
+            attributes.insert(root(dotted));
         }
     };
     for (change, policy) in catalogued(written(cx), &POLICIES) {
         add(change, &policy.path, true);
     }
     for (change, firewall) in catalogued(written(cx), &FIREWALLS) {
-        let own = firewall.sources.iter().chain(firewall.source_range.iter().flatten()).chain(&firewall.services);
-        for dotted in firewall.within.iter().chain(own.filter(|_| firewall.within.is_none())) {
+        if let Some(block) = &firewall.within {
+            add(change, block, false);
+            continue;
+        }
+        for dotted in firewall.sources.iter().chain(firewall.source_range.iter().flatten()).chain(&firewall.services) {
             add(change, dotted, false);
         }
     }
-    for (change, setting) in [&PUBLIC, &ADMIN, &PRIVILEGES].into_iter().flat_map(|table| catalogued(written(cx), table))
-    {
-        let own = [setting.path.as_str()].into_iter().chain(setting.when.paths()).filter(|_| setting.within.is_none());
-        for dotted in setting.within.iter().chain(&setting.or_within).map(String::as_str).chain(own) {
-            add(change, dotted, false);
+    let settings = [&PUBLIC, &ADMIN, &PRIVILEGES].into_iter().flat_map(|table| catalogued(written(cx), table));
+    for (change, setting) in settings {
+        for block in setting.within.iter().chain(&setting.or_within) {
+            add(change, block, false);
+        }
+        if setting.within.is_none() {
+            add(change, &setting.path, false);
+            for dotted in setting.when.paths() {
+                add(change, dotted, false);
+            }
         }
     }
     for (change, watched) in catalogued(written(cx), &WATCHED) {
@@ -178,9 +189,11 @@ fn unknown_documents<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Attribute<'r, 'a>> {
     let policies = catalogued(written(cx), &POLICIES).into_iter();
     let mut found: Vec<_> = policies.map(|(change, policy)| (change, policy.path.as_str())).collect();
     for (change, setting) in catalogued(written(cx), &PUBLIC) {
-        found.extend(
-            setting.within.as_deref().filter(|dotted| is_in_document(dotted)).map(|dotted| (change, root(dotted))),
-        );
+        if let Some(within) = &setting.within
+            && is_in_document(within)
+        {
+            found.push((change, root(within)));
+        }
     }
     found.retain(|(change, attribute)| change.after().get(attribute).is_unknown());
     found

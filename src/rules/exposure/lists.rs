@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::addresses::Reach;
-use super::firewall::{denies, inbound, spans_in};
+use super::firewall::{address_ranges_in, denies, inbound};
 use super::subject::Name;
 use super::{catalogued, leaves};
 use crate::plan::{Change, Plan};
@@ -36,7 +36,7 @@ impl WideLists {
 fn reach(list: &Firewall, object: &Value<'_>) -> Reach {
     let entries = inbound(list, object).into_iter();
     let ranges = entries.flat_map(|entry| list.sources.iter().flat_map(move |dotted| leaves(entry, dotted)));
-    Reach::of(ranges.flat_map(spans_in))
+    Reach::of(ranges.flat_map(address_ranges_in))
 }
 
 /// The lists that some inbound rule of the plan lets in.

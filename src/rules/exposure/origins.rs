@@ -74,12 +74,15 @@ fn referenced<'r, 'a>(cx: &Context<'r, 'a>, change: &Change<'_>, dotted: &str) -
     let mut named: Vec<_> = named.map(|name| Address { module: change.address.module.clone(), ..name }).collect();
     // A reference to an instance is followed by one to its whole resource.
     named.dedup_by(|next, kept| next.key.is_none() && *next == kept.resource());
-    let instances = |name: Address| {
+    let mut found = Vec::new();
+    for name in named {
         let key = name.key.clone().or_else(|| change.address.key.clone());
         let exact = Address { key, ..name };
-        cx.plan.find(&exact).map_or_else(|| cx.plan.instances(&exact), std::slice::from_ref).iter().take(MOST_INSTANCES)
-    };
-    let mut found: Vec<_> = named.into_iter().flat_map(instances).collect();
+        match cx.plan.find(&exact) {
+            Some(instance) => found.push(instance),
+            None => found.extend(cx.plan.instances(&exact).iter().take(MOST_INSTANCES)),
+        }
+    }
     found.retain(|origin| !matches!(origin.action, Action::NoOp | Action::Delete | Action::Forget));
     found.sort_by_key(|origin| origin.id);
     found.dedup_by_key(|origin| origin.id);

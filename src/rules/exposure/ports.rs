@@ -1,10 +1,10 @@
-//! Protocols and ports as stretches of one line, on which each protocol has 65,536 places.
+//! Ranges of protocols and ports. A port is numbered `protocol * 65,536 + port`, so one range can span protocols.
 
 use std::ops::Range;
 
 use crate::value::listed;
 
-const PLACES: u32 = 1 << 16;
+const PORTS_PER_PROTOCOL: u32 = 1 << 16;
 const ICMP: u32 = 1;
 const TCP: u32 = 6;
 const UDP: u32 = 17;
@@ -23,22 +23,25 @@ const NAMES: [(&str, u32); 9] = [
     ("SCTP", 132),
 ];
 
-pub type Stretch = Range<u32>;
+pub type PortRange = Range<u32>;
 
-pub const EVERYTHING: Stretch = 0..256 * PLACES;
-pub const HTTPS: Stretch = TCP * PLACES + 443..TCP * PLACES + 444;
+pub const EVERYTHING: PortRange = 0..256 * PORTS_PER_PROTOCOL;
+pub const HTTPS: PortRange = TCP * PORTS_PER_PROTOCOL + 443..TCP * PORTS_PER_PROTOCOL + 444;
 
-/// A first and a last port.
+/// The ports that a rule names, whatever its protocol.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Ports(u16, u16);
+pub struct Ports {
+    first: u16,
+    last: u16,
+}
 
 impl Ports {
-    pub const ALL: Self = Self(0, u16::MAX);
+    pub const ALL: Self = Self { first: 0, last: u16::MAX };
 
     /// What cannot be read, such as `*` or `-1`, is every port.
     pub fn between(first: &str, last: &str) -> Self {
-        let port = |text: &str| text.trim().parse().ok();
-        port(first).map_or(Self::ALL, |first| Self(first, port(last).unwrap_or(u16::MAX)))
+        let Ok(first) = first.trim().parse() else { return Self::ALL };
+        Self { first, last: last.trim().parse().unwrap_or(u16::MAX) }
     }
 
     pub fn read(text: &str) -> Self {
@@ -46,35 +49,40 @@ impl Ports {
         Self::between(first, last)
     }
 
-    fn of(self, protocol: u32) -> Stretch {
-        let Self(first, last) = match protocol {
+    fn of(self, protocol: u32) -> PortRange {
+        let Self { first, last } = match protocol {
             // The two numbers are a message's type and code.
-            ICMP | ICMP_V6 if self != Self::ALL => Self(self.0, self.0),
-            TCP | UDP => Self(self.0.min(self.1), self.0.max(self.1)),
+            ICMP | ICMP_V6 if self != Self::ALL => Self { first: self.first, last: self.first },
+            TCP | UDP => Self { first: self.first.min(self.last), last: self.first.max(self.last) },
             _ => Self::ALL,
         };
-        protocol * PLACES + u32::from(first)..protocol * PLACES + u32::from(last) + 1
+        let offset = protocol * PORTS_PER_PROTOCOL;
+        offset + u32::from(first)..offset + u32::from(last) + 1
     }
 }
 
 /// What a rule for this protocol and these ports covers.
-pub fn stretches(protocol: &str, ports: Ports) -> Vec<Stretch> {
+pub fn port_ranges(protocol: &str, ports: Ports) -> Vec<PortRange> {
     match protocol.to_ascii_lowercase().as_str() {
         // With these words the ports are ignored; with the next they apply.
         "-1" | "all" => vec![EVERYTHING],
         "*" | "any" if ports == Ports::ALL => vec![EVERYTHING],
         "*" | "any" => vec![ports.of(TCP), ports.of(UDP)],
-        name => {
-            let named = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, number)| *number);
-            vec![ports.of(named.or_else(|| name.parse::<u8>().ok().map(u32::from)).unwrap_or(OTHER))]
-        }
+        name => vec![ports.of(protocol_number(name))],
     }
 }
 
-/// Sorts the stretches and joins those that touch.
-pub fn merge(stretches: &mut Vec<Stretch>) {
-    stretches.sort_unstable_by_key(|stretch| stretch.start);
-    stretches.dedup_by(|next, kept| {
+fn protocol_number(name: &str) -> u32 {
+    match NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+        Some((_, number)) => *number,
+        None => name.parse::<u8>().map_or(OTHER, u32::from),
+    }
+}
+
+/// Sorts the ranges and joins those that touch.
+pub fn merge(port_ranges: &mut Vec<PortRange>) {
+    port_ranges.sort_unstable_by_key(|range| range.start);
+    port_ranges.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;
         if touches {
             kept.end = kept.end.max(next.end);
@@ -84,36 +92,39 @@ pub fn merge(stretches: &mut Vec<Stretch>) {
 }
 
 /// Ports 80 and 443, and the ICMP message that path MTU discovery needs in order to serve them.
-pub fn is_web(stretch: &Stretch) -> bool {
-    let place = (stretch.start / PLACES, stretch.start % PLACES);
-    stretch.len() == 1 && matches!(place, (TCP | UDP, 80 | 443) | (ICMP, 3) | (ICMP_V6, 2))
+pub fn is_web(range: &PortRange) -> bool {
+    let protocol = range.start / PORTS_PER_PROTOCOL;
+    let port = range.start % PORTS_PER_PROTOCOL;
+    range.len() == 1 && matches!((protocol, port), (TCP | UDP, 80 | 443) | (ICMP, 3) | (ICMP_V6, 2))
 }
 
-/// SSH, remote desktop and ICMP, which serve a machine's keepers and not its clients.
-pub fn is_administrative(stretch: &Stretch) -> bool {
-    let is_login = stretch.len() == 1 && matches!(stretch.start % PLACES, 22 | 3389);
-    is_login || matches!(stretch.start / PLACES, ICMP | ICMP_V6)
+/// SSH, remote desktop and ICMP, which serve a machine's operators and not its clients.
+pub fn is_administrative(range: &PortRange) -> bool {
+    let is_login = range.len() == 1 && matches!(range.start % PORTS_PER_PROTOCOL, 22 | 3389);
+    is_login || matches!(range.start / PORTS_PER_PROTOCOL, ICMP | ICMP_V6)
 }
 
-/// "TCP port 22 and UDP ports 500-600", for merged stretches.
-pub fn in_words(stretches: &[Stretch]) -> String {
-    if stretches.iter().any(|stretch| stretch.end - stretch.start > 100 * PLACES) {
+/// "TCP port 22 and UDP ports 500-600", for merged ranges.
+pub fn in_words(port_ranges: &[PortRange]) -> String {
+    if port_ranges.iter().any(|range| range.end - range.start > 100 * PORTS_PER_PROTOCOL) {
         return "every port and protocol".into();
     }
-    let protocols = |stretch: &Stretch| stretch.start / PLACES..stretch.end.div_ceil(PLACES);
-    listed(
-        stretches.iter().flat_map(|stretch| protocols(stretch).map(move |protocol| part_in_words(stretch, protocol))),
-    )
+    let mut parts = Vec::new();
+    for range in port_ranges {
+        let protocols = range.start / PORTS_PER_PROTOCOL..range.end.div_ceil(PORTS_PER_PROTOCOL);
+        parts.extend(protocols.map(|protocol| part_in_words(range, protocol)));
+    }
+    listed(parts)
 }
 
-fn part_in_words(stretch: &Stretch, protocol: u32) -> String {
-    let first = stretch.start.saturating_sub(protocol * PLACES);
-    let last = (stretch.end - protocol * PLACES).min(PLACES) - 1;
+fn part_in_words(range: &PortRange, protocol: u32) -> String {
+    let first = range.start.saturating_sub(protocol * PORTS_PER_PROTOCOL);
+    let last = (range.end - protocol * PORTS_PER_PROTOCOL).min(PORTS_PER_PROTOCOL) - 1;
     let Some((name, _)) = NAMES.iter().find(|(_, number)| *number == protocol) else {
         return if protocol == OTHER { "another protocol".into() } else { format!("protocol {protocol}") };
     };
     match protocol {
-        TCP | UDP if first <= 1 && last == PLACES - 1 => format!("every {name} port"),
+        TCP | UDP if first <= 1 && last == PORTS_PER_PROTOCOL - 1 => format!("every {name} port"),
         TCP | UDP if first == last => format!("{name} port {first}"),
         TCP | UDP => format!("{name} ports {first}-{last}"),
         _ if first == last => format!("{name} type {first}"),

@@ -51,19 +51,19 @@ struct Follower<'p, 'a> {
 pub fn sources_of<'a>(plan: &Plan<'a>, address: &Address, dotted: &str) -> Option<Vec<Source<'a>>> {
     let block = plan.configuration.resource(address)?;
     let arguments = block.expressions.open();
-    let place = ExpressionSite {
+    let site = ExpressionSite {
         module: address.module.clone(),
         key: address.key.clone(),
         for_each: block.for_each_expression,
     };
     let mut follower = Follower { plan, steps: 0, depth: 0 };
     let expressions = arguments.select(dotted);
-    let sources = expressions.iter().flat_map(|expression| follower.expression(expression, &place)).collect();
+    let sources = expressions.iter().flat_map(|expression| follower.expression(expression, &site)).collect();
     (!expressions.is_empty()).then_some(sources)
 }
 
 impl<'a> Follower<'_, 'a> {
-    fn expression(&mut self, expression: &Value<'a>, place: &ExpressionSite<'a>) -> Vec<Source<'a>> {
+    fn expression(&mut self, expression: &Value<'a>, site: &ExpressionSite<'a>) -> Vec<Source<'a>> {
         if let Some(constant) = expression.entry("constant_value") {
             return vec![Source::Constant(constant.clone())];
         }
@@ -73,25 +73,25 @@ impl<'a> Follower<'_, 'a> {
             return vec![Source::Hidden];
         }
         self.depth += 1;
-        let sources = longest_references(references).flat_map(|text| self.reference(text, place)).collect();
+        let sources = longest_references(references).flat_map(|text| self.reference(text, site)).collect();
         self.depth -= 1;
         sources
     }
 
-    fn reference(&mut self, text: &str, place: &ExpressionSite<'a>) -> Vec<Source<'a>> {
+    fn reference(&mut self, text: &str, site: &ExpressionSite<'a>) -> Vec<Source<'a>> {
         let (first, rest) = text.split_once('.').unwrap_or((text, ""));
         let name = rest.split(['.', '[']).next().unwrap_or_default();
         let source = match first {
-            "var" => self.variable(name, &place.module),
-            "local" => Some(Source::Local { module: place.module.clone(), name: name.to_owned() }),
-            "module" => self.output(text, place),
+            "var" => self.variable(name, &site.module),
+            "local" => Some(Source::Local { module: site.module.clone(), name: name.to_owned() }),
+            "module" => self.output(text, site),
             "each" if name == "value" => {
-                let outside = ExpressionSite { for_each: Raw::default(), ..place.clone() };
-                return self.expression(&open_short(place.for_each).unwrap_or_default(), &outside);
+                let outside = ExpressionSite { for_each: Raw::default(), ..site.clone() };
+                return self.expression(&open_short(site.for_each).unwrap_or_default(), &outside);
             }
             "each" | "count" | "terraform" => return Vec::new(),
             "path" => None,
-            _ => attribute(text, place),
+            _ => attribute(text, site),
         };
         vec![source.unwrap_or(Source::Hidden)]
     }
@@ -116,25 +116,27 @@ impl<'a> Follower<'_, 'a> {
         }
         let parent = ModulePath(above.to_vec());
         let call = configuration.module(parent.names())?.module_calls.get(&step.name)?;
-        let place = ExpressionSite { module: parent, key: step.key.clone(), for_each: call.for_each_expression };
+        let site = ExpressionSite { module: parent, key: step.key.clone(), for_each: call.for_each_expression };
         let mut sources = match open_short(call.expressions)?.entry(name) {
-            Some(argument) => self.expression(argument, &place),
+            Some(argument) => self.expression(argument, &site),
             None => vec![Source::Constant(default)],
         };
         // The configuration's constants carry no marks.
-        if let ([Source::Constant(value)], true) = (&mut sources[..], declared.sensitive) {
+        if declared.sensitive
+            && let [Source::Constant(value)] = &mut sources[..]
+        {
             value.mark_sensitive();
         }
         Some(Source::Passed { name: name.to_owned(), sources })
     }
 
-    fn output(&mut self, text: &str, place: &ExpressionSite<'a>) -> Option<Source<'a>> {
+    fn output(&mut self, text: &str, site: &ExpressionSite<'a>) -> Option<Source<'a>> {
         let (called, name) = split_after::<ModulePath>(text)?;
         let ModuleStep { name: call_name, key } = called.0.into_iter().next()?;
-        let call = self.plan.configuration.module(place.module.names())?.module_calls.get(&call_name)?;
+        let call = self.plan.configuration.module(site.module.names())?.module_calls.get(&call_name)?;
         let is_repeated = call.for_each_expression.json().or(call.count_expression.json()).is_some();
-        let key = key.or_else(|| place.key.clone().filter(|_| is_repeated));
-        let mut module = place.module.clone();
+        let key = key.or_else(|| site.key.clone().filter(|_| is_repeated));
+        let mut module = site.module.clone();
         module.0.push(ModuleStep { name: call_name, key });
         let expression = call.module.outputs.get(name)?.expression.open();
         let sources = self.expression(&expression, &ExpressionSite { module, key: None, for_each: Raw::default() });
@@ -146,9 +148,9 @@ fn open_short(raw: Raw<'_>) -> Option<Value<'_>> {
     raw.json().is_none_or(|json| json.len() <= MOST_BYTES).then(|| raw.open())
 }
 
-fn attribute<'a>(text: &str, place: &ExpressionSite<'_>) -> Option<Source<'a>> {
+fn attribute<'a>(text: &str, site: &ExpressionSite<'_>) -> Option<Source<'a>> {
     let (address, name) = split_after::<Address>(text)?;
-    Some(Source::Attribute { address: Address { module: place.module.clone(), ..address }, name: name.to_owned() })
+    Some(Source::Attribute { address: Address { module: site.module.clone(), ..address }, name: name.to_owned() })
 }
 
 /// The object that a reference starts with, and the name that follows it, which may be empty.

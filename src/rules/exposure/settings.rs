@@ -76,8 +76,8 @@ fn granting<'v, 'a>(setting: &Setting, block: &'v Value<'a>, also: &dyn Fn(&str)
         let alone = |value| Granting { values: vec![value], rank: 0, alternative: alternative(value) };
         return values.into_iter().map(alone).collect();
     }
-    let rank = values.iter().filter_map(|value| rank_of(value)).max();
-    rank.map(|rank| Granting { values, rank, alternative: None }).into_iter().collect()
+    let Some(rank) = values.iter().filter_map(|value| rank_of(value)).max() else { return Vec::new() };
+    vec![Granting { values, rank, alternative: None }]
 }
 
 fn is_exempt(setting: &Setting, block: &Value<'_>, holder: &Value<'_>) -> bool {

@@ -4,6 +4,7 @@ use super::conditions::{Condition, is_particular};
 use super::grants::Rights;
 use super::{leaves, path};
 use crate::policy::catalogue::exposure::Vocabulary;
+use crate::policy::catalogue::wildcard_matches;
 use crate::rules::Context;
 use crate::value::{Value, listed};
 
@@ -60,6 +61,15 @@ impl<'v> Statement<'v> {
         of_kind.map(|(_, name)| *name)
     }
 
+    pub fn has_federated_principal(&self) -> bool {
+        self.principals.iter().any(|(kind, _)| *kind == "Federated")
+    }
+
+    /// Whether one of the patterns under `Action` or `NotAction` matches this action.
+    pub fn names_action(&self, action: &str) -> bool {
+        self.actions.texts().any(|pattern| wildcard_matches(pattern, action))
+    }
+
     pub fn has_undecided_condition(&self) -> bool {
         self.conditions.iter().any(Condition::is_undecided)
     }
@@ -83,8 +93,6 @@ impl<'v> Statement<'v> {
             let found = statement.entries().find(|(key, _)| key.eq_ignore_ascii_case(name));
             found.map_or_else(|| statement.get(name), |(_, value)| value)
         };
-        let principal = field("Principal");
-        let kinds = principal.entries().chain(principal.entries().next().is_none().then_some(("*", principal)));
         let tests = field("Condition").entries();
         let has_effect = |wanted| field("Effect").as_str().is_some_and(|effect| effect.eq_ignore_ascii_case(wanted));
         let mut conditions: Vec<_> = tests.flat_map(|(operator, keys)| conditions_under(operator, keys)).collect();
@@ -94,13 +102,23 @@ impl<'v> Statement<'v> {
         Self {
             allows: has_effect("allow"),
             denies: has_effect("deny"),
-            principals: kinds.flat_map(|(kind, names)| names.one_or_many().iter().map(move |n| (kind, n))).collect(),
+            principals: principals_in(field("Principal")),
             has_not_principal: !field("NotPrincipal").is_empty(),
             actions: Selection::new(field("Action"), field("NotAction")),
             resources: Selection::new(field("Resource"), field("NotResource")),
             conditions,
         }
     }
+}
+
+/// Each principal with its kind. One that is written without a kind gets `*`.
+fn principals_in<'v>(principal: &'v Value<'v>) -> Vec<(&'v str, &'v Value<'v>)> {
+    let mut principals = Vec::new();
+    let without_kind = principal.entries().next().is_none().then_some(("*", principal));
+    for (kind, names) in principal.entries().chain(without_kind) {
+        principals.extend(names.one_or_many().iter().map(|name| (kind, name)));
+    }
+    principals
 }
 
 fn conditions_under<'v>(operator: &str, keys: &'v Value<'v>) -> Vec<Condition<'v>> {

@@ -70,5 +70,8 @@ fn names_among<'e>(
 
 fn bare(name: &str) -> String {
     let is_link = LINK_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-    name.rsplit_once('/').filter(|_| is_link).map_or(name, |(_, last)| last).to_ascii_lowercase()
+    match name.rsplit_once('/') {
+        Some((_, last)) if is_link => last.to_ascii_lowercase(),
+        _ => name.to_ascii_lowercase(),
+    }
 }

@@ -35,31 +35,45 @@ impl<'m, 'c, 'r, 'a> AwsAuth<'m, 'c, 'r, 'a> {
     }
 
     pub fn check(&self, change: &'r Change<'a>) -> Option<Violation> {
-        if !MAP_TYPES.contains(&change.type_name()) {
+        if !MAP_TYPES.contains(&change.type_name()) || change.action.forgets() {
             return None;
         }
-        let (before, after) = (data(change.before()), data(change.after()));
-        before.or(after)?;
+        let before = data(change.before());
+        let after = data(change.after());
+        if before.is_none() && after.is_none() {
+            return None;
+        }
         let around = self.surroundings.get_or_init(|| self.survey());
+        if around.cluster_destroyed && change.action != Action::Update {
+            return None;
+        }
+
         let nothing = Value::default();
-        let lost = match (before, after) {
-            _ if change.action.forgets() || change.action != Action::Update && around.cluster_destroyed => return None,
-            (Some(before), None) => self.lost(before, around.created_map.unwrap_or(&nothing), true),
-            (Some(before), Some(after)) if after.has_unknown() && self.lost(before, after, true).is_none() => {
-                let message = "The new `aws-auth` entries are known only after apply, so some may be lost.";
-                return Some(Violation::on(change, message).fix(FIX).at_most(Level::Notice));
-            }
-            (Some(before), Some(after)) => self.lost(before, after, true),
-            (None, _) if around.cluster_created || around.deletes_map => return None,
-            (None, after) => match &around.shown_map {
-                Some(shown) => self.lost(shown, after?, false),
-                // Without `force` the apply fails on entries that others own.
-                None => (change.after().get("force").as_bool() == Some(true))
-                    .then(|| "whatever it does not list, such as the roles that EKS added for its nodes".into()),
-            },
+        let lost = match before {
+            // A map that is deleted may hand over to one that is created.
+            Some(before) => self.lost(before, after.or(around.created_map).unwrap_or(&nothing), true),
+            None => self.lost_to_new_map(change, after?, around),
         };
-        let message = format!("The cluster's `aws-auth` map loses {}, which can then no longer sign in.", lost?);
-        Some(Violation::on(change, message).at(AttrPath::attribute("data")).fix(FIX))
+        if let Some(lost) = lost {
+            let message = format!("The cluster's `aws-auth` map loses {lost}, which can then no longer sign in.");
+            return Some(Violation::on(change, message).at(AttrPath::attribute("data")).fix(FIX));
+        }
+        let is_undecided = before.is_some() && after.is_some_and(Value::has_unknown);
+        let message = "The new `aws-auth` entries are known only after apply, so some may be lost.";
+        is_undecided.then(|| Violation::on(change, message).fix(FIX).at_most(Level::Notice))
+    }
+
+    /// What a resource overwrites that starts to manage the map of an existing cluster.
+    fn lost_to_new_map(&self, change: &Change<'_>, after: &Value<'_>, around: &Surroundings<'_, '_>) -> Option<String> {
+        if around.cluster_created || around.deletes_map {
+            return None;
+        }
+        if let Some(shown) = &around.shown_map {
+            return self.lost(shown, after, false);
+        }
+        // Without `force` the apply fails on entries that others own.
+        let is_forced = change.after().get("force").as_bool() == Some(true);
+        is_forced.then(|| "whatever it does not list, such as the roles that EKS added for its nodes".into())
     }
 
     fn survey(&self) -> Surroundings<'r, 'a> {
@@ -80,7 +94,8 @@ impl<'m, 'c, 'r, 'a> AwsAuth<'m, 'c, 'r, 'a> {
     fn lost(&self, before: &Value<'_>, after: &Value<'_>, owns_all: bool) -> Option<String> {
         let is_judged = |list: &&str| !after.get(list).is_unknown() && (owns_all || after.entry(list).is_some());
         let kept: BTreeSet<_> = LISTS.iter().flat_map(|list| identities(after.get(list))).collect();
-        let had: BTreeSet<_> = LISTS.into_iter().filter(is_judged).flat_map(|l| identities(before.get(l))).collect();
+        let judged = LISTS.into_iter().filter(is_judged);
+        let had: BTreeSet<_> = judged.flat_map(|list| identities(before.get(list))).collect();
         let show = |identity: &&str| {
             let mut value = Value::from(Kind::String((*identity).into()));
             if before.has_sensitive() {
@@ -94,8 +109,8 @@ impl<'m, 'c, 'r, 'a> AwsAuth<'m, 'c, 'r, 'a> {
 
     fn has_access_entry(&self, arn: &str) -> bool {
         [Among::Created, Among::Lasting].into_iter().any(|among| {
-            let (types, attribute) = ("aws_eks_access_entry", "principal_arn");
-            let query = Query { among, types, attribute, own_names: false, per: &[] };
+            let query =
+                Query { among, types: "aws_eks_access_entry", attribute: "principal_arn", own_names: false, per: &[] };
             !self.relatives.index.find(query, arn, &Value::default()).is_empty()
         })
     }
@@ -104,7 +119,8 @@ impl<'m, 'c, 'r, 'a> AwsAuth<'m, 'c, 'r, 'a> {
 /// The map's entries, if `object` is the `aws-auth` map.
 fn data<'v, 'a>(object: &'v Value<'a>) -> Option<&'v Value<'a>> {
     let object = object.entry("manifest").unwrap_or(object);
-    object.select("metadata.name").iter().any(|name| name.as_str() == Some("aws-auth")).then(|| object.get("data"))
+    let is_aws_auth = object.select("metadata.name").iter().any(|name| name.as_str() == Some("aws-auth"));
+    is_aws_auth.then(|| object.get("data"))
 }
 
 /// The ARNs and account numbers in a list, outside comments.

@@ -32,7 +32,10 @@ impl<'m, 'c, 'r, 'a> Mixes<'m, 'c, 'r, 'a> {
 
     /// A group whose update takes entries off a list that separate resources add to.
     fn wiping(&self, group: &'r Change<'a>, list: &Inline) -> Option<Violation> {
-        let removed = Some(removed(group, list)).filter(|removed| *removed > 0)?;
+        let removed = removed(group, list);
+        if removed == 0 {
+            return None;
+        }
         let rivals = self.rivals(group, list, &[Among::Lasting, Among::Created]);
         let message = format!(
             "Its inline {} is the whole list, so the apply removes {} and undoes {}.",
@@ -45,21 +48,10 @@ impl<'m, 'c, 'r, 'a> Mixes<'m, 'c, 'r, 'a> {
 
     /// A separate rule that is added to a group with inline ones.
     fn joining(&mut self, rule: &'r Change<'a>, list: &'static Inline, rival: &Rival) -> Option<Violation> {
-        let (relatives, after, by) = (self.relatives, rule.after(), rival.by.as_deref()?);
-        if !rival.applies_to(after) || relatives.cx.renames.old_self(rule).is_some() {
+        if !rival.applies_to(rule.after()) || self.relatives.cx.renames.old_self(rule).is_some() {
             return None;
         }
-        let named = |name| {
-            let places = list.types.iter().flat_map(|types| [(types, Among::Created), (types, Among::Lasting)]);
-            let queries =
-                places.map(|(types, among)| Query { among, types, attribute: "id", own_names: true, per: &[] });
-            queries.flat_map(|query| relatives.index.find(query, name, after)).find_map(|group| group.change())
-        };
-        let is_group = |change: &&Change<'_>| list.types.iter().any(|name| name == change.type_name());
-        let group = match after.get(by).as_text() {
-            Some(name) => named(name)?,
-            None => relatives.referenced(rule, by).into_iter().find(is_group)?,
-        };
+        let group = self.group_of(rule, rival.by.as_deref()?, list)?;
         let key = (group.id, list.attribute.as_str());
         let known = self.silent_owners.get(&key).copied();
         let is_owner = known.unwrap_or_else(|| self.is_inline(group, list) && removed(group, list) == 0);
@@ -72,6 +64,24 @@ impl<'m, 'c, 'r, 'a> Mixes<'m, 'c, 'r, 'a> {
         // On a new group nothing that exists is at stake.
         let level = if group.action.creates() { Level::Notice } else { Level::Block };
         is_owner.then(|| Violation::on(rule, message).fix(FIX).at_most(level))
+    }
+
+    /// The group that a separate rule names in its attribute `by`, or refers to there if the name is unknown.
+    fn group_of(&self, rule: &'r Change<'a>, by: &str, list: &Inline) -> Option<&'r Change<'a>> {
+        let Some(name) = rule.after().get(by).as_text() else {
+            let mut referenced = self.relatives.referenced(rule, by).into_iter();
+            return referenced.find(|change| list.types.iter().any(|name| name == change.type_name()));
+        };
+        for types in &list.types {
+            for among in [Among::Created, Among::Lasting] {
+                let query = Query { among, types, attribute: "id", own_names: true, per: &[] };
+                let groups = self.relatives.index.find(query, name, rule.after());
+                if let Some(group) = groups.iter().find_map(Object::change) {
+                    return Some(group);
+                }
+            }
+        }
+        None
     }
 
     /// The state lists every entry, however it was set, so only the configuration or a planned change can tell.
@@ -90,17 +100,24 @@ impl<'m, 'c, 'r, 'a> Mixes<'m, 'c, 'r, 'a> {
         }
     }
 
-    fn rivals(&self, group: &'r Change<'a>, list: &Inline, places: &[Among]) -> Vec<Object<'r, 'a>> {
-        let (before, mut found) = (group.before(), Vec::<Object<'r, 'a>>::new());
-        for (rival, &among) in list.separate.iter().flat_map(|rival| places.iter().map(move |among| (rival, among))) {
-            let attribute = rival.by.as_deref().unwrap_or_default();
-            let query = Query { among, types: &rival.type_name, attribute, own_names: false, per: &[] };
-            let names = ["id", "name"].into_iter().filter_map(|name| before.get(name).as_text());
-            let mut matches = names.map(|name| self.relatives.index.find(query, name, before));
-            let objects = matches.find(|objects| !objects.is_empty()).unwrap_or_default().into_iter();
-            found.extend(objects.filter(|object| object.is_managed() && rival.applies_to(object.values())));
+    fn rivals(&self, group: &'r Change<'a>, list: &Inline, searched: &[Among]) -> Vec<Object<'r, 'a>> {
+        let mut found = Vec::new();
+        for rival in &list.separate {
+            for &among in searched {
+                let objects = self.naming(group, rival, among).into_iter();
+                found.extend(objects.filter(|object| object.is_managed() && rival.applies_to(object.values())));
+            }
         }
         found
+    }
+
+    /// The objects of the rival's type that give the group's id, or failing that its name.
+    fn naming(&self, group: &'r Change<'a>, rival: &Rival, among: Among) -> Vec<Object<'r, 'a>> {
+        let attribute = rival.by.as_deref().unwrap_or_default();
+        let query = Query { among, types: &rival.type_name, attribute, own_names: false, per: &[] };
+        let names = ["id", "name"].into_iter().filter_map(|name| group.before().get(name).as_text());
+        let mut matches = names.map(|name| self.relatives.index.find(query, name, group.before()));
+        matches.find(|objects| !objects.is_empty()).unwrap_or_default()
     }
 }
 

@@ -22,11 +22,12 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let relatives = Relatives::new(cx);
-    let (mut inline, aws_auth) = (inline::Mixes::new(&relatives), aws_auth::AwsAuth::new(&relatives));
-    let found = relatives.changed().filter_map(|(change, facts)| {
-        (facts.authority.and_then(|entry| authority::check(&relatives, change, entry)))
-            .or_else(|| inline.check(change, &facts))
-            .or_else(|| aws_auth.check(change))
-    });
-    found.collect()
+    let mut inline = inline::Mixes::new(&relatives);
+    let aws_auth = aws_auth::AwsAuth::new(&relatives);
+    let mut violations = Vec::new();
+    for (change, facts) in relatives.changed() {
+        let as_authority = facts.authority.and_then(|entry| authority::check(&relatives, change, entry));
+        violations.extend(as_authority.or_else(|| inline.check(change, &facts)).or_else(|| aws_auth.check(change)));
+    }
+    violations
 }

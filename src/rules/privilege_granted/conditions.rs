@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::TRUST_POLICY;
 use crate::policy::catalogue::exposure::{PolicyAttribute, Vocabulary};
-use crate::policy::catalogue::wildcard_matches;
 use crate::rules::Context;
 use crate::rules::exposure::conditions::Condition;
 use crate::rules::exposure::grants::{Grant, MOST_COMPARED};
@@ -62,7 +61,7 @@ impl EarlierConditions {
 
     fn accesses<'v>(&self, statement: &Statement<'v>) -> Vec<(&'v Value<'v>, Access, Keys)> {
         let is_trust = self.policy.path == TRUST_POLICY;
-        let assumes_role = || statement.actions.texts().any(|pattern| wildcard_matches(pattern, ASSUME_ROLE));
+        let assumes_role = || statement.names_action(ASSUME_ROLE);
         // What is open to everyone is left to `public-access`.
         if statement.names_everyone() || statement.has_undecided_condition() || is_trust && !assumes_role() {
             return Vec::new();

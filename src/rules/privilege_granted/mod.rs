@@ -15,7 +15,7 @@ use super::{Context, Rule, Violation, iam_wildcard};
 use crate::policy::catalogue::exposure::{ADMIN, DENY_STATEMENTS, LIMITS, POLICIES, PRIVILEGES};
 use crate::value::{AttrPath, Value};
 pub(super) use statements::has_powerful_actions;
-pub(super) use tokens::WEB_IDENTITY;
+pub(super) use tokens::takes_tokens;
 
 const TRUST_POLICY: &str = "assume_role_policy";
 

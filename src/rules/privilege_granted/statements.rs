@@ -7,12 +7,11 @@ use super::{TRUST_POLICY, tokens};
 use crate::plan::Change;
 use crate::policy::Level;
 use crate::policy::catalogue::exposure::{Governs, PolicyAttribute, Vocabulary};
-use crate::policy::catalogue::wildcard_matches;
 use crate::rules::exposure::accounts::{Accounts, account_in};
 use crate::rules::exposure::grants::Grant;
 use crate::rules::exposure::statements::{Statement, each_policy, is_everything};
 use crate::rules::exposure::{path, vocabulary};
-use crate::rules::public_access::policies::audience;
+use crate::rules::public_access::policies::is_public;
 use crate::rules::{Context, iam_wildcard};
 use crate::value::{Value, code};
 
@@ -56,14 +55,6 @@ pub fn grants(
     grants
 }
 
-fn is_public(object: &Value<'_>, policy: &PolicyAttribute, words: &Vocabulary) -> bool {
-    let mut is_public = false;
-    each_policy(object, &policy.path, |statements| {
-        is_public |= statements.iter().any(|statement| statement.allows && audience(statement, words).is_some());
-    });
-    is_public
-}
-
 pub fn is_new_account(principal: &str, accounts: LazyAccounts<'_, '_>) -> bool {
     account_in(principal).is_some() && accounts().is_new(principal)
 }
@@ -82,12 +73,12 @@ fn new_accounts(
     let mut grants = Vec::new();
     for principal in statement.principals_of(&["AWS"]) {
         let Some(name) = principal.as_str().filter(|name| is_new_account(name, accounts)) else { continue };
-        let (level, caveat) = match accounts().own_is_known(change) {
-            true => (Level::Block, "which is in an account that nothing else in the plan belongs to or trusts"),
-            false if policy.path == TRUST_POLICY => {
-                (Level::Notice, "and the plan does not show whether that is in its own account")
-            }
-            false => continue,
+        let (level, caveat) = if accounts().own_is_known(change) {
+            (Level::Block, "which is in an account that nothing else in the plan belongs to or trusts")
+        } else if policy.path == TRUST_POLICY {
+            (Level::Notice, "and the plan does not show whether that is in its own account")
+        } else {
+            continue;
         };
         let sentence = format!("{} lets in {}, {caveat}.", cx.name(&at), cx.show(&at, principal));
         grants.push(Grant { holder: Some(name.to_owned()), level, ..Grant::new("account", &policy.path, sentence) });
@@ -99,7 +90,7 @@ fn new_accounts(
 pub fn has_powerful_actions(statement: &Statement<'_>, words: &Vocabulary) -> bool {
     let whole_services = words.core_services.iter().map(|service| format!("{service}:*"));
     let mut powerful = whole_services.chain(words.escalating_actions.iter().cloned());
-    powerful.any(|action| statement.actions.texts().any(|pattern| wildcard_matches(pattern, &action)))
+    powerful.any(|action| statement.names_action(&action))
 }
 
 fn escalations(
@@ -116,8 +107,8 @@ fn escalations(
     let has_wide_actions = iam_wildcard::has_wide_actions(statement, words);
     let mut grants = Vec::new();
     for action in &words.escalating_actions {
-        let is_allowed = statement.actions.texts().any(|pattern| wildcard_matches(pattern, action));
-        if is_allowed && (has_wide_actions || action != PASS_ROLE || !is_tied_to_service) {
+        let is_routine = action == PASS_ROLE && is_tied_to_service && !has_wide_actions;
+        if statement.names_action(action) && !is_routine {
             let name = cx.name(&path(&policy.path));
             let sentence = format!("{name} allows {} on every identity, which leads to their rights.", code(action));
             grants.push(Grant { holder: Some(action.clone()), ..Grant::new("escalation", &policy.path, sentence) });
@@ -140,7 +131,7 @@ fn whole_services(
     let every_action = words.core_services.iter().map(|service| format!("{service}:*"));
     for action in every_action.chain(words.secret_actions.iter().cloned()) {
         let service = action.split(':').next().unwrap_or_default();
-        if statement.actions.texts().any(|pattern| wildcard_matches(pattern, &action))
+        if statement.names_action(&action)
             && statement.resources.texts().any(|resource| is_all_of(service, resource))
             && !grants.iter().any(|grant| grant.holder.as_deref() == Some(service))
         {

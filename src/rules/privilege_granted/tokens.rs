@@ -10,7 +10,7 @@ use crate::rules::exposure::statements::{Statement, each_policy};
 use crate::rules::public_access::policies::audience;
 use crate::value::Value;
 
-pub const WEB_IDENTITY: &str = "sts:AssumeRoleWithWebIdentity";
+const WEB_IDENTITY: &str = "sts:AssumeRoleWithWebIdentity";
 /// Every token for AWS has this audience, so it picks out nobody.
 const COMMON_AUDIENCE: &str = "sts.amazonaws.com";
 /// How the subjects of CI systems start whose next part is one repository or project.
@@ -19,9 +19,11 @@ const MOST_EARLIER_SUBJECTS: usize = 200;
 
 /// Trust in anyone who signs up with the provider is left to `public-access`.
 pub fn is_trust_in_tokens(statement: &Statement<'_>, words: &Vocabulary) -> bool {
-    let is_federated = statement.principals.iter().any(|(kind, _)| *kind == "Federated");
-    let takes_tokens = statement.actions.texts().any(|action| action.eq_ignore_ascii_case(WEB_IDENTITY));
-    is_federated && takes_tokens && audience(statement, words).is_none()
+    statement.has_federated_principal() && takes_tokens(statement) && audience(statement, words).is_none()
+}
+
+pub fn takes_tokens(statement: &Statement<'_>) -> bool {
+    statement.actions.texts().any(|action| action.eq_ignore_ascii_case(WEB_IDENTITY))
 }
 
 pub fn loose_trust(
@@ -37,20 +39,22 @@ pub fn loose_trust(
     };
     let narrowing: Vec<_> = statement.conditions.iter().filter(|condition| picks_out_callers(condition)).collect();
     if narrowing.is_empty() {
-        return vec![grant(
-            "",
-            format!("{} accepts every token of its OIDC provider: no condition names a subject.", cx.name(&at)),
-        )];
+        let sentence =
+            format!("{} accepts every token of its OIDC provider: no condition names a subject.", cx.name(&at));
+        return vec![grant("", sentence)];
     }
     let loose: Vec<_> = narrowing.iter().map(|condition| loose_subjects(condition, earlier)).collect();
     // A token has to meet every condition, so one strict condition is enough.
     if loose.iter().any(Vec::is_empty) {
         return Vec::new();
     }
-    let sentence = |subject| {
-        format!("{} accepts the token of every subject that matches {}.", cx.name(&at), cx.show(&at, subject))
-    };
-    loose.into_iter().flatten().map(|subject| grant(subject.as_str().unwrap_or_default(), sentence(subject))).collect()
+    let mut grants = Vec::new();
+    for subject in loose.into_iter().flatten() {
+        let sentence =
+            format!("{} accepts the token of every subject that matches {}.", cx.name(&at), cx.show(&at, subject));
+        grants.push(grant(subject.as_str().unwrap_or_default(), sentence));
+    }
+    grants
 }
 
 fn picks_out_callers(condition: &Condition<'_>) -> bool {

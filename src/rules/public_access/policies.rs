@@ -18,13 +18,14 @@ pub fn public_grants(
     let mut grants = Vec::new();
     let Some(words) = vocabulary(change).filter(|_| !policy.unless.any_holds(object)) else { return grants };
     each_policy(object, &policy.path, |statements| {
-        let fences: Vec<_> = statements.iter().filter(|one| is_fence(one, words)).map(Statement::rights).collect();
-        let fences: Vec<_> = fences.iter().take(MOST_COMPARED).collect();
+        let denials = statements.iter().filter(|statement| denies_outsiders(statement, words));
+        let denied: Vec<_> = denials.take(MOST_COMPARED).map(Statement::rights).collect();
+        let denied: Vec<_> = denied.iter().collect();
         for statement in statements.iter().filter(|statement| statement.allows && !statement.has_undecided_condition())
         {
             let Some((who, rank)) = audience(statement, words) else { continue };
             let rights = statement.rights();
-            if rights.are_within(&fences) {
+            if rights.are_within(&denied) {
                 continue;
             }
             let actions = statement.actions.shown(cx, &policy.path);
@@ -37,6 +38,14 @@ pub fn public_grants(
         }
     });
     grants
+}
+
+pub fn is_public(object: &Value<'_>, policy: &PolicyAttribute, words: &Vocabulary) -> bool {
+    let mut is_public = false;
+    each_policy(object, &policy.path, |statements| {
+        is_public |= statements.iter().any(|statement| statement.allows && audience(statement, words).is_some());
+    });
+    is_public
 }
 
 /// Whom an Allow lets in and how wide that is, unless they are a known few.
@@ -64,7 +73,7 @@ fn trusts_issuer(statement: &Statement<'_>, issuer: &str) -> bool {
 }
 
 /// Whether a statement denies its actions to all but a known few, which makes an open Allow beside it private.
-pub fn is_fence(statement: &Statement<'_>, words: &Vocabulary) -> bool {
+pub fn denies_outsiders(statement: &Statement<'_>, words: &Vocabulary) -> bool {
     statement.denies
         && (statement.names_everyone() || statement.has_not_principal)
         && !statement.actions.is_inverted

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::groups::Member;
-use crate::rules::exposure::ports::Stretch;
+use crate::rules::exposure::ports::PortRange;
 
 /// The steps that are left for comparing one group's rules.
 pub struct Budget(pub usize);
@@ -17,7 +17,7 @@ impl Budget {
 
 /// A range of ports, with the position of the rule that has it.
 struct Entry {
-    ports: Stretch,
+    ports: PortRange,
     rule: usize,
 }
 
@@ -32,17 +32,19 @@ impl<'g, 'r, 'a> GeneralRules<'g, 'r, 'a> {
         let all: Vec<_> = members.iter().filter(|member| member.rule.targets.is_empty()).collect();
         let mut by_length: BTreeMap<u32, Vec<Entry>> = BTreeMap::new();
         for (rule, member) in all.iter().enumerate() {
-            for ports in &member.rule.stretches {
+            for ports in &member.rule.port_ranges {
                 let longest = (ports.end - ports.start).next_power_of_two();
                 by_length.entry(longest).or_default().push(Entry { ports: ports.clone(), rule });
             }
         }
-        by_length.values_mut().for_each(|entries| entries.sort_by_key(|entry| entry.ports.start));
+        for entries in by_length.values_mut() {
+            entries.sort_by_key(|entry| entry.ports.start);
+        }
         Self { all, by_length }
     }
 
     /// The rules that overlap these ports. Each range that is looked at is paid from `budget`; `None` once that is spent.
-    pub fn overlapping(&self, ports: &[Stretch], budget: &mut Budget) -> Option<Vec<&'g Member<'r, 'a>>> {
+    pub fn overlapping(&self, ports: &[PortRange], budget: &mut Budget) -> Option<Vec<&'g Member<'r, 'a>>> {
         let mut rules = BTreeSet::new();
         for wanted in ports {
             for (longest, entries) in &self.by_length {

@@ -18,6 +18,21 @@ pub struct Member<'r, 'a> {
     pub rule: WideRule,
 }
 
+impl Member<'_, '_> {
+    pub fn is_written_allow(&self) -> bool {
+        !self.rule.denies && is_written(self.change)
+    }
+
+    pub fn is_changed_deny(&self) -> bool {
+        self.rule.denies && self.change.action != Action::NoOp
+    }
+
+    /// Whether it is written inside its group, and is not a resource of its own.
+    fn is_inline(&self) -> bool {
+        self.firewall.subject.itself
+    }
+}
+
 #[derive(Default)]
 pub struct Group<'r, 'a> {
     pub before: Vec<Member<'r, 'a>>,
@@ -34,16 +49,11 @@ enum Key {
 /// The groups in which a change allows something wide, or had denied it.
 pub fn at_risk<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Group<'r, 'a>> {
     let lists = WideLists::of(cx.plan);
-    let may_open = |&(change, firewall): &(&Change<'a>, &Firewall)| {
-        let rules = |object| wide_rules(cx, &lists, change, firewall, object);
-        rules(cx.best_known(change)).iter().any(|rule| !rule.denies)
-            || !firewall.deny.is_empty() && rules(change.before()).iter().any(|rule| rule.denies)
-    };
-    let changed = catalogued(cx.plan.changed(), &FIREWALLS);
     let mut kinds = HashSet::new();
-    for pair in &changed {
-        if !kinds.contains(&pair.1.subject.kind) && may_open(pair) {
-            kinds.insert(&pair.1.subject.kind);
+    for (change, firewall) in catalogued(cx.plan.changed(), &FIREWALLS) {
+        let kind = &firewall.subject.kind;
+        if !kinds.contains(kind) && may_open(cx, &lists, change, firewall) {
+            kinds.insert(kind);
         }
     }
     if kinds.is_empty() {
@@ -55,10 +65,8 @@ pub fn at_risk<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Group<'r, 'a>> {
     let mut groups: BTreeMap<_, Group<'_, '_>> = BTreeMap::new();
     for (change, firewall) in holders {
         let members = |object| -> Vec<_> {
-            wide_rules(cx, &lists, change, firewall, object)
-                .into_iter()
-                .map(|rule| Member { change, firewall, rule })
-                .collect()
+            let rules = wide_rules(cx, &lists, change, firewall, object);
+            rules.into_iter().map(|rule| Member { change, firewall, rule }).collect()
         };
         let before = members(change.before());
         if !before.is_empty() {
@@ -72,17 +80,28 @@ pub fn at_risk<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Group<'r, 'a>> {
     groups.into_values().map(Group::without_stale_copies).collect()
 }
 
+fn may_open<'a>(cx: &Context<'_, 'a>, lists: &WideLists, change: &Change<'a>, firewall: &Firewall) -> bool {
+    let rules = |object| wide_rules(cx, lists, change, firewall, object);
+    let will_allow = rules(cx.best_known(change)).iter().any(|rule| !rule.denies);
+    let has_denied = || !firewall.deny.is_empty() && rules(change.before()).iter().any(|rule| rule.denies);
+    will_allow || has_denied()
+}
+
 impl Group<'_, '_> {
     /// A group's inline list repeats its separate rules as they were at the refresh, so it still holds a deny that
     /// the plan takes away.
     fn without_stale_copies(mut self) -> Self {
-        let priorities = |inline: bool| -> HashSet<_> {
-            let denies = self.before.iter().filter(|old| old.rule.denies && old.firewall.subject.itself == inline);
-            denies.filter(|old| inline || old.change.action != Action::NoOp).map(|old| old.rule.priority).collect()
-        };
-        let stale = &priorities(true) & &priorities(false);
-        self.after
-            .retain(|new| !(new.rule.denies && new.firewall.subject.itself && stale.contains(&new.rule.priority)));
+        let mut inline = HashSet::new();
+        let mut changed_separately = HashSet::new();
+        for deny in self.before.iter().filter(|old| old.rule.denies) {
+            if deny.is_inline() {
+                inline.insert(deny.rule.priority);
+            } else if deny.is_changed_deny() {
+                changed_separately.insert(deny.rule.priority);
+            }
+        }
+        let stale = &inline & &changed_separately;
+        self.after.retain(|new| !(new.rule.denies && new.is_inline() && stale.contains(&new.rule.priority)));
         self
     }
 }
@@ -134,10 +153,12 @@ impl<'c, 'r, 'a> Keys<'c, 'r, 'a> {
             Some([only]) => Some(only.id),
             _ => None,
         };
-        match (origin, predecessor(self.cx, change)) {
-            (Some(group), _) if self.managed.contains(&group) => Key::Object(group),
-            (_, Some(old)) => self.before(old, firewall),
-            (origin, None) => Key::Object(origin.unwrap_or(change.id)),
+        if let Some(group) = origin.filter(|group| self.managed.contains(group)) {
+            return Key::Object(group);
+        }
+        match predecessor(self.cx, change) {
+            Some(old) => self.before(old, firewall),
+            None => Key::Object(origin.unwrap_or(change.id)),
         }
     }
 }

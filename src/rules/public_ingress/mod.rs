@@ -11,9 +11,11 @@ use super::exposure::firewall::PortsAre;
 use super::exposure::subject::Name;
 use super::exposure::{denials, gravest_of_each_change, lists, ports, predecessor, root};
 use super::{Context, Rule, Violation};
+use crate::plan::ChangeId;
 use crate::policy::Level;
 use crate::policy::catalogue::exposure::{DENIALS, WithoutSources};
 use crate::value::{AttrPath, listed};
+use groups::{Group, Member};
 use openings::Opening;
 
 pub static RULE: Rule = Rule {
@@ -44,18 +46,25 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let mut violations: Vec<_> =
         by_change.values().filter_map(|openings| violation(cx, openings, &is_admitted)).collect();
     // Where a group is opened, the denying rules that leave it need no finding of their own.
-    let opening = violations.iter().filter(|violation| violation.highest_level > Level::Notice);
-    let opening: HashSet<_> = opening.map(|violation| violation.change).collect();
-    let mut reported = HashSet::new();
-    for group in &groups {
-        let changes = || group.before.iter().chain(&group.after).map(|member| Some(member.change.id));
+    let reported = members_of_opened_groups(&groups, &violations);
+    let mut removed_denials = denials::removed(cx, &DENIALS, "denying rule");
+    removed_denials.retain(|violation| violation.change.is_none_or(|change| !reported.contains(&change)));
+    violations.extend(removed_denials);
+    gravest_of_each_change(violations)
+}
+
+/// The changes in each group that has a violation above a notice.
+fn members_of_opened_groups(groups: &[Group<'_, '_>], violations: &[Violation]) -> HashSet<ChangeId> {
+    let grave = violations.iter().filter(|violation| violation.highest_level > Level::Notice);
+    let opening: HashSet<_> = grave.filter_map(|violation| violation.change).collect();
+    let mut members = HashSet::new();
+    for group in groups {
+        let changes = || group.before.iter().chain(&group.after).map(|member| member.change.id);
         if changes().any(|change| opening.contains(&change)) {
-            reported.extend(changes());
+            members.extend(changes());
         }
     }
-    let undenied = denials::removed(cx, &DENIALS, "denying rule");
-    violations.extend(undenied.into_iter().filter(|violation| !reported.contains(&violation.change)));
-    gravest_of_each_change(violations)
+    members
 }
 
 fn violation<'a>(
@@ -63,8 +72,8 @@ fn violation<'a>(
     openings: &[Opening<'_, '_, 'a>],
     is_admitted: &dyn Fn(&Name) -> bool,
 ) -> Option<Violation> {
-    let (change, firewall) = openings.first().map(|opening| (opening.cause.change, opening.cause.firewall))?;
-    let mut opened: Vec<_> = openings.iter().flat_map(|opening| opening.stretches.iter().cloned()).collect();
+    let Member { change, firewall, .. } = *openings.first()?.cause;
+    let mut opened: Vec<_> = openings.iter().flat_map(|opening| opening.port_ranges.iter().cloned()).collect();
     ports::merge(&mut opened);
     let rules = || openings.iter().map(|opening| &opening.cause.rule);
     let state = rules().map(|rule| rule.ports).max()?;
@@ -102,7 +111,7 @@ fn violation<'a>(
     } else {
         Level::Block
     };
-    let attribute = firewall.within.iter().chain(&firewall.sources).chain(firewall.source_range.iter().flatten());
-    let attribute = attribute.map(|dotted| root(dotted)).find(|name| !change.after().get(name).is_empty());
+    let paths = firewall.within.iter().chain(&firewall.sources).chain(firewall.source_range.iter().flatten());
+    let attribute = paths.map(|dotted| root(dotted)).find(|name| !change.after().get(name).is_empty());
     Some(Violation { attribute: attribute.map(AttrPath::attribute), ..Violation::on(change, message).at_most(level) })
 }

@@ -8,7 +8,7 @@ use super::groups::{Group, Member};
 use crate::plan::Action;
 use crate::rules::exposure::addresses::Reach;
 use crate::rules::exposure::is_written;
-use crate::rules::exposure::ports::{EVERYTHING, Stretch, merge};
+use crate::rules::exposure::ports::{EVERYTHING, PortRange, merge};
 
 /// How many steps the comparison of a group may take: this many, and more for each range of ports that it has.
 const STEPS: usize = 200_000;
@@ -17,7 +17,7 @@ const STEPS_PER_RANGE: usize = 100;
 /// Traffic that is newly let in, with the rule that now allows it or that used to deny it.
 pub struct Opening<'g, 'r, 'a> {
     pub cause: &'g Member<'r, 'a>,
-    pub stretches: Vec<Stretch>,
+    pub port_ranges: Vec<PortRange>,
 }
 
 /// The rules for one target.
@@ -32,13 +32,13 @@ impl<'g, 'r, 'a> Sides<'g, 'r, 'a> {
         self.before.iter().chain(&self.after).copied()
     }
 
-    fn ports(&self) -> Vec<Stretch> {
-        self.members().flat_map(|member| member.rule.stretches.iter().cloned()).collect()
+    fn ports(&self) -> Vec<PortRange> {
+        self.members().flat_map(|member| member.rule.port_ranges.iter().cloned()).collect()
     }
 }
 
 pub fn of_group<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> Vec<Opening<'g, 'r, 'a>> {
-    let ranges: usize = group.before.iter().chain(&group.after).map(|member| member.rule.stretches.len()).sum();
+    let ranges: usize = group.before.iter().chain(&group.after).map(|member| member.rule.port_ranges.len()).sum();
     let mut budget = Budget(STEPS + STEPS_PER_RANGE * ranges);
     compare_each_target(group, &mut budget).unwrap_or_else(|| each_rule_alone(group))
 }
@@ -68,9 +68,9 @@ fn compare_each_target<'g, 'r, 'a>(group: &'g Group<'r, 'a>, budget: &mut Budget
 
 /// Blames every allow that is written and every deny that changes, which can only report more than a comparison.
 fn each_rule_alone<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> Vec<Opening<'g, 'r, 'a>> {
-    let allows = group.after.iter().filter(|member| !member.rule.denies && is_written(member.change));
-    let denies = group.before.iter().filter(|member| member.rule.denies && member.change.action != Action::NoOp);
-    allows.chain(denies).map(|cause| Opening { cause, stretches: cause.rule.stretches.clone() }).collect()
+    let allows = group.after.iter().filter(|member| member.is_written_allow());
+    let denies = group.before.iter().filter(|member| member.is_changed_deny());
+    allows.chain(denies).map(|cause| Opening { cause, port_ranges: cause.rule.port_ranges.clone() }).collect()
 }
 
 fn by_target<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> BTreeMap<&'g str, Sides<'g, 'r, 'a>> {
@@ -91,22 +91,23 @@ fn by_target<'g, 'r, 'a>(group: &'g Group<'r, 'a>) -> BTreeMap<&'g str, Sides<'g
 /// The openings within the ports that are `judged`.
 fn compare<'g, 'r, 'a>(
     mut sides: Sides<'g, 'r, 'a>,
-    judged: &[Stretch],
+    judged: &[PortRange],
     budget: &mut Budget,
 ) -> Option<Vec<Opening<'g, 'r, 'a>>> {
     for side in [&mut sides.before, &mut sides.after] {
         side.sort_by_key(|member| (member.rule.priority, !member.rule.denies));
     }
     let ports = sides.ports();
-    let ranges = PortRanges::cut_by(ports.iter().chain(judged));
-    budget.spend(ports.iter().map(|stretch| ranges.numbers_of(stretch).len()).sum())?;
-    let (was_open, is_open) = (ranges.open(&sides.before), ranges.open(&sides.after));
+    let ranges = NumberedRanges::cut_by(ports.iter().chain(judged));
+    budget.spend(ports.iter().map(|range| ranges.numbers_of(range).len()).sum())?;
+    let was_open = ranges.open(&sides.before);
+    let is_open = ranges.open(&sides.after);
     let mut gained = vec![Reach::default(); is_open.len()];
     for range in ranges.covered_by(judged) {
         gained[range] = is_open[range].world() - was_open[range];
     }
 
-    let mut by_allows: BTreeMap<usize, Vec<Stretch>> = BTreeMap::new();
+    let mut by_allows: BTreeMap<usize, Vec<PortRange>> = BTreeMap::new();
     let mut unexplained = gained.clone();
     ranges.each_admitted(&sides.after, |position, range, admitted| {
         if is_written(sides.after[position].change) && !(admitted & gained[range]).is_empty() {
@@ -117,56 +118,59 @@ fn compare<'g, 'r, 'a>(
 
     // What no new allow explains was opened by taking a deny away.
     let mut openings = Vec::new();
-    for &deny in sides.before.iter().filter(|member| member.rule.denies && member.change.action != Action::NoOp) {
-        let covered = ranges.covered_by(&deny.rule.stretches);
+    for &deny in sides.before.iter().filter(|member| member.is_changed_deny()) {
+        let covered = ranges.covered_by(&deny.rule.port_ranges);
         let opened = covered.filter(|range| !(deny.rule.reach & unexplained[*range]).is_empty());
-        openings.push(Opening { cause: deny, stretches: opened.map(|range| ranges.ports(range)).collect() });
+        openings.push(Opening { cause: deny, port_ranges: opened.map(|range| ranges.ports(range)).collect() });
     }
-    openings.retain(|opening| !opening.stretches.is_empty());
-    openings
-        .extend(by_allows.into_iter().map(|(position, stretches)| Opening { cause: sides.after[position], stretches }));
-    openings.iter_mut().for_each(|opening| merge(&mut opening.stretches));
+    openings.retain(|opening| !opening.port_ranges.is_empty());
+    for (position, port_ranges) in by_allows {
+        openings.push(Opening { cause: sides.after[position], port_ranges });
+    }
+    for opening in &mut openings {
+        merge(&mut opening.port_ranges);
+    }
     Some(openings)
 }
 
-fn extend_with(stretches: &mut Vec<Stretch>, next: Stretch) {
-    match stretches.last_mut() {
+fn extend_with(port_ranges: &mut Vec<PortRange>, next: PortRange) {
+    match port_ranges.last_mut() {
         Some(last) if last.end == next.start => last.end = next.end,
-        _ => stretches.push(next),
+        _ => port_ranges.push(next),
     }
 }
 
 /// All ports, cut into numbered ranges wherever a rule starts or ends.
-struct PortRanges {
+struct NumberedRanges {
     cuts: Vec<u32>,
 }
 
-impl PortRanges {
-    fn cut_by<'s>(stretches: impl Iterator<Item = &'s Stretch>) -> Self {
-        let mut cuts: Vec<_> = stretches.flat_map(|stretch| [stretch.start, stretch.end]).collect();
+impl NumberedRanges {
+    fn cut_by<'s>(port_ranges: impl Iterator<Item = &'s PortRange>) -> Self {
+        let mut cuts: Vec<_> = port_ranges.flat_map(|range| [range.start, range.end]).collect();
         cuts.sort_unstable();
         cuts.dedup();
         Self { cuts }
     }
 
-    fn ports(&self, range: usize) -> Stretch {
+    fn ports(&self, range: usize) -> PortRange {
         self.cuts[range]..self.cuts[range + 1]
     }
 
-    fn numbers_of(&self, ports: &Stretch) -> Range<usize> {
+    fn numbers_of(&self, ports: &PortRange) -> Range<usize> {
         let range_at = |port| self.cuts.partition_point(|cut| *cut < port);
         range_at(ports.start)..range_at(ports.end)
     }
 
-    fn covered_by(&self, stretches: &[Stretch]) -> impl Iterator<Item = usize> {
-        stretches.iter().flat_map(|ports| self.numbers_of(ports))
+    fn covered_by(&self, port_ranges: &[PortRange]) -> impl Iterator<Item = usize> {
+        port_ranges.iter().flat_map(|ports| self.numbers_of(ports))
     }
 
     /// Visits each range of each allow with the allow's position and the sources that no earlier rule denies.
     fn each_admitted(&self, members: &[&Member<'_, '_>], mut visit: impl FnMut(usize, usize, Reach)) {
         let mut denied = vec![Reach::default(); self.cuts.len()];
         for (position, member) in members.iter().enumerate() {
-            for range in self.covered_by(&member.rule.stretches) {
+            for range in self.covered_by(&member.rule.port_ranges) {
                 if member.rule.denies {
                     denied[range] = denied[range] | member.rule.reach;
                 } else {

@@ -13,7 +13,7 @@ use super::exposure::{blocks, catalogued, is_written, joined, leaves, path, pred
 use super::{Context, Rule, Violation};
 use crate::plan::{Action, Change};
 use crate::policy::catalogue::exposure::{
-    ADMIN, FIREWALLS, Firewall, GUARDS, POLICIES, PRIVILEGES, PUBLIC, PolicyAttribute, Setting, WATCHED,
+    ADMIN, FIREWALLS, Firewall, GUARDS, Guard, POLICIES, PRIVILEGES, PUBLIC, PolicyAttribute, Setting, WATCHED,
 };
 use crate::value::{AttrPath, Value, code, listed};
 use statements::is_undecided;
@@ -50,21 +50,25 @@ struct Unknown {
     computed: bool,
 }
 
-fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
-    let changes = || cx.plan.changed().filter(|change| is_written(change));
-    let mut found: BTreeMap<_, Vec<Unknown>> = BTreeMap::new();
+fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let identities = LazyCell::new(|| Identities::new(cx));
-    let mut note = |change: &Change<'a>, unknowns: Vec<Unknown>| {
-        for unknown in unknowns {
-            let is_identity =
-                || unknown.holds == Holds::Name && names_identity(cx, &identities, change, &unknown.dotted);
-            if is_left_open(cx, change, &unknown.dotted)
-                || is_from_configuration(cx, change, &unknown) && !is_identity()
-            {
-                found.entry(change.id).or_default().push(unknown);
-            }
+    let mut by_change: BTreeMap<_, Vec<Unknown>> = BTreeMap::new();
+    for (change, unknown) in unknown_attributes(cx) {
+        let is_identity = || unknown.holds == Holds::Name && names_identity(cx, &identities, change, &unknown.dotted);
+        let may_be_anything =
+            is_left_open(cx, change, &unknown.dotted) || is_from_configuration(cx, change, &unknown) && !is_identity();
+        if may_be_anything {
+            by_change.entry(change.id).or_default().push(unknown);
         }
-    };
+    }
+    by_change.into_iter().filter_map(|(id, unknowns)| violation(cx, cx.plan.change(id).unwrapped(), unknowns)).collect()
+}
+
+/// Every unknown attribute that one of the access rules would judge.
+fn unknown_attributes<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<(&'r Change<'a>, Unknown)> {
+    let changes = || cx.plan.changed().filter(|change| is_written(change));
+    let mut found = Vec::new();
+    let mut note = |change, unknowns: Vec<Unknown>| found.extend(unknowns.into_iter().map(|unknown| (change, unknown)));
     for (change, firewall) in catalogued(changes(), &FIREWALLS) {
         note(change, in_firewall(change, cx.best_known(change), firewall));
     }
@@ -87,14 +91,7 @@ fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
         }
     }
     for (change, guard) in catalogued(changes(), &GUARDS) {
-        // A switch that was not on is no finding whichever way it turns out.
-        let was_on = |dotted: &&String| match predecessor(cx, change) {
-            Some(old) => leaves(old.before(), dotted).any(|value| guard.on.fit(value)),
-            None => guard.on_by_default,
-        };
-        // Where any value turns the switch on, an unknown one does too.
-        let is_decided = |dotted: &&String| leaves(change.after(), dotted).any(|value| guard.on.fit(value));
-        for dotted in guard.paths.iter().filter(was_on).filter(|dotted| !is_decided(dotted)) {
+        for dotted in guard.paths.iter().filter(|dotted| may_turn_off(cx, change, guard, dotted)) {
             note(change, at(cx.best_known(change), None, dotted, Holds::Switch, guard.computed));
         }
     }
@@ -103,13 +100,20 @@ fn check<'a>(cx: &Context<'_, 'a>) -> Vec<Violation> {
             note(change, at(cx.best_known(change), None, &watched.path, Holds::Name, false));
         }
     }
-    found.into_iter().filter_map(|(id, unknowns)| violation(cx, cx.plan.change(id).unwrapped(), unknowns)).collect()
+    found
+}
+
+fn may_turn_off<'r, 'a>(cx: &Context<'r, 'a>, change: &'r Change<'a>, guard: &Guard, dotted: &str) -> bool {
+    // Where any value turns the switch on, an unknown one does too.
+    let is_on = |object| leaves(object, dotted).any(|value| guard.on.fit(value));
+    let was_on = predecessor(cx, change).map_or(guard.on_by_default, |old| is_on(old.before()));
+    was_on && !is_on(change.after())
 }
 
 /// The unknown at a path of `block`, if there is one.
 fn at(block: &Value<'_>, within: Option<&str>, dotted: &str, holds: Holds, computed: bool) -> Vec<Unknown> {
-    let unknown = leaves(block, dotted).find(|value| value.is_unknown());
-    unknown.map(|_| Unknown { dotted: joined(within, dotted), holds, computed }).into_iter().collect()
+    let is_unknown = leaves(block, dotted).any(Value::is_unknown);
+    if is_unknown { vec![Unknown { dotted: joined(within, dotted), holds, computed }] } else { Vec::new() }
 }
 
 fn in_policy<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, policy: &PolicyAttribute) -> Vec<Unknown> {
@@ -120,7 +124,7 @@ fn in_policy<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, policy: &PolicyAttri
     let before = predecessor(cx, change).map(Change::before);
     let has_gap = has_unknown && is_undecided(before, object, policy, words);
     let unknown = Unknown { dotted: policy.path.clone(), holds: Holds::Policy, computed: false };
-    has_gap.then_some(unknown).into_iter().collect()
+    if has_gap { vec![unknown] } else { Vec::new() }
 }
 
 fn in_firewall(change: &Change<'_>, object: &Value<'_>, firewall: &Firewall) -> Vec<Unknown> {
@@ -137,8 +141,8 @@ fn in_firewall(change: &Change<'_>, object: &Value<'_>, firewall: &Firewall) -> 
             unknowns.extend(at(rule, within, dotted, Holds::Addresses, firewall.computed));
         }
     }
-    unknowns.sort_by(|a, b| a.dotted.cmp(&b.dotted));
-    unknowns.dedup_by(|a, b| a.dotted == b.dotted);
+    unknowns.sort_by(|one, other| one.dotted.cmp(&other.dotted));
+    unknowns.dedup_by(|next, kept| next.dotted == kept.dotted);
     unknowns
 }
 
@@ -147,7 +151,7 @@ fn in_setting(object: &Value<'_>, setting: &Setting) -> Vec<Unknown> {
     if let Some(dotted) = within.filter(|dotted| is_in_document(dotted)) {
         let decides = leaves(object, &joined(within, &setting.path)).any(Value::is_unknown);
         let unknown = Unknown { dotted: root(dotted).to_owned(), holds: Holds::Policy, computed: setting.computed };
-        return decides.then_some(unknown).into_iter().collect();
+        return if decides { vec![unknown] } else { Vec::new() };
     }
     let holds = if setting.is.are_flags() { Holds::Switch } else { Holds::Name };
     let applies =
@@ -158,9 +162,11 @@ fn in_setting(object: &Value<'_>, setting: &Setting) -> Vec<Unknown> {
 
 /// Whether the sources give a value that may be anything at this path, around it or inside it.
 fn is_left_open(cx: &Context<'_, '_>, change: &Change<'_>, dotted: &str) -> bool {
-    let holds =
-        |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with('.'));
-    cx.known().gaps(change).any(|gap| holds(gap, dotted) || holds(dotted, gap))
+    cx.known().gaps(change).any(|gap| is_at_or_below(dotted, gap) || is_at_or_below(gap, dotted))
+}
+
+fn is_at_or_below(inner: &str, outer: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 fn is_from_configuration<'a>(cx: &Context<'_, 'a>, change: &Change<'a>, unknown: &Unknown) -> bool {
@@ -198,8 +204,8 @@ fn is_set(cx: &Context<'_, '_>, change: &Change<'_>, dotted: &str) -> bool {
 }
 
 fn violation(cx: &Context<'_, '_>, change: &Change<'_>, mut unknowns: Vec<Unknown>) -> Option<Violation> {
-    unknowns.sort_by(|a, b| (a.holds, &a.dotted).cmp(&(b.holds, &b.dotted)));
-    unknowns.dedup_by(|a, b| a.dotted == b.dotted);
+    unknowns.sort_by(|one, other| (one.holds, &one.dotted).cmp(&(other.holds, &other.dotted)));
+    unknowns.dedup_by(|next, kept| next.dotted == kept.dotted);
     let first = unknowns.first()?;
     let question = match first.holds {
         Holds::Policy => "what it allows",

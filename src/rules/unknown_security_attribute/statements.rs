@@ -5,8 +5,8 @@ use crate::rules::exposure::conditions::Condition;
 use crate::rules::exposure::grants::{MOST_COMPARED, Rights};
 use crate::rules::exposure::statements::{Selection, Statement, each_policy};
 use crate::rules::iam_wildcard::has_wide_actions;
-use crate::rules::privilege_granted::{WEB_IDENTITY, has_powerful_actions};
-use crate::rules::public_access::policies::{audience, is_fence};
+use crate::rules::privilege_granted::{has_powerful_actions, takes_tokens};
+use crate::rules::public_access::policies::{audience, denies_outsiders, is_public};
 use crate::value::Value;
 
 /// What else decides whether a statement of a resource or trust policy is a finding.
@@ -14,9 +14,9 @@ struct Surroundings<'f> {
     existed: bool,
     was_public: bool,
     /// What is denied to all but a known few.
-    fences: Vec<&'f Rights>,
+    denied_to_outsiders: Vec<&'f Rights>,
     /// One of those statements has an unknown part.
-    has_unsure_fence: bool,
+    has_unsure_denial: bool,
 }
 
 /// `before` is the object as it stands today, if there is one.
@@ -26,21 +26,16 @@ pub fn is_undecided(
     policy: &PolicyAttribute,
     words: &Vocabulary,
 ) -> bool {
-    let mut was_public = false;
-    if let Some(before) = before {
-        each_policy(before, &policy.path, |statements| {
-            was_public |= statements.iter().any(|one| one.allows && audience(one, words).is_some());
-        });
-    }
+    let was_public = before.is_some_and(|before| is_public(before, policy, words));
     let mut is_undecided = false;
     each_policy(after, &policy.path, |statements| {
-        let fences = || statements.iter().filter(|one| is_fence(one, words));
-        let fenced: Vec<_> = fences().take(MOST_COMPARED).map(Statement::rights).collect();
+        let denials = || statements.iter().filter(|statement| denies_outsiders(statement, words));
+        let denied: Vec<_> = denials().take(MOST_COMPARED).map(Statement::rights).collect();
         let around = Surroundings {
             existed: before.is_some(),
             was_public,
-            fences: fenced.iter().collect(),
-            has_unsure_fence: fences().any(has_unknown_reach),
+            denied_to_outsiders: denied.iter().collect(),
+            has_unsure_denial: denials().any(has_unknown_reach),
         };
         is_undecided |= statements.iter().any(|statement| match policy.governs {
             _ if !statement.allows => !statement.denies,
@@ -74,9 +69,8 @@ fn may_let_others_in(statement: &Statement<'_>, around: &Surroundings<'_>, words
     if has_unknown_caller && !sure_conditions().any(Condition::pins_organization) {
         return true;
     }
-    let is_federated = statement.principals.iter().any(|(kind, _)| *kind == "Federated");
-    let takes_tokens = statement.actions.texts().any(|action| action.eq_ignore_ascii_case(WEB_IDENTITY));
-    if is_federated && (has_unknown(&statement.actions) || takes_tokens && has_unsure_condition) {
+    let may_take_any_token = has_unknown(&statement.actions) || takes_tokens(statement) && has_unsure_condition;
+    if statement.has_federated_principal() && may_take_any_token {
         return true;
     }
     if sure_conditions().any(|condition| condition.admits_few(words)) {
@@ -92,8 +86,8 @@ fn may_let_others_in(statement: &Statement<'_>, around: &Surroundings<'_>, words
         return has_unsure_condition && is_open;
     }
     // `public-access` gives an unknown pattern the benefit of the doubt when it compares it with another.
-    let is_fenced = statement.rights().are_within(&around.fences);
+    let is_denied_to_outsiders = statement.rights().are_within(&around.denied_to_outsiders);
     has_unknown(&statement.actions)
-        || is_fenced && around.has_unsure_fence
-        || (is_fenced || around.was_public) && has_unknown(&statement.resources)
+        || is_denied_to_outsiders && around.has_unsure_denial
+        || (is_denied_to_outsiders || around.was_public) && has_unknown(&statement.resources)
 }

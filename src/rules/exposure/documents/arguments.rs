@@ -33,12 +33,14 @@ impl Names {
 
 /// The statements of one of AWS's documents, or the bindings of one of Google's.
 pub fn statements(document: &Value<'_>, new: Names) -> Vec<Value<'static>> {
-    let binding = |block: &Value<'_>| {
-        let members = Kind::List(identities(block.get("members"), new.principals)).into();
-        Value::object([("role", owned(block.get("role"))), ("members", members)])
-    };
     let statements = document.get("statement").one_or_many().iter().map(|block| statement(block, new));
-    statements.chain(document.get("binding").one_or_many().iter().map(binding)).collect()
+    let bindings = document.get("binding").one_or_many().iter().map(|block| binding(block, new));
+    statements.chain(bindings).collect()
+}
+
+fn binding(block: &Value<'_>, new: Names) -> Value<'static> {
+    let members = Kind::List(identities(block.get("members"), new.principals)).into();
+    Value::object([("role", owned(block.get("role"))), ("members", members)])
 }
 
 fn owned(value: &Value<'_>) -> Value<'static> {
@@ -66,7 +68,7 @@ fn principals(blocks: &Value<'_>, are_new: bool) -> Value<'static> {
         let kind = block.get("type").as_str().unwrap_or_default();
         by_kind.entry(kind.to_owned()).or_default().extend(identities(block.get("identifiers"), are_new));
     }
-    Value::object(by_kind.into_iter().map(|(kind, names)| (kind, Kind::List(names).into())))
+    object_of_lists(by_kind)
 }
 
 /// A list that is unknown as a whole stays so: functions such as `compact` hide its known members too.
@@ -75,9 +77,16 @@ fn identities(list: &Value<'_>, are_new: bool) -> Vec<Value<'static>> {
 }
 
 fn names(list: &Value<'_>, are_new: bool) -> Vec<Value<'static>> {
-    let name =
-        |it: &Value<'_>| if it.is_unknown() && are_new { Kind::String(NEW_NAME.into()).into() } else { owned(it) };
-    list.one_or_many().iter().map(name).collect()
+    let members = list.one_or_many().iter();
+    members.map(|name| if name.is_unknown() && are_new { new_name() } else { owned(name) }).collect()
+}
+
+fn new_name() -> Value<'static> {
+    Kind::String(NEW_NAME.into()).into()
+}
+
+fn object_of_lists(lists: BTreeMap<String, Vec<Value<'static>>>) -> Value<'static> {
+    Value::object(lists.into_iter().map(|(key, members)| (key, Kind::List(members).into())))
 }
 
 fn conditions(blocks: &Value<'_>, are_new: bool) -> Value<'static> {
@@ -87,8 +96,5 @@ fn conditions(blocks: &Value<'_>, are_new: bool) -> Value<'static> {
         let values = names(block.get("values"), are_new && !operator.to_ascii_lowercase().contains("ipaddress"));
         by_operator.entry(operator).or_default().entry(key).or_default().extend(values);
     }
-    let keys = |keys: BTreeMap<String, Vec<Value<'static>>>| {
-        Value::object(keys.into_iter().map(|(key, values)| (key, Kind::List(values).into())))
-    };
-    Value::object(by_operator.into_iter().map(|(operator, by_key)| (operator, keys(by_key))))
+    Value::object(by_operator.into_iter().map(|(operator, by_key)| (operator, object_of_lists(by_key))))
 }

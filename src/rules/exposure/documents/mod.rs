@@ -72,8 +72,14 @@ fn may_hold_policy(name: &str) -> bool {
 
 impl<'c, 'r, 'a> Documents<'c, 'r, 'a> {
     pub fn new(cx: &'c Context<'r, 'a>, readers: &'c [(&'r Change<'a>, &'static str)]) -> Self {
-        let (identities, locals, stored) = (OnceCell::new(), OnceCell::new(), OnceCell::new());
-        Self { cx, readers, identities, locals, stored, pending: RefCell::default() }
+        Self {
+            cx,
+            readers,
+            identities: OnceCell::new(),
+            locals: OnceCell::new(),
+            stored: OnceCell::new(),
+            pending: RefCell::default(),
+        }
     }
 
     /// The policy that an unknown attribute will hold, if it comes from documents.
@@ -158,7 +164,9 @@ impl<'c, 'r, 'a> Documents<'c, 'r, 'a> {
                 by_resource.entry(address.resource()).or_default().push((address, object));
             }
         }
-        by_resource.values_mut().for_each(|instances| instances.sort_by(|a, b| a.0.cmp(&b.0)));
+        for instances in by_resource.values_mut() {
+            instances.sort_by(|(address, _), (other, _)| address.cmp(other));
+        }
         by_resource
     }
 
@@ -243,11 +251,13 @@ fn is_argument(attribute: &str) -> bool {
 
 impl Gathered {
     fn add_value(&mut self, value: &Value<'_>) {
-        match (value.kind(), value.embedded_json()) {
-            (_, Some(policy)) => self.add_policy(&policy),
-            (Kind::Unknown, _) => self.has_unknown = true,
-            (Kind::List(_) | Kind::Map(_), _) => value.children().for_each(|member| self.add_value(member)),
-            (Kind::String(text), _) if !text.is_empty() => self.has_other_text = true,
+        if let Some(policy) = value.embedded_json() {
+            return self.add_policy(&policy);
+        }
+        match value.kind() {
+            Kind::Unknown => self.has_unknown = true,
+            Kind::List(_) | Kind::Map(_) => value.children().for_each(|member| self.add_value(member)),
+            Kind::String(text) if !text.is_empty() => self.has_other_text = true,
             _ => {}
         }
     }

@@ -17,20 +17,20 @@ impl Gaps {
         let mut filled = match (planned.kind(), written.kind()) {
             // What is not set is the provider's to compute.
             _ if !planned.has_unknown() || written.is_empty() => return planned.clone(),
-            (Kind::Unknown, _) => self.noted(dotted, written).clone(),
-            (Kind::Map(_), Kind::Map(_)) => {
-                let entries = planned.entries();
-                Value::object(
-                    entries.map(|(key, it)| (key.to_owned(), self.fill(&inner(dotted, key), it, written.get(key)))),
-                )
+            (Kind::Unknown, _) => {
+                self.note_unknowns(dotted, written);
+                written.clone()
             }
+            (Kind::Map(_), Kind::Map(_)) => self.entries(dotted, planned, written),
             (Kind::List(planned), Kind::List(written))
                 if let Some(members) = self.members(dotted, planned, written) =>
             {
                 Kind::List(members).into()
             }
             _ => {
-                self.0.extend(has_pending_part(written).then(|| dotted.to_owned()));
+                if has_pending_part(written) {
+                    self.0.push(dotted.to_owned());
+                }
                 return planned.clone();
             }
         };
@@ -40,15 +40,23 @@ impl Gaps {
         filled
     }
 
-    fn noted<'v>(&mut self, dotted: &str, written: &'v Value<'static>) -> &'v Value<'static> {
-        self.0.extend(written.is_unknown().then(|| dotted.to_owned()));
+    fn note_unknowns(&mut self, dotted: &str, written: &Value<'static>) {
+        if written.is_unknown() {
+            self.0.push(dotted.to_owned());
+        }
         for member in written.items() {
-            self.noted(dotted, member);
+            self.note_unknowns(dotted, member);
         }
         for (key, entry) in written.entries().filter(|(_, entry)| entry.has_unknown()) {
-            self.noted(&inner(dotted, key), entry);
+            self.note_unknowns(&inner(dotted, key), entry);
         }
-        written
+    }
+
+    fn entries<'a>(&mut self, dotted: &str, planned: &Value<'a>, written: &Value<'static>) -> Value<'a> {
+        Value::object(planned.entries().map(|(key, entry)| {
+            let filled = self.fill(&inner(dotted, key), entry, written.get(key));
+            (key.to_owned(), filled)
+        }))
     }
 
     /// A set is planned in another order than it is written, so a member becomes every written one that it may be.
@@ -106,6 +114,6 @@ fn may_be(planned: &Value<'_>, written: &Value<'_>) -> bool {
         _ if written.is_empty() => planned.is_empty(),
         // A document is planned as a text.
         (Kind::String(_), Kind::Map(_) | Kind::List(_)) => true,
-        _ => text(planned).zip(text(written)).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b)),
+        _ => text(planned).zip(text(written)).is_some_and(|(planned, written)| planned.eq_ignore_ascii_case(written)),
     }
 }

@@ -71,11 +71,16 @@ fn on_texts(name: &str, arguments: &[Sketch]) -> Option<Sketch> {
 fn format(template: &Sketch, values: &[Sketch]) -> Option<Sketch> {
     let text = template.text().filter(|text| is_known(text))?;
     // A precision would cut a mark off, and `%#v` writes a number otherwise than its text.
-    let has_flags = |verb: &str| verb.chars().take_while(|c| !c.is_alphabetic()).any(|c| matches!(c, '.' | '#'));
-    if text.replace("%%", "").split('%').skip(1).any(has_flags) {
+    if text.replace("%%", "").split('%').skip(1).any(has_precision_or_hash) {
         return None;
     }
     on_texts("format", &[std::slice::from_ref(template), values].concat())
+}
+
+/// `verb` is the text after a `%`.
+fn has_precision_or_hash(verb: &str) -> bool {
+    let flags = verb.split(char::is_alphabetic).next().unwrap_or_default();
+    flags.contains(['.', '#'])
 }
 
 /// Only one of the values may be a list, since the order of a list's members is not kept.
@@ -85,11 +90,16 @@ fn format_list(template: &Sketch, values: &[Sketch]) -> Option<Sketch> {
     if lists.next().is_some() {
         return None;
     }
-    let (mut row, mut lines, mut size) = (values.to_vec(), Vec::new(), 0);
+    let mut row = values.to_vec();
+    let mut lines = Vec::new();
+    let mut size = 0;
     for member in values.get(position)?.clone().into_members() {
         row[position] = member.without_maybe().clone();
         let line = format(template, &row)?;
-        size = Some(size + line.size()).filter(|size| *size <= LONGEST_TEXT / 16)?;
+        size += line.size();
+        if size > LONGEST_TEXT / 16 {
+            return None;
+        }
         lines.push(if matches!(member, Sketch::Maybe(_)) { line.maybe() } else { line });
     }
     Some(Sketch::List(lines))
@@ -114,8 +124,11 @@ fn with_name(sketch: &Sketch, placeholder: &str, name: &str) -> Option<Sketch> {
         Sketch::Maybe(member) => inner(member)?.maybe(),
         Sketch::List(members) => Sketch::List(members.iter().map(inner).collect::<Option<_>>()?),
         Sketch::Map(entries) => {
-            let entry = |(key, it): (&String, &Sketch)| Some((key.replace(placeholder, name), inner(it)?));
-            Sketch::Map(entries.iter().map(entry).collect::<Option<_>>()?)
+            let mut replaced = BTreeMap::new();
+            for (key, entry) in entries {
+                replaced.insert(key.replace(placeholder, name), inner(entry)?);
+            }
+            Sketch::Map(replaced)
         }
         Sketch::Unknown | Sketch::Plain(_) => sketch.clone(),
     })
@@ -123,7 +136,8 @@ fn with_name(sketch: &Sketch, placeholder: &str, name: &str) -> Option<Sketch> {
 
 /// Taking a known start off a name, as `https://` off an issuer, leaves a name.
 fn without_start(function: &str, text: &str, arguments: &[Sketch]) -> Option<Sketch> {
-    if text.contains(ANYTHING) || !arguments.iter().skip(1).all(|it| it.text().is_some_and(|it| is_known(&it))) {
+    let mut other_texts = arguments.iter().skip(1).map(Sketch::text);
+    if text.contains(ANYTHING) || !other_texts.all(|other| other.as_deref().is_some_and(is_known)) {
         return None;
     }
     let result = on_texts(function, arguments)?;

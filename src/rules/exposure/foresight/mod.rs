@@ -60,7 +60,7 @@ impl<'s, 'a> Foresight<'s, 'a> {
         let sketch = reading.sketch(&traced);
 
         let firewalls = FIREWALLS.about(change.type_name());
-        let is_denial = firewalls.iter().any(|it| it.within.is_none() && denies(it, change.after()));
+        let is_denial = firewalls.iter().any(|firewall| firewall.within.is_none() && denies(firewall, change.after()));
         let mut written = ValueSite::new(&firewalls, attribute, is_denial).settle(&sketch);
         if reading.is_sensitive {
             written.mark_sensitive();
@@ -78,8 +78,12 @@ impl<'s, 'a> Foresight<'s, 'a> {
         self.documents.borrow_mut().insert(change.id, None);
         let argument = |name: &'static str| {
             let planned = change.after().get(name);
-            let filled = planned.has_unknown().then(|| self.filled(change, name, depth)).flatten();
-            (name, filled.map_or_else(|| planned.clone(), |(value, _)| value))
+            if planned.has_unknown()
+                && let Some((filled, _)) = self.filled(change, name, depth)
+            {
+                return (name, filled);
+            }
+            (name, planned.clone())
         };
         let mut document = documents::written_by(change, &Value::object(INPUTS.map(argument)));
         if document.has_sensitive() || change.after().has_sensitive() {

@@ -41,7 +41,8 @@ impl Objects for PlannedObjects<'_, '_> {
         if self.plan.saved.is_some_and(|saved| !saved.targets.is_empty() || !saved.excludes.is_empty()) {
             return Vec::new();
         }
-        let planned = self.plan.instances(resource).iter().filter(|change| remains(change)).map(|it| &it.address);
+        let remaining = self.plan.instances(resource).iter().filter(|change| remains(change));
+        let planned = remaining.map(|change| &change.address);
         let stored = self.stored().range(resource..).map(|(address, _)| address);
         let stored = stored.take_while(|address| address.resource() == *resource);
         let keys: BTreeSet<_> = planned.chain(stored).filter_map(|address| address.key.clone()).collect();
@@ -73,12 +74,17 @@ fn dotted(read: &Read) -> String {
 }
 
 fn entries(object: &Address) -> impl Iterator<Item = &'static Pending> {
-    let is_about_it = |entry: &&Pending| match object.mode {
-        _ if gives_any_text(object.mode, &object.type_name) => false,
+    PENDING.about(&object.type_name).into_iter().filter(|entry| is_about(entry, object))
+}
+
+fn is_about(entry: &Pending, object: &Address) -> bool {
+    if gives_any_text(object.mode, &object.type_name) {
+        return false;
+    }
+    match object.mode {
         Mode::Managed => entry.data_sources.is_empty(),
         _ => is_listed(&entry.data_sources, &object.type_name),
-    };
-    PENDING.about(&object.type_name).into_iter().filter(is_about_it)
+    }
 }
 
 /// A text that the rules judge as they would any value of a pending attribute.

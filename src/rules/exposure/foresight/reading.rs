@@ -132,13 +132,12 @@ impl<'f, 's, 'a> Reading<'f, 's, 'a> {
         // What the sources give an argument is what is read back from it.
         let written = written.filter(|value| !value.is_null()).map(|value| self.sketch(&value));
         let is_vague = |sketch: &Sketch| sketch.text().is_some_and(|text| text.contains(ANYTHING));
-        match written {
-            Some(sketch) if !is_vague(&sketch) => Some(sketch),
-            _ => stand_in(self.foresight.objects.plan, read, written.is_some()).map_or(written, |found| {
-                self.is_sensitive |= found.is_sensitive;
-                Some(Sketch::Text(found.text))
-            }),
+        if written.as_ref().is_some_and(|sketch| !is_vague(sketch)) {
+            return written;
         }
+        let Some(stand_in) = stand_in(self.foresight.objects.plan, read, written.is_some()) else { return written };
+        self.is_sensitive |= stand_in.is_sensitive;
+        Some(Sketch::Text(stand_in.text))
     }
 
     fn derived(&mut self, operation: Hole, operands: &[Value]) -> Option<Sketch> {
@@ -149,8 +148,9 @@ impl<'f, 's, 'a> Reading<'f, 's, 'a> {
             [list] if is(Operation::Joined) => functions::join("", &self.sketch(list).into_members()),
             [collection, turns @ ..] if is(Operation::For) => self.repeat(collection, turns),
             _ if is(Operation::Object) => {
-                let mut parts = self.sketches(operands).into_iter();
-                Some(Sketch::map(std::iter::from_fn(|| parts.next().zip(parts.next()))))
+                let mut keys_and_values = self.sketches(operands).into_iter();
+                let entries = std::iter::from_fn(|| keys_and_values.next().zip(keys_and_values.next()));
+                Some(Sketch::map(entries))
             }
             _ => None,
         }
@@ -185,7 +185,9 @@ impl<'f, 's, 'a> Reading<'f, 's, 'a> {
             results.push(if matches!(member, Sketch::Maybe(_)) { result.maybe() } else { result });
         }
         self.turns.remove(&collection.digest());
-        self.turns.extend(outer.map(|turn| (collection.digest(), turn)));
+        if let Some(outer) = outer {
+            self.turns.insert(collection.digest(), outer);
+        }
         results
     }
 

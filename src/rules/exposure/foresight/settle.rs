@@ -57,9 +57,12 @@ impl<'p> ValueSite<'p> {
         if text.may_be_extended() {
             let Sketch::Map(entries) = &mut document else { return unknown() };
             let Some(key) = STATEMENTS.into_iter().find(|key| entries.contains_key(*key)) else { return unknown() };
-            let known = entries.remove(key).map(|list| if let Sketch::List(all) = list { all } else { vec![list] });
-            let statements = known.into_iter().flatten().chain([Sketch::Unknown]);
-            entries.insert(key.to_owned(), Sketch::List(statements.collect()));
+            let mut statements = match entries.remove(key) {
+                Some(Sketch::List(all)) => all,
+                single => Vec::from_iter(single),
+            };
+            statements.push(Sketch::Unknown);
+            entries.insert(key.to_owned(), Sketch::List(statements));
         }
         // The rules would take an encoded text for the text itself.
         if matches!(document, Sketch::Map(_) | Sketch::List(_)) { self.settle(&document) } else { unknown() }
@@ -68,14 +71,17 @@ impl<'p> ValueSite<'p> {
     fn list(self, members: &[Sketch]) -> Value<'static> {
         let mut settled: Vec<_> = members.iter().map(|member| self.settle(member)).collect();
         let may_be_empty = !members.is_empty() && members.iter().all(|member| matches!(member, Sketch::Maybe(_)));
-        let is_open_if_empty = |firewall: &&Firewall| {
-            let mut narrowing = firewall.sources.iter().filter(|_| firewall.without_sources != WithoutSources::Nobody);
-            narrowing.any(|dotted| self.is_on(dotted)) || firewall.ports.iter().any(|dotted| self.is_on(dotted))
-        };
-        if may_be_empty && self.firewalls.iter().any(is_open_if_empty) {
+        if may_be_empty && self.firewalls.iter().any(|firewall| self.is_open_if_empty(firewall)) {
             settled.push(unknown());
         }
         Kind::List(settled).into()
+    }
+
+    /// Whether the list here, if it is empty, means every source or every port.
+    fn is_open_if_empty(self, firewall: &Firewall) -> bool {
+        let holds_sources = firewall.sources.iter().any(|dotted| self.is_on(dotted));
+        let holds_ports = firewall.ports.iter().any(|dotted| self.is_on(dotted));
+        holds_ports || holds_sources && firewall.without_sources != WithoutSources::Nobody
     }
 
     fn is_on(self, dotted: &str) -> bool {
@@ -110,7 +116,8 @@ impl<'p> ValueSite<'p> {
         let is_range = self.tests_address || sources.any(|dotted| dotted.rsplit('.').next() == Some(self.key));
         let is_resource = ["Resource", "resources"].iter().any(|key| key.eq_ignore_ascii_case(self.key));
         let settled = if is_range {
-            text.split(',').map(|one| self.range(one)).collect::<Option<Vec<_>>>().map(|ranges| ranges.join(","))
+            let ranges: Option<Vec<_>> = text.split(',').map(|range| self.range(range)).collect();
+            ranges.map(|ranges| ranges.join(","))
         } else if text.contains(ANYTHING) {
             widest_resource(text).filter(|_| is_resource && !self.denies)
         } else {

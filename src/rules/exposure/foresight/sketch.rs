@@ -40,15 +40,21 @@ impl Sketch {
             Kind::Unknown => Self::Unknown,
             Kind::String(text) => Self::Text(text.replace(ANY_WORD, &ANY_TEXT.to_string())),
             Kind::List(items) => Self::List(items.iter().map(Self::of).collect()),
-            Kind::Map(_) => Self::map(value.entries().map(|(key, it)| (Self::Text(key.to_owned()), Self::of(it)))),
+            Kind::Map(_) => {
+                Self::map(value.entries().map(|(key, entry)| (Self::Text(key.to_owned()), Self::of(entry))))
+            }
             _ => Self::Plain(value.clone().into_owned()),
         }
     }
 
     /// A key that may be anything may also replace any other, so it leaves the whole map unknown.
     pub fn map(entries: impl Iterator<Item = (Self, Self)>) -> Self {
-        let entry = |(key, value): (Self, Self)| Some((key.text().filter(|key| !key.contains(ANYTHING))?, value));
-        entries.map(entry).collect::<Option<_>>().map_or(Self::Unknown, Self::Map)
+        let mut map = BTreeMap::new();
+        for (key, value) in entries {
+            let Some(key) = key.text().filter(|key| !key.contains(ANYTHING)) else { return Self::Unknown };
+            map.insert(key, value);
+        }
+        Self::Map(map)
     }
 
     pub fn name(label: &str) -> String {
@@ -93,13 +99,14 @@ impl Sketch {
             (one, other) if one == other => one,
             (Self::Encoded(one), Self::Encoded(other)) => Self::Encoded(one.or(*other).into()),
             (Self::List(one), Self::List(other)) => {
-                let shared = one.iter().zip(&other).take_while(|(a, b)| a == b).count();
+                let shared = one.iter().zip(&other).take_while(|(own, theirs)| own == theirs).count();
                 let (both, rest) = one.split_at(shared);
                 let either = rest.iter().chain(&other[shared..]).cloned().map(Self::maybe);
                 Self::List(both.iter().cloned().chain(either).collect())
             }
             (Self::Map(one), Self::Map(other)) if one.keys().eq(other.keys()) => {
-                Self::Map(one.into_iter().zip(other.into_values()).map(|((key, a), b)| (key, a.or(b))).collect())
+                let pairs = one.into_iter().zip(other.into_values());
+                Self::Map(pairs.map(|((key, own), theirs)| (key, own.or(theirs))).collect())
             }
             _ => Self::Unknown,
         }
@@ -124,7 +131,9 @@ impl Sketch {
             Self::Plain(value) if value.is_null() => Json::Null,
             Self::Plain(_) => self.text()?.parse().ok()?,
             Self::List(members) => members.iter().map(Self::json).collect::<Option<_>>()?,
-            Self::Map(entries) => entries.iter().map(|(key, it)| Some((key, it.json()?))).collect::<Option<_>>()?,
+            Self::Map(entries) => {
+                entries.iter().map(|(key, entry)| Some((key, entry.json()?))).collect::<Option<_>>()?
+            }
             _ => self.text()?.replace(ANY_TEXT, &ANY_WORD.to_string()).into(),
         })
     }
