@@ -57,22 +57,38 @@ rule_ids! {
     StaleWaiver = "stale-waiver",
 }
 
-/// The rules that came after the first release. A policy from before may use these ids for rules of its own.
-const LATER_RULES: &[&str] = &[
-    "root-removed",
-    "mock-outputs",
-    "import-replaced",
-    "unclassified-destroy",
-    "disruptive-update",
-    "irreversible-change",
-    "privilege-granted",
-    "policy-changed",
-    "unused-protect",
+/// The rules of the first release. A policy may be older than any other, and use its id for a rule of its own.
+const FIRST_RULES: &[&str] = &[
+    "plan-errored",
+    "unknown-action",
+    "mass-destroy",
+    "protected-destroy",
+    "stateful-replace",
+    "stateful-delete",
+    "public-access",
+    "public-ingress",
+    "data-loss-in-place",
+    "rename-destroys",
+    "index-shift",
+    "disruptive-destroy",
+    "overwrites-existing",
+    "iam-wildcard",
+    "protection-weakened",
+    "unknown-security-attribute",
+    "drift-reverted",
+    "out-of-scope",
+    "forget",
+    "partial-plan",
+    "failed-check",
+    "required-tags",
+    "side-effect",
+    "unused-target",
+    "stale-waiver",
 ];
 
 /// Whether a custom rule may have this id, and so displace the built-in rule.
 pub fn is_later_rule(name: &str) -> bool {
-    LATER_RULES.contains(&name)
+    RuleId::from_name(name).is_some() && !FIRST_RULES.contains(&name)
 }
 
 impl RuleId {

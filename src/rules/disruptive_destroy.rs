@@ -16,6 +16,7 @@ pub static RULE: Rule = Rule {
              because the delete undoes it. A function or service that is replaced is a finding if the plan leaves its \
              permissions alone, since they vanish with the old object.",
     remedy: "Undo the change, or plan for the interruption.",
+    question: "What still depends on {}, and how long may that be down?",
     check: Some(check),
 };
 

@@ -9,6 +9,7 @@ pub static RULE: Rule = Rule {
     detail: "The outside change may be an emergency fix. Attributes are compared one by one, so refresh noise, and \
              drift that the plan keeps, raise nothing. Creating an object that was deleted outside counts.",
     remedy: "Ask who made the change. To keep it, put it in the configuration or under `ignore_changes`.",
+    question: "Who changed {} by hand, and is it safe to undo that?",
     check: Some(check),
 };
 

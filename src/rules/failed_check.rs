@@ -8,6 +8,7 @@ pub static RULE: Rule = Rule {
     detail: "The engine only warns about a failed `check` block and lets the apply go ahead. A check that cannot be \
              decided until apply raises nothing, and a condition that stopped the plan is left to `plan-errored`.",
     remedy: "Fix what the check reports, or correct the check.",
+    question: "Is it safe to apply {} while a check fails?",
     check: Some(check),
 };
 

@@ -8,6 +8,7 @@ pub static RULE: Rule = Rule {
     detail: "Nothing is destroyed, but nobody manages, patches or deletes the object afterwards, and it still costs \
              money. A replacement under `destroy = false` abandons the old object too.",
     remedy: "Make sure that another configuration imports it, or that someone deletes it.",
+    question: "Who will manage {} once it has left the state?",
     check: Some(check),
 };
 

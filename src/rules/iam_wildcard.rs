@@ -20,6 +20,7 @@ pub static RULE: Rule = Rule {
              leads to all the others. A wildcard within one other service, on named resources or in a Deny is no \
              finding, nor is a grant that its holder had already.",
     remedy: "List the actions and resources that are needed, or use a narrower role or scope.",
+    question: "Which actions and resources does {} really need?",
     check: Some(check),
 };
 

@@ -9,6 +9,7 @@ pub static RULE: Rule = Rule {
              attribute that cannot be updated, the apply destroys that object. For other types, the finding about \
              the replacement says that the object was imported.",
     remedy: "Make the configuration match the imported object, and plan again.",
+    question: "Is {} meant to be destroyed right after it is imported?",
     check: Some(check),
 };
 

@@ -10,6 +10,7 @@ pub static RULE: Rule = Rule {
              neighbours' values. It is raised once a list, on the first instance affected; counted modules count too. \
              No `moved` block is suggested, because the engine refuses one from an index that is still declared.",
     remedy: "Restore the list's order, switch the block to `for_each` with `moved` blocks, and then make the edit.",
+    question: "Is {} meant to change, or did its place in the list just shift?",
     check: Some(check),
 };
 

@@ -13,6 +13,7 @@ pub static RULE: Rule = Rule {
              as the next Kubernetes version or purge protection, is a notice. Minor upgrades and locks that an \
              administrator can lift are no finding.",
     remedy: "Try it on a copy first, and make sure of a backup or another way in.",
+    question: "Has the change to {} been tried on a copy, since there is no way back?",
     check: Some(check),
 };
 

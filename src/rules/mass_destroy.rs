@@ -20,6 +20,7 @@ pub static RULE: Rule = Rule {
              place. So forty new layer versions are no finding. A state of four objects or more is a review when \
              nothing in it is still declared.",
     remedy: "Check the workspace, the backend key and the variable files that the plan was made with.",
+    question: "Was {} made with the right backend, workspace and variables?",
     check: Some(check),
 };
 

@@ -14,6 +14,7 @@ pub static RULE: Rule = Rule {
              the strings in each mock with the inputs that read that output. A value that the state already holds is \
              taken to be real.",
     remedy: "Apply the dependency first, and then plan and review this unit again. Do not apply this plan.",
+    question: "Will {} be planned and reviewed again once its dependency is applied?",
     check: Some(check),
 };
 

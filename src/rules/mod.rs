@@ -56,6 +56,8 @@ pub struct Rule {
     pub detail: &'static str,
     /// What to do, for findings that have no fix of their own.
     pub remedy: &'static str,
+    /// What a reviewer may ask the author, with `{}` for the object or "the plan".
+    pub question: &'static str,
     /// `None` for a rule that is judged over all the plans of a run.
     pub check: Option<fn(&Context<'_, '_>) -> Vec<Violation>>,
 }

@@ -11,6 +11,7 @@ pub static RULE: Rule = Rule {
              `--since`. Each finding gives its cause: downstream of the target, drift, or unexplained. Under `--since`, \
              what follows from an edit is in scope. Moves, imports and reads that change no object are never findings.",
     remedy: "Apply the other change on its own, or widen the scope.",
+    question: "Did you expect this pull request to change {}?",
     check: Some(check),
 };
 

@@ -14,6 +14,7 @@ pub static RULE: Rule = Rule {
              of Terraform before 1.8, does not mark a targeted plan: there the rule notices objects of the state that \
              the plan has no entry for, and cannot see a target that leaves out only new objects.",
     remedy: "Review a plan made without `-target` or `-exclude` as well.",
+    question: "What does {} leave out, and when will that be applied?",
     check: Some(check),
 };
 

@@ -7,6 +7,7 @@ pub static RULE: Rule = Rule {
     detail: "The engine still saves such a plan and `show -json` exits 0, so it can look harmless. No level, waiver \
              or `--fail-on` lets it exit 0.",
     remedy: "Read the error in the output of `plan`, fix it, and plan again.",
+    question: "What stopped {} part-way, and what else does it change once that is fixed?",
     check: Some(check),
 };
 

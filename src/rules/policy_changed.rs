@@ -13,6 +13,7 @@ pub static RULE: Rule = Rule {
              rule, a new waiver or approver and a dropped protection are looser, and so is whatever cannot be shown to \
              be stricter, such as an edited condition. A branch that is only behind its base raises nothing.",
     remedy: "Check that the policy is meant to let more through from now on.",
+    question: "Why does the policy need this edit, and who owns the gate and agrees?",
     check: None,
 };
 

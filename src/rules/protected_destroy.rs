@@ -10,6 +10,7 @@ pub static RULE: Rule = Rule {
     detail: "The previous address counts too, so moving an object out of a protected module does not free it. Unlike \
              `prevent_destroy`, the protection does not vanish with the block.",
     remedy: "Undo the change, or take the address out of `protect` in a change of its own.",
+    question: "Who has agreed to give up {}, which the policy protects?",
     check: Some(check),
 };
 

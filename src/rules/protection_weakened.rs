@@ -18,6 +18,7 @@ pub static RULE: Rule = Rule {
              guardrail that is detached or left, and findings or alerts that are muted wholesale; one alert that is \
              turned off is a notice.",
     remedy: "Keep the protection. If this prepares a planned deletion, say so in the review.",
+    question: "Why does {} need less protection, and will it be put back?",
     check: Some(check),
 };
 

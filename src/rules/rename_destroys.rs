@@ -16,6 +16,7 @@ pub static RULE: Rule = Rule {
              object costs nothing and the two can exist side by side. Otherwise, as with a grant or a firewall rule, \
              the delete may run last and undo the create.",
     remedy: "Add the suggested `moved` block.",
+    question: "Is {} only being renamed? If so, can a `moved` block keep it?",
     check: Some(check),
 };
 

@@ -14,6 +14,7 @@ pub static RULE: Rule = Rule {
              matters on AWS only. An object that lacked a tag before is no finding when it is updated, replaced or \
              renamed. Where the tags are unknown until apply the finding says so, and is at most a review.",
     remedy: "Add the tags to the resource, or to the provider's default tags or labels.",
+    question: "Who owns {}, and can it be given the required tags?",
     check: Some(check),
 };
 

@@ -10,6 +10,7 @@ pub static RULE: Rule = Rule {
              state that it had.",
     remedy: "If its state still holds objects, remove their blocks and apply that before you delete the folder. If it \
              has moved, check that the new folder uses the same state.",
+    question: "Has all that the removed root managed been destroyed or handed over?",
     check: None,
 };
 

@@ -12,6 +12,7 @@ pub static RULE: Rule = Rule {
     detail: "Their effects are not in the plan. A JSON plan does not say when a provisioner runs, so every create and \
              destroy of a block that has one is listed. A saved plan does, and also shows those of `removed` blocks.",
     remedy: "Read the commands in the configuration.",
+    question: "What do the commands that {} runs do, and can they safely run twice?",
     check: Some(check),
 };
 

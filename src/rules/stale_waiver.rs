@@ -11,6 +11,7 @@ pub static RULE: Rule = Rule {
     detail: "A forgotten waiver lets the next, unrelated, change through. A waiver whose `plans` name none of this \
              run's plans belongs to another pipeline and is left alone.",
     remedy: "Remove the waiver from the policy.",
+    question: "Can the waiver that no longer applies be removed?",
     check: None,
 };
 

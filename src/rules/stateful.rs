@@ -12,6 +12,7 @@ pub static REPLACE: Rule = Rule {
              replacement and what could be recovered. It is a review when the catalogue does not list the type but \
              its attributes suggest data, and when a setting such as `skip_destroy` keeps the real object.",
     remedy: "Undo the change that forces the replacement, or migrate the data to a new object first.",
+    question: "Why must {} be replaced, and who has tested a restore of what it holds?",
     check: Some(|cx| check(cx, Action::replaces)),
 };
 
@@ -20,6 +21,7 @@ pub static DELETE: Rule = Rule {
     detail: "Deposed objects count: they may hold data that never reached their successor. It is a review in the same \
              cases as `stateful-replace`.",
     remedy: "Restore the block, or keep the object with a `removed` block and `destroy = false`.",
+    question: "Does anything still need what {} holds, and where is the last backup?",
     check: Some(|cx| check(cx, |action| action == Action::Delete)),
 };
 

@@ -13,6 +13,7 @@ pub static RULE: Rule = Rule {
              that classify its type. Where its attributes suggest data, `stateful-delete` or `stateful-replace` is \
              raised instead.",
     remedy: "Find out what destroying it costs, and say so in a `[[classify]]` entry of the policy.",
+    question: "What does {} hold, and what depends on it?",
     check: Some(check),
 };
 

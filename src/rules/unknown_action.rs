@@ -9,6 +9,7 @@ pub static RULE: Rule = Rule {
     detail: "Engines have added actions before, and a new one may destroy. No level, waiver or `--fail-on` lets such \
              a plan exit 0.",
     remedy: "Upgrade plangate. If the JSON was edited, write it again with `show -json`.",
+    question: "Which engine and version planned {}, and what does its action do?",
     check: Some(check),
 };
 

@@ -13,6 +13,7 @@ pub static RULE: Rule = Rule {
              that has such an object is enough. If each root module is checked in a run of its own under one policy, \
              turn this rule off.",
     remedy: "Correct the pattern, or remove it.",
+    question: "What was the `protect` pattern meant to cover?",
     check: None,
 };
 

@@ -10,6 +10,7 @@ pub static RULE: Rule = Rule {
     summary: "changes nothing that a target names",
     detail: "The target may be misspelt, or the edit may have no effect. Over several plans, one that uses it is enough.",
     remedy: "Correct the target, or remove it.",
+    question: "Why does {} not change all that the pull request says it will?",
     check: None,
 };
 

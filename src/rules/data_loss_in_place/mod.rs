@@ -18,6 +18,7 @@ pub static RULE: Rule = Rule {
              same plan, for transitions and aborted uploads, and for a rule that deletes no more than an earlier one \
              did.",
     remedy: "Check that nobody needs the data that this removes, or export it first.",
+    question: "Can the data that {} will drop be spared, or has it been copied?",
     check: Some(check),
 };
 

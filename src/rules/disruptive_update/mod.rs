@@ -23,6 +23,7 @@ pub static RULE: Rule = Rule {
              down, a lower minimum under an autoscaler and a rolling release are no finding. Of a Helm release only \
              the usual names for replicas and persistence are known.",
     remedy: "Undo the change, or apply it when the interruption is acceptable.",
+    question: "Who will notice the change to {}, and when may it be applied?",
     check: Some(check),
 };
 

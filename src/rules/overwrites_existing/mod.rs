@@ -17,6 +17,7 @@ pub static RULE: Rule = Rule {
              a finding only if the state shows one. An update is a finding only if it drops what was imported, added \
              outside the engine or set by another resource; any identity dropped from `aws-auth` counts.",
     remedy: "List what the object has today and add it here, or use a resource that only adds.",
+    question: "Have you checked what others have set that {} will overwrite?",
     check: Some(check),
 };
 

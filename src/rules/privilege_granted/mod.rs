@@ -34,6 +34,7 @@ pub static RULE: Rule = Rule {
              `iam-wildcard` reports is not repeated.",
     remedy: "Grant a narrower role, or name the one identity, account or subject that needs it. If it is meant, add a \
              waiver that says why.",
+    question: "Who gains rights through {}, and would narrower ones do?",
     check: Some(check),
 };
 

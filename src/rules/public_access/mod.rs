@@ -23,6 +23,7 @@ pub static RULE: Rule = Rule {
              public already is no finding, wherever its grant moves, and neither is a provider's default on a new \
              object.",
     remedy: "Grant access to named principals or networks only. If it is meant to be public, add a waiver that says why.",
+    question: "Is everything in {} meant for anyone on the internet?",
     check: Some(check),
 };
 

@@ -32,6 +32,7 @@ pub static RULE: Rule = Rule {
              opens nothing that a security group keeps closed. Where hundreds of wide rules of one group overlap, \
              each changed rule is judged alone, which can only report more.",
     remedy: "Narrow the source to the ranges that need access, or put a load balancer, bastion or VPN in front.",
+    question: "Who needs to get in through {}, and would a narrower range do?",
     check: Some(check),
 };
 

@@ -28,6 +28,7 @@ pub static RULE: Rule = Rule {
              finding. Nor is a reference to a security group or an encryption key, an outbound or denying rule, or a \
              principal or role that names an identity made in the same plan, which cannot turn out to be everyone.",
     remedy: "Apply what it waits on first and plan again, or build the value from names that are known at plan time.",
+    question: "What will {} allow once its values are known?",
     check: Some(check),
 };
 
