@@ -1,8 +1,8 @@
 //! `import-replaced`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{Folder, plan, replace, unchanged};
+use crate::support::{Folder, plan, replace};
 
 #[test]
 fn an_import_that_is_also_replaced_says_so() {
