@@ -11,7 +11,7 @@ mod native;
 pub mod terragrunt;
 mod tree;
 
-pub use block::{Argument, Block, BlockId, Document, Span};
+pub use block::{Argument, Arguments, Block, BlockId, Document, Span};
 pub use files::{Checkout, Files, SourceError, list, normalize, parse, path_between};
 pub use manifest::Manifest;
 pub use module::{Dialect, Module, is_module_file};

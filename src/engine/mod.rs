@@ -13,6 +13,7 @@ pub mod human;
 pub mod json_plan;
 mod limits;
 mod moves;
+mod old;
 mod plan;
 mod planner;
 mod provider;
@@ -33,9 +34,17 @@ pub use planner::{DEFAULT_PARALLELISM, PlanOptions, plan};
 pub use target::Target;
 pub use validate::validate;
 
+use crate::lang::Edition;
 pub use crate::lang::Value;
 use crate::lang::error::{At, Result};
 pub use crate::lang::error::{Error, combined};
+
+/// A folder with a `main.json` is that project's, whatever else it holds.
+pub fn edition_of(dir: &Path) -> Edition {
+    let is_source = |entry: std::fs::DirEntry| entry.file_name().to_str().is_some_and(crate::config::is_module_file);
+    let has_sources = || dir.read_dir().into_iter().flatten().flatten().any(is_source);
+    if !dir.join(CONFIG_FILE).exists() && has_sources() { Edition::Terraform } else { Edition::MainJson }
+}
 
 /// Plans the configuration in `dir`. Takes no lock and writes nothing.
 ///
@@ -66,7 +75,7 @@ pub fn parse_configuration(text: &str) -> Result<()> {
 /// Evaluates an expression that refers to nothing.
 #[cfg(fuzzing)]
 pub fn evaluate_constant(text: &str) -> Result<String> {
-    use crate::lang::{Constants, Edition, syntax::Parser};
+    use crate::lang::{Constants, syntax::Parser};
     on_deep_stack(|| {
         let expr = Parser::default().expression(text)?;
         drop(expr.evaluate(&Constants(Edition::MainJson)));

@@ -1,9 +1,11 @@
 //! A plan: everything that an apply needs, and everything that is shown about it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::config::Config;
 use super::evaluate::{Check, FilesRead};
+use super::provider::{ImportKey, ProviderAddress};
 use super::state::{Slot, State};
 use super::target::Target;
 use crate::address::Address;
@@ -18,7 +20,7 @@ pub struct Plan {
     pub goal: Goal,
     pub targets: Vec<Target>,
     pub config: Config,
-    /// A map of the root module's variables.
+    /// A map of the root module's variables, without the ephemeral ones.
     pub variables: Value,
     pub files: FilesRead,
     /// The stored state, with its lineage and serial, after refresh, moves and imports.
@@ -33,6 +35,17 @@ pub struct Plan {
     /// With any of these, the changes are partial and the plan cannot be applied.
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
+    pub pins: Pins,
+}
+
+/// What must be the same when a plan of `.tf` files is applied, beside the state's lineage and serial.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Pins {
+    pub workspace: String,
+    /// The version of each provider, by its source.
+    pub providers: BTreeMap<String, String>,
+    /// The ephemeral variables that were given. Their values are not in the plan, so the apply needs them again.
+    pub ephemeral_variables: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -51,9 +64,12 @@ pub struct Change {
     pub planned: Value,
     pub reason: Option<Reason>,
     /// The attributes that force a replacement.
-    pub forced_by: Vec<String>,
+    pub forced_by: Vec<Vec<PathStep>>,
     pub moved_from: Option<Box<Address>>,
-    pub import_id: Option<String>,
+    pub importing: Option<ImportKey>,
+    /// `None` for a `main.json`.
+    pub provider: Option<Arc<ProviderAddress>>,
+    pub schema_version: u64,
 }
 
 impl Change {
@@ -65,13 +81,15 @@ impl Change {
             reason: None,
             forced_by: Vec::new(),
             moved_from: None,
-            import_id: None,
+            importing: None,
+            provider: None,
+            schema_version: 0,
         }
     }
 
     /// A move or an import counts, though its action may be a no-op.
     pub fn does_something(&self) -> bool {
-        self.action != Action::NoOp || self.moved_from.is_some() || self.import_id.is_some()
+        self.action != Action::NoOp || self.moved_from.is_some() || self.importing.is_some()
     }
 }
 
@@ -130,7 +148,7 @@ impl Plan {
     pub fn tally(&self) -> Tally {
         let count = |counts: fn(&Change) -> bool| self.changes.iter().filter(|change| counts(change)).count();
         Tally {
-            imported: count(|change| change.import_id.is_some()),
+            imported: count(|change| change.importing.is_some()),
             added: count(|change| change.action.creates()),
             changed: count(|change| change.action == Action::Update),
             destroyed: count(|change| change.action.destroys()),

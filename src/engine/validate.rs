@@ -6,7 +6,7 @@ use super::config::{Call, CalledModule, Config, Resource};
 use super::evaluate::{Evaluator, Files};
 use super::graph::{Graph, Node, Schedule};
 use super::moves::Moves;
-use super::provider::{Providers, Role, Root};
+use super::old::{Providers, Role, Root};
 use super::state::State;
 use super::target::Target;
 use crate::lang::error::{At, Result, combined, fail, suggestion};
@@ -66,13 +66,13 @@ pub fn check_blocks(config: &Config, providers: &Providers) -> Result<()> {
 
 fn check_resource(module: &CalledModule, resource: &Resource, providers: &Providers) -> Result<()> {
     let schema = providers.type_of(&module.address_of(resource))?.schema;
-    for (name, _) in &resource.arguments {
+    for (name, _) in &resource.body.arguments {
         if schema.attribute(name)?.role == Role::Computed {
             fail!("`{name}` is computed by the provider and cannot be set");
         }
     }
     if let Some(missing) =
-        schema.attributes.iter().find(|it| it.role == Role::Required && resource.argument(it.name).is_none())
+        schema.attributes.iter().find(|it| it.role == Role::Required && resource.body.argument(it.name).is_none())
     {
         fail!("`{}` is required", missing.name);
     }

@@ -6,8 +6,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::engine::graph::{Dag, Graph, NodeId};
+use crate::engine::old::{Providers, RootedPath};
 use crate::engine::plan::Plan;
-use crate::engine::provider::{Providers, RootedPath};
 use crate::lang::error::{Result, error};
 use crate::plan::{Action, ReplaceOrder};
 

@@ -10,9 +10,9 @@ use crate::engine::config::Resource;
 use crate::engine::disk::random_id;
 use crate::engine::evaluate::Expanded;
 use crate::engine::graph::{Node, NodeId};
+use crate::engine::old::{ResourceType, RootedPath, Schema};
 use crate::engine::plan::Goal;
 use crate::engine::planner::plan_object;
-use crate::engine::provider::{ResourceType, RootedPath, Schema};
 use crate::engine::state::{Object, Record, Slot, Write};
 use crate::lang::error::{At, Result, error, fail};
 use crate::lang::value::Value;
@@ -162,6 +162,7 @@ impl<'a> Applier<'a> {
                 create_before_destroy: self.create_before_destroy[block] && operation != Operation::Read,
                 tainted: false,
                 applied: (operation != Operation::Read).then(|| Arc::clone(&self.stamp)),
+                terraform: None,
             },
             operation,
             kind,

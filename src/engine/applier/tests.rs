@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::{ApplyOptions, Hook, Outcome, apply_with};
 use crate::engine::config::Config;
+use crate::engine::old::{Planned, Provider, Providers, Root, Schema};
 use crate::engine::planner::{PlanOptions, plan_with};
-use crate::engine::provider::{Planned, Provider, Providers, Root, Schema};
 use crate::engine::saved_plan::SavedPlan;
 use crate::engine::state::Store;
 use crate::lang::error::Result;

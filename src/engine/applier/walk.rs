@@ -9,7 +9,7 @@ use super::order::Step;
 use super::steps::Task;
 use super::{Applier, ApplyOptions};
 use crate::engine::graph::{Dag, NodeId, Schedule};
-use crate::engine::provider::RootedPath;
+use crate::engine::old::RootedPath;
 use crate::engine::worker_pool;
 use crate::lang::error::{Result, error};
 

@@ -1,8 +1,11 @@
-//! What one `main.json` declares.
+//! What one module declares. Where a field says nothing of `main.json`, it is empty for one.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 
 use crate::address::{Address, Key, Mode, ModulePath};
+use crate::config::{Arguments, Span};
+use crate::engine::provider::ProviderSource;
 use crate::engine::target::Target;
 use crate::lang::syntax::{Expr, Symbol};
 use crate::lang::value::{PathStep, Type, Value};
@@ -11,7 +14,7 @@ use crate::lang::value::{PathStep, Type, Value};
 pub struct Module {
     pub variables: Vec<Variable>,
     pub locals: Vec<Local>,
-    /// Data sources too.
+    /// Data sources and ephemeral resources too.
     pub resources: Vec<Resource>,
     pub calls: Vec<Call>,
     /// Sorted by name.
@@ -19,6 +22,12 @@ pub struct Module {
     pub moved: Vec<Moved>,
     pub removed: Vec<Removed>,
     pub imports: Vec<Import>,
+    pub providers: Vec<ProviderBlock>,
+    /// The source of every local name of a provider that the module uses, implied ones included.
+    pub requirements: BTreeMap<String, ProviderSource>,
+    /// The `provider_meta` blocks, by the provider's local name.
+    pub provider_meta: BTreeMap<String, Body>,
+    pub checks: Vec<CheckBlock>,
     /// Where each variable, local, resource and call is in its list.
     pub positions: HashMap<Symbol, usize>,
 }
@@ -37,9 +46,89 @@ impl Module {
     }
 }
 
+/// Where a block or an argument is written. A `main.json` records no lines.
+#[derive(Clone, Default)]
+pub struct Location(pub Option<Span>);
+
+impl Location {
+    /// `subject`, after the file and the line if there are any.
+    pub fn label(&self, subject: impl fmt::Display) -> String {
+        match &self.0 {
+            Some(span) => format!("{}:{}: {subject}", span.file.path.display(), span.line()),
+            None => subject.to_string(),
+        }
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.label(""))
+    }
+}
+
+/// The part of a block that a schema describes: all but the meta-arguments.
+#[derive(Clone, Default)]
+pub struct Body {
+    /// The nested blocks of one name, `dynamic` ones too, are one expression that gives a list of objects.
+    pub arguments: Vec<(String, Expr)>,
+    /// The same as the loader read them, with their lines and nested blocks.
+    pub written: Arguments,
+}
+
+impl Body {
+    pub fn argument(&self, name: &str) -> Option<&Expr> {
+        self.arguments.iter().find(|(given, _)| given == name).map(|(_, expr)| expr)
+    }
+
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        self.arguments.iter().map(|(_, expr)| expr)
+    }
+}
+
+impl fmt::Debug for Body {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.arguments.iter().map(|(name, _)| name)).finish()
+    }
+}
+
+/// A provider configuration as a module names it: `aws` or `aws.west`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ProviderName {
+    pub local: String,
+    pub alias: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct ProviderBlock {
+    pub name: ProviderName,
+    pub body: Body,
+    pub location: Location,
+}
+
+/// A `check` block. Its data source is among the module's resources, with [`Resource::in_check`] set.
+#[derive(Debug)]
+pub struct CheckBlock {
+    pub name: String,
+    pub assertions: Vec<Condition>,
+    pub location: Location,
+}
+
+/// A `local-exec` provisioner.
+#[derive(Debug, Clone)]
+pub struct Provisioner {
+    pub at_destroy: bool,
+    /// `on_failure = continue`.
+    pub may_fail: bool,
+    /// `command`, `interpreter`, `working_dir`, `environment` and `quiet`.
+    pub body: Body,
+    pub location: Location,
+}
+
 #[derive(Debug)]
 pub struct Variable {
     pub name: String,
+    pub location: Location,
+    pub ephemeral: bool,
     /// `None` when no type is declared.
     pub kind: Option<Type>,
     pub default: Option<Value>,
@@ -51,12 +140,15 @@ pub struct Variable {
 
 #[derive(Debug)]
 pub struct Local {
+    pub location: Location,
     pub name: String,
     pub value: Expr,
 }
 
 #[derive(Debug)]
 pub struct Output {
+    pub location: Location,
+    pub ephemeral: bool,
     pub name: String,
     pub value: Expr,
     pub description: Option<String>,
@@ -70,7 +162,13 @@ pub struct Resource {
     pub mode: Mode,
     pub type_name: String,
     pub name: String,
-    pub arguments: Vec<(String, Expr)>,
+    pub location: Location,
+    pub body: Body,
+    /// The `provider` argument, or else what the type implies. `None` only in a `main.json`.
+    pub provider: Option<ProviderName>,
+    pub provisioners: Vec<Provisioner>,
+    /// The position in [`Module::checks`] of the block that holds this data source.
+    pub in_check: Option<usize>,
     pub repetition: Repetition,
     pub depends_on: Vec<Expr>,
     pub lifecycle: Lifecycle,
@@ -83,10 +181,6 @@ impl Resource {
 
     pub fn symbol(&self) -> Symbol {
         Symbol::Resource(self.mode, self.type_name.clone(), self.name.clone())
-    }
-
-    pub fn argument(&self, name: &str) -> Option<&Expr> {
-        self.arguments.iter().find(|(given, _)| given == name).map(|(_, expr)| expr)
     }
 }
 
@@ -135,6 +229,9 @@ impl Condition {
 
 #[derive(Debug)]
 pub struct Call {
+    pub location: Location,
+    /// The `providers` argument: for each name inside the module, the caller's. `None` where it is not written.
+    pub providers: Option<BTreeMap<ProviderName, ProviderName>>,
     pub name: String,
     pub source: String,
     pub inputs: BTreeMap<String, Expr>,
@@ -152,10 +249,31 @@ pub struct Moved {
 pub struct Removed {
     pub from: Target,
     pub destroy: bool,
+    /// They run when the objects are destroyed.
+    pub provisioners: Vec<Provisioner>,
 }
 
 #[derive(Debug)]
 pub struct Import {
+    pub location: Location,
+    /// With [`Key::Any`] for each key that is computed.
     pub to: Address,
-    pub id: Expr,
+    /// The expressions of those keys, in their order.
+    pub keys: Vec<Expr>,
+    /// Never [`Repetition::Count`].
+    pub repetition: Repetition,
+    pub by: ImportBy,
+}
+
+#[derive(Debug)]
+pub enum ImportBy {
+    Id(Expr),
+    Identity(Expr),
+}
+
+impl Import {
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        let (ImportBy::Id(key) | ImportBy::Identity(key)) = &self.by;
+        self.keys.iter().chain(self.repetition.expr()).chain([key])
+    }
 }

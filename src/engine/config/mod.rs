@@ -11,6 +11,8 @@ pub use blocks::*;
 use super::v1::main_json::parse_module;
 use super::{disk, limits};
 use crate::address::{Address, ModulePath, ModuleStep};
+use crate::config::Dialect;
+use crate::lang::Edition;
 use crate::lang::error::{At, Result, error, fail};
 use crate::os::{files, paths};
 
@@ -28,6 +30,8 @@ pub struct Config {
     pub modules: Vec<CalledModule>,
     /// The text of each `main.json`, by its folder.
     pub sources: BTreeMap<String, String>,
+    /// Whose `.tf` files these are; `None` for a `main.json`.
+    pub dialect: Option<Dialect>,
 }
 
 /// A module in its place in the tree.
@@ -74,7 +78,7 @@ impl Config {
     }
 
     fn assemble(mut read: impl FnMut(&str) -> Result<String>) -> Result<Self> {
-        let mut config = Self { modules: Vec::new(), sources: BTreeMap::new() };
+        let mut config = Self { modules: Vec::new(), sources: BTreeMap::new(), dialect: None };
         let mut parsed: HashMap<String, Arc<Module>> = HashMap::new();
         let mut pending = vec![(ModulePath::default(), ".".to_owned(), None)];
         let mut blocks = 0;
@@ -109,6 +113,10 @@ impl Config {
             config.modules.push(CalledModule { body, path, folder, caller, children: HashMap::new() });
         }
         Ok(config)
+    }
+
+    pub fn edition(&self) -> Edition {
+        if self.dialect.is_some() { Edition::Terraform } else { Edition::MainJson }
     }
 
     pub fn root(&self) -> &Module {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::engine::config::Config;
 use crate::engine::disk::if_present;
 use crate::engine::limits;
-use crate::engine::provider::Root;
+use crate::engine::old::Root;
 use crate::lang::error::{At, Result, fail};
 use crate::os::files;
 

@@ -16,7 +16,7 @@ pub use variables::{Assignment, resolve_variables};
 
 use super::config::{Config, ModuleId, ROOT, Resource};
 use super::graph::{Node, qualified};
-use super::provider::{ResourceType, Role};
+use super::old::{ResourceType, Role};
 use super::{disk, limits};
 use crate::address::{Address, Key, ModulePath, ModuleStep};
 use crate::lang::error::{At, Result, error, fail};
@@ -256,7 +256,7 @@ impl<'a> Evaluator<'a> {
     pub fn arguments(&self, resource: &Resource, instance: &Instance, kind: ResourceType<'_>) -> Result<Value> {
         let mut entries = Entries::new();
         for attribute in kind.schema.attributes {
-            let given = resource.argument(attribute.name).map(|expr| self.value(expr, instance)).transpose();
+            let given = resource.body.argument(attribute.name).map(|expr| self.value(expr, instance)).transpose();
             let wanted = if attribute.is_text { Type::String } else { Type::Any };
             let value = given
                 .and_then(|given| Edition::MainJson.convert(&given.unwrap_or_default(), &wanted))

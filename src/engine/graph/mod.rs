@@ -14,7 +14,7 @@ pub use draw::Notation;
 pub use targets::Selection;
 
 use super::config::{Config, ModuleId, Resource};
-use super::provider::{RootedPath, schema_of};
+use super::old::{RootedPath, schema_of};
 use super::state::State;
 use crate::address::{Address, Mode};
 use crate::lang::error::{Result, error};
@@ -110,7 +110,7 @@ impl<'a> Graph<'a> {
             let Some((resource, schema)) = self.resource(id).zip(self.address(id).as_ref().and_then(schema_of)) else {
                 continue;
             };
-            let written = schema.occupies.and_then(|name| resource.argument(name)?.leading_text());
+            let written = schema.occupies.and_then(|name| resource.body.argument(name)?.leading_text());
             let Some((text, whole)) = written else { continue };
             // A name stands in for the computed rest, so that only the folders before it count.
             let Some(place) =

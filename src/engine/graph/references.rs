@@ -13,7 +13,7 @@ impl<'a> Graph<'a> {
         for import in &self.config.root().imports {
             let declared = self.node_of(&import.to).filter(|id| self.resource(*id).is_some());
             let id = declared.ok_or_else(|| error!("import: {} is not declared; add the resource first", import.to))?;
-            imports.entry(id).or_default().push((ROOT, &import.id));
+            imports.entry(id).or_default().extend(import.exprs().map(|expr| (ROOT, expr)));
         }
         for id in 0..self.dag.len() {
             for (module, expr) in self.exprs(id).into_iter().chain(imports.remove(&id).unwrap_or_default()) {
@@ -56,7 +56,7 @@ impl<'a> Graph<'a> {
             }
             Node::Resource(module, at) => {
                 let resource = &body(module).resources[at];
-                (resource.arguments.iter().map(|(_, expr)| expr))
+                (resource.body.exprs())
                     .chain(resource.repetition.expr())
                     .chain(&resource.depends_on)
                     .chain(&resource.lifecycle.replace_triggered_by)

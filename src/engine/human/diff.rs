@@ -8,7 +8,7 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::address::quote;
 use crate::engine::target::is_name;
-use crate::lang::value::{Data, Mark, NULL, Value};
+use crate::lang::value::{Data, Mark, NULL, PathStep, Value};
 use crate::value::{counted, inert};
 
 const INDENT: usize = 4;
@@ -47,7 +47,7 @@ impl Lines {
 
     /// The entries of two maps. Unchanged ones are only counted, except the `id` and `path` of a resource,
     /// for which `forced_by` is `Some`.
-    pub fn entries(&mut self, depth: usize, before: &Value, after: &Value, forced_by: Option<&[String]>) {
+    pub fn entries(&mut self, depth: usize, before: &Value, after: &Value, forced_by: Option<&[Vec<PathStep>]>) {
         let names: BTreeSet<&String> =
             [before, after].into_iter().filter_map(Value::entries).flat_map(|it| it.keys()).collect();
         let side = |value: &'_ Value, name: &str| {
@@ -67,7 +67,11 @@ impl Lines {
         }
         let width = rows.iter().map(|row| row.1.chars().count()).filter(|width| *width <= 60).max().unwrap_or(0);
         for (name, key, old, new) in rows {
-            let remark = if forced_by.is_some_and(|names| names.contains(name)) { " # forces replacement" } else { "" };
+            let remark = if forced_by.is_some_and(|paths| paths.contains(&vec![PathStep::Name(name.clone())])) {
+                " # forces replacement"
+            } else {
+                ""
+            };
             self.change(depth, Label { before: &format!("{key:width$} = "), remark }, old.as_ref(), new.as_ref());
         }
         if hidden > 0 {

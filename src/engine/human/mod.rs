@@ -7,7 +7,7 @@ use diff::{Label, Lines};
 use super::plan::{Change, Drift, Goal, Plan, Tally};
 use super::state::{Object, Slot, State};
 use crate::address::{Address, Mode, quote};
-use crate::lang::value::{Mark, Value};
+use crate::lang::value::{Mark, PathStep, Value};
 use crate::plan::{Action, Reason, ReplaceOrder};
 
 pub fn plan_text(plan: &Plan) -> String {
@@ -100,7 +100,7 @@ impl Lines {
         }
     }
 
-    fn resource(&mut self, sign: &str, address: &Address, sides: [&Value; 2], forced_by: &[String]) {
+    fn resource(&mut self, sign: &str, address: &Address, sides: [&Value; 2], forced_by: &[Vec<PathStep>]) {
         self.signed(1, sign, &opening(address));
         self.entries(2, sides[0], sides[1], Some(forced_by));
         self.plain("    }\n");
@@ -132,7 +132,7 @@ impl Lines {
     fn planned(&mut self, plan: &Plan, change: &Change) {
         let slot = &change.slot;
         let (sign, what) = match (change.action, change.reason) {
-            (Action::NoOp, _) if change.import_id.is_some() => ("", "will be imported"),
+            (Action::NoOp, _) if change.importing.is_some() => ("", "will be imported"),
             (Action::NoOp | Action::Unknown, _) => ("", ""),
             (Action::Create, _) => ("+", "will be created"),
             (Action::Read, _) => ("<=", "will be read during apply"),
@@ -152,7 +152,11 @@ impl Lines {
         if let Some(cause) = change.reason.and_then(cause).filter(|_| change.action != Action::Forget) {
             self.remark(&format!("({cause})"));
         }
-        change.import_id.iter().for_each(|id| self.remark(&format!("(imported from {})", quote(id))));
+        change
+            .importing
+            .iter()
+            .filter_map(|key| key.id())
+            .for_each(|id| self.remark(&format!("(imported from {})", quote(id))));
         let after = if change.action == Action::Forget { plan.before(change) } else { plan.after(change) };
         self.resource(sign, &slot.address, [plan.before(change), after], &change.forced_by);
     }

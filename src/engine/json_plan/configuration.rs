@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::values::mode_name;
 use crate::address::ModulePath;
 use crate::engine::config::{Config, ModuleId, ROOT, Repetition, Resource, Variable};
-use crate::engine::provider::schema_of;
+use crate::engine::old::schema_of;
 use crate::lang::value::Mark;
 use crate::lang::{Constants, Edition, Expr};
 
@@ -80,7 +80,7 @@ fn resource(resource: &Resource) -> Json {
         ("type", json!(resource.type_name)),
         ("name", json!(resource.name)),
         ("provider_config_key", json!(schema.map(|it| it.provider_key()))),
-        ("expressions", resource.arguments.iter().map(|(name, expr)| (name, expression(expr))).collect()),
+        ("expressions", resource.body.arguments.iter().map(|(name, expr)| (name, expression(expr))).collect()),
         ("schema_version", json!(schema.map(|it| it.version))),
         ("depends_on", depends_on(&resource.depends_on)),
     ];

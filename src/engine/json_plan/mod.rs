@@ -18,7 +18,7 @@ use super::state::State;
 use super::target::AsText;
 use crate::address::Address;
 use crate::lang::error::{At, Result};
-use crate::lang::value::{Mark, Value};
+use crate::lang::value::{Mark, PathStep, Value};
 use crate::plan::{Action, Reason};
 
 /// The release whose behaviour and format the engine follows. Readers choose features by it.
@@ -74,8 +74,8 @@ struct Sides<'a> {
     after_unknown: UnknownMask<'a>,
     before_sensitive: SensitiveMask<'a>,
     after_sensitive: SensitiveMask<'a>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    replace_paths: Vec<[&'a str; 1]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    replace_paths: &'a [Vec<PathStep>],
     #[serde(skip_serializing_if = "Option::is_none")]
     importing: Option<Json>,
 }
@@ -89,7 +89,7 @@ impl<'a> Entry<'a> {
             after_unknown: UnknownMask::of_resource(after),
             before_sensitive: SensitiveMask(before),
             after_sensitive: SensitiveMask(after),
-            replace_paths: Vec::new(),
+            replace_paths: &[],
             importing: None,
         };
         let module_address = (!address.module.is_root()).then(|| address.module.to_string());
@@ -105,8 +105,8 @@ impl<'a> Entry<'a> {
 
     fn of_change(plan: &'a Plan, change: &'a Change) -> Self {
         let mut entry = Self::new(&change.slot.address, change.action, plan.before(change), plan.after(change));
-        entry.change.replace_paths = change.forced_by.iter().map(|name| [name.as_str()]).collect();
-        entry.change.importing = change.import_id.as_ref().map(|id| json!({"id": id}));
+        entry.change.replace_paths = &change.forced_by;
+        entry.change.importing = change.importing.as_ref().map(|key| json!({"id": key.id()}));
         let (previous_address, deposed) = (change.moved_from.as_deref().map(AsText), change.slot.deposed.as_deref());
         Self { previous_address, deposed, action_reason: change.reason, ..entry }
     }

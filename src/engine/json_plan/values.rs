@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::TERRAFORM_VERSION;
 use super::masks::{Known, SensitiveMask};
 use crate::address::{Address, Key, Mode, ModulePath, ModuleStep};
-use crate::engine::provider::schema_of;
+use crate::engine::old::schema_of;
 use crate::engine::state::State;
 use crate::engine::target::AsText;
 use crate::lang::value::{Data, Mark, Value};

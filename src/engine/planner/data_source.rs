@@ -3,8 +3,8 @@
 use super::{Block, Planner};
 use crate::address::{Address, Mode};
 use crate::engine::graph::Node;
+use crate::engine::old::Role;
 use crate::engine::plan::{Change, Goal};
-use crate::engine::provider::Role;
 use crate::engine::state::{Object, Slot};
 use crate::lang::error::{Result, error};
 use crate::lang::value::Value;

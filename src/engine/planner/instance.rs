@@ -7,8 +7,8 @@ use super::{Block, Planner};
 use crate::address::Address;
 use crate::engine::config::Resource;
 use crate::engine::evaluate::Instance;
+use crate::engine::old::{Planned, ResourceType};
 use crate::engine::plan::Change;
-use crate::engine::provider::{Planned, ResourceType};
 use crate::engine::state::{Object, Slot};
 use crate::lang::error::{At, Result, error, fail};
 use crate::lang::value::{Mark, Value};
@@ -32,7 +32,10 @@ impl<'a> Planner<'a> {
         let triggered = self.is_triggered(block, instance).at("replace_triggered_by")?;
         let requested = self.replace.contains(&instance.address);
         let create_first = self.create_before_destroy[block.id];
-        let mut change = Change { import_id, ..Change::new(slot, Action::Create) };
+        let mut change = Change {
+            importing: import_id.map(crate::engine::provider::ImportKey::Id),
+            ..Change::new(slot, Action::Create)
+        };
         if let Some(object) = self.prior.objects.get_mut(&change.slot) {
             let planned = plan_object(block.kind, block.resource, Some(&object.attrs), arguments)?;
             let forced = !object.tainted && !planned.requires_replace.is_empty();
@@ -43,8 +46,12 @@ impl<'a> Planner<'a> {
                 (forced, Reason::CannotUpdate),
             ];
             change.reason = reasons.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason);
-            change.forced_by =
-                planned.requires_replace.iter().filter(|_| forced).map(|name| (*name).to_owned()).collect();
+            change.forced_by = planned
+                .requires_replace
+                .iter()
+                .filter(|_| forced)
+                .map(|name| vec![crate::lang::value::PathStep::Name((*name).to_owned())])
+                .collect();
             if change.reason.is_some() {
                 change.action = if create_first {
                     Action::Replace(ReplaceOrder::CreateThenDelete)
@@ -78,7 +85,7 @@ impl<'a> Planner<'a> {
         if self.stored.get(&block.id).is_some_and(|slots| slots.binary_search(&slot).is_ok()) {
             return Ok(None);
         }
-        let id = self.evaluator.root_value(&import.id)?;
+        let id = self.evaluator.root_value(import.exprs().last().ok_or_else(|| error!("no id"))?)?;
         if id.is_unknown() || id.mark != Mark::Plain || id.as_str() == Some("") {
             fail!("the id must be known when planning, not sensitive and not empty");
         }

@@ -4,7 +4,7 @@ use super::{Block, Planner};
 use crate::address::{Address, Key};
 use crate::engine::config::Resource;
 use crate::engine::evaluate::Instance;
-use crate::engine::provider::{Role, Schema};
+use crate::engine::old::{Role, Schema};
 use crate::lang::error::{Result, fail};
 use crate::lang::syntax::{Access, Expr, Reference, Symbol};
 use crate::lang::value::{Data, Mark, NULL, PathStep, Value};

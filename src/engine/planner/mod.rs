@@ -20,8 +20,8 @@ use super::disk;
 use super::evaluate::{Assignment, Evaluator, Files, Instance, resolve_variables};
 use super::graph::{Graph, Node, NodeId, Schedule, Selection};
 use super::moves::Moves;
+use super::old::{Providers, ResourceType, Root};
 use super::plan::{Change, Goal, Plan};
-use super::provider::{Providers, ResourceType, Root};
 use super::state::{Slot, State};
 use super::target::Target;
 use super::validate::check_blocks;
@@ -135,6 +135,7 @@ pub(super) fn plan_with(
         relevant,
         errors,
         warnings,
+        pins: Default::default(),
     })
 }
 

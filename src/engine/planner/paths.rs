@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Planner;
+use crate::engine::old::{Root, schema_of};
 use crate::engine::plan::Goal;
-use crate::engine::provider::{Root, schema_of};
 use crate::engine::state::State;
 use crate::lang::error::{Result, fail};
 use crate::plan::Action;

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::Planner;
 use crate::address::Mode;
+use crate::engine::old::ResourceType;
 use crate::engine::plan::{Drift, Goal};
-use crate::engine::provider::ResourceType;
 use crate::engine::state::Slot;
 use crate::engine::worker_pool;
 use crate::lang::error::{At, Result};

@@ -5,52 +5,39 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 
-use super::{Attribute, Planned, Provider, Role, Root, Schema};
+use super::flat::{complete, differing};
+use super::{
+    Applied, ApplyRequest, Attribute, BuiltIn, ImportKey, PlanRequest, Planned, Provider, Remote, Role, Root, Schema,
+    SchemaKind,
+};
 use crate::address::Mode;
 use crate::engine::disk::{self, if_present, sha256};
 use crate::engine::limits;
+use crate::engine::state::Object;
 use crate::lang::error::{At, Result, error, fail};
-use crate::lang::value::Value;
+use crate::lang::{Type, Value};
 use crate::os::files;
 
-const PATH: Attribute = Attribute::text("path", Role::Required).forcing_replacement();
-const ID: Attribute = Attribute::text("id", Role::Computed).derived_from("path");
-const SHA256: Attribute = Attribute::text("sha256", Role::Computed).derived_from("content");
 const DEFAULT_MODE: &str = "0644";
 
-const FILE: Schema = Schema {
-    provider: "plangate/builtin/local",
-    mode: Mode::Managed,
-    name: "local_file",
-    version: 0,
-    attributes: &[
-        Attribute::text("content", Role::Required),
-        ID,
-        Attribute::text("mode", Role::OptionalComputed),
-        PATH,
-        SHA256,
-    ],
-    occupies: Some("path"),
-    is_container: false,
-    state_only: false,
-};
-
-pub static SCHEMAS: &[Schema] = &[
-    FILE,
-    Schema { name: "local_dir", attributes: &[ID, PATH], is_container: true, ..FILE },
-    Schema {
-        mode: Mode::Data,
-        attributes: &[
-            Attribute::text("content", Role::Computed).derived_from("path"),
-            ID,
-            PATH,
-            SHA256.derived_from("path"),
-        ],
-        occupies: None,
-        ..FILE
-    },
-];
+pub static SCHEMAS: LazyLock<[Arc<Schema>; 3]> = LazyLock::new(|| {
+    let text = |role| Attribute::new(Type::String, role);
+    let path = || ("path", text(Role::Required));
+    let made_from = |argument| text(Role::Computed).derived_from(argument);
+    let id = || ("id", made_from("path"));
+    let content = ("content", text(Role::Required));
+    let file = [content, id(), ("mode", text(Role::OptionalComputed)), path(), ("sha256", made_from("content"))];
+    let found_file = [("content", made_from("path")), id(), path(), ("sha256", made_from("path"))];
+    let on_a_path = BuiltIn { occupies: Some("path"), ..BuiltIn::default() };
+    [
+        Schema::flat(Mode::Managed, "local_file", file, on_a_path),
+        Schema::flat(Mode::Managed, "local_dir", [id(), path()], BuiltIn { is_container: true, ..on_a_path }),
+        Schema::flat(Mode::Data, "local_file", found_file, BuiltIn::default()),
+    ]
+    .map(Arc::new)
+});
 
 pub struct Local(pub Root);
 
@@ -65,11 +52,26 @@ impl Local {
         };
         run().at(format_args!("path {path}"))
     }
+
+    fn find(&self, schema: &Schema, known: &Value) -> Result<Option<Value>> {
+        let is_directory = schema.built_in.is_container;
+        self.at_path(known, |path, id| match if_present(fs::symlink_metadata(&path)).at("cannot look at it")? {
+            Some(found) if is_directory && found.is_dir() => Ok(Some(known.with([("id", id)]))),
+            Some(found) if !is_directory && found.is_file() => {
+                read_file(schema, &path, &found, &known.with([("id", id)])).map(Some)
+            }
+            _ => Ok(None),
+        })
+    }
 }
 
 impl Provider for Local {
-    fn schemas(&self) -> &'static [Schema] {
-        SCHEMAS
+    fn schema(&self, kind: SchemaKind, name: &str) -> Result<Option<Arc<Schema>>> {
+        Ok(SCHEMAS.iter().find(|schema| schema.kind == kind && schema.name == name).cloned())
+    }
+
+    fn type_names(&self, kind: SchemaKind) -> Vec<String> {
+        SCHEMAS.iter().filter(|schema| schema.kind == kind).map(|schema| schema.name.clone()).collect()
     }
 
     fn validate(&self, _: &Schema, config: &Value) -> Result<()> {
@@ -82,64 +84,71 @@ impl Provider for Local {
         if config.get("path").is_unknown() { Ok(()) } else { self.at_path(config, |_, _| Ok(())) }
     }
 
-    fn upgrade_state(&self, schema: &Schema, version: u64, attrs: &Value) -> Result<Value> {
-        let attrs = schema.complete(version, attrs)?;
-        Ok(match attrs.get("content").as_str() {
-            Some(content) if attrs.get("sha256").is_null() => {
-                attrs.with([("sha256", sha256(content.as_bytes()).into())])
-            }
-            _ => attrs,
+    fn upgrade_state(&self, schema: &Schema, stored: &Object) -> Result<Remote> {
+        let attrs = complete(schema, stored)?;
+        let unhashed = attrs.get("content").as_str().filter(|_| attrs.get("sha256").is_null());
+        Ok(match unhashed {
+            Some(content) => attrs.with([("sha256", sha256(content.as_bytes()).into())]).into(),
+            None => attrs.into(),
         })
     }
 
-    fn read(&self, schema: &Schema, known: &Value) -> Result<Option<Value>> {
-        self.at_path(known, |path, id| match if_present(fs::symlink_metadata(&path)).at("cannot look at it")? {
-            Some(found) if schema.is_container && found.is_dir() => Ok(Some(known.with([("id", id)]))),
-            Some(found) if !schema.is_container && found.is_file() => {
-                read_file(schema, &path, &found, &known.with([("id", id)])).map(Some)
-            }
-            _ if schema.mode == Mode::Data => fail!("there is no such file"),
-            _ => Ok(None),
-        })
+    fn read(&self, schema: &Schema, known: &Remote, _: &Value) -> Result<Option<Remote>> {
+        Ok(self.find(schema, &known.attrs)?.map(Remote::from))
     }
 
-    fn plan(&self, schema: &Schema, prior: Option<&Value>, proposed: &Value) -> Result<Planned> {
-        let keeps_content = prior.is_some_and(|prior| prior.get("content").same(proposed.get("content")));
-        let attrs = schema.object(|attribute| match (attribute.name, proposed.get(attribute.name)) {
-            ("id", _) if prior.is_none() => Value::unknown(),
-            ("mode", mode) if prior.is_none() && mode.is_null() => DEFAULT_MODE.into(),
+    fn read_data(&self, schema: &Schema, config: &Value, _: &Value) -> Result<Value> {
+        self.find(schema, config)?.ok_or_else(|| error!("path {}: there is no such file", config.get("path")))
+    }
+
+    fn plan(&self, schema: &Schema, request: &PlanRequest<'_>) -> Result<Planned> {
+        let (prior, proposed) = (&request.prior.attrs, request.proposed);
+        let keeps_content = !prior.is_null() && prior.get("content").same(proposed.get("content"));
+        let attrs = schema.block.object(|name, _| match (name, proposed.get(name)) {
+            ("id", _) if prior.is_null() => Value::unknown(),
+            ("mode", mode) if prior.is_null() && mode.is_null() => DEFAULT_MODE.into(),
             ("sha256", _) if !keeps_content => Value::unknown(),
             (_, value) => value.clone(),
         });
-        Ok(Planned { attrs, requires_replace: schema.requires_replace(prior, proposed) })
+        Ok(Planned {
+            object: attrs.into(),
+            requires_replace: differing("path", request, Value::same),
+            is_legacy: false,
+        })
     }
 
-    fn apply(&self, schema: &Schema, prior: Option<&Value>, planned: Option<&Value>) -> Result<Option<Value>> {
-        match (prior, planned) {
-            (_, Some(planned)) => self.at_path(planned, |path, id| {
-                let made = planned.with([("id", id)]);
-                if schema.is_container {
-                    fs::create_dir_all(&path).and_then(|()| disk::sync_folder_of(&path)).at("cannot create it")?;
-                    return Ok(Some(made));
-                }
-                write_file(&path, &made).map(Some)
-            }),
-            (Some(prior), None) => self.at_path(prior, |path, _| {
-                let removed = if schema.is_container { remove_empty_tree(&path) } else { fs::remove_file(&path) };
-                if_present(removed.and_then(|()| disk::sync_folder_of(&path))).at("cannot delete it")?;
-                Ok(None)
-            }),
-            (None, None) => Ok(None),
-        }
+    fn apply(&self, schema: &Schema, request: &ApplyRequest<'_>) -> Applied {
+        let (planned, is_directory) = (&request.planned.attrs, schema.built_in.is_container);
+        let outcome = if planned.is_null() {
+            self.at_path(request.prior, |path, _| delete(&path, is_directory).map(|()| Value::default()))
+        } else {
+            self.at_path(planned, |path, id| write(&path, planned.with([("id", id)]), is_directory))
+        };
+        outcome.into()
     }
 
-    fn import(&self, schema: &Schema, id: &str) -> Result<Value> {
-        Ok(schema.object(|attribute| match attribute.name {
-            "path" => id.into(),
+    fn import(&self, schema: &Schema, key: &ImportKey) -> Result<Remote> {
+        let ImportKey::Id(path) = key else { fail!("a {} is imported by its path", schema.name) };
+        let stub = schema.block.object(|name, _| match name {
+            "path" => path.as_str().into(),
             "mode" => DEFAULT_MODE.into(),
             _ => Value::default(),
-        }))
+        });
+        Ok(stub.into())
     }
+}
+
+fn write(path: &Path, planned: Value, is_directory: bool) -> Result<Value> {
+    if !is_directory {
+        return write_file(path, &planned);
+    }
+    fs::create_dir_all(path).and_then(|()| disk::sync_folder_of(path)).at("cannot create it")?;
+    Ok(planned)
+}
+
+fn delete(path: &Path, is_directory: bool) -> Result<()> {
+    let removed = if is_directory { remove_empty_tree(path) } else { fs::remove_file(path) };
+    if_present(removed.and_then(|()| disk::sync_folder_of(path))).map(drop).at("cannot delete it")
 }
 
 fn parse_mode(mode: &str) -> Result<u32> {
@@ -149,7 +158,7 @@ fn parse_mode(mode: &str) -> Result<u32> {
 
 fn read_file(schema: &Schema, path: &Path, found: &fs::Metadata, known: &Value) -> Result<Value> {
     let bytes = files::read(path, limits::FILE_BYTES).at("cannot read it")?;
-    if schema.mode == Mode::Data && std::str::from_utf8(&bytes).is_err() {
+    if schema.kind == SchemaKind::Resource(Mode::Data) && std::str::from_utf8(&bytes).is_err() {
         fail!("it is not UTF-8 text");
     }
     // An unchanged mode keeps its spelling, and one that was never recorded stays out of the comparison.

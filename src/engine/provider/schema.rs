@@ -1,17 +1,36 @@
-//! What a resource type takes and gives, and which changes need a new object.
+//! What a provider's types take and give.
+
+use std::collections::BTreeMap;
 
 use crate::address::Mode;
 use crate::lang::error::{Result, fail, suggestion};
-use crate::lang::value::{Mark, Value};
+use crate::lang::{Data, Edition, Entries, Type, Value};
+
+/// What a schema describes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum SchemaKind {
+    /// The `provider` block. Its name is empty.
+    Provider,
+    /// The `provider_meta` block. Its name is empty.
+    Meta,
+    Resource(Mode),
+    /// The identity of a managed type, which an `import` block may give in place of an id.
+    Identity,
+    Action,
+}
 
 #[derive(Debug)]
 pub struct Schema {
-    /// The provider's full name, as the JSON plan gives it.
-    pub provider: &'static str,
-    pub mode: Mode,
-    pub name: &'static str,
+    pub kind: SchemaKind,
+    pub name: String,
     pub version: u64,
-    pub attributes: &'static [Attribute],
+    pub block: Block,
+    pub built_in: BuiltIn,
+}
+
+/// What the engine knows only of its own types.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct BuiltIn {
     /// The attribute that holds the path under the root which an object takes for itself.
     pub occupies: Option<&'static str>,
     /// Whether other objects may be inside that path.
@@ -21,13 +40,22 @@ pub struct Schema {
 }
 
 #[derive(Debug)]
+pub struct Block {
+    pub attributes: BTreeMap<String, Attribute>,
+    pub blocks: BTreeMap<String, Nested>,
+    /// The type of its values.
+    pub kind: Type,
+}
+
+#[derive(Debug)]
 pub struct Attribute {
-    pub name: &'static str,
+    pub kind: Type,
+    /// The members of a nested attribute type, which only protocol 6 has.
+    pub nested: Option<Nested>,
     pub role: Role,
-    /// A string, where other attributes take any value.
-    pub is_text: bool,
-    pub forces_replacement: bool,
-    /// The argument that this is a copy or a digest of, and so is as secret as.
+    pub sensitive: bool,
+    pub write_only: bool,
+    /// Of a built-in type: the argument that this is a copy or a digest of, and so is as secret as.
     pub derived_from: Option<&'static str>,
 }
 
@@ -40,83 +68,192 @@ pub enum Role {
     Computed,
 }
 
+/// A nested block, or a nested attribute type.
+#[derive(Debug)]
+pub struct Nested {
+    pub nesting: Nesting,
+    pub block: Block,
+    pub min_items: usize,
+    /// Zero for no limit.
+    pub max_items: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Nesting {
+    Single,
+    /// A single block that is never null.
+    Group,
+    List,
+    Set,
+    Map,
+}
+
+impl Role {
+    pub fn is_computed(self) -> bool {
+        matches!(self, Self::Computed | Self::OptionalComputed)
+    }
+}
+
 impl Attribute {
-    pub const fn text(name: &'static str, role: Role) -> Self {
-        Self { name, role, is_text: true, forces_replacement: false, derived_from: None }
+    pub fn new(kind: Type, role: Role) -> Self {
+        Self { kind, nested: None, role, sensitive: false, write_only: false, derived_from: None }
     }
 
-    pub const fn any(name: &'static str, role: Role) -> Self {
-        Self { is_text: false, ..Self::text(name, role) }
+    pub fn of_nested_type(nested: Nested, role: Role) -> Self {
+        let kind = nested.collection_type();
+        Self { nested: Some(nested), ..Self::new(kind, role) }
     }
 
-    pub const fn forcing_replacement(self) -> Self {
-        Self { forces_replacement: true, ..self }
-    }
-
-    pub const fn derived_from(self, argument: &'static str) -> Self {
+    pub fn derived_from(self, argument: &'static str) -> Self {
         Self { derived_from: Some(argument), ..self }
     }
 }
 
-impl Schema {
-    /// The provider's short name.
-    pub fn provider_key(&self) -> &'static str {
-        self.provider.rsplit('/').next().unwrap_or(self.provider)
+impl Nested {
+    fn collection_type(&self) -> Type {
+        let member = self.block.kind.clone();
+        match self.nesting {
+            Nesting::Single | Nesting::Group => member,
+            Nesting::List => Type::list(member),
+            Nesting::Set => Type::set(member),
+            Nesting::Map => Type::map(member),
+        }
     }
 
-    pub fn attribute(&self, name: &str) -> Result<&Attribute> {
-        match self.attributes.iter().find(|attribute| attribute.name == name) {
-            Some(attribute) => Ok(attribute),
-            None => {
-                let names: Vec<&str> = self.attributes.iter().map(|attribute| attribute.name).collect();
-                let hint =
-                    suggestion(name, names.iter().copied().chain(["count", "for_each", "depends_on", "lifecycle"]));
-                fail!("{} has no attribute `{name}`, only {}{hint}", self.name, names.join(", "))
+    /// Blocks whose attributes take any type may differ from one another, so they form a tuple or an object.
+    fn type_as_blocks(&self) -> Type {
+        let may_differ = matches!(self.nesting, Nesting::List | Nesting::Map) && self.block.kind.has_any();
+        if may_differ { Type::Any } else { self.collection_type() }
+    }
+
+    /// The value of these blocks, given as a list.
+    pub fn gather(&self, members: Vec<Value>) -> Value {
+        let kind = self.block.kind.clone();
+        match self.nesting {
+            Nesting::Single => members.into_iter().next().unwrap_or_else(|| Data::Null(kind).into()),
+            Nesting::Group => members.into_iter().next().unwrap_or_else(|| self.block.empty()),
+            Nesting::List if kind.has_any() => Value::tuple(members),
+            Nesting::List => Value::list(kind, members),
+            Nesting::Set => Edition::Terraform.set(kind, members),
+            Nesting::Map if kind.has_any() => Value::object(Entries::new()),
+            Nesting::Map => Value::map(kind, Entries::new()),
+        }
+    }
+
+    /// `value` with each of its objects changed. What is null or unknown stays as it is.
+    pub fn map_members(&self, value: &Value, mut change: impl FnMut(&Value) -> Value) -> Value {
+        let mut change = |member: &Value| if member.entries().is_some() { change(member) } else { member.clone() };
+        let changed = match (self.nesting, &value.data) {
+            (Nesting::Single | Nesting::Group, _) => change(value),
+            (_, Data::Set(members)) => {
+                Edition::Terraform.set(members.member.clone(), members.iter().map(change).collect())
             }
+            (_, Data::List(members) | Data::Tuple(members)) => {
+                value.sequence_like(members.iter().map(change).collect())
+            }
+            (_, Data::Map(members) | Data::Object(members)) => {
+                value.mapping_like(members.iter().map(|(key, member)| (key.clone(), change(member))).collect())
+            }
+            _ => value.clone(),
+        };
+        changed.marked(value.mark)
+    }
+}
+
+/// One name in a block: an attribute or a type of nested block.
+#[derive(Clone, Copy)]
+pub enum Member<'a> {
+    Attribute(&'a Attribute),
+    Blocks(&'a Nested),
+}
+
+impl<'a> Member<'a> {
+    pub fn nested(self) -> Option<&'a Nested> {
+        match self {
+            Self::Attribute(attribute) => attribute.nested.as_ref(),
+            Self::Blocks(nested) => Some(nested),
         }
     }
 
-    /// An object with every attribute of this type.
-    pub fn object(&self, mut value: impl FnMut(&Attribute) -> Value) -> Value {
-        Value::object(self.attributes.iter().map(|attribute| (attribute.name.to_owned(), value(attribute))).collect())
-    }
-
-    /// Merges the arguments with what the provider computed before.
-    pub fn propose(&self, prior: Option<&Value>, config: &Value) -> Value {
-        let Some(prior) = prior else { return config.clone() };
-        self.object(|attribute| {
-            let set = config.get(attribute.name);
-            let computed = matches!(attribute.role, Role::Computed | Role::OptionalComputed) && set.is_null();
-            if computed { prior.get(attribute.name) } else { set }.clone()
-        })
-    }
-
-    /// The attributes that force replacement and differ, or may turn out to.
-    pub fn requires_replace(&self, prior: Option<&Value>, proposed: &Value) -> Vec<&'static str> {
-        let differs = |name: &&str| prior.is_some_and(|prior| !prior.get(name).same(proposed.get(name)));
-        self.attributes.iter().filter(|it| it.forces_replacement).map(|it| it.name).filter(differs).collect()
-    }
-
-    /// A provider's `result` with the marks of what it was given.
-    pub fn marked(&self, result: &Value, given: &Value) -> Value {
-        if result.deep_mark().max(given.deep_mark()) == Mark::Plain {
-            return result.clone();
+    pub fn role(self) -> Role {
+        match self {
+            Self::Attribute(attribute) => attribute.role,
+            Self::Blocks(_) => Role::Optional,
         }
-        self.object(|attribute| match attribute.derived_from {
-            Some(source) => result.get(attribute.name).marked_like(given.get(source), Mark::Derived),
-            None => result.get(attribute.name).marked_like(given.get(attribute.name), Mark::Sensitive),
-        })
     }
 
-    /// Stored attributes with any that are missing set to null.
-    pub fn complete(&self, version: u64, attrs: &Value) -> Result<Value> {
-        if version > self.version {
-            fail!("it was written by a newer provider; upgrade plangate");
+    pub fn kind(self) -> Type {
+        match self {
+            Self::Attribute(attribute) => attribute.kind.clone(),
+            Self::Blocks(nested) => nested.type_as_blocks(),
         }
-        let entries = attrs.to_entries()?;
-        if entries.len() == self.attributes.len() && self.attributes.iter().all(|it| entries.contains_key(it.name)) {
-            return Ok(attrs.clone());
+    }
+
+    /// Its value when nothing is written.
+    pub fn empty(self) -> Value {
+        match self {
+            Self::Attribute(attribute) => Data::Null(attribute.kind.clone()).into(),
+            Self::Blocks(nested) => nested.gather(Vec::new()),
         }
-        Ok(self.object(|attribute| attrs.get(attribute.name).clone()))
+    }
+}
+
+impl Block {
+    pub fn new(attributes: BTreeMap<String, Attribute>, blocks: BTreeMap<String, Nested>) -> Self {
+        let mut block = Self { attributes, blocks, kind: Type::Any };
+        block.kind = Type::object(block.members().map(|(name, member)| (name, member.kind())));
+        block
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = (&String, Member<'_>)> {
+        let attributes = self.attributes.iter().map(|(name, attribute)| (name, Member::Attribute(attribute)));
+        attributes.chain(self.blocks.iter().map(|(name, nested)| (name, Member::Blocks(nested))))
+    }
+
+    pub fn find(&self, name: &str) -> Option<Member<'_>> {
+        self.attributes.get(name).map(Member::Attribute).or_else(|| self.blocks.get(name).map(Member::Blocks))
+    }
+
+    /// `owner` is what to call this block in the error.
+    pub fn member(&self, owner: &str, name: &str) -> Result<Member<'_>> {
+        /// More names than this are no help in an error.
+        const LISTED: usize = 12;
+        if let Some(member) = self.find(name) {
+            return Ok(member);
+        }
+        let names: Vec<&str> = self.members().map(|(name, _)| name.as_str()).collect();
+        let hint = suggestion(name, names.iter().copied().chain(["count", "for_each", "depends_on", "lifecycle"]));
+        let choices =
+            if (1..=LISTED).contains(&names.len()) { format!(", only {}", names.join(", ")) } else { String::new() };
+        fail!("{owner} has no attribute `{name}`{choices}{hint}")
+    }
+
+    /// An object with every member of this block.
+    pub fn object(&self, mut value: impl FnMut(&str, Member<'_>) -> Value) -> Value {
+        Value::object(self.members().map(|(name, member)| (name.clone(), value(name, member))).collect())
+    }
+
+    /// Its value when nothing is written.
+    pub fn empty(&self) -> Value {
+        self.object(|_, member| member.empty())
+    }
+
+    /// Whether `test` holds for any attribute, however deep.
+    pub fn has_attribute(&self, test: fn(&Attribute) -> bool) -> bool {
+        let mut nested = self.members().filter_map(|(_, member)| member.nested());
+        self.attributes.values().any(test) || nested.any(|nested| nested.block.has_attribute(test))
+    }
+}
+
+impl Schema {
+    /// The schema of one of the engine's own types, which have no nested blocks.
+    pub fn flat<const N: usize>(mode: Mode, name: &str, attributes: [(&str, Attribute); N], built_in: BuiltIn) -> Self {
+        let attributes = attributes.into_iter().map(|(name, attribute)| (name.to_owned(), attribute)).collect();
+        let block = Block::new(attributes, BTreeMap::new());
+        Self { kind: SchemaKind::Resource(mode), name: name.to_owned(), version: 0, block, built_in }
+    }
+
+    pub fn member(&self, name: &str) -> Result<Member<'_>> {
+        self.block.member(&self.name, name)
     }
 }

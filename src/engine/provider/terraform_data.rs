@@ -1,65 +1,102 @@
-//! `terraform_data`: a value with a life cycle and nothing behind it.
+//! The provider `terraform`. Its `terraform_data` is a value with a life cycle and nothing behind it.
 
-use super::{Attribute, Planned, Provider, Role, Schema};
+use std::sync::{Arc, LazyLock};
+
+use super::flat::{complete, differing};
+use super::{
+    Applied, ApplyRequest, Attribute, BuiltIn, ImportKey, PlanRequest, Planned, Provider, ProviderSource, Remote, Role,
+    Schema, SchemaKind,
+};
 use crate::address::Mode;
 use crate::engine::disk::random_id;
-use crate::lang::error::Result;
-use crate::lang::value::Value;
+use crate::engine::state::Object;
+use crate::lang::error::{Result, fail};
+use crate::lang::{Edition, Type, Value};
 
-pub static SCHEMAS: &[Schema] = &[Schema {
-    provider: "terraform.io/builtin/terraform",
-    mode: Mode::Managed,
-    name: "terraform_data",
-    version: 0,
-    attributes: &[
-        Attribute::text("id", Role::Computed),
-        Attribute::any("input", Role::Optional),
-        Attribute::any("output", Role::Computed).derived_from("input"),
-        Attribute::any("triggers_replace", Role::Optional).forcing_replacement(),
-    ],
-    occupies: None,
-    is_container: false,
-    state_only: true,
-}];
+pub static DATA: LazyLock<Arc<Schema>> = LazyLock::new(|| {
+    let attributes = [
+        ("id", Attribute::new(Type::String, Role::Computed)),
+        ("input", Attribute::new(Type::Any, Role::Optional)),
+        ("output", Attribute::new(Type::Any, Role::Computed).derived_from("input")),
+        ("triggers_replace", Attribute::new(Type::Any, Role::Optional)),
+    ];
+    Schema::flat(Mode::Managed, "terraform_data", attributes, BuiltIn { state_only: true, ..BuiltIn::default() }).into()
+});
 
-pub struct TerraformData;
+pub struct TerraformData(pub Edition);
+
+impl TerraformData {
+    fn unknown_like(&self, value: &Value) -> Value {
+        match self.0 {
+            Edition::Terraform => Value::unknown_of(value.type_of()),
+            Edition::MainJson => Value::unknown(),
+        }
+    }
+
+    fn is_kept(&self, old: &Value, new: &Value) -> bool {
+        match self.0 {
+            Edition::Terraform => old.equals(new),
+            Edition::MainJson => old.same(new),
+        }
+    }
+}
 
 impl Provider for TerraformData {
-    fn schemas(&self) -> &'static [Schema] {
-        SCHEMAS
+    fn schema(&self, kind: SchemaKind, name: &str) -> Result<Option<Arc<Schema>>> {
+        Ok((kind == DATA.kind && name == DATA.name).then(|| Arc::clone(&DATA)))
+    }
+
+    fn type_names(&self, kind: SchemaKind) -> Vec<String> {
+        Vec::from_iter((kind == DATA.kind).then(|| DATA.name.clone()))
     }
 
     fn validate(&self, _: &Schema, _: &Value) -> Result<()> {
         Ok(())
     }
 
-    fn upgrade_state(&self, schema: &Schema, version: u64, attrs: &Value) -> Result<Value> {
-        schema.complete(version, attrs)
+    fn upgrade_state(&self, schema: &Schema, stored: &Object) -> Result<Remote> {
+        complete(schema, stored).map(Remote::from)
     }
 
-    fn read(&self, _: &Schema, known: &Value) -> Result<Option<Value>> {
+    fn move_state(&self, schema: &Schema, (source, from): (&ProviderSource, &str), stored: &Object) -> Result<Remote> {
+        if source.without_host() != "hashicorp/null" || from != "null_resource" {
+            fail!("only a null_resource can become a terraform_data");
+        }
+        let (id, triggers) = (stored.attrs.get("id").clone(), stored.attrs.get("triggers").unmarked());
+        Ok(schema.block.empty().with([("id", id), ("triggers_replace", triggers)]).into())
+    }
+
+    fn read(&self, _: &Schema, known: &Remote, _: &Value) -> Result<Option<Remote>> {
         Ok(Some(known.clone()))
     }
 
-    fn plan(&self, schema: &Schema, prior: Option<&Value>, proposed: &Value) -> Result<Planned> {
+    fn plan(&self, _: &Schema, request: &PlanRequest<'_>) -> Result<Planned> {
+        let (prior, proposed) = (&request.prior.attrs, request.proposed);
         let input = proposed.get("input");
-        let attrs = match prior {
-            None if input.is_null() => proposed.with([("id", Value::unknown())]),
-            None => proposed.with([("id", Value::unknown()), ("output", Value::unknown())]),
-            Some(prior) if prior.get("input").same(input) => proposed.clone(),
-            Some(_) => proposed.with([("output", Value::unknown())]),
+        let new_id = ("id", self.unknown_like(&"".into()));
+        let new_output = ("output", self.unknown_like(input));
+        let attrs = match prior.is_null() {
+            true if input.is_null() => proposed.with([new_id]),
+            true => proposed.with([new_id, new_output]),
+            false if self.is_kept(prior.get("input"), input) => proposed.clone(),
+            false => proposed.with([new_output]),
         };
-        Ok(Planned { attrs, requires_replace: schema.requires_replace(prior, proposed) })
+        let requires_replace = differing("triggers_replace", request, |old, new| self.is_kept(old, new));
+        Ok(Planned { object: attrs.into(), requires_replace, is_legacy: false })
     }
 
-    fn apply(&self, _: &Schema, prior: Option<&Value>, planned: Option<&Value>) -> Result<Option<Value>> {
-        let Some(planned) = planned else { return Ok(None) };
-        let id = if prior.is_some() { planned.get("id").clone() } else { random_id()?.into() };
+    fn apply(&self, _: &Schema, request: &ApplyRequest<'_>) -> Applied {
+        let planned = &request.planned.attrs;
+        if planned.is_null() {
+            return Applied::default();
+        }
+        let id = if request.prior.is_null() { random_id().map(Value::from) } else { Ok(planned.get("id").clone()) };
         let output = if planned.get("output").is_unknown() { "input" } else { "output" };
-        Ok(Some(planned.with([("id", id), ("output", planned.get(output).clone())])))
+        id.map(|id| planned.with([("id", id), ("output", planned.get(output).clone())])).into()
     }
 
-    fn import(&self, schema: &Schema, id: &str) -> Result<Value> {
-        Ok(schema.object(|attribute| if attribute.name == "id" { id.into() } else { Value::default() }))
+    fn import(&self, schema: &Schema, key: &ImportKey) -> Result<Remote> {
+        let ImportKey::Id(id) = key else { fail!("a terraform_data is imported by its id") };
+        Ok(schema.block.object(|name, _| if name == "id" { id.as_str().into() } else { Value::default() }).into())
     }
 }

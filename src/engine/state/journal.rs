@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Object, Slot, State};
 use crate::engine::disk;
-use crate::engine::provider::{Providers, Root, RootedPath};
+use crate::engine::old::{Providers, Root, RootedPath};
 use crate::engine::v1::journal::{Header, StoredRecord, VERSION};
 use crate::lang::error::{At, Result, error, fail};
 

@@ -1,5 +1,6 @@
 //! The state: which real objects the engine owns, and how that knowledge survives crashes and other runs.
 
+mod details;
 mod edit;
 mod journal;
 mod lock;
@@ -10,11 +11,12 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use details::{Details, Form};
 pub use journal::{Journal, Record, Write};
 pub use lock::force_unlock;
 pub use store::{OWN_FILES, Store, exists, read};
 
-use super::provider::RootedPath;
+use super::old::RootedPath;
 use crate::address::Address;
 use crate::lang::value::Value;
 
@@ -34,7 +36,12 @@ pub struct State {
     pub made_directories: BTreeSet<RootedPath>,
     /// The digests of the latest plans that changed this state.
     pub applied_plans: Vec<String>,
+    /// The fields of a version 4 state that the engine only carries along, `check_results` among them.
+    pub carried: Carried,
 }
+
+/// JSON fields that the engine has no use for, and must not lose.
+pub type Carried = serde_json::Map<String, serde_json::Value>;
 
 /// Where an object is in the state.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -61,12 +68,15 @@ impl fmt::Display for Slot {
 pub struct Object {
     pub attrs: Value,
     pub schema_version: u64,
-    /// The nearest resource blocks that it depends on, for ordering its delete once its own block is gone.
+    /// The resource blocks that it depends on, for ordering its delete once its own block is gone. Terraform's state
+    /// lists them all, and that of a `main.json` only the nearest.
     pub dependencies: Arc<[Address]>,
     pub create_before_destroy: bool,
     /// Its creation went wrong, so the next plan replaces it.
     pub tainted: bool,
     pub applied: Option<Arc<Stamp>>,
+    /// `None` for an object of a `main.json`.
+    pub terraform: Option<Arc<Details>>,
 }
 
 /// The apply that last wrote an object.

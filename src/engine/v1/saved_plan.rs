@@ -12,8 +12,10 @@ use crate::address::{Address, ModulePath};
 use crate::engine::config::Config;
 use crate::engine::evaluate::{Check, FilesRead, Status};
 use crate::engine::plan::{Change, Drift, Goal, OutputChange, Plan};
+use crate::engine::provider::ImportKey;
 use crate::engine::target::{AsText, Target};
 use crate::lang::error::{At, Result, error};
+use crate::lang::value::PathStep;
 use crate::plan::{Action, Reason, ReplaceOrder};
 
 pub const VERSION: &str = "1";
@@ -150,6 +152,7 @@ impl<'a> StoredPlan<'a> {
             relevant: relevant.collect(),
             errors: self.errors,
             warnings: self.warnings,
+            pins: Default::default(),
         })
     }
 }
@@ -177,9 +180,9 @@ impl StoredChange {
             action: ACTIONS.write(change.action)?,
             planned: (&change.planned).into(),
             reason: change.reason.map(|reason| REASONS.write(reason)).transpose()?,
-            forced_by: change.forced_by.clone(),
+            forced_by: change.forced_by.iter().filter_map(|path| Some(path.first()?.as_name()?.to_owned())).collect(),
             moved_from: change.moved_from.as_deref().map(|old| Box::new(AsText(old.clone()))),
-            import_id: change.import_id.clone(),
+            import_id: change.importing.as_ref().and_then(ImportKey::id).map(str::to_owned),
         })
     }
 
@@ -189,9 +192,11 @@ impl StoredChange {
             action: ACTIONS.read(&self.action)?,
             planned: self.planned.into(),
             reason: self.reason.map(|reason| REASONS.read(&reason)).transpose()?,
-            forced_by: self.forced_by,
+            forced_by: self.forced_by.into_iter().map(|name| vec![PathStep::Name(name)]).collect(),
             moved_from: self.moved_from.map(|old| Box::new(old.0)),
-            import_id: self.import_id,
+            importing: self.import_id.map(ImportKey::Id),
+            provider: None,
+            schema_version: 0,
         })
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::value::{Annotation, annotations, with_annotations};
 use crate::address::{Address, Key};
-use crate::engine::provider::RootedPath;
+use crate::engine::old::RootedPath;
 use crate::engine::state::{Object, OutputValue, Slot, Stamp, State};
 use crate::engine::target::AsText;
 use crate::lang::error::{Result, error, fail};
@@ -159,6 +159,7 @@ impl StoredObject {
             create_before_destroy: self.create_before_destroy,
             tainted: self.tainted,
             applied: self.applied.map(|StoredStamp { serial, time, plan }| Arc::new(Stamp { serial, time, plan })),
+            terraform: None,
         })
     }
 }
@@ -264,6 +265,7 @@ impl From<StoredState<'_>> for State {
             outputs: stored.outputs.into_iter().map(|(name, it)| (name, output(it))).collect(),
             made_directories: stored.made_directories.into_iter().map(Into::into).collect(),
             applied_plans: stored.applied_plans,
+            carried: Default::default(),
         }
     }
 }

@@ -84,7 +84,7 @@ fn annotate(value: &Value, path: &mut Vec<StoredStep>, found: &mut Vec<Annotatio
     let mark = match value.mark {
         Mark::Plain => None,
         Mark::Derived => Some(Quality::Derived),
-        Mark::Sensitive => Some(Quality::Sensitive),
+        Mark::Sensitive | Mark::Ephemeral => Some(Quality::Sensitive),
     };
     let shape = match value.data {
         Data::Unknown(_) => Some(Quality::Unknown),

@@ -10,6 +10,8 @@ pub enum Mark {
     /// A provider's copy or digest of a sensitive value. Terraform would print it; we hide it, and change nothing else.
     Derived,
     Sensitive,
+    /// Lives only for one run. It is hidden as a sensitive value is, and is never stored.
+    Ephemeral,
 }
 
 impl Mark {

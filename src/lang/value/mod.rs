@@ -77,6 +77,12 @@ pub enum PathStep {
     Name(String),
 }
 
+impl PathStep {
+    pub fn as_name(&self) -> Option<&str> {
+        if let Self::Name(name) = self { Some(name) } else { None }
+    }
+}
+
 pub static NULL: Value = Value { data: Data::Null(Type::Any), mark: Mark::Plain };
 
 impl Value {

@@ -41,7 +41,7 @@ impl Type {
         Self::Map(Arc::new(member))
     }
 
-    fn object<'a>(attributes: impl IntoIterator<Item = (&'a String, Self)>) -> Self {
+    pub fn object<'a>(attributes: impl IntoIterator<Item = (&'a String, Self)>) -> Self {
         let required = attributes.into_iter().map(|(name, kind)| (name.clone(), Attribute { kind, default: None }));
         Self::Object(Arc::new(required.collect()))
     }
@@ -60,7 +60,7 @@ impl Type {
         }
     }
 
-    pub(super) fn has_any(&self) -> bool {
+    pub fn has_any(&self) -> bool {
         *self == Self::Any || self.members().into_iter().any(Self::has_any)
     }
 

@@ -6,7 +6,8 @@ use fields::{Fields, bare, bare_expr, from_json, name, text};
 
 use crate::address::Mode;
 use crate::engine::config::{
-    Call, Condition, Import, Lifecycle, Local, Module, Moved, Output, Removed, Repetition, Resource, Variable,
+    Body, Call, Condition, Import, ImportBy, Lifecycle, Local, Location, Module, Moved, Output, Removed, Repetition,
+    Resource, Variable,
 };
 use crate::engine::target::Target;
 use crate::lang::Edition;
@@ -27,13 +28,15 @@ pub fn parse_module(text: &str) -> Result<Module> {
         Ok(Module {
             resources,
             variables: top.named("variables", variable)?,
-            locals: top.named("locals", |name, json| Ok(Local { name, value: from_json(json)? }))?,
+            locals: top.named("locals", |name, json| {
+                Ok(Local { location: Location::default(), name, value: from_json(json)? })
+            })?,
             calls: top.list("modules", call)?,
             outputs: top.named("outputs", output)?,
             moved: top.list("moved", moved)?,
             removed: top.list("removed", removed)?,
             imports: top.list("import", import)?,
-            positions: Default::default(),
+            ..Module::default()
         })
     })?;
     let symbols = (module.variables.iter().map(|it| Symbol::Variable(it.name.clone())).enumerate())
@@ -56,6 +59,8 @@ fn variable(name: String, json: &Value) -> Result<Variable> {
         let convert =
             |default: &Value| Edition::MainJson.convert(default, kind.as_ref().unwrap_or(&Default::default()));
         Ok(Variable {
+            location: Location::default(),
+            ephemeral: false,
             name,
             default: fields.raw("default").map(convert).transpose().at("default")?,
             description: fields.optional("description", text)?,
@@ -70,6 +75,8 @@ fn variable(name: String, json: &Value) -> Result<Variable> {
 fn output(name: String, json: &Value) -> Result<Output> {
     Fields::read(json, |fields| {
         Ok(Output {
+            location: Location::default(),
+            ephemeral: false,
             name,
             value: fields.required("value", from_json)?,
             description: fields.optional("description", text)?,
@@ -107,7 +114,11 @@ fn resource(fields: &mut Fields<'_>, mode: Mode, type_name: &str, name: &str) ->
         mode,
         type_name: type_name.to_owned(),
         name: name.to_owned(),
-        arguments,
+        location: Location::default(),
+        body: Body { arguments, ..Body::default() },
+        provider: None,
+        provisioners: Vec::new(),
+        in_check: None,
         repetition,
         depends_on,
         lifecycle,
@@ -185,6 +196,8 @@ fn call(json: &Value) -> Result<Call> {
             fail!("source: only local modules are supported; start the path with ./ or ../");
         }
         Ok(Call {
+            location: Location::default(),
+            providers: None,
             source,
             name: fields.required("name", name)?,
             inputs: fields.named("inputs", |name, json| Ok((name, from_json(json)?)))?.into_iter().collect(),
@@ -220,13 +233,19 @@ fn removed(json: &Value) -> Result<Removed> {
             fail!("from: name a whole resource or module, without keys");
         }
         let destroy = fields.optional("lifecycle", |json| Fields::read(single_block(json), |it| it.flag("destroy")))?;
-        Ok(Removed { from, destroy: destroy.unwrap_or(false) })
+        Ok(Removed { from, destroy: destroy.unwrap_or(false), provisioners: Vec::new() })
     })
 }
 
 fn import(json: &Value) -> Result<Import> {
     Fields::read(json, |fields| match fields.required("to", managed_target)? {
-        Target::Resource(to) => Ok(Import { to, id: fields.required("id", from_json)? }),
+        Target::Resource(to) => Ok(Import {
+            location: Location::default(),
+            to,
+            keys: Vec::new(),
+            repetition: Repetition::Single,
+            by: ImportBy::Id(fields.required("id", from_json)?),
+        }),
         Target::Module(_) => fail!("to: name a resource, not a module"),
     })
 }
