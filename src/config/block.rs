@@ -1,12 +1,14 @@
 //! Blocks as both syntaxes describe them.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::module::is_override;
 use crate::address::{Address, Mode};
-use crate::lang::Expr;
 use crate::lang::syntax::{Binding, Loop};
+use crate::lang::{Expr, Symbol};
 
 /// Names a block within its module.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,6 +29,20 @@ pub enum BlockId {
     },
 }
 
+impl fmt::Display for BlockId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Resource { mode, type_name, name } => Symbol::Resource(*mode, type_name.clone(), name.clone()).fmt(f),
+            Self::Call(name) => write!(f, "module.{name}"),
+            Self::Output(name) => write!(f, "output.{name}"),
+            Self::Variable(name) => write!(f, "var.{name}"),
+            Self::Local(name) => write!(f, "local.{name}"),
+            Self::Provider { name, alias: None } => write!(f, "provider.{name}"),
+            Self::Provider { name, alias: Some(alias) } => write!(f, "provider.{name}.{alias}"),
+        }
+    }
+}
+
 impl From<&Address> for BlockId {
     fn from(address: &Address) -> Self {
         Self::Resource { mode: address.mode, type_name: address.type_name.clone(), name: address.name.clone() }
@@ -38,7 +54,8 @@ impl From<&Address> for BlockId {
 pub struct Argument {
     pub span: Span,
     pub expr: Expr,
-    /// The nested blocks as they are written, `dynamic` ones included. The JSON syntax cannot tell them from values.
+    /// The nested blocks as they are written, `dynamic` ones included. The JSON syntax cannot tell a provider's from
+    /// values, so there it has only those of the language itself, such as `lifecycle`.
     pub blocks: Vec<Block>,
 }
 
@@ -64,6 +81,13 @@ pub struct Document {
     pub blocks: Vec<Block>,
     /// What stands outside any block, as in a `.tfvars` file.
     pub values: Arguments,
+    pub mistakes: Vec<Mistake>,
+}
+
+/// What the engines refuse and a review can pass over. It quotes names, and never a value.
+pub struct Mistake {
+    pub span: Span,
+    pub reason: String,
 }
 
 /// Never holds the text of the line, which may hold a secret.
@@ -111,7 +135,19 @@ impl Span {
         self.file.line_ends.partition_point(|&end| end < self.bytes.start) + 1
     }
 
+    /// Whether it is in a file that changes the blocks of the others.
+    pub fn is_override(&self) -> bool {
+        self.file.path.file_name().is_some_and(|name| is_override(&name.to_string_lossy()))
+    }
+
     pub fn text(&self) -> &str {
         self.file.text.get(self.bytes.clone()).unwrap_or_default()
+    }
+}
+
+/// `FILE:LINE`.
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file.path.display(), self.line())
     }
 }

@@ -1,7 +1,9 @@
 //! Where sources come from. Every path is relative to the top of the repository.
 
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use super::block::{Document, SourceFile, SyntaxError};
 use super::{json, native};
@@ -65,6 +67,21 @@ impl Files for Checkout {
     }
 }
 
+/// The sources that a saved plan carries: the content of each file, by its folder and its name.
+#[derive(Default)]
+pub struct InMemory(pub BTreeMap<PathBuf, BTreeMap<String, Vec<u8>>>);
+
+impl Files for InMemory {
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        Ok(self.0.get(folder).into_iter().flat_map(BTreeMap::keys).cloned().collect())
+    }
+
+    fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
+        let find = || self.0.get(file.parent()?)?.get(file.file_name()?.to_str()?);
+        find().cloned().ok_or_else(|| ErrorKind::NotFound.into())
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum SourceError {
     #[error("cannot read {}: {error}", path.display())]
@@ -78,17 +95,24 @@ pub fn list(files: &dyn Files, folder: &Path) -> Result<Vec<String>, SourceError
 }
 
 pub fn parse(files: &dyn Files, path: &Path) -> Result<Document, SourceError> {
+    parse_source(&read_source(files, path)?)
+}
+
+pub(super) fn read_source(files: &dyn Files, path: &Path) -> Result<Arc<SourceFile>, SourceError> {
     let text = files.read(path).and_then(|bytes| encoding::decode(bytes).map_err(io::Error::other));
     let text = text.map_err(|error| SourceError::Unreadable { path: path.to_owned(), error })?;
     // A heredoc must not change with the line endings that git or an editor chose.
-    let file = SourceFile::new(path.to_owned(), text.replace("\r\n", "\n") + "\n");
-    let name = path.to_string_lossy();
+    Ok(SourceFile::new(path.to_owned(), text.replace("\r\n", "\n") + "\n"))
+}
+
+pub(super) fn parse_source(file: &Arc<SourceFile>) -> Result<Document, SourceError> {
+    let name = file.path.to_string_lossy();
     let parsed = match name.strip_suffix(".json") {
-        Some(stem) if stem.ends_with(".tfvars") => json::parse_values(&file),
-        Some(_) => json::parse(&file),
-        None => native::parse(file),
+        Some(stem) if stem.ends_with(".tfvars") => json::parse_values(file),
+        Some(_) => json::parse(file),
+        None => native::parse(Arc::clone(file)),
     };
-    parsed.map_err(|SyntaxError { line, reason }| SourceError::Syntax { path: path.to_owned(), line, reason })
+    parsed.map_err(|SyntaxError { line, reason }| SourceError::Syntax { path: file.path.clone(), line, reason })
 }
 
 /// Resolves `.` and `..` without touching the disk. The top of the repository is the empty path.

@@ -1,13 +1,15 @@
 //! Reads the JSON syntax of `.tf.json`, `.tfvars.json` and `.hcl.json` files.
 
+use std::collections::HashSet;
+use std::fmt;
 use std::sync::Arc;
 
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::block::{Argument, Arguments, Block, Document, SourceFile, Span, SyntaxError, dynamic_bodies};
+use super::block::{Argument, Arguments, Block, Document, Mistake, SourceFile, Span, SyntaxError, dynamic_bodies};
 use crate::lang::syntax::Parser;
 use crate::lang::{Expr, Value};
-use crate::value::Entries;
 
 const COMMENT: &str = "//";
 const DYNAMIC: &str = "dynamic";
@@ -15,41 +17,44 @@ const MALFORMED: &str = "this is not a valid configuration in JSON";
 
 /// Reads a file of blocks.
 pub fn parse(file: &Arc<SourceFile>) -> Result<Document, SyntaxError> {
-    let (reader, top) = Reader::new(file)?;
+    let (mut reader, top) = Reader::new(file)?;
     let mut document = Document::default();
     for (kind, content) in reader.entries(top)? {
-        let label_count = match kind.as_str() {
-            "resource" | "data" | "ephemeral" => 2,
-            "module" | "output" | "variable" | "provider" => 1,
-            "locals" | "terraform" | "moved" | "removed" | "import" | "include" => 0,
-            "inputs" => {
-                document.values.insert(kind, reader.argument(content, Strings::Templates)?);
-                continue;
+        match label_count("", &kind) {
+            Some(count) => document.blocks.extend(reader.blocks(&kind, count, content)?),
+            None if kind == "inputs" => {
+                drop(document.values.insert(kind, reader.argument(content, Strings::Templates)?))
             }
-            _ => continue,
-        };
-        let mut found = vec![(Vec::new(), content)];
-        for _ in 0..label_count {
-            for (labels, outer) in std::mem::take(&mut found) {
-                let inside = reader.entries(outer)?.into_iter();
-                found.extend(inside.map(|(label, inner)| ([labels.clone(), vec![label]].concat(), inner)));
-            }
-        }
-        for (labels, bodies) in found {
-            for body in reader.one_or_many(bodies)? {
-                let (span, arguments) = (reader.span(body), reader.body(&kind, body)?);
-                document.blocks.push(Block { kind: kind.clone(), labels: labels.clone(), span, arguments });
-            }
+            None => reader.note(content, format!("there is no block type `{kind}`")),
         }
     }
-    Ok(document)
+    Ok(Document { mistakes: reader.mistakes, ..document })
 }
 
 /// Reads a file of variable values.
 pub fn parse_values(file: &Arc<SourceFile>) -> Result<Document, SyntaxError> {
     let (reader, top) = Reader::new(file)?;
     let value = |(name, raw)| Ok((name, reader.argument(raw, Strings::Literal)?));
-    Ok(Document { blocks: Vec::new(), values: reader.entries(top)?.into_iter().map(value).collect::<Result<_, _>>()? })
+    let values = reader.entries(top)?.into_iter().map(value).collect::<Result<_, _>>()?;
+    Ok(Document { values, ..Document::default() })
+}
+
+/// `Some` for the blocks of the language itself. `outer` is empty at the top of a file.
+fn label_count(outer: &str, kind: &str) -> Option<usize> {
+    match (outer, kind) {
+        ("", "resource" | "data" | "ephemeral" | "action") | ("check", "data") => Some(2),
+        ("", "module" | "output" | "variable" | "provider" | "check")
+        | ("resource" | "removed", "provisioner")
+        | ("terraform", "backend" | "provider_meta") => Some(1),
+        ("", "locals" | "terraform" | "moved" | "removed" | "import" | "include")
+        | ("resource" | "data" | "ephemeral" | "removed", "lifecycle")
+        | ("lifecycle", "precondition" | "postcondition" | "action_trigger")
+        | ("output", "precondition")
+        | ("variable", "validation")
+        | ("check", "assert")
+        | ("terraform", "required_providers") => Some(0),
+        _ => None,
+    }
 }
 
 /// What the strings in an argument are.
@@ -68,7 +73,10 @@ impl Strings {
                 Self::Bare
             }
             ("terraform", "source") => Self::Templates,
-            ("variable" | "terraform", _) | ("output", "description") => Self::Literal,
+            ("variable", "validation") => Self::Templates,
+            ("variable" | "terraform" | "required_providers" | "backend", _) | ("output", "description") => {
+                Self::Literal
+            }
             _ => Self::Templates,
         }
     }
@@ -76,13 +84,14 @@ impl Strings {
 
 struct Reader<'f> {
     file: &'f Arc<SourceFile>,
+    mistakes: Vec<Mistake>,
 }
 
 impl<'f> Reader<'f> {
     fn new(file: &'f Arc<SourceFile>) -> Result<(Self, &'f RawValue), SyntaxError> {
         let top = serde_json::from_str(&file.text)
             .map_err(|error| SyntaxError { line: error.line(), reason: "this is not valid JSON" })?;
-        Ok((Self { file }, top))
+        Ok((Self { file, mistakes: Vec::new() }, top))
     }
 
     /// A raw value is a slice of the text, so its address gives its position.
@@ -93,6 +102,29 @@ impl<'f> Reader<'f> {
 
     fn malformed(&self, raw: &RawValue) -> SyntaxError {
         SyntaxError { line: self.span(raw).line(), reason: MALFORMED }
+    }
+
+    fn note(&mut self, raw: &RawValue, reason: String) {
+        self.mistakes.push(Mistake { span: self.span(raw), reason });
+    }
+
+    /// Labels are written as the keys of objects around the body.
+    fn blocks(&mut self, kind: &str, label_count: usize, content: &'f RawValue) -> Result<Vec<Block>, SyntaxError> {
+        let mut found = vec![(Vec::new(), content)];
+        for _ in 0..label_count {
+            for (labels, outer) in std::mem::take(&mut found) {
+                let inside = self.entries(outer)?.into_iter();
+                found.extend(inside.map(|(label, inner)| ([labels.clone(), vec![label]].concat(), inner)));
+            }
+        }
+        let mut blocks = Vec::new();
+        for (labels, bodies) in found {
+            for body in self.one_or_many(bodies)? {
+                let (span, arguments) = (self.span(body), self.body(kind, body)?);
+                blocks.push(Block { kind: kind.to_owned(), labels: labels.clone(), span, arguments });
+            }
+        }
+        Ok(blocks)
     }
 
     fn one_or_many(&self, raw: &'f RawValue) -> Result<Vec<&'f RawValue>, SyntaxError> {
@@ -107,9 +139,7 @@ impl<'f> Reader<'f> {
     fn entries(&self, raw: &'f RawValue) -> Result<Vec<(String, &'f RawValue)>, SyntaxError> {
         let mut all = Vec::new();
         for object in self.one_or_many(raw)? {
-            let found: Entries<'f, &RawValue> =
-                serde_json::from_str(object.get()).map_err(|_| self.malformed(object))?;
-            all.extend(found.iter().filter(|(key, _)| *key != COMMENT).map(|(key, value)| (key.to_owned(), *value)));
+            all.extend(written_entries(object).ok_or_else(|| self.malformed(object))?);
         }
         Ok(all)
     }
@@ -119,13 +149,21 @@ impl<'f> Reader<'f> {
         Ok(Argument { span: self.span(raw), expr: expr.ok_or_else(|| self.malformed(raw))?, blocks: Vec::new() })
     }
 
-    fn body(&self, kind: &str, body: &'f RawValue) -> Result<Arguments, SyntaxError> {
+    fn body(&mut self, kind: &str, body: &'f RawValue) -> Result<Arguments, SyntaxError> {
         let (mut arguments, mut generated) = (Arguments::new(), Vec::new());
         for (name, raw) in self.entries(body)? {
-            match (name == DYNAMIC).then(|| Value::from_json(raw).ok()).flatten().filter(is_dynamic) {
-                Some(blocks) => generated.push((raw, blocks)),
-                None => drop(arguments.insert(name.clone(), self.argument(raw, Strings::of(kind, &name))?)),
+            if let Some(blocks) = (name == DYNAMIC).then(|| Value::from_json(raw).ok()).flatten().filter(is_dynamic) {
+                generated.push((raw, blocks));
+                continue;
             }
+            let mut argument = self.argument(raw, Strings::of(kind, &name))?;
+            if let Some(count) = label_count(kind, &name) {
+                argument.blocks = self.blocks(&name, count, raw).unwrap_or_default();
+            }
+            if arguments.contains_key(&name) || repeats_a_key(raw) {
+                self.note(raw, format!("`{name}` or a key in it is written twice; write repeated blocks as a list"));
+            }
+            arguments.insert(name, argument);
         }
         for (raw, blocks) in generated {
             for (name, bodies) in expand(&mut Parser::default(), &blocks).ok_or_else(|| self.malformed(raw))? {
@@ -136,6 +174,37 @@ impl<'f> Reader<'f> {
         }
         Ok(arguments)
     }
+}
+
+/// The entries of an object in their order, with repeated keys and without comments.
+fn written_entries(object: &RawValue) -> Option<Vec<(String, &RawValue)>> {
+    struct InOrder;
+
+    impl<'de> Visitor<'de> for InOrder {
+        type Value = Vec<(String, &'de RawValue)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Self::Value, A::Error> {
+            std::iter::from_fn(|| input.next_entry().transpose()).collect()
+        }
+    }
+
+    let mut entries = serde_json::Deserializer::from_str(object.get()).deserialize_map(InOrder).ok()?;
+    entries.retain(|(key, _)| key != COMMENT);
+    Some(entries)
+}
+
+/// The value has been read as an argument already, which bounds its depth.
+fn repeats_a_key(raw: &RawValue) -> bool {
+    if raw.get().starts_with('[') {
+        return serde_json::from_str::<Vec<&RawValue>>(raw.get()).unwrap_or_default().into_iter().any(repeats_a_key);
+    }
+    let entries = raw.get().starts_with('{').then(|| written_entries(raw)).flatten().unwrap_or_default();
+    let keys: HashSet<&str> = entries.iter().map(|(key, _)| key.as_str()).collect();
+    keys.len() < entries.len() || entries.iter().any(|(_, member)| repeats_a_key(member))
 }
 
 fn lower(parser: &mut Parser, value: &Value, strings: Strings) -> Option<Expr> {

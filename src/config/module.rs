@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::block::{Argument, Arguments, Block, BlockId, Span};
+use super::block::{Argument, Arguments, Block, BlockId, Mistake, SourceFile, Span};
 use super::files::{self, Files, SourceError};
 use crate::address::{Address, Mode, Pattern, PatternSet};
 use crate::lang::Expr;
@@ -24,6 +25,7 @@ struct Declaration {
 #[derive(Default)]
 pub struct Module {
     pub folder: PathBuf,
+    pub files: Vec<Arc<SourceFile>>,
     blocks: BTreeMap<BlockId, Declaration>,
     /// The `moved`, `removed` and `import` blocks.
     statements: Vec<Block>,
@@ -33,6 +35,13 @@ pub struct Module {
     pub requirements: BTreeMap<String, Expr>,
     /// An empty `backend "s3" {}` does not count: that is how a module makes room for Terragrunt's.
     pub has_backend: bool,
+    /// The `terraform` blocks, those of override files last.
+    pub settings: Vec<Block>,
+    /// The `check` blocks. Their data sources are among the module's blocks too.
+    pub checks: Vec<Block>,
+    /// The blocks of any other type, and those with the wrong number of labels.
+    pub others: Vec<Block>,
+    pub mistakes: Vec<Mistake>,
 }
 
 impl Module {
@@ -42,7 +51,14 @@ impl Module {
         chosen.sort_by_key(|name| is_override(name));
         let mut module = Self { folder: folder.to_owned(), ..Self::default() };
         for name in chosen {
-            for block in files::parse(files, &folder.join(name))?.blocks {
+            let file = files::read_source(files, &folder.join(name))?;
+            let document = files::parse_source(&file)?;
+            module.files.push(file);
+            module.mistakes.extend(document.mistakes);
+            for (name, stray) in document.values {
+                module.note(stray.span, format!("`{name}` stands outside any block"));
+            }
+            for block in document.blocks {
                 module.add(block);
             }
         }
@@ -104,6 +120,11 @@ impl Module {
         is_local.then(|| files::normalize(&self.folder.join(source)))
     }
 
+    /// The `moved`, `removed` and `import` blocks.
+    pub fn statements(&self) -> &[Block] {
+        &self.statements
+    }
+
     /// The statements that name `address`, as seen from this module, or something around it.
     pub(super) fn statements_on(&self, address: &Address) -> impl Iterator<Item = &Block> + use<'_> {
         let (patterns, owners) = &self.named;
@@ -139,26 +160,39 @@ impl Module {
             }
             ("check", [_]) => {
                 let scoped = block.arguments.get("data").into_iter().flat_map(|data| &data.blocks);
-                return scoped.for_each(|data_source| self.add(data_source.clone()));
+                scoped.for_each(|data_source| self.add(data_source.clone()));
+                return self.checks.push(block);
             }
-            ("terraform", []) => return self.add_settings(&block),
+            ("terraform", []) => return self.add_settings(block),
             ("moved" | "removed" | "import", []) => return self.statements.push(block),
-            _ => return,
+            _ => return self.others.push(block),
         };
         self.declare(id, block.span, block.arguments);
     }
 
-    fn add_settings(&mut self, settings: &Block) {
+    fn add_settings(&mut self, settings: Block) {
         let entries = |name| settings.argument(name).into_iter().flat_map(Expr::bodies).flat_map(Expr::entries);
         self.requirements.extend(entries("required_providers").map(|(name, it)| (name.to_owned(), it.clone())));
         self.has_backend |= entries("backend").chain(entries("cloud")).next().is_some();
+        self.settings.push(settings);
+    }
+
+    fn note(&mut self, span: Span, reason: String) {
+        self.mistakes.push(Mistake { span, reason });
     }
 
     /// A block that is declared again, in an override file, replaces the arguments that it names.
     fn declare(&mut self, id: BlockId, span: Span, mut arguments: Arguments) {
+        let may_be_new = matches!(id, BlockId::Provider { alias: None, .. });
+        match (self.span(&id), span.is_override()) {
+            (Some(first), false) => self.note(span.clone(), format!("{id} is declared already, at {first}")),
+            (None, true) if !may_be_new => self.note(span.clone(), format!("no other file declares {id} to override")),
+            _ => {}
+        }
         let declared = self.blocks.entry(id).or_insert_with(|| Declaration { span, arguments: Arguments::new() });
         if let (Some(old), Some(new)) = (declared.arguments.get("lifecycle"), arguments.get_mut("lifecycle")) {
             new.expr = merged_lifecycle(&old.expr, &new.expr);
+            new.blocks.splice(..0, old.blocks.iter().cloned());
         }
         declared.arguments.extend(arguments);
     }
@@ -180,6 +214,21 @@ fn named_by(statements: &[Block]) -> (PatternSet, Vec<usize>) {
 }
 
 impl Dialect {
+    /// The host of a provider or a module whose source names none.
+    pub fn registry(self) -> &'static str {
+        match self {
+            Self::Terraform => "registry.terraform.io",
+            Self::OpenTofu => "registry.opentofu.org",
+        }
+    }
+
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Terraform => "terraform",
+            Self::OpenTofu => "tofu",
+        }
+    }
+
     fn reads(self, name: &str, sorted_names: &[String]) -> bool {
         match (split_name(name), self) {
             (None, _) => false,
@@ -196,7 +245,7 @@ pub fn is_module_file(name: &str) -> bool {
     split_name(name).is_some()
 }
 
-fn is_override(name: &str) -> bool {
+pub(super) fn is_override(name: &str) -> bool {
     split_name(name).is_some_and(|(stem, ..)| stem == "override" || stem.ends_with("_override"))
 }
 

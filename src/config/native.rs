@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hcl_edit::Span as _;
 use hcl_edit::structure::{self, Body};
 
-use super::block::{Argument, Arguments, Block, Document, SourceFile, Span, SyntaxError, dynamic_bodies};
+use super::block::{Argument, Arguments, Block, Document, Mistake, SourceFile, Span, SyntaxError, dynamic_bodies};
 use crate::lang::syntax::Parser;
 use crate::lang::{Expr, Symbol};
 
@@ -16,14 +16,15 @@ const DYNAMIC: &str = "dynamic";
 pub fn parse(file: Arc<SourceFile>) -> Result<Document, SyntaxError> {
     let body = hcl_edit::parser::parse_body(&file.text)
         .map_err(|error| SyntaxError { line: error.location().line(), reason: "this is not valid HCL" })?;
-    let mut reader = Reader { file, parser: Parser::default() };
+    let mut reader = Reader { file, parser: Parser::default(), mistakes: Vec::new() };
     let blocks = body.blocks().map(|block| reader.block(block)).collect::<Result<_, _>>()?;
-    Ok(Document { blocks, values: reader.attributes(&body)? })
+    Ok(Document { blocks, values: reader.attributes(&body)?, mistakes: reader.mistakes })
 }
 
 struct Reader {
     file: Arc<SourceFile>,
     parser: Parser,
+    mistakes: Vec<Mistake>,
 }
 
 impl Reader {
@@ -61,7 +62,12 @@ impl Reader {
         self.parser.bound.truncate(outside);
         for (name, blocks) in nested {
             let [first, last] = [blocks.first(), blocks.last()].map(|end| end.map(|end| end.span.bytes.clone()));
-            block.arguments.insert(name, Argument { span: self.span(first, last), expr: bodies(&blocks), blocks });
+            let span = self.span(first, last);
+            if block.arguments.contains_key(&name) {
+                let reason = format!("`{name}` is written both as an argument and as a block; keep one");
+                self.mistakes.push(Mistake { span: span.clone(), reason });
+            }
+            block.arguments.insert(name, Argument { span, expr: bodies(&blocks), blocks });
         }
         Ok(block)
     }

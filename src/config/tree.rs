@@ -1,6 +1,7 @@
 //! A root module with the modules that it calls.
 
 use std::collections::{HashMap, VecDeque};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -39,6 +40,13 @@ pub enum Lookup<'t> {
     /// It comes from a registry or another repository, or is inside one that does, and is not installed.
     Remote,
     Undeclared,
+}
+
+/// Shows nothing of the sources, which hold secrets.
+impl fmt::Debug for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tree").field("dialect", &self.dialect).finish_non_exhaustive()
+    }
 }
 
 impl Loaded {
@@ -87,13 +95,26 @@ impl Tree {
         dialect: Dialect,
         manifest: &Manifest,
     ) -> Result<Self, SourceError> {
+        let locate = |_: &Module, calls: &[String]| Ok(manifest.folder(&calls.join(".")).map(Path::to_owned));
+        Self::load_located(files, folder, dialect, locate)
+    }
+
+    /// The root module in `folder` and every module that `locate` has a folder for, relative to the root's.
+    ///
+    /// `locate` is given the calling module and the names of the calls that lead to the called one.
+    pub fn load_located<E: From<SourceError>>(
+        files: &dyn Files,
+        folder: &Path,
+        dialect: Dialect,
+        mut locate: impl FnMut(&Module, &[String]) -> Result<Option<PathBuf>, E>,
+    ) -> Result<Self, E> {
         let mut parsed: HashMap<PathBuf, Arc<Module>> = HashMap::new();
         let root = Loaded::root(Module::load(files, folder, dialect)?);
         let (mut waiting, mut modules) = (VecDeque::from([root]), Vec::new());
         while let Some(mut caller) = waiting.pop_front() {
             for call in Arc::clone(&caller.module).calls() {
-                let key: Vec<String> = caller.way_to(call).into_iter().map(|step| step.name).collect();
-                let Some(called) = manifest.folder(&key.join(".")).map(|it| normalize(&folder.join(it))) else {
+                let calls: Vec<String> = caller.way_to(call).into_iter().map(|step| step.name).collect();
+                let Some(called) = locate(&caller.module, &calls)?.map(|it| normalize(&folder.join(it))) else {
                     continue;
                 };
                 let module = match parsed.get(&called) {

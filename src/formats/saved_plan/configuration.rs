@@ -11,8 +11,8 @@ use super::bodies::{Body, Provisioner, body, provisioners};
 use super::expressions::{Constant, Expression, constant, spelled};
 use super::schema::{Shape, Table};
 use crate::address::{Mode, ModuleStep};
-use crate::config::{BlockId, Module, Tree};
-use crate::lang::{Access, Edition, Expr};
+use crate::config::{BlockId, Module, Tree, implied_provider, provider_name};
+use crate::lang::{Edition, Expr};
 use crate::value::Value;
 
 const DEEPEST_CALL: usize = 40;
@@ -255,28 +255,5 @@ impl Declared<'_> {
         let (written, edition) = (constant(self.argument("default")?)?, Edition::Terraform);
         let wanted = self.argument("type").and_then(|constraint| constraint.to_type(edition).ok());
         Constant::of(&wanted.and_then(|wanted| edition.convert(&written, &wanted).ok()).unwrap_or(written))
-    }
-}
-
-fn implied_provider(type_name: &str) -> &str {
-    type_name.split('_').next().unwrap_or(type_name)
-}
-
-/// Without the instance key that OpenTofu allows after the alias.
-fn provider_name(written: &Expr) -> Option<String> {
-    let whole = spelled(written).or_else(|| null_provider(written));
-    let whole = whole.or_else(|| Expression::of(written).references.into_iter().next())?;
-    whole.split('[').next().map(str::to_owned)
-}
-
-/// The name of the `null` provider parses as the value.
-fn null_provider(written: &Expr) -> Option<String> {
-    match written {
-        Expr::Literal(value) if value.is_null() => Some("null".to_owned()),
-        Expr::Traverse(traversal) => match traversal.accesses.first()? {
-            Access::Name(alias) => Some(format!("{}.{alias}", null_provider(&traversal.base)?)),
-            _ => None,
-        },
-        _ => None,
     }
 }

@@ -34,6 +34,7 @@ pub use bodies::Provisioner;
 use engine::Engine;
 pub use error::SavedPlanError;
 use providers::Providers;
+pub use whole::configuration_json;
 
 /// A saved plan that was opened. It holds secrets in the clear.
 pub struct SavedPlan {
@@ -91,6 +92,12 @@ impl SavedPlan {
         let providers = Providers::from_lock_file(&lock_file)?;
         saved.write_json(document::Parts { engine, providers, plan, terraform, tfstate })?;
         Ok(saved)
+    }
+
+    /// A plan that the built-in engine made of these sources.
+    pub fn of_built_in_engine(json: String, sources: Tree, targets: Vec<String>, is_refresh_only: bool) -> Self {
+        let (gaps, excludes) = (Gaps::default(), Vec::new());
+        Self { json, is_from_engine: true, gaps, is_refresh_only, targets, excludes, sources }
     }
 
     /// Those of the object's own block, and of a `removed` block that names it.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::SavedPlanError;
+use super::json::part;
+use super::{SavedPlanError, configuration};
 use crate::address::{Address, Key, Mode, ModulePath, ModuleStep};
 use crate::config::{BlockId, Dialect, Module, Tree};
 use crate::lang::Expr;
@@ -13,8 +14,7 @@ use crate::lang::Expr;
 const IDENTITY: [&str; 6] = ["address", "mode", "type", "name", "index", "provider_name"];
 
 pub fn complete(json: &str, sources: &Tree) -> Result<String, SavedPlanError> {
-    let too_deep = |_| SavedPlanError::PastLimit("values nested deeper than 128 levels");
-    let mut plan: Json = serde_json::from_str(json).map_err(too_deep)?;
+    let mut plan = parse(json)?;
     for list in ["resource_changes", "resource_drift"] {
         items(&mut plan[list]).try_for_each(complete_entry)?;
     }
@@ -29,13 +29,28 @@ pub fn complete(json: &str, sources: &Tree) -> Result<String, SavedPlanError> {
     }
     plan["planned_values"] = planned_values(&plan)?;
     plan["prior_state"] = prior_state(plan["prior_state"]["values"].take(), &plan["terraform_version"])?;
-    let mut providers = plan["configuration"]["provider_config"].take();
-    complete_module(&mut plan["configuration"]["root_module"], &ModulePath::default(), sources, &mut providers);
-    plan["configuration"]["provider_config"] = providers;
-    drop_empty(&mut plan["configuration"]);
+    complete_configuration(&mut plan["configuration"], sources);
     items(&mut plan["checks"]).for_each(complete_check);
     drop_empty(&mut plan);
     Ok(plan.to_string())
+}
+
+/// The JSON plan's whole `configuration`.
+pub fn configuration_json(sources: &Tree) -> Result<Json, SavedPlanError> {
+    let mut configuration = parse(part(&configuration::build(sources)?)?.get())?;
+    complete_configuration(&mut configuration, sources);
+    Ok(configuration)
+}
+
+fn parse(json: &str) -> Result<Json, SavedPlanError> {
+    serde_json::from_str(json).map_err(|_| SavedPlanError::PastLimit("values nested deeper than 128 levels"))
+}
+
+fn complete_configuration(configuration: &mut Json, sources: &Tree) {
+    let mut providers = configuration["provider_config"].take();
+    complete_module(&mut configuration["root_module"], &ModulePath::default(), sources, &mut providers);
+    configuration["provider_config"] = providers;
+    drop_empty(configuration);
 }
 
 fn items(list: &mut Json) -> impl Iterator<Item = &mut Json> {
@@ -226,7 +241,7 @@ fn complete_module(blocks: &mut Json, path: &ModulePath, sources: &Tree, provide
 
 /// Describes the provider configurations that belong to this module. A key is `module.NAME:PROVIDER.ALIAS`.
 fn name_providers(providers: &mut Json, path: &ModulePath, module: &Module, dialect: Dialect) {
-    let registry = if dialect == Dialect::OpenTofu { "registry.opentofu.org" } else { "registry.terraform.io" };
+    let registry = dialect.registry();
     let module_address = path.to_string();
     if path.is_root() {
         for name in module.requirements.keys() {
