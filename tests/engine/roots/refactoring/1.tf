@@ -1,0 +1,14 @@
+resource "random_pet" "old" {}
+resource "random_pet" "counted" {}
+resource "random_pet" "goes_inside" {}
+resource "random_pet" "forgotten" {}
+resource "random_pet" "unsaid" {}
+resource "null_resource" "destroyed" {}
+
+resource "null_resource" "retyped" {
+  triggers = { version = "1" }
+}
+
+module "before" {
+  source = "./part"
+}

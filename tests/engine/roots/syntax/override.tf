@@ -1,0 +1,10 @@
+resource "random_pet" "overridden" {
+  separator = "_"
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+locals {
+  prefix = "overridden"
+}
