@@ -9,6 +9,7 @@ pub const STATE_BYTES: u64 = 2048 * MIB;
 /// What `fileset()` looks through.
 pub const LISTED_FILES: usize = 1_000_000;
 pub const MODULE_DEPTH: usize = 16;
+pub const MODULE_CALLS: usize = 100_000;
 /// Blocks, with a module's counted once for every call of it.
 pub const BLOCKS: usize = 1_000_000;
 /// Instances of resources and modules together.

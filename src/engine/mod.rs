@@ -21,6 +21,7 @@ pub mod saved_plan;
 pub mod state;
 mod target;
 mod v1;
+mod v2;
 mod validate;
 
 use std::path::Path;
@@ -44,6 +45,11 @@ pub fn edition_of(dir: &Path) -> Edition {
     let is_source = |entry: std::fs::DirEntry| entry.file_name().to_str().is_some_and(crate::config::is_module_file);
     let has_sources = || dir.read_dir().into_iter().flatten().flatten().any(is_source);
     if !dir.join(CONFIG_FILE).exists() && has_sources() { Edition::Terraform } else { Edition::MainJson }
+}
+
+/// The engine that initialised a folder of `.tf` files; `None` for a `main.json`.
+pub fn dialect_in(dir: &Path) -> Option<crate::config::Dialect> {
+    (edition_of(dir) == Edition::Terraform).then(|| config::dialect_of(dir))
 }
 
 /// Plans the configuration in `dir`. Takes no lock and writes nothing.

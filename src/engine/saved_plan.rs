@@ -1,13 +1,16 @@
 //! The saved plan: a line `plangate-plan VERSION SHA256`, then the JSON that the digest is of.
+//! Version 1 is for a `main.json`, and version 2 for `.tf` files.
 //!
 //! The JSON plan that the gate reads is made from the very data that an apply executes, so the two cannot disagree.
 
 use std::io::Write;
 use std::path::Path;
 
-use super::plan::Plan;
-use super::v1::saved_plan::{StoredPlan, VERSION};
-use super::{config, disk, json_plan, limits, on_deep_stack, state};
+use super::plan::{Goal, Plan};
+use super::{config, disk, json_plan, limits, on_deep_stack, state, v1, v2};
+use crate::config::Tree;
+use crate::formats;
+use crate::lang::Edition;
 use crate::lang::error::{At, Result, error, fail};
 use crate::os::files;
 use crate::value::json_error;
@@ -32,13 +35,34 @@ pub struct Export {
     /// Empty when the plan was made with no state.
     pub lineage: String,
     pub serial: u64,
+    /// `None` for a `main.json`.
+    sources: Option<Tree>,
+    targets: Vec<String>,
+    goal: Goal,
+}
+
+impl Export {
+    pub(super) fn of(plan: &Plan) -> Result<Self> {
+        Ok(Self {
+            json: json_plan::plan_json(plan)?,
+            lineage: plan.prior.lineage.clone(),
+            serial: plan.prior.serial,
+            sources: plan.config.tree.clone(),
+            targets: plan.targets.iter().map(ToString::to_string).collect(),
+            goal: plan.goal,
+        })
+    }
+
+    /// A plan of `.tf` files is reviewed with its sources, as Terraform's is. Of any other there is only the JSON.
+    pub fn with_sources(self) -> std::result::Result<formats::saved_plan::SavedPlan, String> {
+        let Some(sources) = self.sources else { return Err(self.json) };
+        let is_refresh_only = self.goal == Goal::RefreshOnly;
+        Ok(formats::saved_plan::SavedPlan::of_built_in_engine(self.json, sources, self.targets, is_refresh_only))
+    }
 }
 
 pub fn export(bytes: &[u8]) -> Result<Export> {
-    on_deep_stack(|| {
-        let plan = SavedPlan::decode(bytes)?.plan;
-        Ok(Export { json: json_plan::plan_json(&plan)?, serial: plan.prior.serial, lineage: plan.prior.lineage })
-    })
+    on_deep_stack(|| Export::of(&SavedPlan::decode(bytes)?.plan))
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -63,12 +87,20 @@ pub fn write(plan: &Plan, path: &Path) -> Result<()> {
 }
 
 pub(super) fn encode(plan: &Plan) -> Result<Vec<u8>> {
+    let version = match plan.config.edition() {
+        Edition::MainJson => v1::saved_plan::VERSION,
+        Edition::Terraform => v2::saved_plan::VERSION,
+    };
     let body = body(plan)?;
-    Ok([format!("{MAGIC}{VERSION} {}\n", disk::sha256(&body)).as_bytes(), &body].concat())
+    Ok([format!("{MAGIC}{version} {}\n", disk::sha256(&body)).as_bytes(), &body].concat())
 }
 
 fn body(plan: &Plan) -> Result<Vec<u8>> {
-    let mut body = serde_json::to_vec(&StoredPlan::new(plan)?).at("cannot encode the plan")?;
+    let json = match plan.config.edition() {
+        Edition::MainJson => serde_json::to_vec(&v1::saved_plan::StoredPlan::new(plan)?),
+        Edition::Terraform => serde_json::to_vec(&v2::saved_plan::StoredPlan::new(plan)?),
+    };
+    let mut body = json.at("cannot encode the plan")?;
     body.push(b'\n');
     Ok(body)
 }
@@ -88,15 +120,18 @@ impl SavedPlan {
         let header = String::from_utf8_lossy(header);
         let (version, digest) =
             header.trim_end().split_once(' ').ok_or_else(|| damaged("its first line is cut short"))?;
-        if version != VERSION {
+        if ![v1::saved_plan::VERSION, v2::saved_plan::VERSION].contains(&version) {
             let version: u32 = version.parse().map_err(|_| damaged("it has no version"))?;
-            fail!("the saved plan has version {version} and this plangate reads version {VERSION}; plan again");
+            fail!("the saved plan has version {version} and this plangate reads versions 1 and 2; plan again");
         }
         if disk::sha256(body) != digest {
             return Err(damaged("its checksum does not match"));
         }
-        let stored: StoredPlan<'_> = serde_json::from_slice(body).map_err(|cause| damaged(&json_error(&cause)))?;
-        let plan = stored.open().map_err(|cause| damaged(&cause.0))?;
+        let opened = match version {
+            v1::saved_plan::VERSION => serde_json::from_slice(body).map(v1::saved_plan::StoredPlan::open),
+            _ => serde_json::from_slice(body).map(v2::saved_plan::StoredPlan::open),
+        };
+        let plan = opened.map_err(|cause| damaged(&json_error(&cause)))?.map_err(|cause| damaged(&cause.0))?;
         Ok(Self { plan, digest: digest.to_owned() })
     }
 

@@ -23,7 +23,7 @@ impl Opened {
     /// `engine` is the value of `--engine`, and `dir` the folder in which an engine would run.
     pub fn new(bytes: Vec<u8>, engine: Option<&Path>, dir: &Path) -> Result<Self, InputError> {
         match FileKind::of(&bytes) {
-            FileKind::BuiltInPlan => Ok(Self::Shown(saved_plan::export(&bytes).map_err(InputError::new)?.json)),
+            FileKind::BuiltInPlan => saved_plan::export(&bytes).map(Self::of_built_in).map_err(InputError::new),
             FileKind::Zip => {
                 refuse_joined(&bytes)?;
                 saved::open_zip(&bytes, engine, dir)
@@ -33,6 +33,10 @@ impl Opened {
             FileKind::Gzip => Err(InputError::new("this file is compressed; unpack it first, as with `gunzip`")),
             FileKind::Binary | FileKind::Text => decode(bytes).map(Self::Text),
         }
+    }
+
+    pub fn of_built_in(plan: saved_plan::Export) -> Self {
+        plan.with_sources().map_or_else(Self::Shown, |saved| Self::Saved(Box::new(saved)))
     }
 
     /// The plans in a file called `name`, numbered `name#1`, `name#2` if there are several. There is at least one.

@@ -49,7 +49,7 @@ impl Action {
         Ok(Self::from_words(&words))
     }
 
-    fn from_words(words: &[&str]) -> Self {
+    pub fn from_words(words: &[&str]) -> Self {
         match words {
             // OpenTofu 1.11 lists the opening of ephemeral resources, which changes nothing.
             ["no-op" | "open"] => Self::NoOp,

@@ -10,6 +10,9 @@ mod lifecycle;
 mod modules;
 mod project;
 mod properties;
+mod refusals;
+#[cfg(unix)]
+mod roots;
 mod saved_plans;
 mod secrets;
 mod site;

@@ -75,7 +75,10 @@ impl Root {
     fn is_settled(&self, flags: &[&str]) {
         for (address, entry) in self.agreed_plan(flags) {
             let actions = &entry["actions"];
-            assert!(actions.is_null() || *actions == json!(["no-op"]) || *actions == json!(["read"]), "{address}: {entry}");
+            assert!(
+                actions.is_null() || *actions == json!(["no-op"]) || *actions == json!(["read"]),
+                "{address}: {entry}"
+            );
         }
     }
 
@@ -125,7 +128,8 @@ fn essentials(plan: &Value) -> BTreeMap<String, Value> {
 }
 
 fn of_change(change: &Value) -> Value {
-    let mut fields: Value = ["actions", "before", "after", "importing"].map(|it| (it, change[it].clone())).into_iter().collect();
+    let mut fields: Value =
+        ["actions", "before", "after", "importing"].map(|it| (it, change[it].clone())).into_iter().collect();
     let mut paths: Vec<_> = change["replace_paths"].as_array().into_iter().flatten().map(Value::to_string).collect();
     paths.sort();
     fields["replace_paths"] = json!(paths);
@@ -136,7 +140,9 @@ fn of_change(change: &Value) -> Value {
 fn flagged(mask: &Value, path: &str) -> Vec<String> {
     match mask {
         Value::Bool(true) => vec![path.to_owned()],
-        Value::Array(items) => items.iter().zip(0..).flat_map(|(it, at)| flagged(it, &format!("{path}/{at}"))).collect(),
+        Value::Array(items) => {
+            items.iter().zip(0..).flat_map(|(it, at)| flagged(it, &format!("{path}/{at}"))).collect()
+        }
         Value::Object(entries) => entries.iter().flat_map(|(key, it)| flagged(it, &format!("{path}/{key}"))).collect(),
         _ => Vec::new(),
     }

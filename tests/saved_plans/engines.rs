@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
 
 use serde::Deserialize;
 
 use crate::saved_plans::check;
-use crate::support::{Folder, repository};
+use crate::support::{Folder, mirror, repository};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,20 +24,6 @@ struct Case {
     plan: Vec<String>,
     /// Parts of the JSON report, which prove that the plan is what the case is about.
     shows: Vec<String>,
-}
-
-/// A mirror with the providers under both registries' names.
-fn mirror() -> Folder {
-    let plugins = std::env::var_os("PLANGATE_TEST_PLUGINS").expect("PLANGATE_TEST_PLUGINS names the provider mirror");
-    let (plugins, mirror) = (PathBuf::from(plugins).join("registry.terraform.io"), Folder::new());
-    for package in walkdir::WalkDir::new(&plugins).min_depth(4).max_depth(4).into_iter().map(Result::unwrap) {
-        for registry in ["registry.terraform.io", "registry.opentofu.org"] {
-            let link = mirror.path().join(registry).join(package.path().strip_prefix(&plugins).unwrap());
-            fs::create_dir_all(link.parent().unwrap()).unwrap();
-            std::os::unix::fs::symlink(package.path(), link).unwrap();
-        }
-    }
-    mirror
 }
 
 impl Case {

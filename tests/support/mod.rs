@@ -14,6 +14,21 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// A mirror with the providers under both registries' names.
+#[cfg(unix)]
+pub fn mirror() -> Folder {
+    let plugins = std::env::var_os("PLANGATE_TEST_PLUGINS").expect("PLANGATE_TEST_PLUGINS names the provider mirror");
+    let (plugins, mirror) = (PathBuf::from(plugins).join("registry.terraform.io"), Folder::new());
+    for package in walkdir::WalkDir::new(&plugins).min_depth(4).max_depth(4).into_iter().map(Result::unwrap) {
+        for registry in ["registry.terraform.io", "registry.opentofu.org"] {
+            let link = mirror.path().join(registry).join(package.path().strip_prefix(&plugins).unwrap());
+            fs::create_dir_all(link.parent().unwrap()).unwrap();
+            std::os::unix::fs::symlink(package.path(), link).unwrap();
+        }
+    }
+    mirror
+}
+
 /// A finished run of the binary.
 #[derive(Debug)]
 pub struct Run {

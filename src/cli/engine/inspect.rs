@@ -1,12 +1,12 @@
 //! The commands that only read: `show`, `output`, `validate` and `graph`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::arguments::Folder;
 use crate::cli::{Exit, Failure, terminal};
+use crate::engine::json_plan::OutputJson;
 use crate::engine::saved_plan::{self, SavedPlan};
 use crate::engine::state::{self, State};
 use crate::engine::{self, Config, Notation, human, json_plan};
@@ -32,7 +32,7 @@ pub fn show(Show { plan, json, folder }: &Show) -> Result<Exit, Failure> {
             plan.errors.iter().for_each(|error| terminal::note(format_args!("warning: planning failed: {error}")));
             if *json { print_json(json_plan::plan_json(&plan)?) } else { folder.print(human::plan_text(&plan)) }
         }
-        None if *json => print_json(json_plan::state_json(&state::read(dir)?)?),
+        None if *json => print_json(json_plan::state_json(&state::read(dir)?, engine::dialect_in(dir))?),
         None => folder.print(state_text(&state::read(dir)?)),
     }
     .map(|()| Exit::Fine)
@@ -77,16 +77,21 @@ pub fn output(Output { name, json, raw, folder }: &Output) -> Result<Exit, Failu
             // Not through `terminal`, which would take escape sequences out of the value.
             io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush())?;
         }
-        Some(value) if *json => print_json(format!("{}\n", json!(value)))?,
+        Some(value) if *json => print_json(serde_json::to_string(value).map_err(unencodable)? + "\n")?,
         Some(value) => folder.print(human::revealed_text(value))?,
         None if *json => {
-            let all = state.outputs.iter().map(|(name, it)| (name, json_plan::output_json(&it.value, it.sensitive)));
-            print_json(format!("{:#}\n", all.collect::<serde_json::Value>()))?;
+            let edition = engine::edition_of(folder.dir()?);
+            let all = state.outputs.iter().map(|(name, it)| (name, OutputJson::new(&it.value, it.sensitive, edition)));
+            print_json(serde_json::to_string_pretty(&all.collect::<BTreeMap<_, _>>()).map_err(unencodable)? + "\n")?;
         }
         None if state.outputs.is_empty() => terminal::note("warning: the state has no outputs; declare some and apply"),
         None => folder.print(human::outputs_text(&state))?,
     }
     Ok(Exit::Fine)
+}
+
+fn unencodable(error: serde_json::Error) -> Failure {
+    Failure::new(format!("cannot encode as JSON: {error}"))
 }
 
 fn no_such_output(name: &str, state: &State) -> Failure {

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
+use super::Constraints;
 use crate::address::{Address, Key, Mode, ModulePath};
 use crate::config::{Arguments, Span};
 use crate::engine::provider::ProviderSource;
 use crate::engine::target::Target;
+use crate::lang::error::{Result, fail};
 use crate::lang::syntax::{Expr, Symbol};
 use crate::lang::value::{PathStep, Type, Value};
 
@@ -25,6 +27,10 @@ pub struct Module {
     pub providers: Vec<ProviderBlock>,
     /// The source of every local name of a provider that the module uses, implied ones included.
     pub requirements: BTreeMap<String, ProviderSource>,
+    /// The versions that the module accepts, by the provider's local name.
+    pub provider_versions: Vec<(String, Constraints)>,
+    /// Its `configuration_aliases`.
+    pub expected_providers: Vec<ProviderName>,
     /// The `provider_meta` blocks, by the provider's local name.
     pub provider_meta: BTreeMap<String, Body>,
     pub checks: Vec<CheckBlock>,
@@ -33,6 +39,21 @@ pub struct Module {
 }
 
 impl Module {
+    /// Fills in [`Self::positions`].
+    pub fn index(&mut self) -> Result<()> {
+        let symbols = (self.variables.iter().map(|it| Symbol::Variable(it.name.clone())).enumerate())
+            .chain(self.locals.iter().map(|it| Symbol::Local(it.name.clone())).enumerate())
+            .chain(self.resources.iter().map(Resource::symbol).enumerate())
+            .chain(self.calls.iter().map(|it| Symbol::Module(it.name.clone())).enumerate());
+        for (position, symbol) in symbols {
+            if self.positions.contains_key(&symbol) {
+                fail!("{symbol} is declared twice");
+            }
+            self.positions.insert(symbol, position);
+        }
+        Ok(())
+    }
+
     pub fn block_count(&self) -> usize {
         1 + self.positions.len() + self.outputs.len() + self.moved.len() + self.removed.len()
     }
@@ -54,7 +75,7 @@ impl Location {
     /// `subject`, after the file and the line if there are any.
     pub fn label(&self, subject: impl fmt::Display) -> String {
         match &self.0 {
-            Some(span) => format!("{}:{}: {subject}", span.file.path.display(), span.line()),
+            Some(span) => format!("{span}: {subject}"),
             None => subject.to_string(),
         }
     }
@@ -96,6 +117,13 @@ impl fmt::Debug for Body {
 pub struct ProviderName {
     pub local: String,
     pub alias: Option<String>,
+}
+
+impl fmt::Display for ProviderName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.local)?;
+        self.alias.iter().try_for_each(|alias| write!(f, ".{alias}"))
+    }
 }
 
 #[derive(Debug)]

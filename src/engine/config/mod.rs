@@ -1,17 +1,19 @@
-//! The configuration: one `main.json` for each module, and the tree of module calls.
+//! The configuration: the `.tf` files or the `main.json` of each module, and the tree of module calls.
 
 mod blocks;
+mod terraform;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use blocks::*;
+pub use terraform::{Constraints, dialect_of, followed_version};
 
 use super::v1::main_json::parse_module;
-use super::{disk, limits};
+use super::{disk, edition_of, limits};
 use crate::address::{Address, ModulePath, ModuleStep};
-use crate::config::Dialect;
+use crate::config::{Dialect, InMemory, Tree};
 use crate::lang::Edition;
 use crate::lang::error::{At, Result, error, fail};
 use crate::os::{files, paths};
@@ -32,6 +34,8 @@ pub struct Config {
     pub sources: BTreeMap<String, String>,
     /// Whose `.tf` files these are; `None` for a `main.json`.
     pub dialect: Option<Dialect>,
+    /// Those files as they were loaded.
+    pub tree: Option<Tree>,
 }
 
 /// A module in its place in the tree.
@@ -59,7 +63,10 @@ impl CalledModule {
 
 impl Config {
     pub fn load(dir: &Path) -> Result<Self> {
-        Self::assemble(|folder| {
+        if edition_of(dir) == Edition::Terraform {
+            return terraform::load(dir);
+        }
+        Self::of_main_json(|folder| {
             let file = file_in(folder);
             disk::if_present(files::read_text(&dir.join(&file), limits::FILE_BYTES)).at(&file)?.ok_or_else(|| {
                 let place = std::path::absolute(dir.join(folder)).unwrap_or_default();
@@ -69,26 +76,42 @@ impl Config {
     }
 
     pub fn from_sources(mut sources: BTreeMap<String, String>) -> Result<Self> {
-        Self::assemble(|folder| sources.remove(folder).ok_or_else(|| error!("a module is missing")))
+        Self::of_main_json(|folder| sources.remove(folder).ok_or_else(|| error!("a module is missing")))
+    }
+
+    /// `folders` has the folder of each module, by the names of the calls that lead to it, joined by dots.
+    pub fn from_saved_files(files: &InMemory, dialect: Dialect, folders: &BTreeMap<String, PathBuf>) -> Result<Self> {
+        terraform::from_saved(files, dialect, folders)
     }
 
     /// What is left to destroy by when the configuration is gone.
     pub fn empty() -> Result<Self> {
-        Self::assemble(|_| Ok(EMPTY.to_owned()))
+        Self::of_main_json(|_| Ok(EMPTY.to_owned()))
     }
 
-    fn assemble(mut read: impl FnMut(&str) -> Result<String>) -> Result<Self> {
-        let mut config = Self { modules: Vec::new(), sources: BTreeMap::new(), dialect: None };
-        let mut parsed: HashMap<String, Arc<Module>> = HashMap::new();
+    /// `read` gives the text of the `main.json` in a folder.
+    fn of_main_json(mut read: impl FnMut(&str) -> Result<String>) -> Result<Self> {
+        let (mut sources, mut parsed) = (BTreeMap::new(), HashMap::new());
+        let config = Self::assemble(|path, folder| {
+            if !parsed.contains_key(&folder) {
+                let text = if path.is_root() { read(&folder) } else { read(&folder).at(path) }?;
+                parsed.insert(folder.clone(), Arc::new(parse_module(&text).at(file_in(&folder))?));
+                sources.insert(folder.clone(), text);
+            }
+            let body = Arc::clone(&parsed[&folder]);
+            Ok((folder, body))
+        })?;
+        Ok(Self { sources, ..config })
+    }
+
+    /// `read` is given a module's path and where its `source` leads if it is local. It returns its folder and blocks.
+    fn assemble(mut read: impl FnMut(&ModulePath, String) -> Result<(String, Arc<Module>)>) -> Result<Self> {
+        let mut config = Self { modules: Vec::new(), sources: BTreeMap::new(), dialect: None, tree: None };
         let mut pending = vec![(ModulePath::default(), ".".to_owned(), None)];
         let mut blocks = 0;
         while let Some((path, folder, caller)) = pending.pop() {
-            if !parsed.contains_key(&folder) {
-                let text = if path.is_root() { read(&folder) } else { read(&folder).at(&path) }?;
-                parsed.insert(folder.clone(), Arc::new(parse_module(&text).at(file_in(&folder))?));
-                config.sources.insert(folder.clone(), text);
-            }
-            let (id, body) = (config.modules.len(), Arc::clone(&parsed[&folder]));
+            let (folder, body) = read(&path, folder)?;
+            let id = config.modules.len();
             blocks += body.block_count();
             if blocks > limits::BLOCKS {
                 fail!("the configuration and its modules have more than the limit of {} blocks", limits::BLOCKS);
@@ -99,8 +122,9 @@ impl Config {
                     limits::MODULE_DEPTH
                 );
             }
-            if !path.is_root() && !body.imports.is_empty() {
-                fail!("{}: `import` is allowed only in the root module", file_in(&folder));
+            if let Some(import) = body.imports.first().filter(|_| !path.is_root()) {
+                let place = import.location.0.as_ref().map_or_else(|| file_in(&folder), ToString::to_string);
+                fail!("{place}: `import` is allowed only in the root module");
             }
             for (position, call) in body.calls.iter().enumerate().rev() {
                 let mut inner = path.clone();

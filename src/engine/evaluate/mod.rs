@@ -199,7 +199,9 @@ impl<'a> Evaluator<'a> {
                 call.inputs.get(&variable.name).map(|input| input.evaluate(&scope)).transpose()
             }
         };
-        let value = given.and_then(|given| variables::finish(variable, given)).at(self.label(id, &symbol))?;
+        let value = given
+            .and_then(|given| variables::finish(variable, given, self.config.edition()))
+            .at(self.label(id, &symbol))?;
         self.instances[id].values.insert(symbol.clone(), value);
         self.check_named(id, "var", &variable.name, &variable.validations).at(self.label(id, &symbol))
     }

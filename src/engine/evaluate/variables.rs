@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::engine::config::{Module, Variable};
+use crate::engine::config::{Config, Variable};
 use crate::engine::limits;
 use crate::lang::error::{At, Result, error, fail, suggestion};
 use crate::lang::syntax::{Parser, Symbol, syntax_error};
@@ -20,21 +20,39 @@ pub enum Assignment {
     File(PathBuf),
 }
 
-/// Later sources win: defaults, `TF_VAR_NAME`, `terraform.tfvars`, `*.auto.tfvars`, then `assignments`.
+/// The value of every variable: the one that is given, or else its default.
 pub fn resolve_variables(
-    module: &Module,
+    config: &Config,
     dir: &Path,
     assignments: &[Assignment],
     warnings: &mut Vec<String>,
 ) -> Result<Entries> {
+    let mut values = given_variables(config, dir, assignments, warnings)?;
+    for Variable { name, default, .. } in &config.root().variables {
+        if !values.contains_key(name) {
+            let missing = || error!("var.{name} has no value; give one with -var {name}=VALUE or -var-file");
+            values.insert(name.clone(), default.clone().ok_or_else(missing)?);
+        }
+    }
+    Ok(values)
+}
+
+/// Later sources win: `TF_VAR_NAME`, `terraform.tfvars`, `*.auto.tfvars`, then `assignments`.
+pub fn given_variables(
+    config: &Config,
+    dir: &Path,
+    assignments: &[Assignment],
+    warnings: &mut Vec<String>,
+) -> Result<Entries> {
+    let (module, edition) = (config.root(), config.edition());
     let declared = |name: &str| Some(&module.variables[*module.positions.get(&Symbol::Variable(name.to_owned()))?]);
     let hint = |name: &str| suggestion(name, module.variables.iter().map(|variable| variable.name.as_str()));
     let mut values = Entries::new();
     for variable in &module.variables {
         let name = format!("TF_VAR_{}", variable.name);
-        let from_environment = std::env::var(&name).ok().map(|text| from_text(variable, &text)).transpose().at(name)?;
-        values
-            .extend(from_environment.or_else(|| variable.default.clone()).map(|value| (variable.name.clone(), value)));
+        if let Ok(text) = std::env::var(&name) {
+            values.insert(variable.name.clone(), from_text(variable, &text, edition).at(name)?);
+        }
     }
     for assignment in automatic_files(dir).iter().chain(assignments) {
         match assignment {
@@ -42,10 +60,10 @@ pub fn resolve_variables(
                 let (name, text) = text.split_once('=').ok_or_else(|| error!("-var is written NAME=VALUE"))?;
                 let variable =
                     declared(name).ok_or_else(|| error!("-var: var.{name} is not declared{}", hint(name)))?;
-                values.insert(name.to_owned(), from_text(variable, text).at(format_args!("-var {name}"))?);
+                values.insert(name.to_owned(), from_text(variable, text, edition).at(format_args!("-var {name}"))?);
             }
             Assignment::File(file) => {
-                for (name, value) in from_file(&dir.join(file)).at(file.display())? {
+                for (name, value) in from_file(&dir.join(file), edition).at(file.display())? {
                     match declared(&name) {
                         Some(_) => drop(values.insert(name, value)),
                         None if name == "//" => {}
@@ -59,10 +77,7 @@ pub fn resolve_variables(
             }
         }
     }
-    match module.variables.iter().find(|variable| !values.contains_key(&variable.name)) {
-        Some(Variable { name, .. }) => fail!("var.{name} has no value; give one with -var {name}=VALUE or -var-file"),
-        None => Ok(values),
-    }
+    Ok(values)
 }
 
 fn automatic_files(dir: &Path) -> Vec<Assignment> {
@@ -75,31 +90,39 @@ fn automatic_files(dir: &Path) -> Vec<Assignment> {
 }
 
 /// As in Terraform, the text is an expression only when the variable is declared to be more than a scalar.
-fn from_text(variable: &Variable, text: &str) -> Result<Value> {
+fn from_text(variable: &Variable, text: &str, edition: Edition) -> Result<Value> {
     match variable.kind {
         None | Some(Type::String | Type::Number | Type::Bool) => Ok(text.into()),
-        Some(_) => Parser::default().expression(text)?.check()?.evaluate(&Constants(Edition::MainJson)),
+        Some(_) => Parser::default().expression(text)?.check()?.evaluate(&Constants(edition)),
     }
 }
 
-fn from_file(path: &Path) -> Result<Entries> {
+fn from_file(path: &Path, edition: Edition) -> Result<Entries> {
     let text = files::read_text(path, limits::FILE_BYTES).at("cannot read it")?;
     if path.extension().is_some_and(|extension| extension == "json") || text.trim_start().starts_with('{') {
-        return parse_json(&text)?.to_entries().cloned();
+        let values = match edition {
+            Edition::MainJson => parse_json(&text)?,
+            Edition::Terraform => Value::from_json(serde_json::from_str(&text).at("not valid JSON")?)?,
+        };
+        return values.to_entries().cloned();
     }
     // A heredoc must not change with the line endings that git or an editor chose.
     let body = hcl_edit::parser::parse_body(&text.replace("\r\n", "\n")).map_err(|cause| syntax_error(&cause))?;
     if body.blocks().next().is_some() {
         fail!("a variables file holds only NAME = VALUE lines, no blocks");
     }
-    let constant = |written| Parser::default().lower(written)?.check()?.evaluate(&Constants(Edition::MainJson));
+    let constant = |written| Parser::default().lower(written)?.check()?.evaluate(&Constants(edition));
     body.attributes().map(|it| Ok((it.key.as_str().to_owned(), constant(&it.value).at(it.key.as_str())?))).collect()
 }
 
 /// The value that a variable takes when it is `given` this: its default, its type and its mark applied.
-pub(super) fn finish(variable: &Variable, given: Option<Value>) -> Result<Value> {
+pub(super) fn finish(variable: &Variable, given: Option<Value>, edition: Edition) -> Result<Value> {
     let value = given.filter(|value| variable.nullable || !value.is_null()).or_else(|| variable.default.clone());
     let value = value.ok_or_else(|| error!("it needs a value that is not null"))?;
-    let converted = Edition::MainJson.convert(&value, variable.kind.as_ref().unwrap_or(&Type::Any))?;
-    Ok(converted.marked(if variable.sensitive { Mark::Sensitive } else { Mark::Plain }))
+    let converted = edition.convert(&value, variable.kind.as_ref().unwrap_or(&Type::Any))?;
+    Ok(match variable {
+        Variable { ephemeral: true, .. } => converted.marked(Mark::Ephemeral),
+        Variable { sensitive: true, .. } => converted.marked(Mark::Sensitive),
+        _ => converted,
+    })
 }

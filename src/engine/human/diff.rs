@@ -6,20 +6,25 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use similar::{ChangeTag, TextDiff};
 
+use super::lists::are_blocks;
 use crate::address::quote;
 use crate::engine::target::is_name;
 use crate::lang::value::{Data, Mark, NULL, PathStep, Value};
-use crate::value::{counted, inert};
+use crate::value::{Redactor, inert};
 
 const INDENT: usize = 4;
 /// Unchanged lines kept around a change in a text.
 const CONTEXT: usize = 3;
 /// Past this the comparison of two texts settles for a longer diff.
-const DIFF_TIME: Duration = Duration::from_secs(1);
+pub const DIFF_TIME: Duration = Duration::from_secs(1);
 
 /// Text under construction. Each line has room for a sign just before its indented text.
 #[derive(Default)]
-pub struct Lines(pub String);
+pub struct Lines {
+    pub text: String,
+    /// Finds the secrets that carry no mark.
+    pub redactor: Option<Redactor>,
+}
 
 /// The name before a value, and the remark after its first line.
 #[derive(Clone, Copy)]
@@ -28,9 +33,35 @@ pub struct Label<'a> {
     pub remark: &'a str,
 }
 
+/// What a set of entries belongs to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holder<'a> {
+    /// With the paths that force its replacement.
+    Resource(&'a [Vec<PathStep>]),
+    Block,
+    Map,
+}
+
+impl Holder<'_> {
+    /// In a resource or a block, null stands for what is not set.
+    fn member<'v>(self, value: &'v Value, name: &str) -> Option<&'v Value> {
+        value.entries()?.get(name).filter(|member| self == Self::Map || !member.is_null())
+    }
+
+    fn is_known_by(self, name: &str) -> bool {
+        matches!(self, Self::Resource(_)) && ["id", "name", "path"].contains(&name)
+    }
+
+    fn remark(self, name: &str) -> &'static str {
+        let Self::Resource(forced_by) = self else { return "" };
+        let forces = forced_by.iter().any(|path| path.first().and_then(PathStep::as_name) == Some(name));
+        if forces { " # forces replacement" } else { "" }
+    }
+}
+
 impl Lines {
     pub fn plain(&mut self, text: impl AsRef<str>) {
-        self.0.extend([text.as_ref(), "\n"]);
+        self.text.extend([text.as_ref(), "\n"]);
     }
 
     pub fn signed(&mut self, depth: usize, sign: &str, text: &str) {
@@ -45,38 +76,31 @@ impl Lines {
         self.plain(format!("{indent}{colour}{sign}{colour:#}{gap}{}", inert(text)).trim_end());
     }
 
-    /// The entries of two maps. Unchanged ones are only counted, except the `id` and `path` of a resource,
-    /// for which `forced_by` is `Some`.
-    pub fn entries(&mut self, depth: usize, before: &Value, after: &Value, forced_by: Option<&[Vec<PathStep>]>) {
+    /// The entries of two maps. Unchanged ones are only counted, except those by which a resource is recognised.
+    pub fn entries(&mut self, depth: usize, before: &Value, after: &Value, holder: Holder<'_>) {
         let names: BTreeSet<&String> =
             [before, after].into_iter().filter_map(Value::entries).flat_map(|it| it.keys()).collect();
-        let side = |value: &'_ Value, name: &str| {
-            value.entries().and_then(|it| it.get(name)).filter(|it| forced_by.is_none() || !it.is_null()).cloned()
-        };
-        let (mut rows, mut hidden) = (Vec::new(), 0);
+        let (mut rows, mut blocks, mut hidden) = (Vec::new(), Vec::new(), 0);
         for name in names {
-            match (side(before, name), side(after, name)) {
+            match (holder.member(before, name), holder.member(after, name)) {
                 (None, None) => {}
-                (Some(old), Some(new))
-                    if is_unchanged(&old, &new) && !(forced_by.is_some() && ["id", "path"].contains(&&**name)) =>
-                {
-                    hidden += 1;
+                (old, new) if holder != Holder::Map && old.into_iter().chain(new).all(are_blocks) => {
+                    blocks.push((name, old.unwrap_or(&NULL), new.unwrap_or(&NULL)));
                 }
+                (Some(old), Some(new)) if is_unchanged(old, new) && !holder.is_known_by(name) => hidden += 1,
                 (old, new) => rows.push((name, key(name), old, new)),
             }
         }
         let width = rows.iter().map(|row| row.1.chars().count()).filter(|width| *width <= 60).max().unwrap_or(0);
         for (name, key, old, new) in rows {
-            let remark = if forced_by.is_some_and(|paths| paths.contains(&vec![PathStep::Name(name.clone())])) {
-                " # forces replacement"
-            } else {
-                ""
-            };
-            self.change(depth, Label { before: &format!("{key:width$} = "), remark }, old.as_ref(), new.as_ref());
+            self.change(depth, Label { before: &format!("{key:width$} = "), remark: holder.remark(name) }, old, new);
         }
-        if hidden > 0 {
-            self.signed(depth, "", &format!("# ({} hidden)", counted(hidden, "unchanged attribute")));
+        self.hidden(depth, hidden, "unchanged attribute");
+        let mut hidden_blocks = 0;
+        for (name, old, new) in blocks {
+            hidden_blocks += self.blocks(depth, Label { before: &key(name), remark: holder.remark(name) }, old, new);
         }
+        self.hidden(depth, hidden_blocks, "unchanged block");
     }
 
     pub fn change(&mut self, depth: usize, label: Label<'_>, before: Option<&Value>, after: Option<&Value>) {
@@ -94,11 +118,12 @@ impl Lines {
             _ if is_unchanged(old, new) => {
                 self.whole(depth, "", label, &if secret { hidden(new) } else { new.clone() }, "")
             }
-            (Data::Object(_), Data::Object(_)) if !secret => {
+            (Data::Map(_) | Data::Object(_), Data::Map(_) | Data::Object(_)) if !secret => {
                 self.signed(depth, "~", &format!("{name}{{{remark}"));
-                self.entries(depth + 1, old, new, None);
+                self.entries(depth + 1, old, new, Holder::Map);
                 self.signed(depth, "", "}");
             }
+            (Data::List(_), Data::List(_)) if !secret => self.list(depth, label, old, new),
             (Data::Tuple(olds), Data::Tuple(news)) if !secret => {
                 self.signed(depth, "~", &format!("{name}[{remark}"));
                 // A secret may have moved along the list, so the old items show only when none is.
@@ -139,10 +164,14 @@ impl Lines {
             lines.whole(depth + 1, sign, Label { before, remark: "" }, member, "")
         };
         match &value.data {
-            Data::Object(entries) if value.mark == Mark::Plain && !entries.is_empty() => opened("{", "}", &|lines| {
-                entries.iter().for_each(|(name, entry)| inner(lines, &format!("{} = ", key(name)), entry));
-            }),
-            Data::Tuple(items) | Data::Set(items) if value.mark == Mark::Plain && !items.is_empty() => {
+            Data::Map(entries) | Data::Object(entries) if value.mark == Mark::Plain && !entries.is_empty() => {
+                opened("{", "}", &|lines| {
+                    entries.iter().for_each(|(name, entry)| inner(lines, &format!("{} = ", key(name)), entry));
+                })
+            }
+            Data::List(items) | Data::Set(items) | Data::Tuple(items)
+                if value.mark == Mark::Plain && !items.is_empty() =>
+            {
                 opened("[", "]", &|lines| items.iter().for_each(|item| inner(lines, "", item)));
             }
             Data::String(text) if value.mark == Mark::Plain && is_multiline(text) => {
@@ -175,7 +204,7 @@ impl Lines {
     }
 }
 
-fn is_unchanged(old: &Value, new: &Value) -> bool {
+pub fn is_unchanged(old: &Value, new: &Value) -> bool {
     old.same(new) && old.is_as_sensitive_as(new)
 }
 
@@ -191,10 +220,10 @@ fn key(name: &str) -> String {
 fn inline(value: &Value) -> String {
     match &value.data {
         _ if value.mark != Mark::Plain => value.to_string(),
-        Data::Tuple(items) | Data::Set(items) => {
+        Data::List(items) | Data::Set(items) | Data::Tuple(items) => {
             format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
         }
-        Data::Object(entries) => {
+        Data::Map(entries) | Data::Object(entries) => {
             let pairs: Vec<String> =
                 entries.iter().map(|(name, entry)| format!("{} = {}", key(name), inline(entry))).collect();
             format!("{{{}}}", pairs.join(", "))

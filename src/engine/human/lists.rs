@@ -17,7 +17,9 @@ struct Edit<'a> {
 /// A saved plan has no schemas, and nearly every list of objects in a resource is written as blocks.
 pub fn are_blocks(value: &Value) -> bool {
     let is_of_objects = matches!(&value.data, Data::List(items) if matches!(items.member, Type::Object(_)));
-    is_of_objects && value.mark == Mark::Plain && value.members().all(|it| it.entries().is_some() && it.mark == Mark::Plain)
+    is_of_objects
+        && value.mark == Mark::Plain
+        && value.members().all(|it| it.entries().is_some() && it.mark == Mark::Plain)
 }
 
 /// The edits, and how many members stay as they are.
@@ -75,7 +77,12 @@ impl Lines {
                 _ => "~",
             };
             self.signed(depth, sign, &format!("{} {{{}", label.before, label.remark));
-            self.entries(depth + 1, &edit.old_beside(new).unwrap_or_default(), edit.new.unwrap_or(&NULL), Holder::Block);
+            self.entries(
+                depth + 1,
+                &edit.old_beside(new).unwrap_or_default(),
+                edit.new.unwrap_or(&NULL),
+                Holder::Block,
+            );
             self.signed(depth, "", "}");
         }
         unchanged

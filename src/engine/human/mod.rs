@@ -1,20 +1,28 @@
 //! Plans, states and outputs for people, in Terraform's layout. No secret and no control character gets through.
 
 mod diff;
+mod lists;
+mod secrets;
 
-use diff::{Label, Lines};
+use std::collections::HashSet;
+
+use diff::{Holder, Label, Lines};
 
 use super::plan::{Change, Drift, Goal, Plan, Tally};
 use super::state::{Object, Slot, State};
 use crate::address::{Address, Mode, quote};
+use crate::lang::Edition;
 use crate::lang::value::{Mark, PathStep, Value};
 use crate::plan::{Action, Reason, ReplaceOrder};
+use crate::value::{AttrPath, Redactor};
 
 pub fn plan_text(plan: &Plan) -> String {
-    let mut lines = Lines::default();
-    if !plan.drift.is_empty() {
+    let drift = drift_to_show(plan);
+    let shows_values = plan.has_changes() || !drift.is_empty();
+    let mut lines = Lines::new(shows_values.then(|| secrets::of_plan(plan)).flatten());
+    if !drift.is_empty() {
         lines.plain("Objects have changed outside of plangate:\n");
-        plan.drift.iter().for_each(|drift| lines.drift(plan, drift));
+        drift.iter().for_each(|drift| lines.drift(plan, drift));
     }
     if plan.changes.iter().any(Change::does_something) {
         let opening = if plan.errors.is_empty() { "will perform" } else { "met an error after planning" };
@@ -24,14 +32,15 @@ pub fn plan_text(plan: &Plan) -> String {
     }
     let mut outputs = plan.outputs.iter().filter(|(_, change)| change.action != Action::NoOp).peekable();
     if outputs.peek().is_some() {
-        lines.plain(if lines.0.is_empty() || lines.0.ends_with("\n\n") {
+        lines.plain(if lines.text.is_empty() || lines.text.ends_with("\n\n") {
             "Changes to Outputs:"
         } else {
             "\nChanges to Outputs:"
         });
     }
     for (name, change) in outputs {
-        let [before, after] = [plan.output_before(name), &change.after].map(|it| Some(it).filter(|it| !it.is_null()));
+        let sides = [plan.output_before(name), &change.after].map(|side| lines.shown(AttrPath::attribute(name), side));
+        let [before, after] = sides.each_ref().map(|side| Some(side).filter(|side| !side.is_null()));
         lines.change(1, Label { before: &format!("{name} = "), remark: "" }, before, after);
     }
     match plan.goal {
@@ -44,7 +53,18 @@ pub fn plan_text(plan: &Plan) -> String {
         Goal::Destroy => lines.plain("No changes. No objects need to be destroyed."),
         Goal::RefreshOnly => lines.plain("No changes. Your infrastructure still matches the state."),
     }
-    lines.0
+    lines.text
+}
+
+/// Real providers fill in details all the time, so of theirs only what bears on the plan is shown, as in Terraform.
+fn drift_to_show(plan: &Plan) -> Vec<&Drift> {
+    if plan.config.edition() == Edition::MainJson || plan.goal == Goal::RefreshOnly {
+        return plan.drift.iter().collect();
+    }
+    let changed = plan.changes.iter().filter(|change| change.does_something()).map(|change| &change.slot.address);
+    let read = plan.relevant.iter().map(|(address, _)| address);
+    let bearing: HashSet<Address> = changed.chain(read).map(Address::block).collect();
+    plan.drift.iter().filter(|drift| bearing.contains(&drift.address.block())).collect()
 }
 
 fn summary(Tally { imported, added, changed, destroyed, forgotten }: Tally) -> String {
@@ -54,32 +74,34 @@ fn summary(Tally { imported, added, changed, destroyed, forgotten }: Tally) -> S
 }
 
 pub fn objects_text<'a>(objects: impl Iterator<Item = (&'a Slot, &'a Object)>) -> String {
-    let mut lines = Lines::default();
+    let objects: Vec<_> = objects.collect();
+    let mut lines = Lines::new(secrets::of_objects(objects.iter().map(|(_, object)| *object)));
     for (slot, object) in objects {
-        if !lines.0.is_empty() {
+        if !lines.text.is_empty() {
             lines.plain("");
         }
         lines.signed(0, "", &format!("# {slot}:{}", if object.tainted { " (tainted)" } else { "" }));
         lines.signed(0, "", &opening(&slot.address));
-        lines.attributes(1, &object.attrs);
+        lines.attributes(1, &lines.shown(AttrPath::default(), &object.attrs));
         lines.plain("}");
     }
-    lines.0
+    lines.text
 }
 
 pub fn outputs_text(state: &State) -> String {
-    let mut lines = Lines::default();
+    let mut lines = Lines::new(secrets::of_objects(state.objects.values().filter(|_| !state.outputs.is_empty())));
     for (name, output) in &state.outputs {
-        lines.whole(0, "", Label { before: &format!("{name} = "), remark: "" }, &output.value, "");
+        let value = lines.shown(AttrPath::attribute(name), &output.value);
+        lines.whole(0, "", Label { before: &format!("{name} = "), remark: "" }, &value, "");
     }
-    lines.0
+    lines.text
 }
 
 /// For `output NAME`: asking for one output by name is how a user says that they want to see it.
 pub fn revealed_text(value: &Value) -> String {
     let mut lines = Lines::default();
     lines.whole(0, "", Label { before: "", remark: "" }, &value.unmarked(), "");
-    lines.0
+    lines.text
 }
 
 fn opening(address: &Address) -> String {
@@ -88,8 +110,17 @@ fn opening(address: &Address) -> String {
 }
 
 impl Lines {
+    fn new(redactor: Option<Redactor>) -> Self {
+        Self { text: String::new(), redactor }
+    }
+
+    fn shown(&self, mut path: AttrPath, value: &Value) -> Value {
+        self.redactor.as_ref().map_or_else(|| value.clone(), |it| secrets::with_copies_marked(it, &mut path, value))
+    }
+
     fn remark(&mut self, text: &str) {
-        self.signed(1, "#", text);
+        let redacted = self.redactor.as_ref().map(|redactor| redactor.text(text).to_string());
+        self.signed(1, "#", redacted.as_deref().unwrap_or(text));
     }
 
     fn attributes(&mut self, depth: usize, attrs: &Value) {
@@ -102,7 +133,8 @@ impl Lines {
 
     fn resource(&mut self, sign: &str, address: &Address, sides: [&Value; 2], forced_by: &[Vec<PathStep>]) {
         self.signed(1, sign, &opening(address));
-        self.entries(2, sides[0], sides[1], Some(forced_by));
+        let [before, after] = sides.map(|side| self.shown(AttrPath::default(), side));
+        self.entries(2, &before, &after, Holder::Resource(forced_by));
         self.plain("    }\n");
     }
 
@@ -181,6 +213,7 @@ fn cause(reason: Reason) -> Option<&'static str> {
         Reason::NoMoveTarget => "because it was moved to an address that is not in the configuration",
         Reason::ArgumentsUnknown => "its arguments refer to values not yet known",
         Reason::DependencyPending => "it depends on a resource or a module with changes pending",
+        Reason::InsideCheck => "it is read again to verify a check block",
         _ => return None,
     })
 }

@@ -12,7 +12,7 @@ use crate::engine::evaluate::{Check, Status};
 pub fn checks(all: &[Check]) -> Vec<Json> {
     let mut blocks: BTreeMap<Address, BTreeMap<Address, Vec<&Check>>> = BTreeMap::new();
     for check in all {
-        // `var.NAME` and `output.NAME` have the shape of a resource's address.
+        // `var.NAME`, `output.NAME` and `check.NAME` have the shape of a resource's address.
         let Ok(subject) = check.subject.parse::<Address>() else { continue };
         let address = Address { module: check.module.clone(), ..subject };
         blocks.entry(address.block()).or_default().entry(address).or_default().push(check);
@@ -35,6 +35,7 @@ fn worst<'a>(checks: impl Iterator<Item = &'a &'a Check>) -> Option<&'static str
 fn block_entry(block: &Address, instances: &BTreeMap<Address, Vec<&Check>>) -> Json {
     let (kind, resource) = match block.type_name.as_str() {
         "var" => ("var", None),
+        "check" => ("check", None),
         "output" => ("output_value", None),
         _ => ("resource", Some(block)),
     };

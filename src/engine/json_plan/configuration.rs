@@ -1,4 +1,4 @@
-//! The JSON plan's `configuration`: each expression as its constant value or its references.
+//! The JSON plan's `configuration` for a `main.json`: each expression as its constant value or its references.
 
 use std::collections::BTreeMap;
 

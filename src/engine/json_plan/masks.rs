@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Serialize, Serializer};
 
+use crate::lang::Edition;
 use crate::lang::value::{Data, Mark, Value};
 
 /// An unknown is left out of an object, and is null in an array.
@@ -12,8 +13,9 @@ pub struct Known<'a>(pub &'a Value);
 impl Serialize for Known<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match &self.0.data {
-            Data::Tuple(items) => out.collect_seq(items.iter().map(Known)),
-            Data::Object(entries) => {
+            _ if !self.0.has_unknown() => self.0.serialize(out),
+            Data::List(items) | Data::Set(items) | Data::Tuple(items) => out.collect_seq(items.iter().map(Known)),
+            Data::Map(entries) | Data::Object(entries) => {
                 out.collect_map(entries.iter().filter(|it| !it.1.is_unknown()).map(|it| (it.0, Known(it.1))))
             }
             _ => self.0.serialize(out),
@@ -33,20 +35,24 @@ impl<'a> UnknownMask<'a> {
 
 impl Serialize for UnknownMask<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        Mask(self.0, Value::is_unknown).serialize(out)
+        Mask(self.0, &Value::is_unknown).serialize(out)
     }
 }
 
-/// Flags derived values too, which Terraform does not, so that no reader of the plan prints a copy of a secret.
-pub struct SensitiveMask<'a>(pub &'a Value);
+pub struct SensitiveMask<'a>(pub &'a Value, pub Edition);
+
+/// Terraform does not flag derived values. For a `main.json` they are flagged, so that no reader prints them.
+pub fn is_flagged(mark: Mark, edition: Edition) -> bool {
+    mark >= if edition == Edition::MainJson { Mark::Derived } else { Mark::Sensitive }
+}
 
 impl Serialize for SensitiveMask<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        Mask(self.0, |value| value.mark != Mark::Plain).serialize(out)
+        Mask(self.0, &|value| is_flagged(value.mark, self.1)).serialize(out)
     }
 }
 
-struct Mask<'a>(&'a Value, fn(&Value) -> bool);
+struct Mask<'a>(&'a Value, &'a dyn Fn(&Value) -> bool);
 
 impl Serialize for Mask<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -54,8 +60,10 @@ impl Serialize for Mask<'_> {
         let is_listed = |member: &Value| flagged(member) || member.items().is_some() || member.entries().is_some();
         match &value.data {
             _ if flagged(value) => out.serialize_bool(true),
-            Data::Tuple(items) | Data::Set(items) => out.collect_seq(items.iter().map(|item| Mask(item, flagged))),
-            Data::Object(entries) => {
+            Data::List(items) | Data::Set(items) | Data::Tuple(items) => {
+                out.collect_seq(items.iter().map(|item| Mask(item, flagged)))
+            }
+            Data::Map(entries) | Data::Object(entries) => {
                 out.collect_map(entries.iter().filter(|it| is_listed(it.1)).map(|it| (it.0, Mask(it.1, flagged))))
             }
             _ => out.serialize_bool(false),

@@ -7,22 +7,33 @@ mod values;
 
 use std::collections::BTreeMap;
 
-use masks::{Known, SensitiveMask, UnknownMask};
+use masks::{Known, SensitiveMask, UnknownMask, is_flagged};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
-pub use values::output_json;
+pub use values::OutputJson;
 use values::{Identity, ResourceValues, StateValues, Values};
 
+use super::config::followed_version;
 use super::plan::{Change, Drift, OutputChange, Plan};
+use super::provider::{ImportKey, ProviderSource};
 use super::state::State;
 use super::target::AsText;
 use crate::address::Address;
+use crate::config::{Dialect, implied_provider};
+use crate::formats::saved_plan::configuration_json;
+use crate::lang::Edition;
 use crate::lang::error::{At, Result};
-use crate::lang::value::{Mark, PathStep, Value};
+use crate::lang::value::{NULL, PathStep, Value};
 use crate::plan::{Action, Reason};
 
 /// The release whose behaviour and format the engine follows. Readers choose features by it.
-const TERRAFORM_VERSION: &str = "1.15.0";
+fn engine_version(dialect: Option<Dialect>) -> &'static str {
+    dialect.map_or("1.15.0", followed_version)
+}
+
+fn edition_in(dialect: Option<Dialect>) -> Edition {
+    dialect.map_or(Edition::MainJson, |_| Edition::Terraform)
+}
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -30,14 +41,14 @@ struct Document<'a> {
     terraform_version: &'static str,
     plangate_version: &'static str,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    variables: BTreeMap<&'a str, Json>,
+    variables: BTreeMap<&'a str, Variable<'a>>,
     planned_values: Values<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     resource_drift: Vec<Entry<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     resource_changes: Vec<Entry<'a>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    output_changes: BTreeMap<&'a str, Json>,
+    output_changes: BTreeMap<&'a str, OutputSides<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     prior_state: Option<StateValues<'a>>,
     configuration: Json,
@@ -49,6 +60,11 @@ struct Document<'a> {
     applyable: bool,
     complete: bool,
     errored: bool,
+}
+
+#[derive(Serialize)]
+struct Variable<'a> {
+    value: &'a Value,
 }
 
 #[derive(Serialize)]
@@ -81,79 +97,112 @@ struct Sides<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn new(address: &'a Address, action: Action, before: &'a Value, after: &'a Value) -> Self {
+    fn new(plan: &'a Plan, identity: Identity<'a>, action: Action, [before, after]: [&'a Value; 2]) -> Self {
+        let (address, edition) = (identity.address.0, plan.config.edition());
         let change = Sides {
             actions: action.words(),
             before,
             after: Known(after),
             after_unknown: UnknownMask::of_resource(after),
-            before_sensitive: SensitiveMask(before),
-            after_sensitive: SensitiveMask(after),
+            before_sensitive: SensitiveMask(before, edition),
+            after_sensitive: SensitiveMask(after, edition),
             replace_paths: &[],
             importing: None,
         };
         let module_address = (!address.module.is_root()).then(|| address.module.to_string());
-        Self {
-            identity: Identity::of(address),
-            previous_address: None,
-            module_address,
-            deposed: None,
-            change,
-            action_reason: None,
-        }
+        Self { identity, previous_address: None, module_address, deposed: None, change, action_reason: None }
     }
 
     fn of_change(plan: &'a Plan, change: &'a Change) -> Self {
-        let mut entry = Self::new(&change.slot.address, change.action, plan.before(change), plan.after(change));
+        let mut entry = Self::new(plan, identity_of(change), change.action, [plan.before(change), plan.after(change)]);
         entry.change.replace_paths = &change.forced_by;
-        entry.change.importing = change.importing.as_ref().map(|key| json!({"id": key.id()}));
+        entry.change.importing = change.importing.as_ref().map(|key| match key {
+            ImportKey::Id(id) => json!({"id": id}),
+            ImportKey::Identity(identity) => json!({"identity": identity}),
+        });
         let (previous_address, deposed) = (change.moved_from.as_deref().map(AsText), change.slot.deposed.as_deref());
         Self { previous_address, deposed, action_reason: change.reason, ..entry }
     }
 
     fn of_drift(plan: &'a Plan, drift: &'a Drift) -> Self {
-        let entry = Self::new(&drift.address, drift.action, &drift.stored, plan.found(drift));
+        let identity = Identity::of(&drift.address, provider_of(plan, &drift.address));
+        let entry = Self::new(plan, identity, drift.action, [&drift.stored, plan.found(drift)]);
         Self { previous_address: drift.moved_from.as_ref().map(AsText), ..entry }
     }
 }
 
-fn output_change(before: &Value, OutputChange { action, after, sensitive }: &OutputChange) -> Json {
-    let sensitive = *sensitive || before.deep_mark().max(after.deep_mark()) != Mark::Plain;
-    let unknown = if after.has_unknown() { json!(UnknownMask(after)) } else { false.into() };
-    let mut change = json!({
-        "actions": action.words(), "before": before, "after_unknown": unknown,
-        "before_sensitive": sensitive, "after_sensitive": sensitive,
-    });
-    if !after.is_unknown() {
-        change["after"] = json!(Known(after));
+fn identity_of(change: &Change) -> Identity<'_> {
+    Identity::of(&change.slot.address, change.provider.as_ref().map(|provider| &provider.source))
+}
+
+/// An object that is gone is no longer in the prior state. Then its block tells its provider, or else its type does.
+fn provider_of<'a>(plan: &'a Plan, address: &Address) -> Option<&'a ProviderSource> {
+    let declared = || {
+        let module = &plan.config.modules[plan.config.module_at(&address.module)?].body;
+        module.requirements.get(&plan.config.resource_at(address)?.provider.as_ref()?.local)
+    };
+    let implied = || plan.config.root().requirements.get(implied_provider(&address.type_name));
+    let stored = plan.prior.live(address).and_then(|object| object.provider());
+    stored.map(|provider| &provider.source).or_else(declared).or_else(implied)
+}
+
+#[derive(Serialize)]
+struct OutputSides<'a> {
+    actions: &'static [&'static str],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    after: Option<Known<'a>>,
+    after_sensitive: bool,
+    after_unknown: UnknownMask<'a>,
+    before: &'a Value,
+    before_sensitive: bool,
+}
+
+impl<'a> OutputSides<'a> {
+    fn new(plan: &'a Plan, name: &str, OutputChange { action, after, sensitive }: &'a OutputChange) -> Self {
+        let before = plan.output_before(name);
+        let sensitive = *sensitive || is_flagged(before.deep_mark().max(after.deep_mark()), plan.config.edition());
+        Self {
+            actions: action.words(),
+            after: (!after.is_unknown()).then_some(Known(after)),
+            after_sensitive: sensitive,
+            after_unknown: UnknownMask(if after.has_unknown() { after } else { &NULL }),
+            before,
+            before_sensitive: sensitive,
+        }
     }
-    change
 }
 
 /// One line of JSON, with its newline.
 pub fn plan_json(plan: &Plan) -> Result<String> {
-    let errored = !plan.errors.is_empty();
+    let (errored, edition) = (!plan.errors.is_empty(), plan.config.edition());
     let remaining = plan.changes.iter().filter(|change| !change.action.vacates());
     let outputs = plan.outputs.iter().filter(|(_, change)| change.action != Action::Delete);
     let variables = plan.variables.entries().into_iter().flatten();
     line(&Document {
         format_version: "1.2",
-        terraform_version: TERRAFORM_VERSION,
+        terraform_version: engine_version(plan.config.dialect),
         plangate_version: env!("CARGO_PKG_VERSION"),
-        variables: variables.map(|(name, value)| (name.as_str(), json!({"value": value}))).collect(),
+        variables: variables.map(|(name, value)| (name.as_str(), Variable { value })).collect(),
         planned_values: Values::new(
-            outputs.map(|(name, change)| (name.as_str(), output_json(&change.after, change.sensitive))).collect(),
-            remaining.map(|change| ResourceValues::planned(&change.slot.address, plan.after(change))),
+            outputs
+                .map(|(name, change)| (name.as_str(), OutputJson::new(&change.after, change.sensitive, edition)))
+                .collect(),
+            remaining.map(|change| {
+                ResourceValues::planned(identity_of(change), change.schema_version, plan.after(change), edition)
+            }),
         ),
         resource_drift: plan.drift.iter().map(|drift| Entry::of_drift(plan, drift)).collect(),
         resource_changes: plan.changes.iter().map(|change| Entry::of_change(plan, change)).collect(),
         output_changes: plan
             .outputs
             .iter()
-            .map(|(name, it)| (name.as_str(), output_change(plan.output_before(name), it)))
+            .map(|(name, it)| (name.as_str(), OutputSides::new(plan, name, it)))
             .collect(),
-        prior_state: StateValues::of(&plan.prior),
-        configuration: configuration::configuration(&plan.config),
+        prior_state: StateValues::of(&plan.prior, plan.config.dialect),
+        configuration: match &plan.config.tree {
+            Some(sources) => configuration_json(sources).at("cannot describe the configuration")?,
+            None => configuration::configuration(&plan.config),
+        },
         relevant_attributes: plan
             .relevant
             .iter()
@@ -167,8 +216,9 @@ pub fn plan_json(plan: &Plan) -> Result<String> {
     })
 }
 
-pub fn state_json(state: &State) -> Result<String> {
-    StateValues::of(state).map_or_else(|| line(&json!({"format_version": "1.0"})), |values| line(&values))
+/// `dialect` is `None` for the state of a `main.json`.
+pub fn state_json(state: &State, dialect: Option<Dialect>) -> Result<String> {
+    StateValues::of(state, dialect).map_or_else(|| line(&json!({"format_version": "1.0"})), |values| line(&values))
 }
 
 fn line(document: &impl Serialize) -> Result<String> {

@@ -5,35 +5,39 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
-use super::TERRAFORM_VERSION;
-use super::masks::{Known, SensitiveMask};
+use super::masks::{Known, SensitiveMask, is_flagged};
+use super::{edition_in, engine_version};
 use crate::address::{Address, Key, Mode, ModulePath, ModuleStep};
+use crate::config::Dialect;
 use crate::engine::old::schema_of;
+use crate::engine::provider::ProviderSource;
 use crate::engine::state::State;
 use crate::engine::target::AsText;
-use crate::lang::value::{Data, Mark, Value};
+use crate::lang::{Data, Edition, Value};
 
 #[derive(Serialize)]
 pub struct Identity<'a> {
-    address: AsText<&'a Address>,
+    pub address: AsText<&'a Address>,
     mode: &'static str,
     #[serde(rename = "type")]
     type_name: &'a str,
     name: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     index: Option<Json>,
-    provider_name: &'static str,
+    provider_name: &'a str,
 }
 
 impl<'a> Identity<'a> {
-    pub fn of(address: &'a Address) -> Self {
+    /// The types of a `main.json` have no `provider`.
+    pub fn of(address: &'a Address, provider: Option<&'a ProviderSource>) -> Self {
+        let built_in = || schema_of(address).map_or("unknown", |schema| schema.provider);
         Self {
             address: AsText(address),
             mode: mode_name(address.mode),
             type_name: &address.type_name,
             name: &address.name,
             index: address.key.as_ref().map(key_json),
-            provider_name: schema_of(address).map_or("unknown", |schema| schema.provider),
+            provider_name: provider.map_or_else(built_in, ProviderSource::as_str),
         }
     }
 }
@@ -66,12 +70,13 @@ pub struct ResourceValues<'a> {
 }
 
 impl<'a> ResourceValues<'a> {
-    pub fn planned(address: &'a Address, attrs: &'a Value) -> Self {
+    pub fn planned(identity: Identity<'a>, schema_version: u64, attrs: &'a Value, edition: Edition) -> Self {
+        let built_in = schema_of(identity.address.0).filter(|_| edition == Edition::MainJson);
         Self {
-            identity: Identity::of(address),
-            schema_version: schema_of(address).map_or(0, |schema| schema.version),
+            identity,
+            schema_version: built_in.map_or(schema_version, |schema| schema.version),
             values: Known(attrs),
-            sensitive_values: SensitiveMask(attrs),
+            sensitive_values: SensitiveMask(attrs, edition),
             depends_on: Vec::new(),
             tainted: false,
             deposed_key: None,
@@ -96,12 +101,15 @@ fn without_keys<K, V: Serialize, S: Serializer>(map: &BTreeMap<K, V>, out: S) ->
 #[derive(Serialize)]
 pub struct Values<'a> {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    outputs: BTreeMap<&'a str, Json>,
+    outputs: BTreeMap<&'a str, OutputJson<'a>>,
     root_module: ModuleValues<'a>,
 }
 
 impl<'a> Values<'a> {
-    pub fn new(outputs: BTreeMap<&'a str, Json>, resources: impl Iterator<Item = ResourceValues<'a>>) -> Self {
+    pub fn new(
+        outputs: BTreeMap<&'a str, OutputJson<'a>>,
+        resources: impl Iterator<Item = ResourceValues<'a>>,
+    ) -> Self {
         let mut root_module = ModuleValues::default();
         for resource in resources {
             let steps = &resource.identity.address.0.module.0;
@@ -127,30 +135,49 @@ pub struct StateValues<'a> {
 
 impl<'a> StateValues<'a> {
     /// `None` for an empty state.
-    pub fn of(state: &'a State) -> Option<Self> {
-        let resources = state.objects.iter().map(|(slot, object)| ResourceValues {
-            depends_on: object.dependencies.iter().map(AsText).collect(),
-            tainted: object.tainted,
-            deposed_key: slot.deposed.as_deref(),
-            ..ResourceValues::planned(&slot.address, &object.attrs)
+    pub fn of(state: &'a State, dialect: Option<Dialect>) -> Option<Self> {
+        let edition = edition_in(dialect);
+        let resources = state.objects.iter().map(|(slot, object)| {
+            let identity = Identity::of(&slot.address, object.provider().map(|provider| &provider.source));
+            ResourceValues {
+                depends_on: object.dependencies.iter().map(AsText).collect(),
+                tainted: object.tainted,
+                deposed_key: slot.deposed.as_deref(),
+                ..ResourceValues::planned(identity, object.schema_version, &object.attrs, edition)
+            }
         });
+        let outputs = state.outputs.iter();
         let outputs =
-            state.outputs.iter().map(|(name, it)| (name.as_str(), output_json(&it.value, it.sensitive))).collect();
+            outputs.map(|(name, it)| (name.as_str(), OutputJson::new(&it.value, it.sensitive, edition))).collect();
         let values = Values::new(outputs, resources);
         let is_empty = state.objects.is_empty() && state.outputs.is_empty();
-        (!is_empty).then_some(Self { format_version: "1.0", terraform_version: TERRAFORM_VERSION, values })
+        (!is_empty).then_some(Self { format_version: "1.0", terraform_version: engine_version(dialect), values })
     }
 }
 
 /// An output that is partly unknown has no `value` and no `type`.
-pub fn output_json(value: &Value, sensitive: bool) -> Json {
-    let sensitive = sensitive || value.deep_mark() != Mark::Plain;
-    match value.has_unknown() {
-        true => json!({"sensitive": sensitive}),
-        false => json!({"sensitive": sensitive, "type": type_json(value), "value": value}),
+#[derive(Serialize)]
+pub struct OutputJson<'a> {
+    sensitive: bool,
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    kind: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<&'a Value>,
+}
+
+impl<'a> OutputJson<'a> {
+    pub fn new(value: &'a Value, sensitive: bool, edition: Edition) -> Self {
+        let sensitive = sensitive || is_flagged(value.deep_mark(), edition);
+        let value = Some(value).filter(|value| !value.has_unknown());
+        let kind = value.map(|value| match edition {
+            Edition::Terraform => json!(value.type_of()),
+            Edition::MainJson => type_json(value),
+        });
+        Self { sensitive, kind, value }
     }
 }
 
+/// A `main.json` records no types, so they are told from the value.
 fn type_json(value: &Value) -> Json {
     match &value.data {
         Data::Null(_) | Data::Unknown(_) => json!("dynamic"),

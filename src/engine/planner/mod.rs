@@ -75,7 +75,7 @@ pub(super) fn plan_with(
 ) -> Result<Plan> {
     let mut warnings = Vec::new();
     check_blocks(&config, providers)?;
-    let variables = resolve_variables(config.root(), providers.root.home(), &options.assignments, &mut warnings)?;
+    let variables = resolve_variables(&config, providers.root.home(), &options.assignments, &mut warnings)?;
     let moves = Moves::new(&config)?;
     let moved_from = moves.apply(&mut prior, &mut warnings);
     let graph = Graph::build(&config, &prior)?;

@@ -68,7 +68,8 @@ pub struct StoredFiles {
 
 impl StoredFiles {
     pub fn new(files: &FilesRead) -> Self {
-        let contents = files.contents.iter().map(|(path, bytes)| (path.clone(), bytes.as_deref().map(StoredBytes::new)));
+        let contents =
+            files.contents.iter().map(|(path, bytes)| (path.clone(), bytes.as_deref().map(StoredBytes::new)));
         Self { contents: contents.collect(), listings: files.listings.clone() }
     }
 

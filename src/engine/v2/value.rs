@@ -34,12 +34,25 @@ pub enum Form<Name> {
     /// Its digits follow, as a string.
     Decimal,
     /// The items follow.
-    List { member: usize, length: usize },
-    Set { member: usize, length: usize },
-    Tuple { length: usize },
+    List {
+        member: usize,
+        length: usize,
+    },
+    Set {
+        member: usize,
+        length: usize,
+    },
+    Tuple {
+        length: usize,
+    },
     /// One value follows for each key.
-    Map { member: usize, keys: Vec<Name> },
-    Object { keys: Vec<Name> },
+    Map {
+        member: usize,
+        keys: Vec<Name>,
+    },
+    Object {
+        keys: Vec<Name>,
+    },
 }
 
 impl Form<&str> {

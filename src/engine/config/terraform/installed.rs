@@ -35,7 +35,8 @@ pub fn dialect_of(dir: &Path) -> Dialect {
         &|dialect| dialect == Dialect::OpenTofu && has_tofu_files,
         &|dialect| modules.contains(dialect.registry()),
     ];
-    let shown_by = |sign: &&dyn Fn(Dialect) -> bool| [Dialect::OpenTofu, Dialect::Terraform].into_iter().find(|it| sign(*it));
+    let shown_by =
+        |sign: &&dyn Fn(Dialect) -> bool| [Dialect::OpenTofu, Dialect::Terraform].into_iter().find(|it| sign(*it));
     signs.iter().find_map(shown_by).unwrap_or(Dialect::Terraform)
 }
 
@@ -125,7 +126,10 @@ mod tests {
         for (written, installed) in [
             ("./a/./b/", "./a/b"),
             ("github.com/acme/net/vpc?ref=v1", "git::https://github.com/acme/net.git//vpc?ref=v1"),
-            ("git@example.com:acme/net.git?ref=a/b&depth=1", "git::ssh://git@example.com/acme/net.git?depth=1&ref=a%2Fb"),
+            (
+                "git@example.com:acme/net.git?ref=a/b&depth=1",
+                "git::ssh://git@example.com/acme/net.git?depth=1&ref=a%2Fb",
+            ),
             ("/opt/modules/net", "file:///opt/modules/net"),
             ("acme.s3.amazonaws.com/net.zip", "s3::https://s3.amazonaws.com/acme/net.zip"),
         ] {

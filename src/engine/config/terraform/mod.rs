@@ -13,8 +13,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use installed::dialect_of;
 use installed::Locator;
+pub use installed::dialect_of;
 pub use versions::{Constraints, followed_version};
 
 use super::{Config, Module};
@@ -34,7 +34,6 @@ pub fn load(dir: &Path) -> Result<Config> {
     from_tree(Tree::load_located(&files, Path::new(""), dialect, |caller, calls| locator.locate(caller, calls))?)
 }
 
-/// `folders` has the folder of each module, by the names of the calls that lead to it, joined by dots.
 pub fn from_saved(files: &InMemory, dialect: Dialect, folders: &BTreeMap<String, PathBuf>) -> Result<Config> {
     let locate = |_: &config::Module, calls: &[String]| Result::Ok(folders.get(&calls.join(".")).cloned());
     from_tree(Tree::load_located(files, Path::new(""), dialect, locate)?)
@@ -43,7 +42,8 @@ pub fn from_saved(files: &InMemory, dialect: Dialect, folders: &BTreeMap<String,
 fn from_tree(tree: Tree) -> Result<Config> {
     let mut by_folder: HashMap<String, Arc<Module>> = HashMap::new();
     let mut config = Config::assemble(|path, _| {
-        let (written, folder) = tree.module(&path.0).zip(tree.path_to(&path.0)).ok_or_else(|| error!("{path} is missing"))?;
+        let (written, folder) =
+            tree.module(&path.0).zip(tree.path_to(&path.0)).ok_or_else(|| error!("{path} is missing"))?;
         if !by_folder.contains_key(folder) {
             check_has_files(written, path, tree.dialect)?;
             by_folder.insert(folder.to_owned(), Arc::new(module::read(written, tree.dialect)?));

@@ -252,7 +252,9 @@ impl Reader {
             let reference = dependency.as_reference().filter(|_| dependency.as_address().is_some());
             match reference.map(|reference| (reference.symbol, reference.accesses)) {
                 None => fail!("name a resource or a module, with nothing computed"),
-                Some((Symbol::Resource(..), [.., Access::Name(_)])) => fail!("name a resource, not an attribute of one"),
+                Some((Symbol::Resource(..), [.., Access::Name(_)])) => {
+                    fail!("name a resource, not an attribute of one")
+                }
                 Some(_) => self.expr(&dependency),
             }
         })

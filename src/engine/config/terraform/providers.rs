@@ -162,9 +162,10 @@ pub fn check_passing(config: &Config) -> Result<()> {
 
 fn uses(module: &Module) -> impl Iterator<Item = (&Location, &ProviderName)> {
     let of_resources = module.resources.iter().filter_map(|it| Some((&it.location, it.provider.as_ref()?)));
-    let of_calls = module.calls.iter().flat_map(|call| {
-        call.providers.iter().flat_map(BTreeMap::values).map(|name| (&call.location, name))
-    });
+    let of_calls = module
+        .calls
+        .iter()
+        .flat_map(|call| call.providers.iter().flat_map(BTreeMap::values).map(|name| (&call.location, name)));
     of_resources.chain(of_calls)
 }
 

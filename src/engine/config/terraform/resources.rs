@@ -13,7 +13,13 @@ use crate::lang::{Expr, Symbol};
 const OF_LOCAL_EXEC: [&str; 5] = ["command", "interpreter", "working_dir", "environment", "quiet"];
 
 impl Reader {
-    pub fn resource(&mut self, mode: Mode, type_name: String, name: String, mut fields: Fields<'_>) -> Result<Resource> {
+    pub fn resource(
+        &mut self,
+        mode: Mode,
+        type_name: String,
+        name: String,
+        mut fields: Fields<'_>,
+    ) -> Result<Resource> {
         check_name(&type_name, fields.span)?;
         self.in_check = self.scoped.get(&Symbol::Resource(mode, type_name.clone(), name.clone())).copied();
         let repetition = self.repetition(&mut fields)?;
@@ -127,7 +133,8 @@ impl Reader {
     }
 
     pub fn provisioners(&self, fields: &mut Fields<'_>) -> Result<Vec<Provisioner>> {
-        let provisioners = fields.blocks("provisioner", 1)?.iter().map(|it| self.provisioner(it)).collect::<Result<_>>()?;
+        let provisioners =
+            fields.blocks("provisioner", 1)?.iter().map(|it| self.provisioner(it)).collect::<Result<_>>()?;
         fields.refuse("connection", "`connection` blocks")?;
         Ok(provisioners)
     }

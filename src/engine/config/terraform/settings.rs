@@ -18,7 +18,9 @@ pub fn check_version(settings: &[Block], dialect: Dialect) -> Result<()> {
             let (wanted, version) = (text(wanted)?.parse::<Constraints>()?, followed_version(dialect));
             if !wanted.allow(version) {
                 let program = dialect.program();
-                fail!("it is {wanted}, and the built-in engine follows {program} {version}; widen it to use this engine");
+                fail!(
+                    "it is {wanted}, and the built-in engine follows {program} {version}; widen it to use this engine"
+                );
             }
             Ok(())
         })?;

@@ -39,16 +39,7 @@ pub fn parse_module(text: &str) -> Result<Module> {
             ..Module::default()
         })
     })?;
-    let symbols = (module.variables.iter().map(|it| Symbol::Variable(it.name.clone())).enumerate())
-        .chain(module.locals.iter().map(|it| Symbol::Local(it.name.clone())).enumerate())
-        .chain(module.resources.iter().map(Resource::symbol).enumerate())
-        .chain(module.calls.iter().map(|it| Symbol::Module(it.name.clone())).enumerate());
-    for (position, symbol) in symbols {
-        if module.positions.contains_key(&symbol) {
-            fail!("{symbol} is declared twice");
-        }
-        module.positions.insert(symbol, position);
-    }
+    module.index()?;
     Ok(module)
 }
 
