@@ -89,6 +89,19 @@ fn take_over(_: &File, _: &Path, _: u32) -> io::Result<()> {
     Ok(())
 }
 
+/// Whether `path` still leads to the open `file`.
+#[cfg(unix)]
+pub fn is_at(file: &File, path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let identity = |found: fs::Metadata| (found.dev(), found.ino());
+    file.metadata().map(identity).is_ok_and(|ours| fs::metadata(path).map(identity).is_ok_and(|theirs| ours == theirs))
+}
+
+#[cfg(not(unix))]
+pub fn is_at(_: &File, _: &Path) -> bool {
+    true
+}
+
 /// The permission bits, on systems that have them.
 pub fn mode_of(found: &fs::Metadata) -> Option<u32> {
     #[cfg(unix)]

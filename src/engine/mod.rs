@@ -5,6 +5,7 @@
 //! the working directory.
 
 mod applier;
+mod backend;
 mod config;
 mod disk;
 mod evaluate;

@@ -2,3 +2,4 @@
 
 pub mod json_plan;
 pub mod saved_plan;
+pub mod state_v4;

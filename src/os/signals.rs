@@ -1,9 +1,10 @@
 //! What becomes of Ctrl-C, and of the signals that a CI system ends a job with.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::process::{Command, ExitStatus};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -23,14 +24,20 @@ impl Cancellation {
         for &signal in ENDING_SIGNALS {
             signal_hook::flag::register(signal, Arc::clone(&cancellation.0))?;
         }
+        ending().spared = usize::MAX;
         Ok(cancellation)
     }
 
     /// The first Ctrl-C or SIGTERM sets the flag, and a second ends this process with exit code 1.
     pub fn on_first_signal() -> io::Result<Self> {
         let cancellation = Self::default();
+        let mut ending = ending();
+        ending.spared = ending.spared.max(1);
+        ending.watch()?;
         for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_shutdown(signal, 1, Arc::clone(&cancellation.0))?;
+            if cfg!(not(unix)) {
+                signal_hook::flag::register_conditional_shutdown(signal, 1, Arc::clone(&cancellation.0))?;
+            }
             signal_hook::flag::register(signal, Arc::clone(&cancellation.0))?;
         }
         Ok(cancellation)
@@ -42,6 +49,74 @@ impl Cancellation {
 
     pub fn flag(&self) -> &AtomicBool {
         &self.0
+    }
+}
+
+/// How Ctrl-C and SIGTERM end this process, once they are watched.
+struct Ending {
+    is_watched: bool,
+    /// So many signals are left to a [`Cancellation`].
+    spared: usize,
+    tasks: BTreeMap<u64, Box<dyn FnOnce() + Send>>,
+}
+
+fn ending() -> MutexGuard<'static, Ending> {
+    static ENDING: Mutex<Ending> = Mutex::new(Ending { is_watched: false, spared: 0, tasks: BTreeMap::new() });
+    ENDING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Ending {
+    fn watch(&mut self) -> io::Result<()> {
+        if !self.is_watched {
+            #[cfg(unix)]
+            end_on_signals()?;
+            self.is_watched = true;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(unix)]
+fn end_on_signals() -> io::Result<()> {
+    // A task may hang, so one more signal ends the process at once.
+    let is_ending = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, 1, Arc::clone(&is_ending))?;
+    }
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    let watch = move || {
+        for _ in signals.forever() {
+            let mut ending = ending();
+            if ending.spared > 0 {
+                ending.spared -= 1;
+                continue;
+            }
+            is_ending.store(true, Ordering::SeqCst);
+            for task in std::mem::take(&mut ending.tasks).into_values() {
+                task();
+            }
+            signal_hook::low_level::exit(1);
+        }
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
+}
+
+/// While this value lives, its task runs before Ctrl-C or SIGTERM ends this process, with exit code 1.
+pub struct BeforeEnding(u64);
+
+impl BeforeEnding {
+    pub fn run(task: impl FnOnce() + Send + 'static) -> io::Result<Self> {
+        let mut ending = ending();
+        ending.watch()?;
+        let id = ending.tasks.last_key_value().map_or(0, |(last, _)| last + 1);
+        ending.tasks.insert(id, Box::new(task));
+        Ok(Self(id))
+    }
+}
+
+impl Drop for BeforeEnding {
+    fn drop(&mut self) {
+        ending().tasks.remove(&self.0);
     }
 }
 

@@ -7,7 +7,7 @@ use clap::{ArgAction, ArgMatches, Args, FromArgMatches};
 
 use crate::address::Address;
 use crate::cli::{Failure, terminal};
-use crate::engine::state::Store;
+use crate::engine::state::{self, State, Store};
 use crate::engine::{self, Assignment, Goal, PlanOptions, Target};
 use crate::render::defuse_log_commands;
 
@@ -27,6 +27,13 @@ impl Folder {
             true => Ok(&self.chdir),
             false => Err(Failure::new(format!("-chdir: {} is not a folder", self.chdir.display()))),
         }
+    }
+
+    /// The state, read without its lock.
+    pub fn state(&self) -> Result<State, Failure> {
+        let (state, notes) = state::read_with_notes(self.dir()?)?;
+        print_notes(&notes);
+        Ok(state)
     }
 
     /// Prints text for people, with nothing in it that a CI runner would take for a command.
@@ -51,10 +58,14 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 impl Locking {
     pub fn open(&self, dir: &Path) -> Result<Store, Failure> {
         let store = Store::open(dir, self.lock_timeout)?;
-        if store.recovered() {
-            terminal::note("note: the last apply did not finish; what it had done is now in the state");
-        }
+        print_notes(store.notes());
         Ok(store)
+    }
+}
+
+fn print_notes(notes: &[String]) {
+    for note in notes {
+        terminal::note(format_args!("note: {note}"));
     }
 }
 

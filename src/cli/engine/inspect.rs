@@ -8,7 +8,7 @@ use super::arguments::Folder;
 use crate::cli::{Exit, Failure, terminal};
 use crate::engine::json_plan::OutputJson;
 use crate::engine::saved_plan::{self, SavedPlan};
-use crate::engine::state::{self, State};
+use crate::engine::state::State;
 use crate::engine::{self, Config, Notation, human, json_plan};
 use crate::render::defuse_log_commands;
 use crate::value::listed;
@@ -32,8 +32,8 @@ pub fn show(Show { plan, json, folder }: &Show) -> Result<Exit, Failure> {
             plan.errors.iter().for_each(|error| terminal::note(format_args!("warning: planning failed: {error}")));
             if *json { print_json(json_plan::plan_json(&plan)?) } else { folder.print(human::plan_text(&plan)) }
         }
-        None if *json => print_json(json_plan::state_json(&state::read(dir)?, engine::dialect_in(dir))?),
-        None => folder.print(state_text(&state::read(dir)?)),
+        None if *json => print_json(json_plan::state_json(&folder.state()?, engine::dialect_in(dir))?),
+        None => folder.print(state_text(&folder.state()?)),
     }
     .map(|()| Exit::Fine)
 }
@@ -68,7 +68,7 @@ pub struct Output {
 }
 
 pub fn output(Output { name, json, raw, folder }: &Output) -> Result<Exit, Failure> {
-    let state = state::read(folder.dir()?)?;
+    let state = folder.state()?;
     let named =
         name.as_ref().map(|name| state.outputs.get(name).ok_or_else(|| no_such_output(name, &state))).transpose()?;
     match named.map(|output| &output.value) {
@@ -134,5 +134,5 @@ pub fn draw(Draw { format, folder }: &Draw) -> Result<Exit, Failure> {
         Format::Dot => Notation::Dot,
         Format::Mermaid => Notation::Mermaid,
     };
-    folder.print(engine::draw(&Config::load(dir)?, state::read(dir)?, notation)?).map(|()| Exit::Fine)
+    folder.print(engine::draw(&Config::load(dir)?, folder.state()?, notation)?).map(|()| Exit::Fine)
 }

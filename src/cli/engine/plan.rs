@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     let config = load_config(dir, options.goal)?;
     let plan = match arguments.lock {
         true => engine::plan(dir, config, arguments.locking.open(dir)?.state(), &options),
-        false => engine::plan(dir, config, &state::read(dir)?, &options),
+        false => engine::plan(dir, config, &arguments.folder.state()?, &options),
     }?;
     // An errored plan is saved too, so that a later step cannot pick up an older file in its place.
     arguments.out.iter().try_for_each(|out| saved_plan::write(&plan, &dir.join(out)))?;

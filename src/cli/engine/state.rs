@@ -57,14 +57,14 @@ pub struct Edit {
 pub fn run(command: &Command) -> Result<Exit, Failure> {
     match command {
         Command::List { addresses, folder } => {
-            let state = state::read(folder.dir()?)?;
+            let state = folder.state()?;
             let mut slots =
                 if addresses.is_empty() { state.objects.keys().cloned().collect() } else { state.select(addresses)? };
             slots.dedup_by(|a, b| a.address == b.address);
             folder.print(slots.iter().map(|slot| format!("{}\n", slot.address)).collect())
         }
         Command::Show { address, folder } => {
-            let state = state::read(folder.dir()?)?;
+            let state = folder.state()?;
             let slots = state.select(std::slice::from_ref(address))?;
             folder.print(human::objects_text(slots.iter().filter_map(|slot| state.objects.get_key_value(slot))))
         }
@@ -100,9 +100,9 @@ impl Edit {
 
 #[derive(clap::Args)]
 pub struct ForceUnlock {
-    /// The id in state.lock
+    /// The id that the error about the lock gives
     id: String,
-    /// Accepted for Terraform's scripts; nothing is asked, and a living holder is refused all the same
+    /// Accepted for Terraform's scripts; nothing is asked, and the living holder of a local lock is refused
     #[arg(long)]
     force: bool,
     #[command(flatten)]

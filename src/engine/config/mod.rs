@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use blocks::*;
-pub use terraform::{Constraints, dialect_of, followed_version};
+pub use terraform::{Constraints, data_folder, dialect_of, followed_version};
 
 use super::v1::main_json::parse_module;
 use super::{disk, edition_of, limits};

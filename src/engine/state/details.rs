@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::{Carried, Object};
 use crate::engine::provider::{Identity, ProviderAddress, Remote};
-use crate::lang::error::Result;
+use crate::formats::state_v4::paths::marked_at;
+use crate::lang::error::{Result, error, fail};
 use crate::lang::value::PathStep;
-use crate::lang::{Type, Value};
+use crate::lang::{Mark, Type, Value};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Details {
@@ -48,7 +49,17 @@ impl Object {
     }
 
     /// The attributes as a value of the type `kind`, for the built-in types, which decode their own state.
-    pub fn attrs_as(&self, _kind: &Type) -> Result<Value> {
-        Ok(self.attrs.clone())
+    pub fn attrs_as(&self, kind: &Type) -> Result<Value> {
+        match self.terraform.as_ref().map(|details| &details.form) {
+            Some(Form::Stored { is_flat: true, .. }) => {
+                fail!("its attributes are in the form of Terraform 0.11; apply once with Terraform or OpenTofu")
+            }
+            Some(Form::Stored { json, sensitive, .. }) => {
+                let typed = serde_json::from_str(json).ok().and_then(|json| Value::from_typed_json(json, kind).ok());
+                let typed = typed.ok_or_else(|| error!("its attributes in the state are not those of its type"))?;
+                Ok(marked_at(&typed, sensitive, Mark::Sensitive))
+            }
+            _ => Ok(self.attrs.clone()),
+        }
     }
 }

@@ -1,14 +1,18 @@
-//! `state.journal`: one JSON line for each thing that an apply does, so that a killed apply loses nothing.
+//! The journal: one JSON line for each thing that an apply does, so that a killed apply loses nothing.
 //!
 //! A step that touches the world is announced, and the announcement synced, before it starts. If its outcome is
 //! missing, recovery looks at the world to find it. Outcomes reach the operating system at once, and the disk with
 //! the next announcement.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
+use super::terraform::journal::{Line, Writer};
 use super::{Object, Slot, State};
 use crate::engine::disk;
 use crate::engine::old::{Providers, Root, RootedPath};
@@ -26,6 +30,7 @@ pub struct Write {
     pub deposes: Option<String>,
 }
 
+#[derive(Clone)]
 pub enum Record {
     /// The plan's refreshed, moved and imported state, where that is not the stored one.
     Start(Box<State>),
@@ -58,55 +63,101 @@ impl Record {
 /// The file is made when the first record comes, so an apply with nothing to do writes nothing.
 pub struct Journal {
     path: PathBuf,
-    pub(super) header: Header,
+    pub(super) format: Format,
     file: Option<File>,
     folder_synced: bool,
     /// After a failed write the last line may be torn, and only the last line may be.
     broken: bool,
 }
 
+pub(super) enum Format {
+    MainJson(Header),
+    Terraform(Box<Writer>),
+}
+
 impl Journal {
-    pub(super) fn new(dir: &Path, lineage: String, serial: u64, plan: String) -> Self {
-        let header = Header { version: VERSION, lineage, serial, plan };
-        Self { path: dir.join(FILE_NAME), header, file: None, folder_synced: false, broken: false }
+    pub(super) fn new(path: PathBuf, format: Format) -> Self {
+        Self { path, format, file: None, folder_synced: false, broken: false }
     }
 
+    /// The serial that the apply's first write gives the state.
     pub fn serial(&self) -> u64 {
-        self.header.serial
+        match &self.format {
+            Format::MainJson(header) => header.serial,
+            Format::Terraform(writer) => writer.header.serial.unwrap_or(0).saturating_add(1),
+        }
     }
 
     pub fn append(&mut self, record: &Record) -> Result<()> {
-        if self.broken {
-            fail!("{FILE_NAME} can no longer be written");
+        match &mut self.format {
+            Format::MainJson(_) => self.append_line(&StoredRecord::from(record)),
+            Format::Terraform(writer) => writer.line(record)?.map_or(Ok(()), |line| self.append_line(&line)),
         }
-        let written = self.write(record);
-        self.broken = written.is_err();
-        written.at(format_args!("cannot write {FILE_NAME}"))
     }
 
-    fn write(&mut self, record: &Record) -> std::io::Result<()> {
+    /// Notes that the backend has all that came before, in the state of this serial.
+    pub(super) fn mark_saved(&mut self, serial: u64) {
+        if let Format::Terraform(writer) = &mut self.format {
+            writer.has_unsaved = false;
+            // Recovery can do without this line, and the next record reports a broken journal.
+            let _ = self.append_line(&Line::Saved(serial));
+        }
+    }
+
+    fn name(&self) -> impl Display {
+        self.path.file_name().unwrap_or_default().display()
+    }
+
+    fn append_line(&mut self, line: &impl Serialize) -> Result<()> {
+        if self.broken {
+            fail!("{} can no longer be written", self.name());
+        }
+        let written = self.write(line);
+        self.broken = written.is_err();
+        written.at(format_args!("cannot write {}", self.name()))
+    }
+
+    fn write(&mut self, line: &impl Serialize) -> std::io::Result<()> {
         let mut lines = Vec::with_capacity(1024);
         let file = match &mut self.file {
             Some(file) => file,
             unopened => {
-                serde_json::to_writer(&mut lines, &self.header)?;
+                match &self.format {
+                    Format::MainJson(header) => serde_json::to_writer(&mut lines, header),
+                    Format::Terraform(writer) => serde_json::to_writer(&mut lines, &writer.header),
+                }?;
                 lines.push(b'\n');
-                unopened.insert(disk::private_file().create_new(true).open(&self.path)?)
+                unopened.insert(create(&self.path)?)
             }
         };
-        serde_json::to_writer(&mut lines, &StoredRecord::from(record))?;
+        serde_json::to_writer(&mut lines, line)?;
         lines.push(b'\n');
         file.write_all(&lines)
     }
 
     /// Returns once everything appended is on the disk.
     pub fn sync(&mut self) -> Result<()> {
-        self.file.as_ref().map_or(Ok(()), File::sync_data).at(format_args!("cannot sync {FILE_NAME}"))?;
+        self.file.as_ref().map_or(Ok(()), File::sync_data).at(format_args!("cannot sync {}", self.name()))?;
         if !std::mem::replace(&mut self.folder_synced, true) {
-            disk::sync_folder_of(&self.path).at(format_args!("cannot sync {FILE_NAME}"))?;
+            disk::sync_folder_of(&self.path).at(format_args!("cannot sync {}", self.name()))?;
         }
         Ok(())
     }
+}
+
+fn create(path: &Path) -> std::io::Result<File> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    let file = disk::private_file().create_new(true).open(path)?;
+    // This only tells others that the apply is alive. On Windows it would keep them from reading.
+    if cfg!(unix) {
+        let _ = file.lock();
+    }
+    Ok(file)
+}
+
+/// A last line without its newline was cut short, so the step that it announces never started.
+pub(super) fn whole_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"))
 }
 
 /// What an unfinished apply had done.
@@ -120,8 +171,7 @@ pub struct Recovered {
 pub fn recover(dir: &Path, bytes: &[u8], stored: &State) -> Result<Option<Recovered>> {
     let damaged =
         |line: usize| error!("{FILE_NAME} is damaged at line {line}; repair it, or remove it and import what it lists");
-    // A last line without its newline was cut short, so the step that it announces never started.
-    let mut lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
+    let mut lines = whole_lines(bytes);
     let Some(first) = lines.next() else { return Ok(None) };
     let header: Header = serde_json::from_slice(first).map_err(|_| damaged(1))?;
     if header.version != VERSION {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::engine::disk;
+use crate::engine::disk::{self, is_at};
 use crate::engine::v1::lock::{Holder, VERSION};
 use crate::lang::error::{At, Result, fail};
 use crate::os::files;
@@ -95,18 +95,6 @@ fn try_lock(path: &Path) -> Result<Option<File>> {
             Err(TryLockError::Error(cause)) => fail!("cannot lock {}: {cause}", path.display()),
         }
     }
-}
-
-#[cfg(unix)]
-fn is_at(file: &File, path: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    let identity = |found: fs::Metadata| (found.dev(), found.ino());
-    file.metadata().map(identity).is_ok_and(|ours| fs::metadata(path).map(identity).is_ok_and(|theirs| ours == theirs))
-}
-
-#[cfg(not(unix))]
-fn is_at(_: &File, _: &Path) -> bool {
-    true
 }
 
 /// Clears what a dead holder left in the lock file.

@@ -4,7 +4,9 @@ mod details;
 mod edit;
 mod journal;
 mod lock;
+mod main_json;
 mod store;
+mod terraform;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -13,13 +15,18 @@ use std::sync::Arc;
 
 pub use details::{Details, Form};
 pub use journal::{Journal, Record, Write};
-pub use lock::force_unlock;
-pub use store::{OWN_FILES, Store, exists, read};
+pub use main_json::{OWN_FILES, exists};
+pub use store::{Store, force_unlock, read, read_with_notes};
+pub(super) use terraform::read_outputs;
+
+pub use super::backend::workspace;
 
 use super::old::RootedPath;
 use crate::address::Address;
 use crate::lang::value::Value;
 
+/// How the note on a killed apply begins.
+const UNFINISHED: &str = "the last apply did not finish; what it had done";
 /// How many applied plans are remembered, to tell a second use from a stale plan.
 const PLANS_REMEMBERED: usize = 16;
 
@@ -41,7 +48,7 @@ pub struct State {
 }
 
 /// JSON fields that the engine has no use for, and must not lose.
-pub type Carried = serde_json::Map<String, serde_json::Value>;
+pub type Carried = crate::formats::state_v4::Fields;
 
 /// Where an object is in the state.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -180,7 +180,8 @@ impl Value {
     }
 
     fn read_as_object(&self, attributes: &BTreeMap<String, Attribute>) -> Result<Self> {
-        if let Some(name) = self.to_entries()?.keys().find(|name| !attributes.contains_key(*name)) {
+        let is_extra = |(name, entry): &(&String, &Self)| !attributes.contains_key(*name) && !entry.is_null();
+        if let Some((name, _)) = self.to_entries()?.iter().find(is_extra) {
             fail!("the type has no attribute `{name}`");
         }
         let mut entries = Entries::new();

@@ -17,7 +17,7 @@ const LOCK_FILE: &str = ".terraform.lock.hcl";
 const IMPLIED_WORDS: [&str; 8] = ["", "git", "hg", "https", "ssh", "file", "s3", "gcs"];
 
 /// `.terraform`, or what `TF_DATA_DIR` names in its place.
-fn data_folder() -> PathBuf {
+pub fn data_folder() -> PathBuf {
     std::env::var_os("TF_DATA_DIR").filter(|name| !name.is_empty()).unwrap_or(".terraform".into()).into()
 }
 

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use installed::Locator;
-pub use installed::dialect_of;
+pub use installed::{data_folder, dialect_of};
 pub use versions::{Constraints, followed_version};
 
 use super::{Config, Module};
