@@ -100,6 +100,14 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft.persist(&path).map(drop).map_err(|failure| failure.error)
 }
 
+/// A new folder that only this user may enter. It is removed when the value is dropped.
+pub fn private_folder_in(parent: &Path) -> io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("plangate-").tempdir_in(std::path::absolute(parent)?)
+}
+
 /// Whether `path` is a device, a pipe or anything else that is no ordinary file.
 pub fn is_stream(path: &Path) -> bool {
     path.starts_with("/dev") && !path.starts_with("/dev/shm") || fs::metadata(path).is_ok_and(|found| !found.is_file())

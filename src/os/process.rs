@@ -48,16 +48,16 @@ impl Allowance<'_> {
         // With pipes, a stray grandchild that kept them open would keep us waiting.
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-        platform::own_group(&mut command);
+        group::lead(&mut command);
         let mut child = command.spawn()?;
         let group = child.id();
-        let ended = in_background(move || child.wait()).inspect_err(|_| platform::kill(group))?;
+        let ended = in_background(move || child.wait()).inspect_err(|_| group::kill(group))?;
         match self.wait(&ended) {
             Ok(status) => Ok(Finished { succeeded: status?.success(), stdout, stderr }),
             Err(stopped) => {
-                platform::interrupt(group);
+                group::interrupt(group);
                 drop(ended.recv_timeout(GRACE));
-                platform::kill(group);
+                group::kill(group);
                 drop(ended.recv_timeout(GRACE));
                 Err(stopped)
             }
@@ -92,7 +92,8 @@ impl Allowance<'_> {
     }
 }
 
-fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> io::Result<Receiver<T>> {
+/// Runs `work` on a thread of its own, so that the caller can wait for it with a time limit.
+pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> io::Result<Receiver<T>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || drop(sender.send(work())))?;
     Ok(receiver)
@@ -125,14 +126,19 @@ fn tail(mut file: &File) -> String {
     if start == 0 { &text } else { text.split_once('\n').map_or("", |(_, whole_lines)| whole_lines) }.to_owned()
 }
 
+/// Process groups, each named by the id of its leader.
 #[cfg(unix)]
-mod platform {
+pub mod group {
     use std::os::unix::process::CommandExt;
 
     use rustix::process::{Pid, Signal, kill_process_group};
 
-    pub fn own_group(command: &mut std::process::Command) {
+    pub fn lead(command: &mut std::process::Command) {
         command.process_group(0);
+    }
+
+    pub fn join(command: &mut std::process::Command, group: u32) {
+        command.process_group(group.cast_signed());
     }
 
     pub fn interrupt(group: u32) {
@@ -152,10 +158,12 @@ mod platform {
 }
 
 #[cfg(not(unix))]
-mod platform {
+pub mod group {
     use std::process::Command;
 
-    pub fn own_group(_: &mut Command) {}
+    pub fn lead(_: &mut Command) {}
+
+    pub fn join(_: &mut Command, _: u32) {}
 
     /// Windows has no polite way to ask, and finds the children only while their parent lives.
     pub fn interrupt(process: u32) {

@@ -1,6 +1,8 @@
 //! What the tests share: a scratch folder in which the real binary runs, and small plans made to order.
 
 pub mod both_ways;
+#[cfg(feature = "plugins")]
+pub mod fake_provider;
 pub mod samples;
 
 use std::fs;

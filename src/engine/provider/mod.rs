@@ -3,6 +3,7 @@
 mod address;
 mod flat;
 mod local;
+#[cfg_attr(not(feature = "plugins"), path = "plugin/absent.rs")]
 pub mod plugin;
 mod protocol;
 mod root;

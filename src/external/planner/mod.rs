@@ -189,7 +189,9 @@ impl Job<'_> {
         let Planner { settings, plugin_cache, .. } = self.planner;
         let _shared = plugin_cache.read().unwrap_or_else(PoisonError::into_inner);
         self.select_workspace()?;
-        let scratch = private_folder().map_err(|error| RunError::NotRun(self.step("plan"), error))?;
+        // A saved plan holds secrets in the clear.
+        let scratch =
+            files::private_folder_in(&env::temp_dir()).map_err(|error| RunError::NotRun(self.step("plan"), error))?;
         let saved = scratch.path().join("tfplan");
         let mut out = OsString::from("-out=");
         out.push(&saved);
@@ -353,14 +355,6 @@ fn asks_for_init(error: &str) -> bool {
     ["terraform init", "tofu init", "initialization required", "plugins are not installed"]
         .iter()
         .any(|hint| error.contains(hint))
-}
-
-/// A saved plan holds secrets in the clear.
-fn private_folder() -> std::io::Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("plangate-").tempdir_in(std::path::absolute(env::temp_dir())?)
 }
 
 /// Whether the environment or a CLI configuration file names a plugin cache.

@@ -3,28 +3,26 @@
 use std::borrow::Cow;
 
 use rmpv::ValueRef;
-use rmpv::decode::{Error, read_value_ref_with_max_depth};
 use serde_json::Value as Json;
 
 use super::SavedPlanError;
 use super::schema::Shape;
+use crate::formats::msgpack::{Unreadable, own_type, unpack};
 use crate::os::files::MIB;
-use crate::value::{DEEPEST, Kind, Value, ValueError, sort_entries};
+use crate::value::{Kind, Value, ValueError, sort_entries};
 
 const LARGEST_VALUE: u64 = 32 * MIB;
-/// The decoder counts two for each level, and a few more for a leaf and for the wrappers that carry a type.
-const DECODER_DEPTH: usize = 2 * DEEPEST + 16;
 const INVALID: SavedPlanError = SavedPlanError::Damaged("a value is not valid msgpack");
 const UNREADABLE_TYPE: SavedPlanError = SavedPlanError::PastLimit("a type that is invalid or nests over 60 levels");
 
-pub fn decode(mut bytes: &[u8], shape: Shape) -> Result<Value<'_>, SavedPlanError> {
+pub fn decode(bytes: &[u8], shape: Shape) -> Result<Value<'_>, SavedPlanError> {
     if bytes.len() as u64 > LARGEST_VALUE {
         return Err(SavedPlanError::PastLimit("an object of over 32 MiB"));
     }
-    match read_value_ref_with_max_depth(&mut bytes, DECODER_DEPTH) {
-        Ok(packed) if bytes.is_empty() => convert(packed, Expected::Shape(shape)),
-        Err(Error::DepthLimitExceeded) => Err(ValueError::TooDeep.into()),
-        _ => Err(INVALID),
+    match unpack(bytes) {
+        Ok(packed) => convert(packed, Expected::Shape(shape)),
+        Err(Unreadable::TooDeep) => Err(ValueError::TooDeep.into()),
+        Err(Unreadable::Invalid) => Err(INVALID),
     }
 }
 
@@ -98,8 +96,7 @@ fn is_decimal(text: &str) -> bool {
 }
 
 fn list<'a>(mut items: Vec<ValueRef<'a>>, expected: Expected<'_>) -> Result<Value<'a>, SavedPlanError> {
-    // Nothing but a type is packed as binary.
-    if let [ValueRef::Binary(written), _] = items.as_slice() {
+    if let Some(written) = own_type(&items) {
         let written: Json = serde_json::from_slice(written).map_err(|_| UNREADABLE_TYPE)?;
         return convert(items.swap_remove(1), Expected::Type(&written));
     }

@@ -156,16 +156,16 @@ impl Value {
             Type::String | Type::Number | Type::Bool => Edition::Terraform.convert(self, kind),
             Type::List(member) => {
                 let items = self.to_items().and_then(|_| members_as(member))?;
-                Ok(Self::list(member_type(member, &items), items))
+                Ok(Self::list(member.decided_by(&items), items))
             }
             Type::Set(member) => {
                 let items = self.to_items().and_then(|_| members_as(member))?;
-                Ok(Edition::Terraform.set(member_type(member, &items), items))
+                Ok(Edition::Terraform.set(member.decided_by(&items), items))
             }
             Type::Map(member) => {
                 let keys = self.to_entries()?.keys().cloned();
                 let entries = members_as(member)?;
-                Ok(Self::map(member_type(member, &entries), keys.zip(entries).collect()))
+                Ok(Self::map(member.decided_by(&entries), keys.zip(entries).collect()))
             }
             Type::Tuple(members) => {
                 let items = self.to_items()?;
@@ -190,14 +190,6 @@ impl Value {
         }
         Ok(Self::object(entries))
     }
-}
-
-/// Where a collection's type leaves that of its members open, they decide it.
-fn member_type(declared: &Type, members: &[Value]) -> Type {
-    if members.is_empty() || !declared.has_any() {
-        return declared.without_optional();
-    }
-    Edition::Terraform.common_type(members).unwrap_or_else(|_| declared.without_optional())
 }
 
 #[cfg(test)]

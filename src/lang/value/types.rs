@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Data, Value};
+use crate::lang::Edition;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Type {
@@ -65,7 +66,7 @@ impl Type {
     }
 
     /// The type of the values that meet this constraint.
-    pub(super) fn without_optional(&self) -> Self {
+    pub fn without_optional(&self) -> Self {
         match self {
             Self::List(member) => Self::list(member.without_optional()),
             Self::Set(member) => Self::set(member.without_optional()),
@@ -76,6 +77,14 @@ impl Type {
             }
             _ => self.clone(),
         }
+    }
+
+    /// The type of a collection's `members`. Where this declared one leaves it open, they decide it.
+    pub fn decided_by(&self, members: &[Value]) -> Self {
+        if members.is_empty() || !self.has_any() {
+            return self.without_optional();
+        }
+        Edition::Terraform.common_type(members).unwrap_or_else(|_| self.without_optional())
     }
 
     /// The type that all of `kinds` convert to, if there is one.
