@@ -62,7 +62,7 @@ fn a_damaged_file_is_refused() {
         (whole.replace("two", "owt"), "damaged"),
         (whole[..whole.len() / 2].to_owned(), "damaged"),
         (whole[..15].to_owned(), "damaged"),
-        (whole.replacen("plan 1", "plan 2", 1), "version 2"),
+        (whole.replacen("plan 1", "plan 3", 1), "version 3"),
         ("{}".to_owned(), "not a saved plan"),
     ] {
         project.write("p", text).run(&["apply", "p"]).exits(1).says(message);
