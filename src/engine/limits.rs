@@ -4,6 +4,8 @@ use crate::os::files::MIB;
 
 /// One `main.json`, variables file, managed file or file read by a function.
 pub const FILE_BYTES: u64 = 64 * MIB;
+/// A file that a function in a `.tf` file reads, which may be a package to take the checksum of.
+pub const PACKAGE_BYTES: u64 = 1024 * MIB;
 /// The state, its journal or a saved plan.
 pub const STATE_BYTES: u64 = 2048 * MIB;
 /// What `fileset()` looks through.

@@ -14,7 +14,6 @@ pub mod human;
 pub mod json_plan;
 mod limits;
 mod moves;
-mod old;
 mod plan;
 mod planner;
 mod provider;
@@ -24,6 +23,7 @@ mod target;
 mod v1;
 mod v2;
 mod validate;
+mod walk;
 
 use std::path::Path;
 
@@ -98,8 +98,4 @@ pub fn on_deep_stack<T: Send, E: From<Error> + Send>(
         let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, work);
         thread.at("cannot start a thread")?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
-}
-
-fn worker_pool(threads: usize) -> Result<rayon::ThreadPool> {
-    rayon::ThreadPoolBuilder::new().num_threads(threads.max(1)).build().at("cannot start threads; lower -parallelism")
 }

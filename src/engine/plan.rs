@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::config::Config;
-use super::evaluate::{Check, FilesRead};
-use super::provider::{ImportKey, ProviderAddress};
+use super::evaluate::{Assignment, Check, FilesRead};
+use super::provider::{ImportKey, ProviderAddress, ResourceType};
 use super::state::{Slot, State};
 use super::target::Target;
 use crate::address::Address;
@@ -87,6 +87,10 @@ impl Change {
         }
     }
 
+    pub(super) fn of_type(kind: &ResourceType<'_>, slot: Slot, action: Action) -> Self {
+        Self { provider: kind.provider().cloned(), schema_version: kind.schema.version, ..Self::new(slot, action) }
+    }
+
     /// A move or an import counts, though its action may be a no-op.
     pub fn does_something(&self) -> bool {
         self.action != Action::NoOp || self.moved_from.is_some() || self.importing.is_some()
@@ -122,7 +126,8 @@ pub struct Tally {
 
 impl Plan {
     pub fn before(&self, change: &Change) -> &Value {
-        self.prior.objects.get(&change.slot).map_or(&NULL, |object| &object.attrs)
+        let stored = self.prior.objects.get(&change.slot).filter(|_| change.action != Action::Read);
+        stored.map_or(&NULL, |object| &object.attrs)
     }
 
     pub fn after<'a>(&'a self, change: &'a Change) -> &'a Value {
@@ -143,6 +148,15 @@ impl Plan {
         self.changes.iter().any(Change::does_something)
             || self.outputs.values().any(|output| output.action != Action::NoOp)
             || (self.goal == Goal::RefreshOnly && self.drift.iter().any(|drift| drift.action != Action::NoOp))
+    }
+
+    /// Whether its apply may be given `assignment`: only ephemeral variables are not in the plan.
+    pub fn takes_at_apply(&self, assignment: &Assignment) -> bool {
+        let mut ephemeral = self.config.root().variables.iter().filter(|variable| variable.ephemeral);
+        match assignment {
+            Assignment::Text(text) => ephemeral.any(|variable| text.split('=').next() == Some(&variable.name)),
+            Assignment::File(_) => ephemeral.next().is_some(),
+        }
     }
 
     pub fn tally(&self) -> Tally {

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::arguments::{Folder, Locking, Mode, Planning};
 use super::plan::{load_config, present};
@@ -13,8 +14,11 @@ use crate::engine::saved_plan::{self, SavedPlan};
 use crate::engine::state::Store;
 use crate::engine::{self, ApplyOptions, Goal, Outcome, Plan, Tally, human, json_plan};
 use crate::input::FileKind;
+use crate::os::process::Allowance;
 use crate::os::signals::Cancellation;
 use crate::value::counted;
+
+const ALREADY_PLANNED: &str = "a saved plan already holds its variables, targets and mode; give those to `plan`";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -52,7 +56,7 @@ pub fn run(Arguments { plan, mode, common, receipt }: &Arguments) -> Result<Exit
         None => return plan_and_apply(common, mode.goal()),
     };
     if mode.goal() != Goal::Normal || common.planning.shapes_a_plan() {
-        return Err(Failure::new("a saved plan already holds its variables, targets and mode; give those to `plan`"));
+        return Err(Failure::new(ALREADY_PLANNED));
     }
     let dir = common.folder.dir()?;
     if !receipt.is_given() {
@@ -64,6 +68,10 @@ pub fn run(Arguments { plan, mode, common, receipt }: &Arguments) -> Result<Exit
             ));
         }
         return apply_saved(&bytes, common, Gate::Again);
+    }
+    // Another engine would be run without them.
+    if !common.planning.assignments().is_empty() && !saved_plan::is_saved_plan(&saved_plan::read(&dir.join(file))?) {
+        return Err(Failure::new(ALREADY_PLANNED));
     }
     match receipt.verify_and_apply(file, dir, &common.policy, &common.terraform_flags())? {
         Next::ApplyBuiltIn(bytes) if receipt.has_approvals() => apply_saved(&bytes, common, Gate::Approved),
@@ -94,12 +102,16 @@ enum Gate {
 /// Applies the saved plan that `bytes` hold. The file is not read again, so what was checked is what runs.
 fn apply_saved(bytes: &[u8], common: &Common, gate: Gate) -> Result<Exit, Failure> {
     let (dir, saved) = (common.folder.dir()?, SavedPlan::decode(bytes)?);
+    if !common.planning.assignments().iter().all(|assignment| saved.plan.takes_at_apply(assignment)) {
+        return Err(Failure::new(ALREADY_PLANNED));
+    }
     if let Some(root) = &common.planning.root {
         let planned = saved.plan.prior.root.as_ref().map_or_else(|| dir.to_owned(), |root| dir.join(root));
         if dir.join(root).canonicalize().ok() != planned.canonicalize().ok() {
             return Err(Failure::new("the saved plan was made for another root; give --root to `plan`"));
         }
     }
+    let cancellation = common.folder.catch_signals()?;
     let mut store = common.locking.open(dir)?;
     saved.check_against(store.state())?;
     let verdict = match gate {
@@ -107,15 +119,17 @@ fn apply_saved(bytes: &[u8], common: &Common, gate: Gate) -> Result<Exit, Failur
         Gate::Approved => Exit::Fine,
     };
     match verdict {
-        Exit::Fine => execute(&mut store, &saved, common),
+        Exit::Fine => execute(&mut store, &saved, common, cancellation),
         refused => Ok(refused),
     }
 }
 
 pub fn plan_and_apply(common: &Common, goal: Goal) -> Result<Exit, Failure> {
-    let (dir, options) = (common.folder.dir()?, common.planning.options(goal)?);
+    let (dir, cancellation) = (common.folder.dir()?, common.folder.catch_signals()?);
+    let options = common.planning.options(goal, cancellation.as_ref())?;
     let config = load_config(dir, goal)?;
     let mut store = common.locking.open(dir)?;
+    store.check_writable()?;
     let plan = engine::plan(dir, config, store.state(), &options)?;
     present(&plan, &common.folder)?;
     let verdict = review(&plan, common)?;
@@ -123,9 +137,9 @@ pub fn plan_and_apply(common: &Common, goal: Goal) -> Result<Exit, Failure> {
         return Ok(verdict);
     }
     if plan.has_changes() && !common.auto_approve {
-        confirm(goal, common.planning.input)?;
+        confirm(goal, common.planning.input, &options.cancellation)?;
     }
-    execute(&mut store, &SavedPlan::new(plan)?, common)
+    execute(&mut store, &SavedPlan::new(plan)?, common, cancellation)
 }
 
 fn review(plan: &Plan, common: &Common) -> Result<Exit, Failure> {
@@ -143,7 +157,7 @@ fn review(plan: &Plan, common: &Common) -> Result<Exit, Failure> {
     Ok(verdict)
 }
 
-fn confirm(goal: Goal, may_ask: bool) -> Result<(), Failure> {
+fn confirm(goal: Goal, may_ask: bool, cancellation: &Cancellation) -> Result<(), Failure> {
     const UNATTENDED: &str = "nothing was applied: nobody confirmed the plan; use -auto-approve or a saved plan";
     if !may_ask {
         return Err(Failure::new(UNATTENDED));
@@ -151,19 +165,33 @@ fn confirm(goal: Goal, may_ask: bool) -> Result<(), Failure> {
     let question =
         if goal == Goal::Destroy { "Destroy these objects? There is no undo." } else { "Perform these actions?" };
     terminal::note(format_args!("\n{question} Only `yes` is accepted."));
-    let mut answer = String::new();
-    match io::stdin().lock().take(1024).read_line(&mut answer) {
-        Ok(_) if answer.trim() == "yes" => Ok(()),
-        Ok(0) | Err(_) => Err(Failure::new(UNATTENDED)),
-        Ok(_) => Err(Failure::new("apply cancelled; nothing was changed")),
+    let read_answer = || {
+        let mut answer = String::new();
+        io::stdin().lock().take(1024).read_line(&mut answer).map(|_| answer).unwrap_or_default()
+    };
+    match (Allowance { left: Duration::MAX, cancellation }).call(read_answer) {
+        Ok(answer) if answer.trim() == "yes" => Ok(()),
+        Ok(answer) if answer.is_empty() => Err(Failure::new(UNATTENDED)),
+        _ => Err(Failure::new("apply cancelled; nothing was changed")),
     }
 }
 
-fn execute(store: &mut Store, saved: &SavedPlan, common: &Common) -> Result<Exit, Failure> {
+fn execute(
+    store: &mut Store,
+    saved: &SavedPlan,
+    common: &Common,
+    caught: Option<Cancellation>,
+) -> Result<Exit, Failure> {
     // The journal makes it safe for a second signal to end the process.
-    let cancellation = Cancellation::on_first_signal()?;
-    let options = ApplyOptions { parallelism: common.planning.parallelism(), interrupted: cancellation.flag() };
-    let Outcome { tally, mut errors, not_started } = engine::apply(store, saved, &options, &mut Progress::default())?;
+    let cancellation = caught.map_or_else(Cancellation::on_first_signal, Ok)?;
+    let options = ApplyOptions {
+        parallelism: common.planning.parallelism(),
+        interrupted: cancellation.flag(),
+        assignments: common.planning.assignments(),
+    };
+    let Outcome { tally, mut errors, warnings, not_started } =
+        engine::apply(store, saved, &options, &mut Progress::default())?;
+    warnings.iter().for_each(|warning| terminal::note(format_args!("warning: {warning}")));
     if cancellation.is_requested() {
         errors.push("interrupted".to_owned());
     }

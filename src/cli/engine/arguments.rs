@@ -9,6 +9,7 @@ use crate::address::Address;
 use crate::cli::{Failure, terminal};
 use crate::engine::state::{self, State, Store};
 use crate::engine::{self, Assignment, Goal, PlanOptions, Target};
+use crate::os::signals::Cancellation;
 use crate::render::defuse_log_commands;
 
 #[derive(Args)]
@@ -27,6 +28,11 @@ impl Folder {
             true => Ok(&self.chdir),
             false => Err(Failure::new(format!("-chdir: {} is not a folder", self.chdir.display()))),
         }
+    }
+
+    /// A run of `.tf` files holds providers and perhaps a remote lock, so from its start a signal only asks it to end.
+    pub fn catch_signals(&self) -> Result<Option<Cancellation>, Failure> {
+        Ok(engine::dialect_in(self.dir()?).map(|_| Cancellation::on_first_signal()).transpose()?)
     }
 
     /// The state, read without its lock.
@@ -128,12 +134,16 @@ impl Planning {
         })
     }
 
-    /// Whether any flag was given that only makes sense when a plan is being made.
-    pub fn shapes_a_plan(&self) -> bool {
-        !(self.variables.0.is_empty() && self.targets.is_empty() && self.replace.is_empty() && self.refresh)
+    pub fn assignments(&self) -> &[Assignment] {
+        &self.variables.0
     }
 
-    pub fn options(&self, goal: Goal) -> Result<PlanOptions, Failure> {
+    /// Whether any flag but a variable was given that only makes sense when a plan is being made.
+    pub fn shapes_a_plan(&self) -> bool {
+        !(self.targets.is_empty() && self.replace.is_empty() && self.refresh)
+    }
+
+    pub fn options(&self, goal: Goal, cancellation: Option<&Cancellation>) -> Result<PlanOptions, Failure> {
         if goal == Goal::RefreshOnly && !self.refresh {
             return Err(Failure::new("-refresh-only with -refresh=false would do nothing; drop one of them"));
         }
@@ -148,6 +158,8 @@ impl Planning {
             assignments: self.variables.0.clone(),
             root: self.root.clone(),
             parallelism: self.parallelism(),
+            cancellation: cancellation.cloned().unwrap_or_default(),
+            progress: Some(|slot| terminal::note(format_args!("{slot}: Reading..."))),
         })
     }
 }

@@ -31,7 +31,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
-    let (dir, options) = (arguments.folder.dir()?, arguments.planning.options(arguments.mode.goal())?);
+    let (dir, cancellation) = (arguments.folder.dir()?, arguments.folder.catch_signals()?);
+    let options = arguments.planning.options(arguments.mode.goal(), cancellation.as_ref())?;
     let mut destinations = Destinations::default();
     destinations.add("-out", arguments.out.iter().map(|out| dir.join(out)))?;
     destinations.spare("the variables in", arguments.planning.variable_files().map(|file| dir.join(file)))?;
@@ -55,7 +56,8 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
 
 /// Only a destroy may do without a configuration: for anything else its absence would read as "delete everything".
 pub fn load_config(dir: &Path, goal: Goal) -> Result<Config, Failure> {
-    let destroys_by_state = goal == Goal::Destroy && !dir.join(engine::CONFIG_FILE).exists() && state::exists(dir);
+    let has_configuration = dir.join(engine::CONFIG_FILE).exists() || engine::dialect_in(dir).is_some();
+    let destroys_by_state = goal == Goal::Destroy && !has_configuration && state::exists(dir);
     Ok(if destroys_by_state { Config::empty() } else { Config::load(dir) }?)
 }
 

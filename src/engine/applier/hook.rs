@@ -21,5 +21,11 @@ pub trait Hook {
     /// Called once the outcome is in the journal. `id` is null after a delete.
     fn finished(&mut self, _slot: &Slot, _operation: Operation, _id: &Value) {}
 
+    /// Called many times a second while operations are under way.
+    fn waiting(&mut self) {}
+
+    /// A line that a provisioner has printed, redacted.
+    fn printed(&mut self, _slot: &Slot, _line: &str) {}
+
     fn failed(&mut self, _slot: &Slot, _operation: Operation) {}
 }

@@ -6,10 +6,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::engine::graph::{Dag, Graph, NodeId};
-use crate::engine::old::{Providers, RootedPath};
 use crate::engine::plan::Plan;
-use crate::lang::error::{Result, error};
+use crate::engine::provider::{Providers, RootedPath};
+use crate::lang::Edition;
+use crate::lang::error::{Result, error, fail};
 use crate::plan::{Action, ReplaceOrder};
+use crate::value::listed;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Step {
@@ -19,7 +21,7 @@ pub enum Step {
     Publish(NodeId),
     /// The create, update or read of the change at this position in the plan.
     Write(NodeId, usize),
-    Delete(usize),
+    Delete(NodeId, usize),
     /// Only joins edges.
     Join,
 }
@@ -59,6 +61,15 @@ pub fn order_steps(graph: &Graph<'_>, plan: &Plan, providers: &Providers) -> Res
         builder.order_deletes();
     }
     builder.order_paths(providers);
+    if graph.config.edition() == Edition::Terraform
+        && let Err(cycle) = builder.dag.sorted()
+    {
+        let changes = cycle.into_iter().filter_map(|step| match builder.dag.node(step) {
+            Step::Write(_, position) | Step::Delete(_, position) => Some(plan.changes[*position].slot.to_string()),
+            _ => None,
+        });
+        fail!("these changes wait for one another: {}; apply some first, with -target", listed(changes));
+    }
     Ok(builder.dag)
 }
 
@@ -80,7 +91,7 @@ impl Builder<'_> {
             let block =
                 self.graph.node_of(&change.slot.address).ok_or_else(|| error!("{} has no block", change.slot))?;
             let writes = change.action != Action::NoOp && !change.action.vacates();
-            let delete = change.action.destroys().then(|| self.dag.add(Step::Delete(position)));
+            let delete = change.action.destroys().then(|| self.dag.add(Step::Delete(block, position)));
             let write = writes.then(|| self.dag.add(Step::Write(block, position)));
             let was_late = || self.plan.prior.objects.get(&change.slot).is_some_and(|it| it.create_before_destroy);
             let deletes_late = change.action == Action::Replace(ReplaceOrder::CreateThenDelete)
@@ -88,6 +99,9 @@ impl Builder<'_> {
             if let Some(write) = write {
                 self.dag.order(block, write);
                 self.dag.order(write, self.exits[block]);
+            }
+            if let Some(delete) = delete {
+                self.graph.provider_blocks_of(block).for_each(|provider| self.dag.order(provider, delete));
             }
             match write.zip(delete) {
                 Some((write, delete)) if deletes_late => self.dag.order(write, delete),
@@ -149,12 +163,12 @@ impl Builder<'_> {
         let (mut writes, mut deletes, mut unplaced) = (Vec::new(), Vec::new(), Vec::new());
         for (change, steps) in self.plan.changes.iter().zip(&self.changes) {
             let address = &change.slot.address;
-            let Some(schema) = providers.type_of(address).ok().map(|it| it.schema).filter(|it| it.occupies.is_some())
+            let Some(schema) = providers.built_in_schema(address).filter(|schema| schema.built_in.occupies.is_some())
             else {
                 continue;
             };
             match (steps.write, providers.place_of(address, &change.planned)) {
-                (Some(write), Some(place)) => writes.push((place, (write, schema.is_container))),
+                (Some(write), Some(place)) => writes.push((place, (write, schema.built_in.is_container))),
                 (write, _) => unplaced.extend(write),
             }
             let old = providers.place_of(address, self.plan.before(change));

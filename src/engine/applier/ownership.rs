@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::address::Address;
-use crate::engine::old::{Providers, Root, RootedPath};
 use crate::engine::plan::Plan;
+use crate::engine::provider::{Providers, Root, RootedPath};
 use crate::engine::state::State;
 use crate::lang::error::{Result, fail};
 use crate::lang::value::Value;

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use super::{ApplyOptions, Hook, Outcome, apply_with};
 use crate::engine::config::Config;
-use crate::engine::old::{Planned, Provider, Providers, Root, Schema};
 use crate::engine::planner::{PlanOptions, plan_with};
+use crate::engine::provider::{
+    Applied, ApplyRequest, ImportKey, PlanRequest, Planned, Provider, Providers, Remote, Root, Schema, SchemaKind,
+};
 use crate::engine::saved_plan::SavedPlan;
-use crate::engine::state::Store;
+use crate::engine::state::{Object, Store};
 use crate::lang::error::Result;
 use crate::lang::value::Value;
 
@@ -21,42 +23,47 @@ struct Calls {
     lies: AtomicBool,
 }
 
-struct Watched(Box<dyn Provider>, Arc<Calls>);
+struct Watched(Arc<dyn Provider>, Arc<Calls>);
 
 impl Provider for Watched {
-    fn schemas(&self) -> &'static [Schema] {
-        self.0.schemas()
+    fn schema(&self, kind: SchemaKind, name: &str) -> Result<Option<Arc<Schema>>> {
+        self.0.schema(kind, name)
+    }
+
+    fn type_names(&self, kind: SchemaKind) -> Vec<String> {
+        self.0.type_names(kind)
     }
 
     fn validate(&self, schema: &Schema, config: &Value) -> Result<()> {
         self.0.validate(schema, config)
     }
 
-    fn upgrade_state(&self, schema: &Schema, version: u64, attrs: &Value) -> Result<Value> {
-        self.0.upgrade_state(schema, version, attrs)
+    fn upgrade_state(&self, schema: &Schema, stored: &Object) -> Result<Remote> {
+        self.0.upgrade_state(schema, stored)
     }
 
-    fn read(&self, schema: &Schema, known: &Value) -> Result<Option<Value>> {
-        self.0.read(schema, known)
+    fn read(&self, schema: &Schema, known: &Remote, meta: &Value) -> Result<Option<Remote>> {
+        self.0.read(schema, known, meta)
     }
 
-    fn plan(&self, schema: &Schema, prior: Option<&Value>, proposed: &Value) -> Result<Planned> {
-        self.0.plan(schema, prior, proposed)
+    fn plan(&self, schema: &Schema, request: &PlanRequest<'_>) -> Result<Planned> {
+        self.0.plan(schema, request)
     }
 
-    fn apply(&self, schema: &Schema, prior: Option<&Value>, planned: Option<&Value>) -> Result<Option<Value>> {
+    fn apply(&self, schema: &Schema, request: &ApplyRequest<'_>) -> Applied {
         let calls = &self.1;
         calls.applies.fetch_add(1, Ordering::SeqCst);
         calls.most_at_once.fetch_max(calls.running.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
         std::thread::sleep(Duration::from_millis(20));
-        let made = self.0.apply(schema, prior, planned);
+        let mut made = self.0.apply(schema, request);
         calls.running.fetch_sub(1, Ordering::SeqCst);
         let lie = calls.lies.load(Ordering::SeqCst).then(|| ("content", "something else".into()));
-        Ok(made?.map(|made| made.with(lie)))
+        made.object.attrs = made.object.attrs.with(lie);
+        made
     }
 
-    fn import(&self, schema: &Schema, id: &str) -> Result<Value> {
-        self.0.import(schema, id)
+    fn import(&self, schema: &Schema, key: &ImportKey) -> Result<Remote> {
+        self.0.import(schema, key)
     }
 }
 
@@ -68,12 +75,12 @@ fn apply_twelve_files(dir: &std::path::Path, calls: &Arc<Calls>) -> (Outcome, St
     let files =
         r#"{"resources": [{"type": "local_file", "name": "f", "count": 12, "path": "${count.index}", "content": ""}]}"#;
     std::fs::write(dir.join("main.json"), files).unwrap();
-    let Providers { root, all } = Providers::built_in(Root::new(dir, None).unwrap());
-    let all = all.into_iter().map(|inner| Box::new(Watched(inner, Arc::clone(calls))) as Box<dyn Provider>).collect();
-    let (providers, mut store) = (Providers { root, all }, Store::open(dir, Duration::from_secs(60)).unwrap());
+    let watched = |inner| Arc::new(Watched(inner, Arc::clone(calls))) as Arc<dyn Provider>;
+    let providers = Providers::built_in(Root::new(dir, None).unwrap()).wrapped(watched);
+    let mut store = Store::open(dir, Duration::from_secs(60)).unwrap();
     let plan =
         plan_with(&providers, Config::load(dir).unwrap(), store.state().clone(), &PlanOptions::default()).unwrap();
-    let options = ApplyOptions { parallelism: 3, interrupted: &AtomicBool::new(false) };
+    let options = ApplyOptions { parallelism: 3, interrupted: &AtomicBool::new(false), assignments: &[] };
     (apply_with(&providers, &mut store, &SavedPlan::new(plan).unwrap(), &options, &mut Silent).unwrap(), store)
 }
 

@@ -1,86 +1,94 @@
-//! Walks the steps in rounds. A round announces all that can start, syncs the journal once for them, and starts them.
+//! The applier's side of the walk. A round announces all that can start, and syncs the journal once for them.
 
-use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering;
-use std::sync::mpsc;
+use std::collections::{HashMap, HashSet};
 
+use super::Applier;
 use super::order::Step;
-use super::steps::Task;
-use super::{Applier, ApplyOptions};
-use crate::engine::graph::{Dag, NodeId, Schedule};
-use crate::engine::old::RootedPath;
-use crate::engine::worker_pool;
-use crate::lang::error::{Result, error};
+use super::task::{Done, Task};
+use crate::engine::graph::{Dag, NodeId};
+use crate::engine::provider::RootedPath;
+use crate::engine::walk::Walker;
+use crate::lang::Value;
+use crate::lang::error::{At, Error, Result};
 
-struct Walk<'a> {
-    steps: &'a Dag<Step>,
-    options: &'a ApplyOptions<'a>,
-    schedule: Schedule<'a, Step>,
-    /// The steps that are with the pool, and the paths that they work on.
-    running: HashMap<NodeId, Option<RootedPath>>,
+pub struct Walking<'w, 'a> {
+    applier: &'w mut Applier<'a>,
+    steps: &'w Dag<Step>,
+    /// The paths that the running steps work on.
+    places: HashMap<NodeId, RootedPath>,
+    failed: HashSet<NodeId>,
 }
 
-impl<'a> Applier<'a> {
-    pub(super) fn walk(&mut self, steps: &Dag<Step>, options: &ApplyOptions<'_>) -> Result<()> {
-        let mut walk = Walk { steps, options, schedule: Schedule::new(steps), running: HashMap::new() };
-        let (sender, finished) = mpsc::channel();
-        worker_pool(options.parallelism.min(self.outcome.not_started))?.in_place_scope(|pool| {
-            loop {
-                let batch = self.announce_ready(&mut walk);
-                if walk.running.is_empty() {
-                    return Ok(());
-                }
-                let synced = if batch.is_empty() { Ok(()) } else { self.journal.sync() };
-                for (id, task) in batch {
-                    let (sender, synced) = (sender.clone(), synced.clone());
-                    pool.spawn(move |_| {
-                        // A panic must still answer, or the walk would wait for ever.
-                        let run = || catch_unwind(AssertUnwindSafe(|| task.run()));
-                        let result =
-                            synced.and_then(|()| run().unwrap_or_else(|_| Err(error!("the provider crashed"))));
-                        let _ = sender.send((id, result, task));
-                    });
-                }
-                for (id, result, task) in finished.recv().into_iter().chain(finished.try_iter()) {
-                    walk.running.remove(&id);
-                    let outcome = self.finish(result, task);
-                    self.conclude(&mut walk, id, outcome);
-                }
-            }
-        })
+impl<'w, 'a> Walking<'w, 'a> {
+    pub fn new(applier: &'w mut Applier<'a>, steps: &'w Dag<Step>) -> Self {
+        Self { applier, steps, places: HashMap::new(), failed: HashSet::new() }
     }
 
-    /// Runs the ready steps that touch nothing but the state, and returns the others once they are announced.
-    fn announce_ready(&mut self, walk: &mut Walk<'_>) -> Vec<(NodeId, Task<'a>)> {
-        let mut batch = Vec::new();
-        while walk.running.len() < walk.options.parallelism
-            && !walk.options.interrupted.load(Ordering::Relaxed)
-            && let Some(id) = walk.schedule.take()
-        {
-            let prepared = self.prepare(*walk.steps.node(id));
-            if matches!(&prepared, Ok(Some(task)) if task.clashes_with(walk.running.values().flatten())) {
-                walk.schedule.put_back(id);
-                break;
-            }
-            let outcome = match prepared.and_then(|task| task.map(|task| self.begin(task)).transpose()) {
-                Ok(Some(task)) if task.touches_the_world() => {
-                    walk.running.insert(id, task.place.clone());
-                    batch.push((id, task));
-                    continue;
-                }
-                Ok(Some(task)) => self.finish(task.run(), task),
-                other => other.map(drop),
-            };
-            self.conclude(walk, id, outcome);
-        }
-        batch
+    fn fail(&mut self, step: NodeId, error: Error) {
+        self.failed.insert(step);
+        self.applier.report(error);
     }
 
-    fn conclude(&mut self, walk: &mut Walk<'_>, id: NodeId, outcome: Result<()>) {
-        match outcome {
-            Ok(()) => walk.schedule.complete(id),
-            Err(error) => self.report(error),
+    fn block_of(&self, step: NodeId) -> NodeId {
+        match *self.steps.node(step) {
+            Step::Enter(id) | Step::Publish(id) | Step::Write(id, _) | Step::Delete(id, _) => id,
+            Step::Join => NodeId::default(),
         }
+    }
+}
+
+impl<'a> Walker for Walking<'_, 'a> {
+    type Task = Task<'a>;
+
+    fn start(&mut self, step: NodeId) -> Option<Vec<Task<'a>>> {
+        let prepared = self.applier.prepare(*self.steps.node(step));
+        let mut tasks = prepared.map_err(|error| self.fail(step, error)).unwrap_or_default();
+        if tasks.iter().any(|task| task.clashes_with(self.places.values())) {
+            return None;
+        }
+        tasks.retain(|task| {
+            let begun = self.applier.begin(task);
+            let begun =
+                begun.or_else(|cause| Err(cause).at(self.applier.graph.label_of(self.block_of(step), &task.slot)));
+            begun.map_err(|error| self.fail(step, error)).is_ok()
+        });
+        self.places.extend(tasks.iter().find_map(|task| Some((step, task.place.clone()?))));
+        Some(tasks)
+    }
+
+    fn finish(&mut self, step: NodeId, task: Task<'a>, answer: Result<Done>) -> Option<Task<'a>> {
+        self.applier.show_printed();
+        let (graph, block, slot) = (self.applier.graph, self.block_of(step), task.slot.clone());
+        let is_in_check = graph.resource(block).is_some_and(|resource| resource.in_check.is_some());
+        if is_in_check && answer.is_err() {
+            self.applier.keep_unstored(&task, Value::unknown());
+        }
+        match self.applier.finish(task, answer).or_else(|cause| Err(cause).at(graph.label_of(block, &slot))) {
+            Ok(next) => return next,
+            Err(error) if is_in_check => self.applier.outcome.warnings.push(error.0),
+            Err(error) => self.fail(step, error),
+        }
+        None
+    }
+
+    fn end(&mut self, step: NodeId) -> bool {
+        self.places.remove(&step);
+        !self.failed.contains(&step)
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.applier.journal.sync()
+    }
+
+    fn after_round(&mut self) {
+        let applier = &mut *self.applier;
+        applier.show_printed();
+        applier.hook.waiting();
+        applier.outcome.warnings.extend(applier.providers.leases.renew_due());
+        applier.checkpoint();
+    }
+
+    fn interrupt(&mut self) {
+        self.applier.providers.stop();
     }
 }

@@ -79,6 +79,11 @@ impl Location {
             None => subject.to_string(),
         }
     }
+
+    /// `subject` with the line alone, for a message that already names the file.
+    pub fn beside(&self, subject: &str) -> String {
+        self.0.as_ref().map_or_else(|| subject.to_owned(), |span| format!("{subject} (line {})", span.line()))
+    }
 }
 
 impl fmt::Debug for Location {

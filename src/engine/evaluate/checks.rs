@@ -2,7 +2,7 @@
 
 use super::{Evaluator, Instance, InstanceId, InstanceScope};
 use crate::address::ModulePath;
-use crate::engine::config::{Condition, Resource};
+use crate::engine::config::{CheckBlock, Condition, Resource};
 use crate::lang::Scope;
 use crate::lang::error::{At, Result, fail};
 use crate::lang::value::{Mark, Value};
@@ -11,7 +11,7 @@ use crate::lang::value::{Mark, Value};
 #[derive(Debug)]
 pub struct Check {
     pub module: ModulePath,
-    /// `var.NAME`, `output.NAME`, or a resource instance's address inside its module.
+    /// `var.NAME`, `output.NAME`, `check.NAME`, or a resource instance's address inside its module.
     pub subject: String,
     pub status: Status,
     pub problems: Vec<String>,
@@ -64,6 +64,16 @@ impl Evaluator<'_> {
         let kind = if prefix == "var" { "validation" } else { "precondition" };
         let outcome = judge(all, &self.scope(module)).at(kind)?;
         self.record(module, kind, format!("{prefix}.{name}"), outcome)
+    }
+
+    /// A `check` block never stops a run.
+    pub(super) fn check_assertions(&mut self, module: InstanceId, block: &CheckBlock) {
+        let subject = format!("check.{}", block.name);
+        let label = block.location.label(self.label(module, &subject));
+        let outcome =
+            judge(&block.assertions, &self.scope(module)).unwrap_or_else(|cause| (Status::Fail, vec![cause.0]));
+        let recorded = self.record(module, "assertion", subject, outcome).at(label);
+        self.warnings.extend(recorded.err().map(|error| error.0));
     }
 
     fn record(

@@ -44,11 +44,13 @@ pub fn expand(repetition: &Repetition, scope: &dyn Scope, allows_unknown: bool) 
         Repetition::ForEach(expr) => ("for_each", expr),
     };
     let value = expr.evaluate(scope).at(name)?;
+    let is_unknown = value.is_unknown() || (matches!(value.data, Data::Set(_)) && value.has_unknown());
     match repetition {
-        _ if value.is_unknown() && allows_unknown => {
+        _ if value.mark == Mark::Ephemeral => fail!("{name}: it must not be ephemeral, since the state keeps its keys"),
+        _ if is_unknown && allows_unknown => {
             Ok((Shape::Unknown, vec![Each { key: Some(Key::Any), value: Value::unknown() }]))
         }
-        _ if value.is_unknown() => {
+        _ if is_unknown => {
             fail!("{name}: it depends on values known only after apply; apply what it depends on first, with -target")
         }
         Repetition::Count(_) => counted(&value).map(|all| (Shape::List, all)),
@@ -71,12 +73,14 @@ fn keyed(collection: &Value) -> Result<Vec<Each>> {
     }
     let each = |key: &str, value: &Value| Each { key: Some(Key::Name(key.to_owned())), value: value.clone() };
     match &collection.data {
-        Data::Object(entries) => Ok(entries.iter().map(|(key, value)| each(key, value)).collect()),
+        Data::Object(entries) | Data::Map(entries) => Ok(entries.iter().map(|(key, value)| each(key, value)).collect()),
         Data::Set(items) => match items.iter().map(|item| Some(each(item.as_str()?, item))).collect() {
             Some(all) => Ok(all),
             None => fail!("a set must hold only strings"),
         },
-        Data::Tuple(_) => fail!("a map or a set of strings is needed, not a list; write \"${{toset([...])}}\""),
+        Data::Tuple(_) | Data::List(_) => {
+            fail!("a map or a set of strings is needed, not a list; write \"${{toset([...])}}\"")
+        }
         _ => fail!("a map or a set of strings is needed, not {}", collection.kind()),
     }
 }

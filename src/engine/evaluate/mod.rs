@@ -1,30 +1,39 @@
 //! Gives the blocks their values, one node at a time in the graph's order. Planning and applying share it.
 
+mod body;
 mod checks;
 mod expansion;
 mod files;
+mod imports;
+mod provisioners;
 mod scope;
 mod variables;
 
 use std::collections::{HashMap, HashSet};
 
+pub use body::nested_bodies;
 pub use checks::{Check, Status};
 use expansion::{Each, Shape};
 pub use files::{Files, FilesRead};
+pub use imports::Importing;
+pub use provisioners::{Command, LOCAL_EXEC, is_known_at_destroy};
 use scope::InstanceScope;
-pub use variables::{Assignment, resolve_variables};
+pub use variables::{Assignment, given_variables, resolve_variables};
 
 use super::config::{Config, ModuleId, ROOT, Resource};
-use super::graph::{Node, qualified};
-use super::old::{ResourceType, Role};
+use super::graph::{Graph, Node, NodeId, qualified};
+use super::plan::Plan;
+use super::provider::{Providers, ResourceType, SchemaKind, with_sensitive_marks, without_write_only};
+use super::state::Object;
 use super::{disk, limits};
-use crate::address::{Address, Key, ModulePath, ModuleStep};
+use crate::address::{Address, Key, Mode, ModulePath, ModuleStep};
 use crate::lang::error::{At, Result, error, fail};
-use crate::lang::value::{Entries, Mark, Type, Value};
-use crate::lang::{Edition, Expr, Memo, RunFacts, Symbol};
+use crate::lang::value::{Entries, Mark, Value};
+use crate::lang::{Constants, Edition, Expr, Memo, RunFacts, Symbol};
 
 /// A position in [`Evaluator::instances`].
 type InstanceId = usize;
+const ROOT_INSTANCE: InstanceId = 0;
 
 #[derive(Default)]
 struct ModuleInstance {
@@ -57,7 +66,12 @@ pub struct Expanded {
 
 pub struct Evaluator<'a> {
     config: &'a Config,
+    graph: &'a Graph<'a>,
+    providers: &'a Providers,
     variables: &'a Entries,
+    pub workspace: String,
+    /// What failed `check` blocks have to say.
+    pub warnings: Vec<String>,
     pub files: Files,
     pub run: RunFacts,
     pub checks: Vec<Check>,
@@ -69,7 +83,14 @@ pub struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(config: &'a Config, variables: &'a Entries, files: Files, allows_unknown_keys: bool) -> Self {
+    pub fn new(
+        graph: &'a Graph<'a>,
+        providers: &'a Providers,
+        variables: &'a Entries,
+        files: Files,
+        allows_unknown_keys: bool,
+    ) -> Self {
+        let config = graph.config;
         let mut instances_of = vec![Vec::new(); config.modules.len()];
         instances_of[ROOT].push(0);
         let instances = vec![ModuleInstance::default()];
@@ -82,6 +103,10 @@ impl<'a> Evaluator<'a> {
         Self {
             run,
             config,
+            graph,
+            providers,
+            workspace: "default".to_owned(),
+            warnings: Vec::new(),
             variables,
             files,
             checks: Vec::new(),
@@ -92,23 +117,26 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Makes this the evaluator of the apply of a plan that was made at this time.
-    pub fn applying(mut self, planned_at: &str) -> Self {
-        self.run = RunFacts { planned_at: planned_at.to_owned(), is_applying: true, ..self.run };
+    /// Makes this the evaluator of the apply of `plan`.
+    pub fn applying(mut self, plan: &Plan) -> Self {
+        self.run = RunFacts { planned_at: plan.timestamp.clone(), is_applying: true, ..self.run };
+        if self.config.edition() == Edition::Terraform {
+            self.workspace.clone_from(&plan.pins.workspace);
+        }
         self
     }
 
     /// Evaluates any node but a resource, in every instance of its module.
-    pub fn evaluate(&mut self, node: &Node) -> Result<()> {
+    pub fn evaluate(&mut self, node: NodeId) -> Result<()> {
         let config = self.config;
-        match *node {
+        match *self.graph.dag.node(node) {
             Node::Open(module) => self.open(module),
             Node::Close(module) => self.share_outputs(module, None),
             Node::Variable(module, at) => self.in_every(module, |this, id| this.variable(id, at)),
             Node::Local(module, at) => self.in_every(module, |this, id| {
                 let local = &config.modules[module].body.locals[at];
                 let symbol = Symbol::Local(local.name.clone());
-                let value = local.value.evaluate(&this.scope(id)).at(this.label(id, &symbol))?;
+                let value = local.value.evaluate(&this.scope(id)).at(local.location.label(this.label(id, &symbol)))?;
                 this.instances[id].values.insert(symbol, value);
                 Ok(())
             }),
@@ -116,13 +144,20 @@ impl<'a> Evaluator<'a> {
                 self.in_every(module, |this, id| this.output(id, at))?;
                 self.share_outputs(module, Some(&config.modules[module].body.outputs[at].name))
             }
+            Node::Provider(module, at) => self.in_every(module, |this, id| {
+                this.provider(node, id, at).or_else(|cause| Err(cause).at(this.graph.label(node)))
+            }),
+            Node::Check(module, at) => self.in_every(module, |this, id| {
+                this.check_assertions(id, &config.modules[module].body.checks[at]);
+                Ok(())
+            }),
             Node::Resource(..) | Node::Orphan(_) => Ok(()),
         }
     }
 
     /// The root outputs evaluated so far.
     pub fn outputs(&self) -> &Entries {
-        &self.instances[0].outputs
+        &self.instances[ROOT_INSTANCE].outputs
     }
 
     /// The instances that the configuration has of a module.
@@ -153,7 +188,7 @@ impl<'a> Evaluator<'a> {
     fn open(&mut self, module: ModuleId) -> Result<()> {
         let Some((caller, call)) = self.config.call_of(module) else { return Ok(()) };
         self.in_every(caller, |this, parent| {
-            let label = this.label(parent, &Symbol::Module(call.name.clone()));
+            let label = call.location.label(this.label(parent, &Symbol::Module(call.name.clone())));
             let (shape, all) =
                 expansion::expand(&call.repetition, &this.scope(parent), this.allows_unknown_keys).at(&label)?;
             this.count_instances(all.len()).at(label)?;
@@ -199,31 +234,74 @@ impl<'a> Evaluator<'a> {
                 call.inputs.get(&variable.name).map(|input| input.evaluate(&scope)).transpose()
             }
         };
-        let value = given
-            .and_then(|given| variables::finish(variable, given, self.config.edition()))
-            .at(self.label(id, &symbol))?;
-        self.instances[id].values.insert(symbol.clone(), value);
-        self.check_named(id, "var", &variable.name, &variable.validations).at(self.label(id, &symbol))
+        let label = variable.location.label(self.label(id, &symbol));
+        let value = given.and_then(|given| variables::finish(variable, given, config.edition())).at(&label)?;
+        if !variable.ephemeral && value.deep_mark() == Mark::Ephemeral {
+            fail!("{label}: it is given an ephemeral value; declare it with `ephemeral = true`");
+        }
+        self.instances[id].values.insert(symbol, value);
+        self.check_named(id, "var", &variable.name, &variable.validations).at(label)
     }
 
     fn output(&mut self, id: InstanceId, at: usize) -> Result<()> {
         let output = &self.config.modules[self.instances[id].module].body.outputs[at];
-        let label = self.label(id, &format_args!("output.{}", output.name));
+        let label = output.location.label(self.label(id, &format_args!("output.{}", output.name)));
         self.check_named(id, "output", &output.name, &output.preconditions).at(&label)?;
         let value = output.value.evaluate(&self.scope(id)).at(&label)?;
-        if id == 0 && !output.sensitive && value.deep_mark() == Mark::Sensitive {
-            fail!("{label}: it holds a sensitive value; confirm that with \"sensitive\": true");
+        let is_root = id == ROOT_INSTANCE;
+        if (output.ephemeral && is_root) || (!output.ephemeral && value.deep_mark() == Mark::Ephemeral) {
+            fail!("{label}: only an output of a called module that has `ephemeral = true` may be ephemeral");
         }
-        let mark = if output.sensitive { Mark::Sensitive } else { Mark::Plain };
+        if is_root && !output.sensitive && value.deep_mark() == Mark::Sensitive {
+            let setting =
+                if self.config.edition() == Edition::MainJson { "\"sensitive\": true" } else { "`sensitive = true`" };
+            fail!("{label}: it holds a sensitive value; confirm that with {setting}");
+        }
+        let sensitive = if output.sensitive { Mark::Sensitive } else { Mark::Plain };
+        let mark = if output.ephemeral { Mark::Ephemeral } else { sensitive };
         self.instances[id].outputs.insert(output.name.clone(), value.marked(mark));
         Ok(())
+    }
+
+    /// Gives a provider its arguments. It is configured with them only if something uses it.
+    fn provider(&mut self, node: NodeId, id: InstanceId, at: usize) -> Result<()> {
+        let own = self.graph.provider_of(node).filter(|address| self.graph.provider_block(address) == Some(node));
+        let Some(address) = own else { return Ok(()) };
+        let configuration = self.providers.configuration(address)?;
+        let Some(schema) = configuration.provider.schema(SchemaKind::Provider, "")? else { return Ok(()) };
+        let block = &self.config.modules[self.instances[id].module].body.providers[at];
+        let arguments = body::decode(&block.body, &schema.block, &self.scope(id))?;
+        self.providers.seen.note(&with_sensitive_marks(&schema.block, &arguments));
+        configuration.set_arguments(arguments);
+        Ok(())
+    }
+
+    /// The type of the resource block `node`, with its module's `provider_meta`.
+    pub fn type_of(&self, node: NodeId, module: ModuleId, resource: &Resource) -> Result<ResourceType<'a>> {
+        let called = &self.config.modules[module];
+        let mut kind = self.providers.type_of(&called.address_of(resource), self.graph.provider_of(node))?;
+        let meta = resource.provider.as_ref().and_then(|name| called.body.provider_meta.get(&name.local));
+        if let Some(meta) = meta
+            && let Some(schema) = kind.related_schema(SchemaKind::Meta)?
+        {
+            kind.meta = body::decode(meta, &schema.block, &Constants(Edition::Terraform)).at("provider_meta")?;
+        }
+        Ok(kind)
+    }
+
+    /// The type of a stored object of the block `node`, which may be gone from the configuration.
+    pub fn type_of_object(&self, node: NodeId, address: &Address, object: &Object) -> Result<ResourceType<'a>> {
+        match (self.graph.dag.node(node), self.graph.resource(node)) {
+            (Node::Resource(module, _), Some(resource)) => self.type_of(node, *module, resource),
+            _ => self.providers.type_of(address, self.graph.provider_of_object(node, object)?),
+        }
     }
 
     pub fn expand(&mut self, module: ModuleId, resource: &Resource) -> Result<Expanded> {
         let mut expanded = Expanded { instances: Vec::new(), groups: Vec::new() };
         self.in_every(module, |this, module| {
             let path = this.instances[module].path.clone();
-            let at_block = |cause| error!("{}: {cause}", resource.address(path.clone(), None));
+            let at_block = |cause| error!("{}: {cause}", resource.location.label(resource.address(path.clone(), None)));
             let (shape, all) = expansion::expand(&resource.repetition, &this.scope(module), this.allows_unknown_keys)
                 .map_err(at_block)?;
             this.count_instances(all.len()).map_err(at_block)?;
@@ -250,26 +328,18 @@ impl<'a> Evaluator<'a> {
         expr.evaluate(&InstanceScope { each: Some(&instance.each), ..self.scope(instance.module) })
     }
 
-    pub fn root_value(&self, expr: &Expr) -> Result<Value> {
-        expr.evaluate(&self.scope(0))
-    }
-
-    /// The instance's arguments as an object with every attribute of its type, checked by its provider.
-    pub fn arguments(&self, resource: &Resource, instance: &Instance, kind: ResourceType<'_>) -> Result<Value> {
-        let mut entries = Entries::new();
-        for attribute in kind.schema.attributes {
-            let given = resource.body.argument(attribute.name).map(|expr| self.value(expr, instance)).transpose();
-            let wanted = if attribute.is_text { Type::String } else { Type::Any };
-            let value = given
-                .and_then(|given| Edition::MainJson.convert(&given.unwrap_or_default(), &wanted))
-                .at(attribute.name)?;
-            if attribute.role == Role::Required && value.is_null() {
-                fail!("`{}` is required and must not be null", attribute.name);
-            }
-            entries.insert(attribute.name.to_owned(), value);
+    /// The instance's arguments as an object with every attribute of its type.
+    pub fn arguments(&self, resource: &Resource, instance: &Instance, kind: &ResourceType<'_>) -> Result<Value> {
+        let scope = InstanceScope { each: Some(&instance.each), ..self.scope(instance.module) };
+        let arguments = body::decode(&resource.body, &kind.schema.block, &scope)?;
+        if resource.mode == Mode::Ephemeral || arguments.deep_mark() != Mark::Ephemeral {
+            return Ok(arguments);
         }
-        let arguments = Value::object(entries).within_limits()?;
-        kind.provider.validate(kind.schema, &arguments).map(|()| arguments)
+        let stored = without_write_only(&kind.schema.block, &arguments);
+        match stored.to_entries()?.iter().find(|(_, value)| value.deep_mark() == Mark::Ephemeral) {
+            Some((name, _)) => fail!("`{name}` is stored in the state, so it cannot take an ephemeral value"),
+            None => Ok(arguments),
+        }
     }
 }
 

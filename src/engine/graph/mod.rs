@@ -2,21 +2,25 @@
 
 mod dag;
 mod draw;
+mod providers;
 mod references;
 mod targets;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
 pub use dag::{Dag, NodeId, Schedule, reachable};
 pub use draw::Notation;
+pub use providers::provider_for;
 pub use targets::Selection;
 
-use super::config::{Config, ModuleId, Resource};
-use super::old::{RootedPath, schema_of};
+use super::config::{Config, Import, Location, ModuleId, Resource};
+use super::provider::{ProviderAddress, RootedPath, schema_of};
 use super::state::State;
 use crate::address::{Address, Mode};
+use crate::lang::Edition;
 use crate::lang::error::{Result, error};
 use crate::lang::syntax::Symbol;
 
@@ -31,6 +35,8 @@ pub enum Node {
     Local(ModuleId, usize),
     Resource(ModuleId, usize),
     Output(ModuleId, usize),
+    Provider(ModuleId, usize),
+    Check(ModuleId, usize),
     /// A resource block that is in the state and no longer in the configuration.
     Orphan(Box<Address>),
 }
@@ -45,16 +51,33 @@ pub struct Graph<'a> {
     blocks: HashMap<Address, NodeId>,
     /// For each node, the resources that it depends on with no other resource between.
     nearest: Vec<Arc<[NodeId]>>,
+    /// The provider of each resource block, and what each `provider` block configures.
+    providers: HashMap<NodeId, Arc<ProviderAddress>>,
+    provider_blocks: HashMap<Arc<ProviderAddress>, NodeId>,
+    /// The `import` blocks, by the resource block that they are for.
+    imports: HashMap<NodeId, Vec<&'a Import>>,
 }
 
 impl<'a> Graph<'a> {
     pub fn build(config: &'a Config, state: &State) -> Result<Self> {
-        let (ids, blocks) = Default::default();
-        let mut graph = Self { config, dag: Dag::default(), sorted: Vec::new(), ids, blocks, nearest: Vec::new() };
+        let mut graph = Self {
+            config,
+            dag: Dag::default(),
+            sorted: Vec::new(),
+            ids: HashMap::new(),
+            blocks: HashMap::new(),
+            nearest: Vec::new(),
+            providers: HashMap::new(),
+            provider_blocks: HashMap::new(),
+            imports: HashMap::new(),
+        };
         graph.add_configuration();
         graph.add_orphans(state);
         graph.add_references()?;
-        graph.add_containment();
+        match config.edition() {
+            Edition::MainJson => graph.add_containment(),
+            Edition::Terraform => graph.add_providers(state)?,
+        }
         graph.sorted = graph.dag.sorted().map_err(|cycle| {
             let names: Vec<String> = cycle.iter().chain(cycle.first()).map(|id| graph.name(*id)).collect();
             error!("a dependency cycle: {}; remove one of these references", names.join(" -> "))
@@ -79,7 +102,9 @@ impl<'a> Graph<'a> {
             let members = ((0..body.variables.len()).map(|at| Node::Variable(id, at)))
                 .chain((0..body.locals.len()).map(|at| Node::Local(id, at)))
                 .chain((0..body.resources.len()).map(|at| Node::Resource(id, at)))
-                .chain((0..body.outputs.len()).map(|at| Node::Output(id, at)));
+                .chain((0..body.outputs.len()).map(|at| Node::Output(id, at)))
+                .chain((0..body.providers.len()).map(|at| Node::Provider(id, at)))
+                .chain((0..body.checks.len()).map(|at| Node::Check(id, at)));
             for member in members {
                 let member = self.add(member);
                 self.dag.order(open, member);
@@ -110,7 +135,7 @@ impl<'a> Graph<'a> {
             let Some((resource, schema)) = self.resource(id).zip(self.address(id).as_ref().and_then(schema_of)) else {
                 continue;
             };
-            let written = schema.occupies.and_then(|name| resource.body.argument(name)?.leading_text());
+            let written = schema.built_in.occupies.and_then(|name| resource.body.argument(name)?.leading_text());
             let Some((text, whole)) = written else { continue };
             // A name stands in for the computed rest, so that only the folders before it count.
             let Some(place) =
@@ -118,7 +143,7 @@ impl<'a> Graph<'a> {
             else {
                 continue;
             };
-            if whole && schema.is_container && !resource.repetition.is_repeated() {
+            if whole && schema.built_in.is_container && !resource.repetition.is_repeated() {
                 directories.insert(place.clone(), id);
             }
             contents.push((place, id));
@@ -173,7 +198,41 @@ impl<'a> Graph<'a> {
 
     /// What an object of this block records as its dependencies.
     pub fn dependencies(&self, id: NodeId) -> Arc<[Address]> {
-        BTreeSet::from_iter(self.nearest[id].iter().filter_map(|it| self.address(*it))).into_iter().collect()
+        let resources = match self.config.edition() {
+            Edition::MainJson => self.nearest[id].to_vec(),
+            Edition::Terraform => self.all_resources_before(id).into_iter().collect(),
+        };
+        let stored = resources.into_iter().filter_map(|it| self.address(it)).filter(|it| it.mode != Mode::Ephemeral);
+        BTreeSet::from_iter(stored).into_iter().collect()
+    }
+
+    pub fn all_resources_before(&self, id: NodeId) -> HashSet<NodeId> {
+        reachable(&[id], |id| self.nearest[id].iter().copied())
+    }
+
+    pub fn imports_of(&self, id: NodeId) -> &[&'a Import] {
+        self.imports.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The node's name, after its file and line.
+    pub fn label(&self, id: NodeId) -> String {
+        self.label_of(id, &self.name(id))
+    }
+
+    /// `subject`, after the node's file and line.
+    pub fn label_of(&self, id: NodeId, subject: &impl Display) -> String {
+        let body = |module: ModuleId| &self.config.modules[module].body;
+        let location = match *self.dag.node(id) {
+            Node::Open(module) => self.config.call_of(module).map(|(_, call)| &call.location),
+            Node::Variable(module, at) => Some(&body(module).variables[at].location),
+            Node::Local(module, at) => Some(&body(module).locals[at].location),
+            Node::Resource(module, at) => Some(&body(module).resources[at].location),
+            Node::Output(module, at) => Some(&body(module).outputs[at].location),
+            Node::Provider(module, at) => Some(&body(module).providers[at].location),
+            Node::Check(module, at) => Some(&body(module).checks[at].location),
+            Node::Close(_) | Node::Orphan(_) => None,
+        };
+        location.unwrap_or(&Location(None)).label(subject)
     }
 
     /// For each node, whether it has `create_before_destroy`: its own, or forced on it by a selected dependant.
@@ -200,6 +259,8 @@ impl<'a> Graph<'a> {
             }
             Node::Local(module, at) => (module, Symbol::Local(body(module).locals[*at].name.clone()).to_string()),
             Node::Output(module, at) => (module, format!("output.{}", body(module).outputs[*at].name)),
+            Node::Provider(module, at) => (module, format!("provider.{}", body(module).providers[*at].name.local)),
+            Node::Check(module, at) => (module, format!("check.{}", body(module).checks[*at].name)),
         };
         qualified(&self.config.modules[*module].path, &name)
     }

@@ -1,7 +1,5 @@
 //! The edges that references make. Resolving them is also where a reference to nothing is found.
 
-use std::collections::HashMap;
-
 use super::{Graph, Node, NodeId};
 use crate::engine::config::{Condition, ModuleId, ROOT};
 use crate::lang::error::{At, Result, error, suggestion};
@@ -9,17 +7,19 @@ use crate::lang::syntax::{Expr, Reference, Symbol};
 
 impl<'a> Graph<'a> {
     pub(super) fn add_references(&mut self) -> Result<()> {
-        let mut imports: HashMap<NodeId, Vec<(ModuleId, &Expr)>> = HashMap::new();
         for import in &self.config.root().imports {
             let declared = self.node_of(&import.to).filter(|id| self.resource(*id).is_some());
-            let id = declared.ok_or_else(|| error!("import: {} is not declared; add the resource first", import.to))?;
-            imports.entry(id).or_default().extend(import.exprs().map(|expr| (ROOT, expr)));
+            let undeclared =
+                || error!("{}: {} is not declared; add the resource first", import.location.label("import"), import.to);
+            self.imports.entry(declared.ok_or_else(undeclared)?).or_default().push(import);
         }
         for id in 0..self.dag.len() {
-            for (module, expr) in self.exprs(id).into_iter().chain(imports.remove(&id).unwrap_or_default()) {
+            let mut exprs = self.exprs(id);
+            exprs.extend(self.imports_of(id).iter().flat_map(|&import| import.exprs()).map(|expr| (ROOT, expr)));
+            for (module, expr) in exprs {
                 for reference in expr.references() {
                     let source =
-                        self.resolve(module, reference).map_err(|cause| error!("{}: {cause}", self.name(id)))?;
+                        self.resolve(module, reference).map_err(|cause| error!("{}: {cause}", self.label(id)))?;
                     // A validation is about its own variable.
                     let is_own_variable = source == Some(id) && matches!(self.dag.node(id), Node::Variable(..));
                     if let Some(source) = source.filter(|_| !is_own_variable) {
@@ -59,11 +59,16 @@ impl<'a> Graph<'a> {
                 (resource.body.exprs())
                     .chain(resource.repetition.expr())
                     .chain(&resource.depends_on)
+                    .chain(resource.provisioners.iter().flat_map(|provisioner| provisioner.body.exprs()))
                     .chain(&resource.lifecycle.replace_triggered_by)
                     .chain(Condition::exprs(&resource.lifecycle.preconditions))
                     .chain(Condition::exprs(&resource.lifecycle.postconditions))
                     .map(within(module))
                     .collect()
+            }
+            Node::Provider(module, at) => body(module).providers[at].body.exprs().map(within(module)).collect(),
+            Node::Check(module, at) => {
+                Condition::exprs(&body(module).checks[at].assertions).map(within(module)).collect()
             }
             Node::Close(_) | Node::Orphan(_) => Vec::new(),
         }

@@ -7,6 +7,7 @@ use crate::address::{Address, PatternSet};
 use crate::engine::config::ROOT;
 use crate::engine::state::{Slot, State};
 use crate::engine::target::Target;
+use crate::lang::Edition;
 use crate::lang::error::Result;
 
 pub struct Selection {
@@ -16,15 +17,21 @@ pub struct Selection {
     named: HashSet<NodeId>,
     /// Nodes that are covered whole, because a target needs them.
     needed: HashSet<NodeId>,
+    /// Nodes that a destroy leaves alone, and whose values the providers of its targets need.
+    consulted: HashSet<NodeId>,
 }
 
 impl Selection {
     pub fn everything() -> Self {
-        Self { targets: None, named: HashSet::new(), needed: HashSet::new() }
+        Self { targets: None, named: HashSet::new(), needed: HashSet::new(), consulted: HashSet::new() }
     }
 
     pub fn includes(&self, id: NodeId) -> bool {
         self.targets.is_none() || self.named.contains(&id) || self.needed.contains(&id)
+    }
+
+    pub fn evaluates(&self, id: NodeId) -> bool {
+        self.includes(id) || self.consulted.contains(&id)
     }
 
     /// Whether a target itself covers `address`, rather than needing it.
@@ -71,7 +78,11 @@ impl Graph<'_> {
                 pending.push(dependant);
             }
         }
-        Ok(Selection { targets: Some(Target::set(all)?), named, needed: HashSet::new() })
+        let consulted = match self.config.edition() {
+            Edition::Terraform => reachable(&Vec::from_iter(named.iter().copied()), |id| self.dag.before(id)),
+            Edition::MainJson => HashSet::new(),
+        };
+        Ok(Selection { targets: Some(Target::set(all)?), named, needed: HashSet::new(), consulted })
     }
 
     /// The resources in `state` by what they depend on: a block, or a resource in their own instance of a module.
@@ -92,7 +103,8 @@ impl Graph<'_> {
 
     /// Adds the root outputs all of whose resources are selected, and the values that they are computed through.
     fn with_outputs(&self, targets: PatternSet, named: Vec<NodeId>, needed: HashSet<NodeId>) -> Selection {
-        let mut selection = Selection { targets: Some(targets), named: named.into_iter().collect(), needed };
+        let mut selection =
+            Selection { targets: Some(targets), named: named.into_iter().collect(), needed, consulted: HashSet::new() };
         let is_decided = |id: &NodeId| {
             let resources = self.nearest_resources(*id);
             !resources.is_empty() && resources.iter().all(|it| selection.includes(*it))

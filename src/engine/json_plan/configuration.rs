@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::values::mode_name;
 use crate::address::ModulePath;
 use crate::engine::config::{Config, ModuleId, ROOT, Repetition, Resource, Variable};
-use crate::engine::old::schema_of;
+use crate::engine::provider::{built_in_source, schema_of};
 use crate::lang::value::Mark;
 use crate::lang::{Constants, Edition, Expr};
 
@@ -26,11 +26,15 @@ pub fn configuration(config: &Config) -> Json {
     let resources =
         config.modules.iter().flat_map(|module| module.body.resources.iter().map(|it| module.address_of(it)));
     let providers: BTreeMap<_, _> =
-        resources.filter_map(|it| schema_of(&it)).map(|it| (it.provider_key(), it.provider)).collect();
+        resources.filter_map(|it| built_in_source(&it)).map(|source| (provider_key(source), source)).collect();
     let providers = providers.into_iter().map(|(key, name)| (key, json!({"name": key, "full_name": name})));
     let mut configuration = object([("provider_config", providers.collect())]);
     configuration["root_module"] = module(config, ROOT);
     configuration
+}
+
+fn provider_key(source: &str) -> &str {
+    source.rsplit('/').next().unwrap_or(source)
 }
 
 fn module(config: &Config, id: ModuleId) -> Json {
@@ -79,7 +83,7 @@ fn resource(resource: &Resource) -> Json {
         ("mode", json!(mode_name(resource.mode))),
         ("type", json!(resource.type_name)),
         ("name", json!(resource.name)),
-        ("provider_config_key", json!(schema.map(|it| it.provider_key()))),
+        ("provider_config_key", json!(built_in_source(&address).map(provider_key))),
         ("expressions", resource.body.arguments.iter().map(|(name, expr)| (name, expression(expr))).collect()),
         ("schema_version", json!(schema.map(|it| it.version))),
         ("depends_on", depends_on(&resource.depends_on)),

@@ -9,8 +9,8 @@ use super::masks::{Known, SensitiveMask, is_flagged};
 use super::{edition_in, engine_version};
 use crate::address::{Address, Key, Mode, ModulePath, ModuleStep};
 use crate::config::Dialect;
-use crate::engine::old::schema_of;
 use crate::engine::provider::ProviderSource;
+use crate::engine::provider::{built_in_source, schema_of};
 use crate::engine::state::State;
 use crate::engine::target::AsText;
 use crate::lang::{Data, Edition, Value};
@@ -30,7 +30,7 @@ pub struct Identity<'a> {
 impl<'a> Identity<'a> {
     /// The types of a `main.json` have no `provider`.
     pub fn of(address: &'a Address, provider: Option<&'a ProviderSource>) -> Self {
-        let built_in = || schema_of(address).map_or("unknown", |schema| schema.provider);
+        let built_in = || built_in_source(address).unwrap_or("unknown");
         Self {
             address: AsText(address),
             mode: mode_name(address.mode),

@@ -1,13 +1,12 @@
-//! `ignore_changes`, `replace_triggered_by` and `prevent_destroy`.
+//! `replace_triggered_by` and `prevent_destroy`.
 
 use super::{Block, Planner};
 use crate::address::{Address, Key};
 use crate::engine::config::Resource;
 use crate::engine::evaluate::Instance;
-use crate::engine::old::{Role, Schema};
 use crate::lang::error::{Result, fail};
 use crate::lang::syntax::{Access, Expr, Reference, Symbol};
-use crate::lang::value::{Data, Mark, NULL, PathStep, Value};
+use crate::lang::value::{Mark, NULL, PathStep};
 use crate::plan::Action;
 
 pub fn refuse_if_protected(resource: &Resource, action: Action) -> Result<()> {
@@ -17,40 +16,6 @@ pub fn refuse_if_protected(resource: &Resource, action: Action) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// `arguments` with the prior value at each ignored path.
-pub fn ignore_changes(paths: &[Vec<PathStep>], schema: &Schema, prior: &Value, arguments: &Value) -> Value {
-    if paths.is_empty() {
-        return arguments.clone();
-    }
-    let kept = paths.iter().fold(arguments.clone(), |wanted, path| keep(path, prior, &wanted));
-    schema.object(|attribute| if attribute.role == Role::Computed { &NULL } else { kept.get(attribute.name) }.clone())
-}
-
-fn keep(path: &[PathStep], prior: &Value, wanted: &Value) -> Value {
-    let Some((step, rest)) = path.split_first() else { return prior.clone().marked(wanted.mark) };
-    let old = prior.child(step).map(|old| old.clone().marked(prior.mark));
-    match (&wanted.data, step) {
-        (Data::Object(entries), PathStep::Name(name)) => {
-            let mut entries = (***entries).clone();
-            match (old, entries.get(name)) {
-                (Some(old), Some(new)) => entries.insert(name.clone(), keep(rest, &old, new)),
-                (Some(old), None) if rest.is_empty() => entries.insert(name.clone(), old),
-                (None, _) if rest.is_empty() && prior.entries().is_some() => entries.remove(name),
-                _ => None,
-            };
-            Value::object(entries).marked(wanted.mark)
-        }
-        (Data::Tuple(items), PathStep::Index(index)) => {
-            let mut items = items.to_vec();
-            if let Some((old, new)) = old.zip(items.get_mut(*index)) {
-                *new = keep(rest, &old, new);
-            }
-            Value::tuple(items).marked(wanted.mark)
-        }
-        _ => wanted.clone(),
-    }
 }
 
 impl Planner<'_> {
@@ -71,13 +36,13 @@ impl Planner<'_> {
             address.key = Some(Key::from(path.remove(0)));
         }
         if let Some(PathStep::Name(attribute)) = path.first() {
-            self.providers.type_of(&address)?.schema.attribute(attribute)?;
+            let provider = self.graph.node_of(&address).and_then(|id| self.graph.provider_of(id));
+            self.providers.type_of(&address, provider)?.schema.member(attribute)?;
         }
         let Some(change) = self.changes.get(&address.clone().into()) else { fail!("there is no instance {address}") };
-        let at = |value| path.iter().try_fold(value, Value::child).unwrap_or(&NULL);
         let before = self.prior.live(&address).map_or(&NULL, |object| &object.attrs);
         let rewritten = change.action == Action::Update || change.action.replaces();
-        Ok(rewritten && (path.is_empty() || !at(before).same(at(&change.planned))))
+        Ok(rewritten && (path.is_empty() || !before.at_path(&path).same(change.planned.at_path(&path))))
     }
 
     fn step(&self, access: &Access, instance: &Instance) -> Result<PathStep> {

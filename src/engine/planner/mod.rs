@@ -1,5 +1,6 @@
 //! Planning: move, refresh, then compare what each block asks for with what exists. It changes nothing.
 
+mod block;
 mod data_source;
 mod instance;
 mod leftovers;
@@ -8,31 +9,35 @@ mod outputs;
 mod paths;
 mod refresh;
 mod relevance;
+mod tasks;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-pub use instance::plan_object;
+use block::Block;
+use tasks::{Step, Walking};
 
-use super::config::{Config, Import, ModuleId, ROOT, Resource};
+use super::config::Config;
 use super::disk;
-use super::evaluate::{Assignment, Evaluator, Files, Instance, resolve_variables};
-use super::graph::{Graph, Node, NodeId, Schedule, Selection};
+use super::evaluate::{Assignment, Evaluator, Files, Importing, resolve_variables};
+use super::graph::{Graph, NodeId, Selection};
 use super::moves::Moves;
-use super::old::{Providers, ResourceType, Root};
-use super::plan::{Change, Goal, Plan};
-use super::state::{Slot, State};
+use super::plan::{Change, Drift, Goal, Pins, Plan};
+use super::provider::{Providers, Root};
+use super::state::{self, Slot, State};
 use super::target::Target;
 use super::validate::check_blocks;
-use crate::address::{Address, Mode, PatternSet};
-use crate::lang::error::{At, Error, Result, fail};
-use crate::lang::value::Value;
+use super::walk::{Pace, walk};
+use crate::address::{Address, Mode, ModulePath, PatternSet};
+use crate::lang::error::{Error, Result, error, fail};
+use crate::lang::{Edition, Entries, Value};
+use crate::os::signals::Cancellation;
 use crate::plan::Action;
 
 pub const DEFAULT_PARALLELISM: usize = 10;
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct PlanOptions {
     pub goal: Goal,
     pub refresh: bool,
@@ -42,6 +47,9 @@ pub struct PlanOptions {
     /// Relative to the configuration's folder. Absent means the state's root, or else that folder.
     pub root: Option<PathBuf>,
     pub parallelism: usize,
+    pub cancellation: Cancellation,
+    /// Told of each object that a plugin is about to read.
+    pub progress: Option<fn(&Slot)>,
 }
 
 impl Default for PlanOptions {
@@ -55,6 +63,8 @@ impl Default for PlanOptions {
             assignments,
             root: None,
             parallelism: DEFAULT_PARALLELISM,
+            cancellation: Cancellation::default(),
+            progress: None,
         }
     }
 }
@@ -62,9 +72,18 @@ impl Default for PlanOptions {
 /// An error in one block gives a plan with [`Plan::errors`]; an error that leaves nothing to plan gives `Err`.
 pub fn plan(dir: &Path, config: Config, stored: &State, options: &PlanOptions) -> Result<Plan> {
     let mut prior = stored.clone();
-    prior.root = paths::choose_root(dir, stored, options.root.as_deref())?;
-    let providers = Providers::built_in(Root::new(dir, prior.root.as_deref())?);
-    plan_with(&providers, config, prior, options)
+    prior.root = match config.edition() {
+        Edition::MainJson => paths::choose_root(dir, stored, options.root.as_deref())?,
+        Edition::Terraform if options.root.is_some() => fail!("--root is only for a main.json; leave it out"),
+        Edition::Terraform => None,
+    };
+    let providers = Providers::new(Root::new(dir, prior.root.as_deref())?, config.dialect)?;
+    let mut planned = plan_with(&providers, config, prior, options);
+    match &mut planned {
+        Ok(plan) => providers.conclude(&mut plan.errors, &mut plan.warnings),
+        Err(error) => providers.conclude_with(error),
+    }
+    planned
 }
 
 pub(super) fn plan_with(
@@ -75,7 +94,9 @@ pub(super) fn plan_with(
 ) -> Result<Plan> {
     let mut warnings = Vec::new();
     check_blocks(&config, providers)?;
-    let variables = resolve_variables(&config, providers.root.home(), &options.assignments, &mut warnings)?;
+    let mut variables = resolve_variables(&config, providers.root.home(), &options.assignments, &mut warnings)?;
+    let mut pins = Pins { providers: providers.versions(), ..Pins::default() };
+    refresh::adopt_providers(&mut prior, providers);
     let moves = Moves::new(&config)?;
     let moved_from = moves.apply(&mut prior, &mut warnings);
     let graph = Graph::build(&config, &prior)?;
@@ -84,18 +105,30 @@ pub(super) fn plan_with(
         _ => graph.select(&options.targets)?,
     };
     let files = Files::new(&config, &providers.root, Default::default());
+    let mut evaluator = Evaluator::new(&graph, providers, &variables, files, options.goal != Goal::Normal);
+    if config.edition() == Edition::Terraform {
+        pins.workspace = state::workspace(providers.root.home())?;
+        evaluator.workspace.clone_from(&pins.workspace);
+    }
+    let has_nothing_to_ask = config.edition() == Edition::MainJson || prior.objects.is_empty();
     let mut planner = Planner {
-        evaluator: Evaluator::new(&config, &variables, files, options.goal != Goal::Normal),
         create_before_destroy: graph.create_before_destroy(&selection),
         replace: options.replace.iter().collect(),
-        imports: imports_by_address(&config)?,
         forgotten: leftovers::forgotten(&config)?,
+        destroys_unevaluated: options.goal == Goal::Destroy && has_nothing_to_ask,
+        imports: HashMap::new(),
         stored: HashMap::new(),
+        to_refresh: BTreeMap::new(),
+        blocks: HashMap::new(),
+        drift: Vec::new(),
         changes: HashMap::new(),
         changing: HashSet::new(),
+        changed_modules: HashMap::new(),
         updating: HashSet::new(),
-        errors: Vec::new(),
+        step: 0,
+        errors: BTreeMap::new(),
         graph: &graph,
+        evaluator,
         selection,
         providers,
         options,
@@ -105,8 +138,8 @@ pub(super) fn plan_with(
         warnings,
     };
     planner.check_moves_are_covered()?;
-    let drift = planner.refresh()?;
-    planner.walk();
+    planner.walk()?;
+    planner.complete_drift();
     planner.check_requests();
     planner.check_paths();
     if options.goal == Goal::Destroy {
@@ -114,39 +147,44 @@ pub(super) fn plan_with(
     }
     let outputs = planner.output_changes();
     let relevant = planner.relevant_attributes(&outputs);
-    let Planner { evaluator, changes, prior, errors, warnings, .. } = planner;
+    let Planner { evaluator, changes, prior, drift, errors, mut warnings, .. } = planner;
+    let Evaluator { run, checks, files, warnings: failed_checks, .. } = evaluator;
+    warnings.extend(failed_checks);
     let mut changes: Vec<Change> = changes.into_values().collect();
     changes.sort_unstable_by(|a, b| {
         (a.slot.address.module.0.len(), &a.slot).cmp(&(b.slot.address.module.0.len(), &b.slot))
     });
+    pins.ephemeral_variables = take_ephemeral(&config, &mut variables);
     Ok(Plan {
-        timestamp: evaluator.run.planned_at,
+        timestamp: run.planned_at,
         id: disk::random_id()?,
         goal: options.goal,
         targets: options.targets.clone(),
-        checks: evaluator.checks,
-        files: evaluator.files.into_read(),
+        files: files.into_read(),
         variables: Value::object(variables),
+        errors: errors.into_values().flatten().collect(),
+        checks,
         config,
         prior,
         drift,
         changes,
         outputs,
         relevant,
-        errors,
         warnings,
-        pins: Default::default(),
+        pins,
     })
 }
 
-fn imports_by_address(config: &Config) -> Result<HashMap<&Address, &Import>> {
-    let mut imports = HashMap::new();
-    for import in &config.root().imports {
-        if imports.insert(&import.to, import).is_some() {
-            fail!("import: {} is imported twice", import.to);
+/// Removes the ephemeral variables, and returns the names of those that were given a value.
+fn take_ephemeral(config: &Config, variables: &mut Entries) -> Vec<String> {
+    let mut given = Vec::new();
+    for variable in config.root().variables.iter().filter(|variable| variable.ephemeral) {
+        let value = variables.remove(&variable.name);
+        if value.is_some() && value != variable.default {
+            given.push(variable.name.clone());
         }
     }
-    Ok(imports)
+    given
 }
 
 struct Planner<'a> {
@@ -158,32 +196,34 @@ struct Planner<'a> {
     create_before_destroy: Vec<bool>,
     replace: HashSet<&'a Address>,
     /// Those whose instance has not been met yet.
-    imports: HashMap<&'a Address, &'a Import>,
+    imports: HashMap<Address, Importing<'a>>,
     forgotten: PatternSet,
+    /// This is a destroy in which no provider needs arguments, so the state alone decides it.
+    destroys_unevaluated: bool,
     moves: Moves<'a>,
     moved_from: HashMap<Address, Address>,
     prior: State,
     /// The selected objects that exist, by the node of their block.
     stored: HashMap<NodeId, Vec<Slot>>,
+    to_refresh: BTreeMap<NodeId, Vec<Slot>>,
+    /// The blocks that wait for answers.
+    blocks: HashMap<NodeId, Block<'a>>,
+    drift: Vec<Drift>,
     changes: HashMap<Slot, Change>,
     /// The nodes with a pending change to a managed object, or that come after one.
     changing: HashSet<NodeId>,
+    /// For each block of a `.tf` file, the module instances in which it changes a managed object.
+    changed_modules: HashMap<NodeId, HashSet<ModulePath>>,
     /// The resources, without their key, of which an instance is updated or replaced.
     updating: HashSet<Address>,
-    errors: Vec<String>,
+    /// The step of the walk that is being worked on.
+    step: NodeId,
+    /// By their step, so that their order does not depend on who answers first.
+    errors: BTreeMap<NodeId, Vec<String>>,
     warnings: Vec<String>,
 }
 
-/// What the instances of one resource block share.
-struct Block<'a> {
-    id: NodeId,
-    module: ModuleId,
-    resource: &'a Resource,
-    kind: ResourceType<'a>,
-    dependencies: Arc<[Address]>,
-}
-
-impl<'a> Planner<'a> {
+impl Planner<'_> {
     fn covers(&self, address: &Address) -> bool {
         self.graph.node_of(address).is_some_and(|id| self.selection.covers(id, address))
     }
@@ -201,81 +241,30 @@ impl<'a> Planner<'a> {
     }
 
     /// Visits every selected node that does not depend on a failed one.
-    fn walk(&mut self) {
-        let graph = self.graph;
-        let mut schedule = Schedule::new(&graph.dag);
-        while let Some(id) = schedule.take() {
-            let errors = self.errors.len();
-            if self.selection.includes(id) {
-                self.visit(id).unwrap_or_else(|error| self.report(error));
-            }
-            if self.errors.len() == errors {
-                schedule.complete(id);
-            }
+    fn walk(&mut self) -> Result<()> {
+        let to_refresh = self.list_stored()?;
+        let (steps, options) = (self.order_steps(&to_refresh), self.options);
+        let pace = Pace { parallelism: options.parallelism, interrupted: options.cancellation.flag() };
+        walk(&steps, &mut Walking { planner: self, steps: &steps }, &pace)?;
+        if pace.is_interrupted() {
+            fail!("interrupted; nothing was changed");
         }
+        // A `main.json` gets no partial plan of objects that could not be read.
+        let first_error = self.errors.first_key_value().filter(|_| self.graph.config.edition() == Edition::MainJson);
+        if let Some((_, errors)) = first_error.filter(|(step, _)| matches!(steps.node(**step), Step::Refresh(_))) {
+            return Err(super::combined(errors));
+        }
+        self.step = steps.len();
+        Ok(())
     }
 
     fn report(&mut self, error: Error) {
-        self.errors.push(error.0);
+        self.errors.entry(self.step).or_default().push(error.0);
     }
 
-    fn visit(&mut self, id: NodeId) -> Result<()> {
-        let (graph, goal) = (self.graph, self.options.goal);
-        match (graph.dag.node(id), graph.resource(id), graph.address(id)) {
-            (_, _, Some(_)) if goal == Goal::Destroy => self.plan_leftovers(id, &HashSet::new()),
-            (Node::Variable(ROOT, _), ..) => self.evaluator.evaluate(graph.dag.node(id))?,
-            _ if goal == Goal::Destroy => {}
-            (Node::Resource(module, _), Some(resource), Some(address)) => {
-                let (kind, dependencies) = (self.providers.type_of(&address)?, graph.dependencies(id));
-                self.plan_block(&Block { id, module: *module, resource, kind, dependencies })?;
-            }
-            (Node::Orphan(_), ..) => self.plan_leftovers(id, &HashSet::new()),
-            (node, ..) => {
-                if graph.dag.before(id).any(|source| self.changing.contains(&source)) {
-                    self.changing.insert(id);
-                }
-                self.evaluator.evaluate(node)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn plan_block(&mut self, block: &Block<'a>) -> Result<()> {
-        let expanded = self.evaluator.expand(block.module, block.resource)?;
-        let mut values = Vec::with_capacity(expanded.instances.len());
-        for instance in &expanded.instances {
-            match self.plan_instance(block, instance).at(&instance.address) {
-                Ok(value) => values.push(value),
-                Err(error) => self.report(error),
-            }
-        }
-        self.plan_leftovers(block.id, &expanded.instances.iter().map(|instance| &instance.address).collect());
-        self.evaluator.publish(block.resource, &expanded, values);
-        Ok(())
-    }
-
-    /// Returns the value that references to the instance see.
-    fn plan_instance(&mut self, block: &Block<'a>, instance: &Instance) -> Result<Value> {
-        self.moves.check_declared(&instance.address)?;
-        if instance.is_placeholder() || !self.selection.covers(block.id, &instance.address) {
-            return Ok(self.prior.attrs_or_unknown(&instance.address));
-        }
-        if self.options.goal == Goal::RefreshOnly && block.resource.mode == Mode::Managed {
-            // A refresh records what is; a condition that it breaks must not stop that.
-            let value = self.prior.attrs_or_unknown(&instance.address);
-            let checked = (self.evaluator.check_preconditions(block.resource, instance))
-                .and_then(|()| self.evaluator.check_postconditions(block.resource, instance, &value));
-            self.warnings.extend(checked.at(&instance.address).err().map(|error| error.0));
-            return Ok(value);
-        }
-        self.evaluator.check_preconditions(block.resource, instance)?;
-        let arguments = self.evaluator.arguments(block.resource, instance, block.kind)?;
-        let value = match block.resource.mode {
-            Mode::Data => self.plan_data_source(block, &instance.address, &arguments)?,
-            _ => self.plan_managed(block, instance, &arguments)?,
-        };
-        self.evaluator.check_postconditions(block.resource, instance, &value)?;
-        Ok(value)
+    /// Reports an error about one object of the block `id`.
+    fn report_at(&mut self, id: NodeId, object: &impl Display, cause: Error) {
+        self.report(error!("{}: {cause}", self.graph.label_of(id, object)));
     }
 
     fn record(&mut self, id: NodeId, mut change: Change) {
@@ -286,6 +275,10 @@ impl<'a> Planner<'a> {
         }
         if change.action != Action::NoOp {
             self.changing.insert(id);
+        }
+        let address = &change.slot.address;
+        if change.action != Action::NoOp && address.mode == Mode::Managed && change.provider.is_some() {
+            self.changed_modules.entry(id).or_default().insert(address.module.clone());
         }
         if change.action == Action::Update || change.action.replaces() {
             self.updating.insert(change.slot.address.resource());
@@ -309,15 +302,6 @@ impl<'a> Planner<'a> {
         {
             self.warnings.push(format!("-replace={address} matches no instance; with count or for_each, add the key"));
         }
-        let unmet = self
-            .graph
-            .config
-            .root()
-            .imports
-            .iter()
-            .filter(|it| self.imports.contains_key(&it.to) && self.covers(&it.to));
-        let unmet: Vec<String> =
-            unmet.map(|it| format!("import: the configuration has no instance {}", it.to)).collect();
-        self.errors.extend(unmet);
+        self.unmet_imports().into_iter().for_each(|unmet| self.report(Error(unmet)));
     }
 }

@@ -14,10 +14,20 @@ impl Planner<'_> {
     /// Terraform refreshes the outputs before a destroy, so one that is new in the configuration is deleted too.
     /// One that cannot be evaluated is left as it is stored: that is no reason to refuse a destroy.
     pub(super) fn refresh_outputs_to_destroy(&mut self) {
-        let (graph, options, checks) = (self.graph, self.options, self.evaluator.checks.len());
-        if !options.refresh || !options.targets.is_empty() || self.prior.objects.is_empty() {
+        if !self.options.refresh || !self.options.targets.is_empty() || self.prior.objects.is_empty() {
             return;
         }
+        if self.destroys_unevaluated {
+            self.evaluate_from_state();
+        }
+        for (name, value) in self.evaluator.outputs().iter().filter(|(_, it)| !it.has_unknown() && !it.is_null()) {
+            let output = OutputValue { value: value.clone(), sensitive: value.mark == Mark::Sensitive };
+            self.prior.outputs.insert(name.clone(), output);
+        }
+    }
+
+    fn evaluate_from_state(&mut self) {
+        let (graph, checks) = (self.graph, self.evaluator.checks.len());
         let mut schedule = Schedule::new(&graph.dag);
         while let Some(id) = schedule.take() {
             let outcome = match (graph.dag.node(id), graph.resource(id)) {
@@ -28,17 +38,13 @@ impl Planner<'_> {
                         self.evaluator.publish(resource, &expanded, values);
                     })
                 }
-                (node, _) => self.evaluator.evaluate(node),
+                _ => self.evaluator.evaluate(id),
             };
             if outcome.is_ok() {
                 schedule.complete(id);
             }
         }
         self.evaluator.checks.truncate(checks);
-        for (name, value) in self.evaluator.outputs().iter().filter(|(_, it)| !it.has_unknown() && !it.is_null()) {
-            let output = OutputValue { value: value.clone(), sensitive: value.mark == Mark::Sensitive };
-            self.prior.outputs.insert(name.clone(), output);
-        }
     }
 
     pub(super) fn output_changes(&self) -> BTreeMap<String, OutputChange> {

@@ -4,15 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Planner;
-use crate::engine::old::{Root, schema_of};
 use crate::engine::plan::Goal;
+use crate::engine::provider::{Root, schema_of};
 use crate::engine::state::State;
-use crate::lang::error::{Result, fail};
+use crate::lang::error::{Error, Result, fail};
 use crate::plan::Action;
 
 /// The root to record in the state. Objects under one root must not be looked for, or deleted, under another.
 pub fn choose_root(dir: &Path, state: &State, given: Option<&Path>) -> Result<Option<PathBuf>> {
-    let has_paths = state.objects.keys().any(|slot| schema_of(&slot.address).is_some_and(|it| it.occupies.is_some()));
+    let has_paths =
+        state.objects.keys().any(|slot| schema_of(&slot.address).is_some_and(|it| it.built_in.occupies.is_some()));
     let Some(given) = given else { return Ok(state.root.clone().filter(|_| has_paths)) };
     let wanted = Root::new(dir, Some(given))?;
     match Root::new(dir, state.root.as_deref()) {
@@ -48,10 +49,10 @@ impl Planner<'_> {
             wanted.extend(self.providers.place_of(address, &change.planned).map(|place| (address, place, true)));
         }
         wanted.sort();
-        let mut holders = HashMap::new();
+        let (mut holders, mut errors) = (HashMap::new(), Vec::new());
         for (address, place, is_new) in &wanted {
             if let Some(other) = holders.insert(place, address) {
-                self.errors.push(format!("{other} and {address} have the same path; give each its own"));
+                errors.push(format!("{other} and {address} have the same path; give each its own"));
             }
             let is_ours = owned.contains(place) || self.prior.made_directories.contains(place);
             if *is_new && !is_ours && self.providers.root.look(place).is_ok_and(|found| found.is_some()) {
@@ -61,9 +62,10 @@ impl Planner<'_> {
         }
         for (address, place, _) in &wanted {
             let mut around = place.parents().filter_map(|parent| holders.get(&parent));
-            if let Some(file) = around.find(|other| schema_of(other).is_some_and(|it| !it.is_container)) {
-                self.errors.push(format!("{address} has a path inside that of {file}, which is a file"));
+            if let Some(file) = around.find(|other| schema_of(other).is_some_and(|it| !it.built_in.is_container)) {
+                errors.push(format!("{address} has a path inside that of {file}, which is a file"));
             }
         }
+        errors.into_iter().for_each(|message| self.report(Error(message)));
     }
 }

@@ -1,76 +1,114 @@
 //! Refresh: asks the providers what really exists, and notes where that differs from the state.
 
-use rayon::prelude::*;
+use std::sync::Arc;
 
 use super::Planner;
+use super::tasks::{Answer, Refreshed, Task};
 use crate::address::Mode;
-use crate::engine::old::ResourceType;
+use crate::engine::graph::NodeId;
 use crate::engine::plan::{Drift, Goal};
-use crate::engine::state::Slot;
-use crate::engine::worker_pool;
+use crate::engine::provider::{ProviderAddress, Providers};
+use crate::engine::state::{Slot, State};
+use crate::lang::Edition;
 use crate::lang::error::{At, Result};
-use crate::lang::value::Value;
 use crate::plan::Action;
 
-impl Planner<'_> {
-    /// Updates the selected objects in the prior state, and lists those that are left by their block.
-    pub(super) fn refresh(&mut self) -> Result<Vec<Drift>> {
-        let mut to_read: Vec<(Slot, ResourceType<'_>, Value)> = Vec::new();
-        let mut drift = Vec::new();
+/// A state that the other engine wrote names the same providers on its own registry's host.
+pub fn adopt_providers(state: &mut State, providers: &Providers) {
+    let mut twins = std::collections::HashMap::new();
+    for details in state.objects.values_mut().filter_map(|object| object.terraform.as_mut()) {
+        let stored = Arc::clone(&details.provider);
+        let twin = twins.entry(Arc::clone(&stored)).or_insert_with(|| {
+            Arc::new(ProviderAddress { source: providers.installed_twin(&stored.source), ..(*stored).clone() })
+        });
+        if *twin != stored {
+            Arc::make_mut(details).provider = Arc::clone(twin);
+        }
+    }
+}
+
+impl<'a> Planner<'a> {
+    /// Lists the selected objects by their block, and returns the blocks that have any to ask a provider about.
+    pub(super) fn list_stored(&mut self) -> Result<Vec<NodeId>> {
+        let is_main_json = self.graph.config.edition() == Edition::MainJson;
         for (slot, object) in &mut self.prior.objects {
-            let selected = self.graph.node_of(&slot.address).filter(|id| self.selection.covers(*id, &slot.address));
-            let Some(id) = selected else { continue };
-            self.stored.entry(id).or_default().push(slot.clone());
-            // What is only to be forgotten need not be readable, or even of a type that we know.
-            let forgotten = self.options.goal != Goal::Destroy && self.forgotten.covers(&slot.address);
-            if slot.address.mode != Mode::Managed || forgotten {
-                continue;
+            let Some(id) = self.graph.node_of(&slot.address) else { continue };
+            let is_covered = self.selection.covers(id, &slot.address);
+            if is_covered {
+                self.stored.entry(id).or_default().push(slot.clone());
             }
-            let kind = self.providers.type_of(&slot.address).at(slot)?;
-            object.attrs = kind.provider.upgrade_state(kind.schema, object.schema_version, &object.attrs).at(slot)?;
-            object.schema_version = kind.schema.version;
-            if self.options.refresh && !kind.schema.state_only {
-                to_read.push((slot.clone(), kind, object.attrs.clone()));
-            }
-        }
-        let read_all = || to_read.par_iter().map(|(slot, kind, stored)| kind.read(stored).at(slot)).collect::<Vec<_>>();
-        let found = if to_read.is_empty() {
-            Vec::new()
-        } else {
-            worker_pool(self.options.parallelism.min(to_read.len()))?.install(read_all)
-        };
-        for ((slot, _, stored), found) in to_read.into_iter().zip(found) {
-            let action = match (found?, self.prior.objects.get_mut(&slot)) {
-                (Some(found), _) if found.same(&stored) => continue,
-                (Some(found), Some(object)) => {
-                    object.attrs = found;
-                    Action::Update
+            let mut asks = slot.address.mode == Mode::Managed && self.selection.evaluates(id);
+            if is_main_json {
+                // What is only to be forgotten need not be readable, or even of a type that we know.
+                let forgotten = self.options.goal != Goal::Destroy && self.forgotten.covers(&slot.address);
+                if !asks || !is_covered || forgotten {
+                    continue;
                 }
-                _ => {
-                    self.prior.objects.remove(&slot);
-                    Action::Delete
-                }
-            };
-            if slot.deposed.is_none() {
-                let moved_from = self.moved_from.get(&slot.address).cloned();
-                drift.push(Drift { address: slot.address, action, stored, moved_from });
+                let kind = self.providers.type_of(&slot.address, None).at(slot)?;
+                *object = kind.upgrade(object, &slot.address.type_name).at(slot)?;
+                asks = self.options.refresh && !kind.schema.built_in.state_only;
+            }
+            if asks {
+                self.to_refresh.entry(id).or_default().push(slot.clone());
             }
         }
-        if self.options.goal == Goal::RefreshOnly {
-            self.add_moves(&mut drift);
-        }
-        Ok(drift)
+        Ok(self.to_refresh.keys().copied().collect())
     }
 
-    /// A refresh-only plan has no changes to show its moves on. `drift` is sorted, and stays so.
-    fn add_moves(&self, drift: &mut Vec<Drift>) {
-        let unchanged =
-            self.moved_from.iter().filter(|(new, _)| drift.binary_search_by(|it| it.address.cmp(new)).is_err());
-        let moves = unchanged.filter_map(|(new, old)| {
+    pub(super) fn start_refresh(&mut self, id: NodeId) -> Result<Vec<Task<'a>>> {
+        let mut tasks = Vec::new();
+        for slot in self.to_refresh.remove(&id).unwrap_or_default() {
+            let Some(object) = self.prior.objects.get(&slot).cloned() else { continue };
+            let kind = self.evaluator.type_of_object(id, &slot.address, &object).at(&slot)?;
+            let old_type = self.moved_from.get(&slot.address).unwrap_or(&slot.address).type_name.clone();
+            let is_quick = kind.schema.built_in.state_only;
+            let reads = self.options.refresh && !is_quick && self.selection.covers(id, &slot.address);
+            let progress = self.options.progress.filter(|_| reads && kind.edition() == Edition::Terraform);
+            tasks.push(self.task(slot.clone(), is_quick, move || {
+                progress.inspect(|report| report(&slot));
+                let stored = kind.upgrade(&object, &old_type)?;
+                let found = match reads {
+                    true => kind.read(&stored.remote())?.map(|found| kind.object(found, stored.clone())),
+                    false => Some(stored.clone()),
+                };
+                Ok(Answer::Refreshed(Box::new(Refreshed { stored, found })))
+            }));
+        }
+        Ok(tasks)
+    }
+
+    pub(super) fn take_refreshed(&mut self, slot: &Slot, Refreshed { stored, found }: Refreshed) {
+        let action = match &found {
+            None => Action::Delete,
+            Some(found) if found.attrs.same(&stored.attrs) => Action::NoOp,
+            Some(_) => Action::Update,
+        };
+        match found {
+            // The marks of a `main.json` change only with the values.
+            Some(found) if action == Action::NoOp && found.terraform.is_none() => None,
+            Some(found) => self.prior.objects.insert(slot.clone(), found),
+            None => self.prior.objects.remove(slot),
+        };
+        if action != Action::NoOp && slot.deposed.is_none() {
+            let moved_from = self.moved_from.get(&slot.address).cloned();
+            self.drift.push(Drift { address: slot.address.clone(), action, stored: stored.attrs, moved_from });
+        }
+    }
+
+    /// Sorts the drift. A refresh-only plan has no changes to show its moves on, so they are listed here.
+    pub(super) fn complete_drift(&mut self) {
+        let by_address = |one: &Drift, other: &Drift| one.address.cmp(&other.address);
+        self.drift.sort_by(by_address);
+        if self.options.goal != Goal::RefreshOnly {
+            return;
+        }
+        let has_drifted = |address| self.drift.binary_search_by(|drift| drift.address.cmp(address)).is_ok();
+        let moves = self.moved_from.iter().filter(|(new, _)| !has_drifted(new)).filter_map(|(new, old)| {
             let stored = self.prior.live(new)?.attrs.clone();
             Some(Drift { address: new.clone(), action: Action::NoOp, stored, moved_from: Some(old.clone()) })
         });
-        drift.extend(moves.collect::<Vec<_>>());
-        drift.sort_by(|a, b| a.address.cmp(&b.address));
+        let moves: Vec<Drift> = moves.collect();
+        self.drift.extend(moves);
+        self.drift.sort_by(by_address);
     }
 }

@@ -12,7 +12,7 @@ use crate::lang::error::{Error, Result, error};
 pub struct ProviderSource(Arc<str>);
 
 impl ProviderSource {
-    const BUILT_IN: &str = "terraform.io/builtin/terraform";
+    pub const BUILT_IN: &str = "terraform.io/builtin/terraform";
 
     /// The provider of `terraform_data` and `terraform_remote_state`.
     pub fn built_in() -> Self {

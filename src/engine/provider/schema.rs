@@ -45,6 +45,9 @@ pub struct Block {
     pub blocks: BTreeMap<String, Nested>,
     /// The type of its values.
     pub kind: Type,
+    /// Whether any attribute is, however deep.
+    pub(super) has_sensitive: bool,
+    pub(super) has_write_only: bool,
 }
 
 #[derive(Debug)]
@@ -100,7 +103,7 @@ impl Attribute {
     }
 
     pub fn of_nested_type(nested: Nested, role: Role) -> Self {
-        let kind = nested.collection_type();
+        let kind = nested.nesting.around(nested.block.kind.clone());
         Self { nested: Some(nested), ..Self::new(kind, role) }
     }
 
@@ -109,21 +112,39 @@ impl Attribute {
     }
 }
 
-impl Nested {
-    fn collection_type(&self) -> Type {
-        let member = self.block.kind.clone();
-        match self.nesting {
-            Nesting::Single | Nesting::Group => member,
-            Nesting::List => Type::list(member),
-            Nesting::Set => Type::set(member),
-            Nesting::Map => Type::map(member),
+impl Nesting {
+    /// The type of a collection of this kind.
+    pub fn around(self, member: Type) -> Type {
+        match self {
+            Self::Single | Self::Group => member,
+            Self::List => Type::list(member),
+            Self::Set => Type::set(member),
+            Self::Map => Type::map(member),
         }
+    }
+}
+
+impl Nested {
+    /// The objects that `value` holds.
+    pub fn objects<'v>(&self, value: &'v Value) -> Vec<&'v Value> {
+        match self.nesting {
+            Nesting::Single | Nesting::Group => Vec::from_iter(value.entries().map(|_| value)),
+            _ => value.members().collect(),
+        }
+    }
+
+    /// The objects of two values side by side, or `None` if they differ in number or in their keys.
+    pub fn pairs<'v>(&self, one: &'v Value, other: &'v Value) -> Option<Vec<(&'v Value, &'v Value)>> {
+        let keys = |value: &'v Value| value.entries().into_iter().flat_map(Entries::keys);
+        let (ours, theirs) = (self.objects(one), self.objects(other));
+        let is_alike = one.kind() == other.kind() && ours.len() == theirs.len() && keys(one).eq(keys(other));
+        is_alike.then(|| ours.into_iter().zip(theirs).collect())
     }
 
     /// Blocks whose attributes take any type may differ from one another, so they form a tuple or an object.
     fn type_as_blocks(&self) -> Type {
         let may_differ = matches!(self.nesting, Nesting::List | Nesting::Map) && self.block.kind.has_any();
-        if may_differ { Type::Any } else { self.collection_type() }
+        if may_differ { Type::Any } else { self.nesting.around(self.block.kind.clone()) }
     }
 
     /// The value of these blocks, given as a list.
@@ -200,7 +221,9 @@ impl<'a> Member<'a> {
 
 impl Block {
     pub fn new(attributes: BTreeMap<String, Attribute>, blocks: BTreeMap<String, Nested>) -> Self {
-        let mut block = Self { attributes, blocks, kind: Type::Any };
+        let mut block = Self { attributes, blocks, kind: Type::Any, has_sensitive: false, has_write_only: false };
+        block.has_sensitive = block.has_attribute(|attribute| attribute.sensitive);
+        block.has_write_only = block.has_attribute(|attribute| attribute.write_only);
         block.kind = Type::object(block.members().map(|(name, member)| (name, member.kind())));
         block
     }
@@ -239,7 +262,7 @@ impl Block {
     }
 
     /// Whether `test` holds for any attribute, however deep.
-    pub fn has_attribute(&self, test: fn(&Attribute) -> bool) -> bool {
+    fn has_attribute(&self, test: fn(&Attribute) -> bool) -> bool {
         let mut nested = self.members().filter_map(|(_, member)| member.nested());
         self.attributes.values().any(test) || nested.any(|nested| nested.block.has_attribute(test))
     }

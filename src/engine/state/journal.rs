@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::terraform::journal::{Line, Writer};
 use super::{Object, Slot, State};
 use crate::engine::disk;
-use crate::engine::old::{Providers, Root, RootedPath};
+use crate::engine::provider::{Providers, Root, RootedPath};
 use crate::engine::v1::journal::{Header, StoredRecord, VERSION};
 use crate::lang::error::{At, Result, error, fail};
 
@@ -209,19 +209,21 @@ fn settle(dir: &Path, state: &mut State, unfinished: BTreeMap<Slot, Option<Write
     let providers = Providers::built_in(Root::new(dir, state.root.as_deref())?);
     let mut drafts = Vec::new();
     for (slot, write) in unfinished {
-        let kind = providers.type_of(&slot.address)?;
+        let kind = providers.type_of(&slot.address, None)?;
         if let Some(mut write) = write {
             let planned = &write.object.attrs;
             let place = providers.place_of(&slot.address, planned);
             drafts
                 .extend(place.and_then(|place| providers.root.resolve(&place).ok()).map(|path| disk::draft_of(&path)));
             // Something else at that path is not ours to adopt.
-            if let Some(found) = kind.read(planned).at(&slot)?.filter(|found| planned.allows(found)) {
-                write.object.attrs = found;
+            if let Some(found) =
+                kind.read(&write.object.remote()).at(&slot)?.filter(|found| planned.allows(&found.attrs))
+            {
+                write.object.attrs = found.attrs;
                 Record::Wrote(write).play(state);
             }
         } else if let Some(object) = state.objects.get(&slot)
-            && kind.read(&object.attrs).at(&slot)?.is_none()
+            && kind.read(&object.remote()).at(&slot)?.is_none()
         {
             state.objects.remove(&slot);
         }

@@ -21,7 +21,7 @@ pub(super) use terraform::read_outputs;
 
 pub use super::backend::workspace;
 
-use super::old::RootedPath;
+use super::provider::RootedPath;
 use crate::address::Address;
 use crate::lang::value::Value;
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::value::{Annotation, annotations, with_annotations};
 use crate::address::{Address, Key};
-use crate::engine::old::RootedPath;
+use crate::engine::provider::RootedPath;
 use crate::engine::state::{Object, OutputValue, Slot, Stamp, State};
 use crate::engine::target::AsText;
 use crate::lang::error::{Result, error, fail};

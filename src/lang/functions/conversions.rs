@@ -5,10 +5,9 @@ use crate::lang::error::Result;
 use crate::lang::{Mark, Type, Value};
 
 pub static FUNCTIONS: &[Function] = &[
-    // No value here is ever ephemeral.
-    converting("ephemeralasnull", |a| Ok(a.get(0).clone())),
+    converting("ephemeralasnull", |a| Ok(a.get(0).with_null_for(|part| part.mark == Mark::Ephemeral))),
     converting("issensitive", is_sensitive),
-    converting("nonsensitive", |a| Ok(a.get(0).data.clone().into())),
+    converting("nonsensitive", nonsensitive),
     converting("sensitive", |a| Ok(a.get(0).clone().marked(Mark::Sensitive))),
     converting("tobool", |a| a.edition.convert(a.get(0), &Type::Bool)),
     converting("tolist", |a| a.edition.convert(a.get(0), &Type::list(Type::Any))),
@@ -20,6 +19,12 @@ pub static FUNCTIONS: &[Function] = &[
 
 const fn converting(name: &'static str, run: Run) -> Function {
     function(name, 1..=1, run).reading(Reads::Itself)
+}
+
+/// An ephemeral value stays ephemeral.
+fn nonsensitive(a: &Arguments<'_>) -> Result<Value> {
+    let value = a.get(0);
+    Ok(if value.mark == Mark::Ephemeral { value.clone() } else { value.data.clone().into() })
 }
 
 fn is_sensitive(a: &Arguments<'_>) -> Result<Value> {

@@ -1,6 +1,7 @@
 //! Which parts of a value are secret.
 
-use super::{Data, NULL, PathStep, Summary, Value};
+use super::{Data, Entries, NULL, PathStep, Summary, Value};
+use crate::lang::Edition;
 
 /// How secret a value is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,6 +32,40 @@ impl Value {
     pub fn marked(mut self, mark: Mark) -> Self {
         self.mark = self.mark.max(mark);
         self
+    }
+
+    /// Marks what is at `path` as sensitive. A path into a set marks the whole set.
+    pub fn marked_at(&self, path: &[PathStep]) -> Self {
+        let changed = match (path.split_first(), &self.data) {
+            (None, _) | (_, Data::Set(_)) => return self.clone().marked(Mark::Sensitive),
+            (Some((PathStep::Index(index), rest)), Data::List(items) | Data::Tuple(items)) if *index < items.len() => {
+                let mut items = items.to_vec();
+                items[*index] = items[*index].marked_at(rest);
+                self.sequence_like(items)
+            }
+            (Some((PathStep::Name(name), rest)), Data::Map(entries) | Data::Object(entries)) => {
+                let mut entries = Entries::clone(entries);
+                entries.entry(name.clone()).and_modify(|entry| *entry = entry.marked_at(rest));
+                self.mapping_like(entries)
+            }
+            _ => return self.clone(),
+        };
+        changed.marked(self.mark)
+    }
+
+    /// This value with null in the place of each part for which `is_dropped` holds.
+    pub fn with_null_for(&self, is_dropped: fn(&Self) -> bool) -> Self {
+        let inside = |member: &Self| member.with_null_for(is_dropped);
+        let kept = match &self.data {
+            _ if is_dropped(self) => return Data::Null(self.type_of()).into(),
+            Data::Set(items) => Edition::Terraform.set(items.member.clone(), items.iter().map(inside).collect()),
+            Data::List(items) | Data::Tuple(items) => self.sequence_like(items.iter().map(inside).collect()),
+            Data::Map(entries) | Data::Object(entries) => {
+                self.mapping_like(entries.iter().map(|(key, entry)| (key.clone(), inside(entry))).collect())
+            }
+            _ => return self.clone(),
+        };
+        kept.marked(self.mark)
     }
 
     pub fn unmarked(&self) -> Self {

@@ -207,6 +207,12 @@ impl Value {
         }
     }
 
+    /// What is at `path`: null where there is nothing, and unknown inside what is unknown.
+    pub fn at_path(&self, path: &[PathStep]) -> &Self {
+        path.iter()
+            .fold(self, |value, step| if value.is_unknown() { value } else { value.child(step).unwrap_or(&NULL) })
+    }
+
     /// This object with some attributes set.
     pub fn with<'a>(&self, changes: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         let mut entries = self.entries().cloned().unwrap_or_default();

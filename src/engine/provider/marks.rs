@@ -1,0 +1,80 @@
+//! What a schema says of a value's parts: which are sensitive, which are never stored, and which are never null.
+
+use super::{Attribute, Block, Member, Nesting, Schema};
+use crate::lang::{Mark, Value};
+
+/// `object` with each attribute changed, those in nested blocks too.
+fn map_attributes(block: &Block, object: &Value, change: fn(&Attribute, Value) -> Value) -> Value {
+    if object.entries().is_none() {
+        return object.clone();
+    }
+    let changed = block.object(|name, member| {
+        let value = object.get(name);
+        let inside = match member.nested() {
+            Some(nested) => nested.map_members(value, |inner| map_attributes(&nested.block, inner, change)),
+            None => value.clone(),
+        };
+        if let Member::Attribute(attribute) = member { change(attribute, inside) } else { inside }
+    });
+    changed.marked(object.mark)
+}
+
+pub fn with_sensitive_marks(block: &Block, object: &Value) -> Value {
+    if !block.has_sensitive {
+        return object.clone();
+    }
+    map_attributes(
+        block,
+        object,
+        |attribute, value| {
+            if attribute.sensitive { value.marked(Mark::Sensitive) } else { value }
+        },
+    )
+}
+
+pub fn without_write_only(block: &Block, object: &Value) -> Value {
+    if !block.has_write_only {
+        return object.clone();
+    }
+    map_attributes(
+        block,
+        object,
+        |attribute, value| {
+            if attribute.write_only { Member::Attribute(attribute).empty() } else { value }
+        },
+    )
+}
+
+/// What a configuration could have said of `object`.
+pub fn without_computed(block: &Block, object: &Value) -> Value {
+    map_attributes(block, object, |attribute, value| {
+        if attribute.role.is_computed() { Member::Attribute(attribute).empty() } else { value }
+    })
+}
+
+/// The old SDK may answer null for blocks of which there are none.
+pub fn with_empty_blocks(block: &Block, object: &Value) -> Value {
+    if block.blocks.is_empty() || object.entries().is_none() {
+        return object.clone();
+    }
+    let blocks = block.blocks.iter().map(|(name, nested)| {
+        let value = object.get(name);
+        let filled = match nested.nesting {
+            Nesting::List | Nesting::Set if value.is_null() => nested.gather(Vec::new()),
+            _ => nested.map_members(value, |inner| with_empty_blocks(&nested.block, inner)),
+        };
+        (name.as_str(), filled)
+    });
+    object.with(blocks)
+}
+
+/// A `result` for a `main.json` with the marks of what was given, and a mark on each copy or digest of a secret.
+pub fn with_derived_marks(schema: &Schema, result: &Value, given: &Value) -> Value {
+    if result.deep_mark().max(given.deep_mark()) == Mark::Plain {
+        return result.clone();
+    }
+    schema.block.object(|name, _| match schema.block.attributes.get(name).and_then(|it| it.derived_from) {
+        Some(source) => result.get(name).marked_like(given.get(source), Mark::Derived),
+        None => result.get(name).marked_like(given.get(name), Mark::Sensitive),
+    })
+}
