@@ -46,13 +46,15 @@ pub fn commands(body: &str) -> Vec<Command> {
     }
     let lower = body.to_ascii_lowercase();
     let code = lower.split(COMMAND).skip(1).find_map(|rest| parse_code(rest.split_whitespace().next()?));
-    code.map(|code| Command { code: Some(code), reason: Err(Flaw::Quoted) }).into_iter().collect()
+    if code.is_some() { vec![Command { code, reason: Err(Flaw::Quoted) }] } else { Vec::new() }
 }
 
 /// `/plangate` alone is no command: it only starts the job that reads the approvals.
 fn parse(line: &str) -> Option<Command> {
     let mut words = line.split_whitespace();
-    words.next().filter(|word| word.eq_ignore_ascii_case(PROGRAM))?;
+    if !words.next()?.eq_ignore_ascii_case(PROGRAM) {
+        return None;
+    }
     let verb = words.next()?;
     let code = words.next().and_then(parse_code);
     let reason: String = words.collect::<Vec<_>>().join(" ").chars().take(MAX_REASON_CHARS).collect();

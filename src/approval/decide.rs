@@ -84,9 +84,8 @@ pub fn decide(reports: &[Report], policy: &Policy, facts: &Facts) -> Approvals {
     for (team, members) in &facts.teams {
         if let Err(why) = members {
             let team = code(Who::Team(team.clone()));
-            approvals
-                .problems
-                .push(Redactor::without_plan(format_args!("The members of {team} could not be listed: {why}.")));
+            let problem = format!("The members of {team} could not be listed: {why}.");
+            approvals.problems.push(Redactor::without_plan(problem));
         }
     }
     approvals
@@ -113,7 +112,8 @@ fn by_code(ballots: &[Ballot<'_>]) -> HashMap<String, Vec<usize>> {
     for (position, ballot) in ballots.iter().enumerate() {
         by_code.entry(ballot.code.to_string()).or_default().push(position);
     }
-    let objections: Vec<usize> = (0..ballots.len()).filter(|&at| ballots[at].finding.level >= Level::Review).collect();
+    let mut objections: Vec<usize> = (0..ballots.len()).collect();
+    objections.retain(|&position| ballots[position].finding.level >= Level::Review);
     let of_each_report = objections.chunk_by(|&one, &next| std::ptr::eq(ballots[one].report, ballots[next].report));
     for group in of_each_report.chain([objections.as_slice()]) {
         let codes: BTreeSet<&Text> = group.iter().map(|&position| ballots[position].code).collect();
@@ -183,14 +183,16 @@ impl<'a> Ballot<'a> {
 
     /// The people of two entries do not add up: one entry must have its own count.
     fn record(&self, roster: &Roster<'_>, approvals: &mut Approvals) {
-        let enough_votes = |entry: &&Approvers| {
+        for entry in &self.entries {
             let votes: Vec<_> = self.votes.iter().filter(|vote| roster.admits(entry, vote.by).is_ok()).collect();
-            (votes.len() >= entry.count.get()).then_some(votes)
-        };
-        match self.entries.iter().find_map(enough_votes) {
-            Some(votes) => approvals.approved.push(self.approval(&votes)),
-            None if self.votes.is_empty() => {}
-            None => approvals.partly_approved.push(self.approval(&self.votes.iter().collect::<Vec<_>>())),
+            if votes.len() >= entry.count.get() {
+                approvals.approved.push(self.approval(&votes));
+                return;
+            }
+        }
+        if !self.votes.is_empty() {
+            let votes: Vec<_> = self.votes.iter().collect();
+            approvals.partly_approved.push(self.approval(&votes));
         }
     }
 

@@ -119,7 +119,8 @@ impl Approvals {
 
     /// Replaces whatever the report said about approvals, and gives it the verdicts that follow.
     pub fn settle(&self, report: &mut Report) {
-        let (approved, partly) = (Index::of(&self.approved), Index::of(&self.partly_approved));
+        let approved = Index::of(&self.approved);
+        let partly = Index::of(&self.partly_approved);
         for plan in &mut report.plans {
             settle_plan(plan, &approved, &partly);
         }
@@ -133,9 +134,10 @@ fn settle_plan(plan: &mut PlanReport, approved: &Index<'_>, partly: &Index<'_>) 
     // No approval lifts a verdict that the findings do not account for.
     let unexplained = (plan.verdict > plan.earned_verdict()).then_some(plan.verdict);
     for finding in &mut plan.findings {
-        let (whole, part) = (approved.covering(finding), partly.covering(finding));
+        let whole = approved.covering(finding);
+        let part = partly.covering(finding).filter(|_| whole.is_none());
         finding.approved = whole.map(|approval| Approved { by: approval.by.clone(), reason: approval.reason.clone() });
-        finding.approved_so_far = part.filter(|_| whole.is_none()).map(|part| part.by.clone()).unwrap_or_default();
+        finding.approved_so_far = part.map(|part| part.by.clone()).unwrap_or_default();
     }
     plan.findings.sort_by_key(|finding| (!finding.is_open(), std::cmp::Reverse(finding.level)));
     plan.verdict = unexplained.unwrap_or_else(|| plan.earned_verdict());

@@ -8,28 +8,53 @@ use super::former;
 use super::report::{DriftReport, Past, RootAddress, Seen, Status, Verdict};
 use crate::value::Text;
 
-/// The first day of each item, by its places and its fingerprint. The default knows nothing.
+/// The first day of each item. The default knows nothing.
 #[derive(Default)]
-pub struct Baseline(HashMap<(Vec<RootAddress>, Text), Date>);
+pub struct Baseline(HashMap<ItemId, Date>);
+
+/// What makes an item the same in two runs.
+#[derive(PartialEq, Eq, Hash)]
+struct ItemId {
+    places: Vec<RootAddress>,
+    fingerprint: Text,
+}
 
 impl Baseline {
     /// All that was open when this report was made.
     pub fn after(mut report: DriftReport) -> Self {
         let mut baseline = Self::default();
-        std::mem::take(&mut report.unchecked).into_iter().for_each(|past| baseline.add(past));
-        items(&mut report).for_each(|(places, seen)| baseline.add(past(places, seen)));
+        for past in report.unchecked.drain(..) {
+            baseline.add(past);
+        }
+        for (places, seen) in items(&mut report) {
+            baseline.add(past(places, seen));
+        }
         baseline
     }
 
     /// Adds the baseline that this report was itself compared with.
     pub(super) fn add_that_of(&mut self, report: &mut DriftReport) {
-        report.unchecked.drain(..).chain(report.resolved.drain(..)).for_each(|past| self.add(past));
-        items(report).filter(|(_, seen)| !seen.is_new()).for_each(|(places, seen)| self.add(past(places, seen)));
+        for past in report.unchecked.drain(..).chain(report.resolved.drain(..)) {
+            self.add(past);
+        }
+        for (places, seen) in items(report) {
+            if !seen.is_new() {
+                self.add(past(places, seen));
+            }
+        }
     }
 
-    fn add(&mut self, past: Past) {
-        let first = self.0.entry((past.places, past.fingerprint)).or_insert(past.first_seen);
-        *first = past.first_seen.min(*first);
+    fn add(&mut self, Past { places, fingerprint, first_seen }: Past) {
+        let earliest = self.0.entry(ItemId { places, fingerprint }).or_insert(first_seen);
+        *earliest = first_seen.min(*earliest);
+    }
+
+    fn all(&self) -> impl Iterator<Item = Past> {
+        self.0.iter().map(|(id, &first_seen)| Past {
+            places: id.places.clone(),
+            fingerprint: id.fingerprint.clone(),
+            first_seen,
+        })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -43,8 +68,7 @@ impl Baseline {
         }
         let roots = report.plans.iter().map(|root| (&root.name, root)).collect();
         let mut current = Self::default();
-        for ((places, fingerprint), &first_seen) in &self.0 {
-            let past = Past { places: places.clone(), fingerprint: fingerprint.clone(), first_seen };
+        for past in self.all() {
             current.add(former::respelled(past, &roots));
         }
         current.mark_as_spelled(report);
@@ -53,20 +77,15 @@ impl Baseline {
     fn mark_as_spelled(&self, report: &mut DriftReport) {
         let mut still_listed = HashSet::new();
         for (places, seen) in items(report) {
-            let item = (places, seen.fingerprint.clone());
-            if let Some(&first_seen) = self.0.get(&item) {
-                (seen.status, seen.first_seen) = (Status::Known, first_seen);
+            let id = ItemId { places, fingerprint: seen.fingerprint.clone() };
+            if let Some(&first_seen) = self.0.get(&id) {
+                seen.status = Status::Known;
+                seen.first_seen = first_seen;
             }
-            still_listed.insert(item.0);
+            still_listed.insert(id.places);
         }
         // An object that has changed again is a new item, and the old one is not thereby resolved.
-        let gone: BTreeSet<_> = (self.0.iter().filter(|((places, _), _)| !still_listed.contains(places)))
-            .map(|((places, fingerprint), &first_seen)| Past {
-                places: places.clone(),
-                fingerprint: fingerprint.clone(),
-                first_seen,
-            })
-            .collect();
+        let gone: BTreeSet<_> = self.all().filter(|past| !still_listed.contains(&past.places)).collect();
         let checked = report.plans.iter().filter(|root| root.verdict != Verdict::Error);
         let checked: HashSet<_> = checked.map(|root| &root.name).collect();
         (report.resolved, report.unchecked) =
@@ -82,14 +101,18 @@ fn past(places: Vec<RootAddress>, seen: &Seen) -> Past {
     Past { places, fingerprint: seen.fingerprint.clone(), first_seen: seen.first_seen }
 }
 
-fn items(report: &mut DriftReport) -> impl Iterator<Item = (Vec<RootAddress>, &mut Seen)> {
-    let in_roots = report.plans.iter_mut().flat_map(|root| {
+/// Every item of the report, with its places.
+fn items(report: &mut DriftReport) -> Vec<(Vec<RootAddress>, &mut Seen)> {
+    let mut items = Vec::new();
+    for root in &mut report.plans {
         let outside = root.drift.iter_mut().map(|item| (&item.address, &mut item.seen));
         let unapplied = root.unapplied.iter_mut().map(|item| (&item.address, &mut item.seen));
-        let plan = &root.name;
-        outside
-            .chain(unapplied)
-            .map(|(address, seen)| (vec![RootAddress { plan: plan.clone(), address: address.clone() }], seen))
-    });
-    in_roots.chain(report.conflicts.iter_mut().map(|conflict| (conflict.owners.clone(), &mut conflict.seen)))
+        for (address, seen) in outside.chain(unapplied) {
+            items.push((vec![RootAddress { plan: root.name.clone(), address: address.clone() }], seen));
+        }
+    }
+    for conflict in &mut report.conflicts {
+        items.push((conflict.owners.clone(), &mut conflict.seen));
+    }
+    items
 }

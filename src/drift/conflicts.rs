@@ -12,10 +12,12 @@ use crate::value::{Redactor, Text};
 pub fn find(roots: &[RootReport], today: Date) -> Vec<Conflict> {
     let mut owners: HashMap<&Text, Vec<(&Text, &Owned)>> = HashMap::new();
     for root in roots {
-        root.objects.iter().for_each(|(identity, owned)| owners.entry(identity).or_default().push((&root.name, owned)));
+        for (identity, owned) in &root.objects {
+            owners.entry(identity).or_default().push((&root.name, owned));
+        }
     }
     let mut conflicts: Vec<_> = owners.into_values().filter_map(|owners| conflict(owners, today)).collect();
-    conflicts.sort_by(|a, b| a.owners.cmp(&b.owners));
+    conflicts.sort_by(|one, other| one.owners.cmp(&other.owners));
     conflicts
 }
 
@@ -25,8 +27,10 @@ fn conflict(mut owners: Vec<(&Text, &Owned)>, today: Date) -> Option<Conflict> {
     let [(_, first), _, ..] = owners.as_slice() else { return None };
     let type_name = first.address.parse().map(|address: Address| address.type_name).unwrap_or_default();
     let id = first.id.clone();
-    let place = |(plan, owned): &(&Text, &Owned)| RootAddress { plan: (*plan).clone(), address: owned.address.clone() };
-    let owners: Vec<_> = owners.iter().map(place).collect();
+    let owners: Vec<_> = owners
+        .into_iter()
+        .map(|(plan, owned)| RootAddress { plan: plan.clone(), address: owned.address.clone() })
+        .collect();
     let seen = Seen::new(fingerprint(&owners), today);
     Some(Conflict { type_name: Redactor::without_plan(type_name), id, seen, owners })
 }

@@ -46,15 +46,20 @@ fn try_examine(name: &str, cx: Context<'_, '_>, folder: Option<&Path>, today: Da
     let mut unapplied = sort_changes(&cx, &review, &mut drift, today);
     unapplied.extend(unapplied::besides_changes(&cx, today));
     let plan_wide = review.findings.iter().filter(|finding| finding.address.is_none());
-    let warnings = outside::vanished(&cx).into_iter().chain(plan_wide.map(|finding| finding.message.clone())).collect();
+    let mut warnings = outside::vanished(&cx);
+    warnings.extend(plan_wide.map(|finding| finding.message.clone()));
     let objects = identity::objects(cx.plan, &cx.redactor, folder);
 
     let mut of_next_apply = Risks::of_next_apply(&review);
     let mut of_outside_changes = Risks::of_outside_changes(cx, name, today)?;
-    unapplied.iter_mut().for_each(|item| of_next_apply.take(&item.address, &mut item.risks));
+    for item in &mut unapplied {
+        of_next_apply.take(&item.address, &mut item.risks);
+    }
     for item in &mut drift {
         of_outside_changes.take(&item.address, &mut item.risks);
-        item.downstream.iter().chain([&item.address]).for_each(|address| of_next_apply.take(address, &mut item.risks));
+        for address in item.downstream.iter().chain([&item.address]) {
+            of_next_apply.take(address, &mut item.risks);
+        }
         risks::sort(&mut item.risks);
     }
     drift.sort_by_key(|item| (Reverse(Risk::worst(&item.risks)), item.kind));
@@ -92,8 +97,12 @@ fn check_is_understood(cx: &Context<'_, '_>, review: &PlanReport) -> Result<(), 
 
 /// Returns the changes that come from the code, and notes those that follow from drift under their cause.
 fn sort_changes(cx: &Context<'_, '_>, review: &PlanReport, drift: &mut [Outside], today: Date) -> Vec<Unapplied> {
-    let planned = cx.outside.0.iter().map(|outside| outside.planned);
-    let mut causes: HashMap<_, _> = planned.zip(drift).filter_map(|(change, item)| Some((change?.id, item))).collect();
+    let mut causes = HashMap::new();
+    for (outside, item) in cx.outside.0.iter().zip(drift) {
+        if let Some(change) = outside.planned {
+            causes.insert(change.id, item);
+        }
+    }
     let mut unapplied = Vec::new();
     // The review lists the same entries in the same order.
     let listed = cx.plan.changes.iter().filter(|change| change.does_something()).zip(&review.changes);

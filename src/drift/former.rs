@@ -20,7 +20,8 @@ pub struct Former {
 
 impl Former {
     pub fn of(cx: &Context<'_, '_>) -> Self {
-        let (plan, editions) = (cx.plan, [cx.first_edition(), &cx.redactor]);
+        let plan = cx.plan;
+        let editions = [cx.first_edition(), &cx.redactor];
         let mut former = Self::default();
         let in_state = plan.state.managed().filter_map(|object| object.address());
         let deferred = plan.deferred.iter().map(|deferred| &deferred.change);

@@ -45,16 +45,22 @@ pub fn objects(plan: &Plan<'_>, redactor: &Redactor, folder: Option<&Path>) -> B
             found.extend(identity(&address.type_name, &values, folder).map(|identity| (address, identity)));
         }
     }
-    let owned = found.into_iter().filter_map(|(address, Identity { id, mut within, needs_aws_home })| {
+    let mut objects = BTreeMap::new();
+    for (address, Identity { id, mut within, needs_aws_home }) in found {
         if needs_aws_home {
-            within = homes.get(&provider_key(&address))?.of(&address.type_name, within.pop())?;
+            let own_region = within.pop();
+            let home = homes.get(&provider_key(&address));
+            let Some(account_and_region) = home.and_then(|home| home.of(&address.type_name, own_region)) else {
+                continue;
+            };
+            within = account_and_region;
         }
 
         let parts = [kind_of_object(&address.type_name), &id].into_iter().chain(within.iter().map(String::as_str));
         let owned = Owned { address: redactor.text(&address), id: Some(redactor.text(&id)) };
-        Some((hash::of(parts), owned))
-    });
-    owned.collect()
+        objects.insert(hash::of(parts), owned);
+    }
+    objects
 }
 
 /// Even a hash of a secret lets it be guessed.
@@ -65,15 +71,14 @@ fn has_secret_name(values: &Value<'_>, redactor: &Redactor) -> bool {
 
 /// The live managed objects, and the data source that names the AWS account.
 fn existing<'p, 'a>(plan: &'p Plan<'a>) -> impl Iterator<Item = (Address, Value<'a>)> + 'p {
-    let in_state = (plan.state.iter())
-        .filter(|object| {
-            object.deposed_key.is_none() && (object.is_managed() || object.type_name == "aws_caller_identity")
-        })
-        .filter_map(|object| Some((object.address()?, object.values())));
+    let live = plan.state.iter().filter(|object| object.deposed_key.is_none());
+    let wanted = live.filter(|object| object.is_managed() || object.type_name == "aws_caller_identity");
+    let in_state = wanted.filter_map(|object| Some((object.address()?, object.values())));
+
     // A plan may have been trimmed of its `prior_state`.
-    let in_entries = (plan.managed().take_while(|_| plan.state.is_empty()))
-        .filter(|change| change.deposed.is_none() && change.action != Action::Create)
-        .map(|change| (change.address.clone(), plan.change(change.id).before().clone()));
+    let entries = plan.managed().take_while(|_| plan.state.is_empty());
+    let entries = entries.filter(|change| change.deposed.is_none() && change.action != Action::Create);
+    let in_entries = entries.map(|change| (change.address.clone(), plan.change(change.id).before().clone()));
     in_state.chain(in_entries)
 }
 
@@ -99,7 +104,8 @@ fn identity(type_name: &str, values: &Value<'_>, folder: Option<&Path>) -> Optio
             unique(&normalize(&file).to_string_lossy(), Vec::new())
         }
         ("kubernetes", _) => {
-            unique(values.select("metadata.uid").first()?.as_str().filter(|uid| is_unique(uid))?, Vec::new())
+            let uid = values.select("metadata.uid").first()?.as_str()?;
+            if is_unique(uid) { unique(uid, Vec::new()) } else { None }
         }
         ("aws", id) if text("arn").is_some() => unique(id.or(text("arn"))?, all(&["arn"])),
         // Bucket names are unique across accounts.
@@ -110,7 +116,10 @@ fn identity(type_name: &str, values: &Value<'_>, folder: Option<&Path>) -> Optio
         // Azure ignores case in ids, and does not always return them as they were written.
         ("azurerm" | "azapi", Some(id)) if is_unique(id) => unique(&id.to_lowercase(), Vec::new()),
         (_, Some(id)) if is_unique(id) => unique(id, Vec::new()),
-        (_, id) => unique(id?, [all(&FULL_NAMES), all(&TENANTS)].into_iter().find(|within| !within.is_empty())?),
+        (_, id) => {
+            let within = [all(&FULL_NAMES), all(&TENANTS)].into_iter().find(|within| !within.is_empty())?;
+            unique(id?, within)
+        }
     }
 }
 
@@ -161,9 +170,16 @@ impl Sole {
 impl AwsHome {
     fn note(&mut self, arn: &str) {
         let mut parts = arn.split(':').skip(3);
-        let (region, account) = (parts.next(), parts.next());
-        region.filter(|region| !region.is_empty()).inspect(|region| self.region.note(region));
-        account.filter(|account| account.len() == 12).inspect(|account| self.account.note(account));
+        if let Some(region) = parts.next()
+            && !region.is_empty()
+        {
+            self.region.note(region);
+        }
+        if let Some(account) = parts.next()
+            && account.len() == 12
+        {
+            self.account.note(account);
+        }
     }
 
     /// The account and region of an object that has no ARN, if both are beyond doubt.

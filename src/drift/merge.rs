@@ -18,7 +18,9 @@ pub fn merge(mut reports: Vec<DriftReport>) -> DriftReport {
     }
     let date = reports.iter().map(|report| report.date).max().unwrap_or(Date::ZERO);
     let was_sharded = reports.iter().any(|report| report.shard.is_some());
-    let (mut baseline, mut ids, mut roots) = (Baseline::default(), HashMap::new(), Vec::new());
+    let mut baseline = Baseline::default();
+    let mut ids = HashMap::new();
+    let mut roots = Vec::new();
     for report in &mut reports {
         distrust(report);
         baseline.add_that_of(report);
@@ -26,7 +28,7 @@ pub fn merge(mut reports: Vec<DriftReport>) -> DriftReport {
         roots.append(&mut report.plans);
     }
     if was_sharded {
-        roots.sort_by(|a, b| a.name.cmp(&b.name));
+        roots.sort_by(|one, other| one.name.cmp(&other.name));
     }
     let mut names = HashSet::new();
     let repeated: Vec<_> = roots.iter().filter(|root| !names.insert(&root.name)).map(|root| code(&root.name)).collect();
@@ -53,8 +55,11 @@ pub fn merge(mut reports: Vec<DriftReport>) -> DriftReport {
 /// A saved report may have been edited, so no verdict stays better than what stands under it.
 fn distrust(report: &mut DriftReport) {
     for root in &mut report.plans {
-        let drift = root.counted().next().map_or(Verdict::Clean, |_| Verdict::Drift);
-        root.verdict = root.verdict.max(if root.error.is_some() { Verdict::Error } else { drift });
+        if root.error.is_some() {
+            root.verdict = Verdict::Error;
+        } else if root.counted().next().is_some() {
+            root.verdict = root.verdict.max(Verdict::Drift);
+        }
     }
     let is_explained = !report.errors.is_empty() || report.plans.iter().any(|root| root.verdict == Verdict::Error);
     if !is_explained && (report.verdict == Verdict::Error || report.plans.is_empty() && report.shard.is_none()) {
@@ -66,7 +71,8 @@ fn distrust(report: &mut DriftReport) {
 fn shard_errors<'r>(shards: impl Iterator<Item = &'r ShardReport>) -> Vec<Text> {
     let mut runs: BTreeMap<_, BTreeMap<u16, usize>> = BTreeMap::new();
     for shard in shards {
-        *runs.entry((&shard.run, shard.count)).or_default().entry(shard.index).or_default() += 1;
+        let times_given = runs.entry((&shard.run, shard.count)).or_default();
+        *times_given.entry(shard.index).or_default() += 1;
     }
     let hint = match runs.len() {
         1 => "see why its job left no report",

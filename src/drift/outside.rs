@@ -11,17 +11,20 @@ use crate::review::details::detail;
 use crate::review::report::ActionKind;
 use crate::rules::Context;
 use crate::rules::analysis::outside_changes::{OutsideChange, OutsideEdit};
-use crate::value::{Redactor, Text, code};
+use crate::value::{Difference, Redactor, Text, code};
 
 /// So many of one provider's objects must vanish, and be over half of them, to suggest a look in the wrong place.
 const FEWEST_TO_SUSPECT: usize = 3;
 
 pub fn kind(outside: &OutsideChange<'_, '_>, refresh_only: bool) -> OutsideKind {
     let is_destroyed = outside.planned.is_some_and(|planned| planned.action.destroys());
-    match outside.is_deleted() {
-        _ if !(refresh_only || is_destroyed || outside.is_reverted()) => OutsideKind::Tolerated,
-        true => OutsideKind::Deleted,
-        false => OutsideKind::Changed,
+    let is_left_alone = !refresh_only && !is_destroyed && !outside.is_reverted();
+    if is_left_alone {
+        OutsideKind::Tolerated
+    } else if outside.is_deleted() {
+        OutsideKind::Deleted
+    } else {
+        OutsideKind::Changed
     }
 }
 
@@ -56,44 +59,53 @@ fn without_copies<'e, 'a>(edits: &'e [OutsideEdit<'a>]) -> impl Iterator<Item = 
 pub fn fingerprint(outside: &OutsideChange<'_, '_>, refresh_only: bool, redactor: &Redactor) -> Text {
     let is_reverted = outside.is_reverted();
     let counted = outside.edits.iter().filter(|edit| edit.reverted == is_reverted);
-    let mut edits: Vec<_> = counted
-        .map(|OutsideEdit { difference, .. }| {
-            // Positions in a set shift from run to run.
-            let names = difference.path.keys().filter(|name| !redactor.holds_secret(name));
-            let (mut hash, mut path) = (hash::start(names), difference.path.clone());
-            [&difference.before, &difference.after].iter().for_each(|side| redactor.digest(&mut path, side, &mut hash));
-            hash::finish(hash)
-        })
-        .collect();
+    let mut edits: Vec<_> = counted.map(|edit| hash_of_edit(&edit.difference, redactor)).collect();
     edits.sort();
     let tolerated = if kind(outside, refresh_only) == OutsideKind::Tolerated { "tolerated" } else { "outside" };
-    hash::of([tolerated, &redactor.text(&outside.drifted.address)].into_iter().chain(edits.iter().map(|edit| &**edit)))
+    let address = redactor.text(&outside.drifted.address);
+    let mut parts = vec![tolerated, &*address];
+    parts.extend(edits.iter().map(|edit| &**edit));
+    hash::of(parts)
+}
+
+fn hash_of_edit(difference: &Difference<'_>, redactor: &Redactor) -> Text {
+    // Positions in a set shift from run to run.
+    let names = difference.path.keys().filter(|name| !redactor.holds_secret(name));
+    let mut hash = hash::start(names);
+    let mut path = difference.path.clone();
+    redactor.digest(&mut path, &difference.before, &mut hash);
+    redactor.digest(&mut path, &difference.after, &mut hash);
+    hash::finish(hash)
 }
 
 /// A warning for each provider most of whose objects vanished at once.
 pub fn vanished(cx: &Context<'_, '_>) -> Vec<Text> {
-    fn provider(type_name: &str) -> &str {
-        type_name.split('_').next().unwrap_or(type_name)
-    }
-    let mut gone: BTreeMap<&str, usize> = BTreeMap::new();
-    for outside in cx.outside.0.iter().filter(|outside| outside.is_deleted()) {
-        *gone.entry(provider(outside.drifted.type_name())).or_default() += 1;
-    }
-    let count = |counts: &mut BTreeMap<_, usize>, type_name| *counts.entry(provider(type_name)).or_default() += 1;
-    let (mut in_state, mut in_entries) = (BTreeMap::new(), BTreeMap::new());
-    cx.plan.state.managed().for_each(|object| count(&mut in_state, &object.type_name));
+    let deleted = cx.outside.0.iter().filter(|outside| outside.is_deleted());
     let existing = cx.plan.managed().filter(|change| change.action != Action::Create);
-    existing.for_each(|change| count(&mut in_entries, &change.address.type_name));
-    let warning = |(provider, gone): (&str, usize)| {
+    let gone = count_by_provider(deleted.map(|outside| outside.drifted.type_name()));
+    let in_state = count_by_provider(cx.plan.state.managed().map(|object| &*object.type_name));
+    let in_entries = count_by_provider(existing.map(|change| change.address.type_name.as_str()));
+
+    let mut warnings = Vec::new();
+    for (provider, gone) in gone {
         let left = in_state.get(provider).max(in_entries.get(provider)).copied().unwrap_or(0);
-        (gone >= FEWEST_TO_SUSPECT && gone > left).then(|| {
-            cx.redactor.text(format_args!(
+        if gone >= FEWEST_TO_SUSPECT && gone > left {
+            warnings.push(cx.redactor.text(format_args!(
                 "{gone} of {} {} objects vanished at once. That is likely wrong credentials, or a wrong account, \
                  project or region: check those before any apply.",
                 gone + left,
                 code(provider)
-            ))
-        })
-    };
-    gone.into_iter().filter_map(warning).collect()
+            )));
+        }
+    }
+    warnings
+}
+
+fn count_by_provider<'t>(type_names: impl Iterator<Item = &'t str>) -> BTreeMap<&'t str, usize> {
+    let mut counts = BTreeMap::new();
+    for type_name in type_names {
+        let provider = type_name.split('_').next().unwrap_or(type_name);
+        *counts.entry(provider).or_default() += 1;
+    }
+    counts
 }

@@ -44,10 +44,6 @@ impl Risks {
         as_plan.is_synthetic = true;
         as_plan.take_secrets_of(cx);
         let review = review(&as_plan, name, today)?;
-        let is_about_code = |finding: &&Finding| {
-            use RuleId::{IndexShift, OverwritesExisting, RenameDestroys};
-            matches!(RuleId::from_name(&finding.rule), Some(RenameDestroys | IndexShift | OverwritesExisting))
-        };
         Ok(Self::new(review.findings.iter().filter(|finding| !is_about_code(finding)), RiskSource::OutsideChange))
     }
 
@@ -72,4 +68,10 @@ impl Risks {
 
 pub fn sort(risks: &mut [Risk]) {
     risks.sort_by_key(|risk| (Reverse(risk.level), risk.source));
+}
+
+/// Whether the rule judges how the configuration is written, which an outside change has none of.
+fn is_about_code(finding: &Finding) -> bool {
+    use RuleId::{IndexShift, OverwritesExisting, RenameDestroys};
+    matches!(RuleId::from_name(&finding.rule), Some(RenameDestroys | IndexShift | OverwritesExisting))
 }

@@ -30,9 +30,12 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let read = |(index, count): (&str, &str)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? });
-        (text.split_once('/').and_then(read))
-            .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or("write I/N with I from 1 to N, such as 2/4")
+        if let Some((index, count)) = text.split_once('/')
+            && let (Ok(index), Ok(count)) = (index.parse(), count.parse())
+            && (1..=count).contains(&index)
+        {
+            return Ok(Self { index, count });
+        }
+        Err("write I/N with I from 1 to N, such as 2/4")
     }
 }

@@ -23,26 +23,32 @@ pub enum Origin {
 }
 
 pub fn origin<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Origin {
-    let undoes_drift = |change: &Change<'_>| cx.outside.of(&change.address).is_some_and(|found| found.is_reverted());
     match change.action {
         _ if change.is_import() || change.deposed.is_some() => return Origin::Code,
         Action::NoOp | Action::Read => return Origin::Noise,
         _ if is_routine_rebuild(cx.plan, change) => return Origin::Noise,
-        Action::Create if undoes_drift(change) => return Origin::Drift(change.id),
+        Action::Create if undoes_drift(cx, change) => return Origin::Drift(change.id),
         Action::Update | Action::Replace(_) => {}
         _ => return Origin::Code,
     }
     let Some(differences) = Differences::of(cx, change) else { return Origin::Code };
-    match differences {
-        Differences { restored: true, .. } if undoes_drift(change) => Origin::Drift(change.id),
-        Differences { unknown: true, .. } if let Some(cause) = drift_upstream(cx, change) => Origin::Drift(cause),
-        // A replacement is never noise, whatever is muted.
-        _ if change.action.replaces() => Origin::Code,
-        Differences { restored: false, unknown: true } => Origin::Code,
-        // With equal sides the update is one of sensitivity, which only code brings about.
-        _ if change.before() == change.after() => Origin::Code,
-        _ => Origin::Noise,
+    if differences.restored && undoes_drift(cx, change) {
+        return Origin::Drift(change.id);
     }
+    if differences.unknown
+        && let Some(cause) = drift_upstream(cx, change)
+    {
+        return Origin::Drift(cause);
+    }
+    let awaits_new_value = differences.unknown && !differences.restored;
+    // With equal sides the update is one of sensitivity, which only code brings about.
+    let changes_only_marks = || change.before() == change.after();
+    // A replacement is never noise, whatever is muted.
+    if change.action.replaces() || awaits_new_value || changes_only_marks() { Origin::Code } else { Origin::Noise }
+}
+
+fn undoes_drift(cx: &Context<'_, '_>, change: &Change<'_>) -> bool {
+    cx.outside.of(&change.address).is_some_and(|found| found.is_reverted())
 }
 
 /// The change that undoes drift and so makes this one's arguments unknown, if no change of code does that too.
@@ -54,12 +60,12 @@ fn drift_upstream<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> Option<Chang
         let awaited = unknown.flat_map(|(name, ..)| cx.causes.waits_on(change, name));
         awaited.filter_map(|address| Some(cx.causes.root_of(cx.plan.find(&address)?))).collect()
     };
-    let only_undoes = |root: &&Change<'a>| {
-        root.id != change.id
-            && cx.outside.of(&root.address).is_some_and(|found| found.is_reverted())
-            && (root.action == Action::Create || Differences::of(cx, root).is_some())
-    };
-    roots.first().filter(|_| roots.iter().all(only_undoes)).map(|root| root.id)
+    let all_are_drift = roots.iter().all(|root| root.id != change.id && only_undoes_drift(cx, root));
+    if all_are_drift { roots.first().map(|root| root.id) } else { None }
+}
+
+fn only_undoes_drift<'a>(cx: &Context<'_, 'a>, change: &Change<'a>) -> bool {
+    undoes_drift(cx, change) && (change.action == Action::Create || Differences::of(cx, change).is_some())
 }
 
 /// The differences of an update or a replacement in which no new value comes from the code.
@@ -86,7 +92,8 @@ impl Differences {
                 found.restored = true;
                 continue;
             }
-            let (from_real, from_stored) = (differences(real, planned), differences(stored, planned));
+            let from_real = differences(real, planned);
+            let from_stored = differences(stored, planned);
             // Only the order of a list differs, and the refresh did not bring that about.
             if from_real.is_empty() {
                 return None;
@@ -125,19 +132,20 @@ pub fn besides_changes(cx: &Context<'_, '_>, today: Date) -> Vec<Unapplied> {
         reason: reason.map(Redactor::without_plan),
         risks: Vec::new(),
     };
-    let deferred = cx.plan.deferred.iter().map(|deferred| &deferred.change);
-    let mut items: Vec<_> = (deferred.filter(|change| !matches!(change.action, Action::NoOp | Action::Read)))
-        .map(|change| item(cx.redactor.text(&change.address), change.action, Some("put off to a later plan")))
-        .collect();
+    let mut items = Vec::new();
+    for change in cx.plan.deferred.iter().map(|deferred| &deferred.change) {
+        if !matches!(change.action, Action::NoOp | Action::Read) {
+            items.push(item(cx.redactor.text(&change.address), change.action, Some("put off to a later plan")));
+        }
+    }
     if !cx.plan.lists_every_output_as_new()
         && !cx.plan.is_refresh_only()
         && cx.plan.outputs.iter().any(|output| output.action != Action::NoOp)
     {
         let refreshed = refreshed_values(cx);
-        let edited = cx.plan.outputs.iter().filter(|output| is_edited(cx, output, &refreshed));
-        items.extend(
-            edited.map(|output| item(cx.redactor.text(format!("output.{}", output.name)), output.action, None)),
-        );
+        for output in cx.plan.outputs.iter().filter(|output| is_edited(cx, output, &refreshed)) {
+            items.push(item(cx.redactor.text(format!("output.{}", output.name)), output.action, None));
+        }
     }
     items
 }

@@ -1,7 +1,7 @@
 //! Turns a planned value into the tree that a receipt keeps, deciding what in it is secret.
 
+use super::attr_value::AttrValue;
 use super::key::{Key, Purpose};
-use super::spot::Spot;
 use super::tree::{Content, Digest, Leaf, Node};
 use crate::policy::TypeAttributes;
 use crate::value::{AttrPath, Kind, Redactor};
@@ -21,45 +21,47 @@ pub struct Describer<'d> {
 }
 
 impl Describer<'_> {
-    pub fn describe(&self, spot: &Spot<'_>) -> Node {
-        let is_whole = spot.is_blank()
-            || spot.path.0.len() >= DEEPEST
-            || self.is_volatile(&spot.path)
-            || hides(self.redactor, spot);
-        if !is_whole && let Some(json) = spot.embedded().filter(|json| json.children().next().is_some()) {
-            return self.describe(&spot.inside(&json));
+    pub fn describe(&self, attr: &AttrValue<'_>) -> Node {
+        let is_whole = attr.is_blank()
+            || attr.path.0.len() >= DEEPEST
+            || self.is_volatile(&attr.path)
+            || hides(self.redactor, attr);
+        if !is_whole && let Some(json) = attr.embedded().filter(|json| json.children().next().is_some()) {
+            return self.describe(&attr.inside(&json));
         }
-        if is_whole || spot.after.children().next().is_none() {
-            return Node::Leaf(self.leaf(spot));
+        if is_whole || attr.after.children().next().is_none() {
+            return Node::Leaf(self.leaf(attr));
         }
-        if matches!(spot.after.kind(), Kind::List(_)) {
-            return Node::List(spot.items().iter().map(|item| self.describe(item)).collect());
+        if matches!(attr.after.kind(), Kind::List(_)) {
+            return Node::List(attr.items().iter().map(|item| self.describe(item)).collect());
         }
-        let entries = spot.entries().filter(|(_, entry)| !entry.is_unset() || self.is_volatile(&entry.path));
+        let entries = attr.entries().filter(|(_, entry)| !entry.is_unset() || self.is_volatile(&entry.path));
         Node::Map(entries.map(|(key, entry)| (key.to_owned(), self.describe(&entry))).collect())
     }
 
-    pub fn leaf(&self, spot: &Spot<'_>) -> Leaf {
-        let content = match spot.after.is_unknown() {
-            true => Content::Unknown,
-            false if !spot.is_blank() && conceals(self.redactor, spot) => Content::Secret(self.secret_digest(spot)),
-            false => Content::Public(self.public_digest(spot)),
+    pub fn leaf(&self, attr: &AttrValue<'_>) -> Leaf {
+        let content = if attr.after.is_unknown() {
+            Content::Unknown
+        } else if !attr.is_blank() && conceals(self.redactor, attr) {
+            Content::Secret(self.secret_digest(attr))
+        } else {
+            Content::Public(self.public_digest(attr))
         };
-        Leaf { content, kept: spot.is_kept(), volatile: self.is_volatile(&spot.path) }
+        Leaf { content, kept: attr.is_kept(), volatile: self.is_volatile(&attr.path) }
     }
 
-    pub fn public_digest(&self, spot: &Spot<'_>) -> Digest {
-        Digest::shorten(self.full_digest(spot))
+    pub fn public_digest(&self, attr: &AttrValue<'_>) -> Digest {
+        Digest::shorten(self.full_digest(attr))
     }
 
-    pub fn secret_digest(&self, spot: &Spot<'_>) -> Option<Digest> {
-        Some(Digest::shorten(self.key?.tag(Purpose::Value, &self.full_digest(spot))))
+    pub fn secret_digest(&self, attr: &AttrValue<'_>) -> Option<Digest> {
+        Some(Digest::shorten(self.key?.tag(Purpose::Value, &self.full_digest(attr))))
     }
 
     /// Volatile parts of a larger leaf are left out. A volatile leaf is taken whole, so that its change can be listed.
-    fn full_digest(&self, spot: &Spot<'_>) -> [u8; 32] {
-        let whole = self.is_volatile(&spot.path);
-        spot.digest(self.address, &|path| !whole && self.is_volatile(path))
+    fn full_digest(&self, attr: &AttrValue<'_>) -> [u8; 32] {
+        let whole = self.is_volatile(&attr.path);
+        attr.digest(self.address, &|path| !whole && self.is_volatile(path))
     }
 
     pub fn is_volatile(&self, path: &AttrPath) -> bool {
@@ -68,21 +70,21 @@ impl Describer<'_> {
 }
 
 /// Whether this very value is secret, its keys and its size included.
-pub fn hides(redactor: &Redactor, spot: &Spot<'_>) -> bool {
+pub fn hides(redactor: &Redactor, attr: &AttrValue<'_>) -> bool {
     // The top-level keys are the provider's attribute names, which a secret can equal only by chance.
     let has_secret_key = || {
-        let mut keys = spot.after.entries().chain(spot.before.into_iter().flat_map(|before| before.entries()));
-        !spot.path.0.is_empty() && keys.any(|(key, _)| redactor.holds_secret(key))
+        let mut keys = attr.after.entries().chain(attr.before.into_iter().flat_map(|before| before.entries()));
+        !attr.path.0.is_empty() && keys.any(|(key, _)| redactor.holds_secret(key))
     };
-    let is_secret = if spot.is_inside_json() { Redactor::hides } else { Redactor::is_opaque };
-    is_secret(redactor, &spot.path, spot.after) || has_secret_key()
+    let is_secret = if attr.is_inside_json() { Redactor::hides } else { Redactor::is_opaque };
+    is_secret(redactor, &attr.path, attr.after) || has_secret_key()
 }
 
 /// Whether this value, or anything in it, is secret.
-pub fn conceals(redactor: &Redactor, spot: &Spot<'_>) -> bool {
-    let spot = spot.planned();
-    hides(redactor, &spot)
-        || spot.embedded().is_some_and(|json| conceals(redactor, &spot.inside(&json)))
-        || spot.items().iter().any(|item| conceals(redactor, item))
-        || spot.entries().any(|(_, entry)| conceals(redactor, &entry))
+pub fn conceals(redactor: &Redactor, attr: &AttrValue<'_>) -> bool {
+    let attr = attr.planned();
+    hides(redactor, &attr)
+        || attr.embedded().is_some_and(|json| conceals(redactor, &attr.inside(&json)))
+        || attr.items().iter().any(|item| conceals(redactor, item))
+        || attr.entries().any(|(_, entry)| conceals(redactor, &entry))
 }

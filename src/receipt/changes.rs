@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::spot::Spot;
+use super::attr_value::AttrValue;
 use crate::address::{Address, Key};
 use crate::plan::{Action, Change, Invocation, OutputChange, ReplaceOrder};
 use crate::policy::catalogue::{Rebuild, is_routine_rebuild};
@@ -32,17 +32,13 @@ pub struct Planned<'p> {
     pub rebuild: Option<&'static Rebuild>,
     /// Whether the change does no more than that.
     pub is_routine: bool,
-    /// Where the values stand, the old ones if they matter, and the new ones.
-    values: Option<(AttrPath, Option<&'p Value<'p>>, &'p Value<'p>)>,
+    /// The new values, with the old ones if they matter.
+    pub values: Option<AttrValue<'p>>,
 }
 
 impl<'p> Planned<'p> {
     pub fn shown_address(&self) -> Text {
         if self.has_secret_address { self.masked_address.clone() } else { Redactor::without_plan(&self.address) }
-    }
-
-    pub fn values(&self) -> Option<Spot<'p>> {
-        self.values.clone().map(|(path, before, after)| Spot::new(path, before, after))
     }
 
     fn named(address: impl std::fmt::Display, type_name: &'p str, action: &str) -> Self {
@@ -66,56 +62,71 @@ impl<'p> Planned<'p> {
 }
 
 pub fn planned<'p, 'a: 'p>(cx: &'p Context<'_, 'a>) -> impl Iterator<Item = Planned<'p>> {
-    let (plan, redactor) = (cx.plan, &cx.redactor);
-    let resources = plan.changes.iter().filter(|change| change.does_something());
+    let Context { plan, redactor, .. } = cx;
+    let acted_on = plan.changes.iter().filter(|change| change.does_something());
+    let resources = acted_on.map(|change| resource(cx, change));
     let deferred = plan.deferred.iter().map(|deferred| {
         Planned::of_object(&deferred.change, &format!("deferred {}", deferred.change.action.name()), redactor)
     });
     // Applying a refresh-only plan drops what has vanished from the state. Its other entries are refresh noise.
     let drift = if plan.is_refresh_only() { plan.drift.as_slice() } else { &[] };
     let vanished = drift.iter().filter(|drifted| drifted.action == Action::Delete);
-    (resources.map(|change| resource(cx, change)))
-        .chain(deferred)
-        .chain(vanished.map(|drifted| Planned::of_object(drifted, "drop from the state", redactor)))
-        .chain(plan.outputs.iter().filter(|output| output.action != Action::NoOp).map(output))
-        .chain(plan.invocations.iter().map(|found| invocation(found, redactor)))
+    let dropped = vanished.map(|drifted| Planned::of_object(drifted, "drop from the state", redactor));
+    let outputs = plan.outputs.iter().filter(|output| output.action != Action::NoOp).map(output);
+    let invocations = plan.invocations.iter().map(|found| invocation(found, redactor));
+    resources.chain(deferred).chain(dropped).chain(outputs).chain(invocations)
 }
 
 fn resource<'p>(cx: &'p Context<'_, '_>, change: &'p Change<'_>) -> Planned<'p> {
-    let (plan, redactor) = (cx.plan, &cx.redactor);
-    let mut planned = Planned::of_object(change, &action_words(change), redactor);
-    let (before, after) = (change.before(), change.after());
-    if change.action != Action::NoOp && !after.is_null() {
-        planned.values = Some((AttrPath::default(), (change.action == Action::Update).then_some(before), after));
+    let mut planned = Planned::of_object(change, &action_words(change), &cx.redactor);
+    if change.action != Action::NoOp && !change.after().is_null() {
+        let before = (change.action == Action::Update).then(|| change.before());
+        planned.values = Some(AttrValue::new(AttrPath::default(), before, change.after()));
     }
     planned.identity = identity(change, cx.policy);
-    planned.rebuild = Rebuild::of(&change.address, after);
-    planned.is_routine = is_routine_rebuild(plan, change);
-    let configured = plan.configuration.resource(&change.address);
-    let runs_provisioners = change.action.creates() || change.action.destroys();
-    let previous = |address: &Address| text(address.to_string(), has_secret_key(address, redactor));
-    let ids = IDS.map(|name| (name, Some(before.get(name).clone())));
-    let context = [
-        ("moved_from", change.previous_address.as_deref().map(previous)),
-        ("import", import_source(change)),
-        ("provisioners", configured.filter(|_| runs_provisioners).map(|block| block.provisioners.open())),
-    ];
-    let context = ids.into_iter().chain(context);
-    planned.context = context.filter_map(|(name, value)| Some((name, value.filter(|v| !v.is_empty())?))).collect();
+    planned.rebuild = Rebuild::of(&change.address, change.after());
+    planned.is_routine = is_routine_rebuild(cx.plan, change);
+    planned.context = context_of(change, &cx.redactor);
 
-    // Two unknown values look alike, but not if one will be the id of another security group.
-    if let Some(block) = configured.filter(|_| after.has_unknown()) {
-        let expressions = block.expressions.open();
-        for (name, _) in after.entries().filter(|(_, value)| value.has_unknown()) {
-            let mut found = BTreeSet::new();
-            gather_references(expressions.get(name), &mut found);
-            planned.references.insert(
-                name,
-                if found.is_empty() { Value::default() } else { text(Vec::from_iter(found).join("\n"), false) },
-            );
+    let Some(block) = cx.plan.configuration.resource(&change.address) else { return planned };
+    if change.action.creates() || change.action.destroys() {
+        let provisioners = block.provisioners.open();
+        if !provisioners.is_empty() {
+            planned.context.insert("provisioners", provisioners);
         }
     }
+    if change.after().has_unknown() {
+        planned.references = references_of(change.after(), &block.expressions.open());
+    }
     planned
+}
+
+/// Which object it is, and where it comes from.
+fn context_of<'p>(change: &'p Change<'_>, redactor: &Redactor) -> BTreeMap<&'p str, Value<'p>> {
+    let mut context = BTreeMap::new();
+    for name in IDS {
+        context.insert(name, change.before().get(name).clone());
+    }
+    if let Some(previous) = &change.previous_address {
+        context.insert("moved_from", text(previous.to_string(), has_secret_key(previous, redactor)));
+    }
+    if let Some(source) = import_source(change) {
+        context.insert("import", source);
+    }
+    context.retain(|_, value| !value.is_empty());
+    context
+}
+
+/// Two unknown values look alike, but not if one will be the id of another security group.
+fn references_of<'p>(after: &'p Value<'_>, expressions: &Value<'_>) -> BTreeMap<&'p str, Value<'p>> {
+    let mut references = BTreeMap::new();
+    for (name, _) in after.entries().filter(|(_, value)| value.has_unknown()) {
+        let mut found = BTreeSet::new();
+        gather_references(expressions.get(name), &mut found);
+        let lines = if found.is_empty() { Value::default() } else { text(Vec::from_iter(found).join("\n"), false) };
+        references.insert(name, lines);
+    }
+    references
 }
 
 fn action_words(change: &Change<'_>) -> String {
@@ -148,24 +159,25 @@ fn gather_references<'v>(expression: &'v Value<'_>, found: &mut BTreeSet<&'v str
 
 fn output<'p>(output: &'p OutputChange<'p>) -> Planned<'p> {
     // Under its name, so that an output called `password` is hidden like an attribute of that name.
-    let values =
-        Some((AttrPath::attribute(&output.name), None, &output.after)).filter(|_| output.action != Action::Delete);
+    let path = AttrPath::attribute(&output.name);
+    let values = (output.action != Action::Delete).then(|| AttrValue::new(path, None, &output.after));
     Planned { values, ..Planned::named(format!("output.{}", output.name), "output", output.action.name()) }
 }
 
 fn invocation<'p>(invocation: &'p Invocation<'p>, redactor: &Redactor) -> Planned<'p> {
     let action = if invocation.deferred { "deferred invoke" } else { "invoke" };
-    // An action's address is not a resource's, so its keys are masked as text: from the first quote to the last.
-    let keys = invocation.address.split_once('"').and_then(|(start, rest)| Some((start, rest.rsplit_once('"')?)));
     let mut planned = Planned::named(&invocation.address, "action", action);
-    if let Some((start, (keys, end))) = keys {
+    // An action's address is not a resource's, so its keys are masked as text: from the first quote to the last.
+    if let Some((start, rest)) = invocation.address.split_once('"')
+        && let Some((keys, end)) = rest.rsplit_once('"')
+    {
         planned.masked_address = Redactor::without_plan(format_args!("{start}\"{MASKED_KEY}\"{end}"));
         planned.has_secret_address = redactor.holds_secret(keys);
     }
     for (name, part) in [("triggered_by", &invocation.triggered_by), ("event", &invocation.event)] {
         planned.context.extend(part.as_deref().map(|part| (name, text(part, false))));
     }
-    Planned { values: Some((AttrPath::default(), None, &invocation.arguments)), ..planned }
+    Planned { values: Some(AttrValue::new(AttrPath::default(), None, &invocation.arguments)), ..planned }
 }
 
 fn text<'t>(text: impl Into<Cow<'t, str>>, is_secret: bool) -> Value<'t> {

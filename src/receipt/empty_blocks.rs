@@ -7,8 +7,8 @@ use std::collections::{BTreeSet, HashSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+use super::attr_value::{AttrValue, is_blank};
 use super::attributes::{Describer, conceals, hides};
-use super::spot::{Spot, is_blank};
 use super::tree::Digest;
 use crate::value::{AttrPath, Kind, Step, Value};
 
@@ -47,7 +47,7 @@ pub fn is_empty_block(name: &str, value: &Value<'_>) -> bool {
     matches!(value.kind(), Kind::Map(_)) && is_blank(value) && !MAPS.iter().any(|ending| name.ends_with(ending))
 }
 
-pub fn record(describer: &Describer<'_>, object: &Spot<'_>) -> BTreeSet<EmptyBlock> {
+pub fn record(describer: &Describer<'_>, object: &AttrValue<'_>) -> BTreeSet<EmptyBlock> {
     let mut found = BTreeSet::new();
     let mut search = Search { describer, object, found: &mut found };
     search.look_in(&object.planned(), None);
@@ -55,9 +55,10 @@ pub fn record(describer: &Describer<'_>, object: &Spot<'_>) -> BTreeSet<EmptyBlo
 }
 
 /// Where one block took the place of another, or one that stands alone came or went.
-pub fn compare(reviewed: &BTreeSet<EmptyBlock>, describer: &Describer<'_>, object: &Spot<'_>) -> Vec<AttrPath> {
+pub fn compare(reviewed: &BTreeSet<EmptyBlock>, describer: &Describer<'_>, object: &AttrValue<'_>) -> Vec<AttrPath> {
     let fresh = record(describer, object);
-    let (gone, new) = (missing_from(&fresh, reviewed), missing_from(reviewed, &fresh));
+    let gone = missing_from(&fresh, reviewed);
+    let new = missing_from(reviewed, &fresh);
     let written: HashSet<_> = reviewed.iter().filter(|block| !block.kept).map(|block| block.names.first()).collect();
     let is_refresh_noise = |block: &EmptyBlock| {
         let attribute = block.names.first();
@@ -70,9 +71,13 @@ pub fn compare(reviewed: &BTreeSet<EmptyBlock>, describer: &Describer<'_>, objec
     let mut paths = Vec::new();
     for (blocks, opposite) in [(&gone, &new), (&new, &gone)] {
         let swapped_in: HashSet<_> = opposite.iter().map(|block| block.parent()).collect();
-        let telling = blocks.iter().filter(|block| block.alone || swapped_in.contains(&block.parent()));
-        let unexcused = telling.filter(|block| !is_refresh_noise(block) && !is_hidden_now(block));
-        paths.extend(unexcused.map(|block| block.path()).filter(|path| !describer.is_volatile(path)));
+        for block in blocks {
+            let is_a_choice = block.alone || swapped_in.contains(&block.parent());
+            let is_excused = || is_refresh_noise(block) || is_hidden_now(block) || describer.is_volatile(&block.path());
+            if is_a_choice && !is_excused() {
+                paths.push(block.path());
+            }
+        }
     }
     paths.sort();
     paths.dedup();
@@ -84,29 +89,29 @@ fn missing_from<'b>(others: &BTreeSet<EmptyBlock>, blocks: &'b BTreeSet<EmptyBlo
     blocks.iter().filter(|block| !places.contains(&block.place())).collect()
 }
 
-fn is_kept(object: &Spot<'_>, attribute: &str) -> bool {
+fn is_kept(object: &AttrValue<'_>, attribute: &str) -> bool {
     object.before.is_some_and(|before| before.get(attribute) == object.after.get(attribute))
 }
 
 struct Search<'s> {
     describer: &'s Describer<'s>,
-    object: &'s Spot<'s>,
+    object: &'s AttrValue<'s>,
     found: &'s mut BTreeSet<EmptyBlock>,
 }
 
 impl Search<'_> {
-    fn look_in(&mut self, spot: &Spot<'_>, member: Option<Digest>) {
-        if spot.after.children().next().is_none()
-            || self.describer.is_volatile(&spot.path)
-            || hides(self.describer.redactor, spot)
+    fn look_in(&mut self, attr: &AttrValue<'_>, member: Option<Digest>) {
+        if attr.after.children().next().is_none()
+            || self.describer.is_volatile(&attr.path)
+            || hides(self.describer.redactor, attr)
         {
             return;
         }
-        for item in spot.items() {
+        for item in attr.items() {
             self.look_in(&item, self.label(&item, member));
         }
-        let alone = !spot.path.0.is_empty() && spot.is_blank();
-        for (name, entry) in spot.entries() {
+        let alone = !attr.path.0.is_empty() && attr.is_blank();
+        for (name, entry) in attr.entries() {
             if is_empty_block(name, entry.after) {
                 let names = entry.path.keys().map(str::to_owned).collect();
                 let kept = entry.path.root().is_some_and(|attribute| is_kept(self.object, attribute));
@@ -116,8 +121,8 @@ impl Search<'_> {
         }
     }
 
-    fn label(&self, item: &Spot<'_>, outer: Option<Digest>) -> Option<Digest> {
-        let is_usable = |label: &Spot<'_>| {
+    fn label(&self, item: &AttrValue<'_>, outer: Option<Digest>) -> Option<Digest> {
+        let is_usable = |label: &AttrValue<'_>| {
             label.after.as_text().is_some()
                 && !self.describer.is_volatile(&label.path)
                 && !conceals(self.describer.redactor, label)

@@ -3,6 +3,7 @@
 //! Two promises shape it. A receipt can be published, so it holds digests and no values, and a secret's digest only
 //! under a key. And any change to what the apply does is noticed, while order, timestamps and refresh noise are not.
 
+mod attr_value;
 mod attributes;
 mod changes;
 mod compare;
@@ -13,7 +14,6 @@ mod format;
 mod key;
 mod overwrites;
 mod record;
-mod spot;
 mod tree;
 mod verify;
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::attr_value::{AttrValue, is_blank};
 use super::attributes::Describer;
 use super::difference::Kind;
 use super::empty_blocks::is_empty_block;
-use super::spot::{Spot, is_blank};
 use super::tree::{Content, Leaf};
 use crate::value::{AttrPath, Order, Step, Value, hash_of};
 
@@ -19,13 +19,13 @@ pub struct Overwritten {
     old: Leaf,
 }
 
-pub fn record(describer: &Describer<'_>, object: &Spot<'_>) -> BTreeMap<String, Overwritten> {
+pub fn record(describer: &Describer<'_>, object: &AttrValue<'_>) -> BTreeMap<String, Overwritten> {
     let mut overwritten = BTreeMap::new();
     for (name, old, new) in changed(object) {
         let lost = Lost::between(describer, name, old, new);
         let values = lost.for_certain + lost.to_unknown;
         if values > 0 {
-            overwritten.insert(name.to_owned(), Overwritten { values, old: describer.leaf(&old_spot(name, old)) });
+            overwritten.insert(name.to_owned(), Overwritten { values, old: describer.leaf(&old_attr(name, old)) });
         }
     }
     overwritten
@@ -35,7 +35,7 @@ pub fn record(describer: &Describer<'_>, object: &Spot<'_>) -> BTreeMap<String, 
 pub fn compare(
     reviewed: &BTreeMap<String, Overwritten>,
     describer: &Describer<'_>,
-    object: &Spot<'_>,
+    object: &AttrValue<'_>,
 ) -> Vec<(AttrPath, Kind)> {
     let mut found = Vec::new();
     for (name, old, new) in changed(object) {
@@ -43,24 +43,24 @@ pub fn compare(
         let recorded = reviewed.get(name);
         if lost > recorded.map_or(0, |recorded| recorded.values) {
             found.push((AttrPath::attribute(name), Kind::NowWritten));
-        } else if lost > 0 && recorded.is_some_and(|recorded| differs(&recorded.old, describer, &old_spot(name, old))) {
+        } else if lost > 0 && recorded.is_some_and(|recorded| differs(&recorded.old, describer, &old_attr(name, old))) {
             found.push((AttrPath::attribute(name), Kind::OtherStart));
         }
     }
     found
 }
 
-fn changed<'v>(object: &Spot<'v>) -> impl Iterator<Item = (&'v str, &'v Value<'v>, &'v Value<'v>)> {
+fn changed<'v>(object: &AttrValue<'v>) -> impl Iterator<Item = (&'v str, &'v Value<'v>, &'v Value<'v>)> {
     let after = object.after;
     let attributes = object.before.into_iter().flat_map(move |before| before.paired_entries(after));
     attributes.filter(|(_, old, new)| old != new)
 }
 
-fn old_spot<'v>(name: &str, old: &'v Value<'v>) -> Spot<'v> {
-    Spot::new(AttrPath::attribute(name), None, old)
+fn old_attr<'v>(name: &str, old: &'v Value<'v>) -> AttrValue<'v> {
+    AttrValue::new(AttrPath::attribute(name), None, old)
 }
 
-fn differs(reviewed: &Leaf, describer: &Describer<'_>, fresh: &Spot<'_>) -> bool {
+fn differs(reviewed: &Leaf, describer: &Describer<'_>, fresh: &AttrValue<'_>) -> bool {
     match reviewed.content {
         Content::Public(digest) => digest != describer.public_digest(fresh),
         Content::Secret(Some(digest)) => describer.secret_digest(fresh).is_some_and(|fresh| fresh != digest),
@@ -84,16 +84,17 @@ impl Lost {
             if value.is_unknown() {
                 unknown.extend(name_hashes(path).last());
             }
-            *planned.entry(placed(path, value)).or_default() += 1;
+            *planned.entry(hash_with_path(path, value)).or_default() += 1;
         });
         let mut lost = Self::default();
-        each_value(&mut AttrPath::attribute(name), old, true, &mut |path, value| match planned
-            .get_mut(&placed(path, value))
-        {
-            Some(left @ 1..) => *left -= 1,
-            _ if describer.is_volatile(path) => {}
-            _ if name_hashes(path).any(|names| unknown.contains(&names)) => lost.to_unknown += 1,
-            _ => lost.for_certain += 1,
+        each_value(&mut AttrPath::attribute(name), old, true, &mut |path, value| {
+            let unmatched_equals = planned.get_mut(&hash_with_path(path, value));
+            match unmatched_equals {
+                Some(count @ 1..) => *count -= 1,
+                _ if describer.is_volatile(path) => {}
+                _ if name_hashes(path).any(|names| unknown.contains(&names)) => lost.to_unknown += 1,
+                _ => lost.for_certain += 1,
+            }
         });
         lost
     }
@@ -107,7 +108,7 @@ fn name_hashes(path: &AttrPath) -> impl Iterator<Item = u64> {
     })
 }
 
-fn placed(path: &AttrPath, value: &Value<'_>) -> u64 {
+fn hash_with_path(path: &AttrPath, value: &Value<'_>) -> u64 {
     hash_of((name_hashes(path).last(), value.meaning(Order::Matters)))
 }
 

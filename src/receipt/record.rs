@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 use sha2::{Digest as _, Sha256};
 
+use super::attr_value::AttrValue;
 use super::attributes::{Describer, conceals};
 use super::changes::{Planned, has_secret_key, masked, planned, string_keys};
 use super::file_digest::FileHash;
@@ -12,7 +13,6 @@ use super::format::{
     ChangeRecord, FORMAT_VERSION, FindingRecord, PlanRecord, Receipt, StateMark, Threshold, WaiverRecord,
 };
 use super::key::{Key, Purpose};
-use super::spot::Spot;
 use super::tree::{Content, Digest, Leaf, Node, delimited};
 use super::{empty_blocks, overwrites};
 use crate::policy::{Level, Policy};
@@ -111,8 +111,13 @@ impl Recorded {
             address: addresses.of(found),
             reason: found.waiver_reason.clone().unwrap_or_default(),
         });
-        let (name, verdict) = (report.name.clone(), report.verdict);
-        PlanRecord { name, verdict, findings: findings.collect(), waivers: waivers.collect(), ..record }
+        PlanRecord {
+            name: report.name.clone(),
+            verdict: report.verdict,
+            findings: findings.collect(),
+            waivers: waivers.collect(),
+            ..record
+        }
     }
 }
 
@@ -142,56 +147,71 @@ fn record(cx: &Context<'_, '_>, change: &Planned<'_>, key: Option<&Key>) -> Chan
     let describer =
         Describer { redactor: &cx.redactor, key, address, type_name: change.type_name, volatile: &cx.policy.volatile };
     let strict = Describer { volatile: &[], ..describer };
-    let context =
-        change.context.iter().map(|(name, value)| ((*name).to_owned(), strict.describe(&context_spot(name, value))));
-    let references = (change.references.iter())
-        .filter(|(name, value)| !value.is_null() && !describer.is_volatile(&AttrPath::attribute(name)))
-        .map(|(name, value)| ((*name).to_owned(), strict.describe(&reference_spot(value))));
-    let (context, references): (BTreeMap<_, _>, BTreeMap<_, _>) = (context.collect(), references.collect());
-    let values = change.values();
-    let attributes = values.as_ref().map(|values| describer.describe(values));
-    let address_digest = key.filter(|_| change.has_secret_address).map(|key| address_digest(&change.address, key));
-
-    let mut hash = Sha256::new();
-    for part in [&**address, change.deposed.as_deref().unwrap_or_default(), &change.action] {
-        delimited(&mut hash, part);
+    let mut context = BTreeMap::new();
+    for (&name, value) in &change.context {
+        context.insert(name.to_owned(), strict.describe(&context_attr(name, value)));
     }
-    let counts = |leaf: &Leaf| (!leaf.kept && !leaf.volatile).then_some(leaf.content);
-    let named = context.iter().chain(&references).map(|(name, node)| (name.as_str(), node.summary(&counts)));
-    for (name, digest) in
-        named.chain([("", address_digest), ("", attributes.as_ref().and_then(|node| node.summary(&counts)))])
-    {
-        delimited(&mut hash, name);
-        delimited(&mut hash, digest.as_ref().map_or(&[][..], Digest::as_ref));
+    let mut references = BTreeMap::new();
+    for (&name, value) in &change.references {
+        if !value.is_null() && !describer.is_volatile(&AttrPath::attribute(name)) {
+            references.insert(name.to_owned(), strict.describe(&reference_attr(value)));
+        }
     }
-    ChangeRecord {
+    let values = change.values.as_ref();
+    let mut record = ChangeRecord {
         address: address.clone(),
-        address_digest,
+        address_digest: key.filter(|_| change.has_secret_address).map(|key| address_digest(&change.address, key)),
         deposed: change.deposed.clone(),
         action: change.action.clone(),
-        fingerprint: Digest::finish(hash),
+        fingerprint: Digest::default(),
         context,
         references,
-        attributes,
-        identity: (!change.identity.is_empty()).then(|| describer.describe(&identity_spot(&change.identity))),
-        overwrites: values.as_ref().map(|values| overwrites::record(&describer, values)).unwrap_or_default(),
-        empty_blocks: values.as_ref().map(|values| empty_blocks::record(&describer, values)).unwrap_or_default(),
+        attributes: values.map(|values| describer.describe(values)),
+        identity: (!change.identity.is_empty()).then(|| describer.describe(&identity_attr(&change.identity))),
+        overwrites: values.map(|values| overwrites::record(&describer, values)).unwrap_or_default(),
+        empty_blocks: values.map(|values| empty_blocks::record(&describer, values)).unwrap_or_default(),
         routine: change.is_routine,
-    }
+    };
+    record.fingerprint = fingerprint(&record);
+    record
 }
 
-pub fn context_spot<'v>(name: &str, value: &'v Value<'v>) -> Spot<'v> {
-    Spot::new(AttrPath::attribute(name), None, value)
+/// Receipts store this, so the recipe must not change.
+fn fingerprint(record: &ChangeRecord) -> Digest {
+    let mut hash = Sha256::new();
+    delimited(&mut hash, &*record.address);
+    delimited(&mut hash, record.deposed.as_deref().unwrap_or_default());
+    delimited(&mut hash, &*record.action);
+
+    let mut add = |name: &str, digest: Option<Digest>| {
+        delimited(&mut hash, name);
+        delimited(&mut hash, digest.as_ref().map_or(&[][..], Digest::as_ref));
+    };
+    for (name, node) in record.context.iter().chain(&record.references) {
+        add(name, summary_of_written(node));
+    }
+    add("", record.address_digest);
+    add("", record.attributes.as_ref().and_then(summary_of_written));
+    Digest::finish(hash)
+}
+
+/// Leaves out what the apply does not touch, and what is volatile.
+fn summary_of_written(node: &Node) -> Option<Digest> {
+    node.summary(&|leaf: &Leaf| (!leaf.kept && !leaf.volatile).then_some(leaf.content))
+}
+
+pub fn context_attr<'v>(name: &str, value: &'v Value<'v>) -> AttrValue<'v> {
+    AttrValue::new(AttrPath::attribute(name), None, value)
 }
 
 /// Under the attributes' own names, by which they are secret or volatile.
-pub fn identity_spot<'v>(identity: &'v Value<'v>) -> Spot<'v> {
-    Spot::new(AttrPath::default(), None, identity)
+pub fn identity_attr<'v>(identity: &'v Value<'v>) -> AttrValue<'v> {
+    AttrValue::new(AttrPath::default(), None, identity)
 }
 
 /// Not under the attribute's name: what a password is computed from is no secret.
-pub fn reference_spot<'v>(value: &'v Value<'v>) -> Spot<'v> {
-    context_spot("references", value)
+pub fn reference_attr<'v>(value: &'v Value<'v>) -> AttrValue<'v> {
+    context_attr("references", value)
 }
 
 pub fn address_digest(address: &str, key: &Key) -> Digest {
@@ -201,7 +221,7 @@ pub fn address_digest(address: &str, key: &Key) -> Digest {
 /// Whether anything in the plan file counts as secret, in objects that do not change too.
 fn holds_secrets(cx: &Context<'_, '_>, changes: &[ChangeRecord]) -> bool {
     let is_secret = |node: &Node| node.any_leaf(&|leaf| matches!(leaf.content, Content::Secret(_)));
-    let in_value = |value: &Value<'_>| conceals(&cx.redactor, &Spot::new(AttrPath::default(), None, value));
+    let in_value = |value: &Value<'_>| conceals(&cx.redactor, &AttrValue::new(AttrPath::default(), None, value));
     cx.redactor.knows_secrets()
         || changes.iter().flat_map(|change| change.context.values().chain(&change.attributes)).any(is_secret)
         || cx.plan.state.iter().any(|object| in_value(&object.values()))

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::de::{Deserializer, Error as _};
+use serde::{Deserialize, Serialize};
+use serde_untagged::UntaggedEnumVisitor;
 use sha2::{Digest as _, Sha256};
 
 /// The first 160 bits of a SHA-256 or an HMAC-SHA256.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Digest([u8; 20]);
 
@@ -22,7 +23,8 @@ pub enum Node {
 }
 
 /// Stored as words, such as `kept secret 1f0c…`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Leaf {
     pub content: Content,
     /// The object has this value already, so the apply leaves it alone.
@@ -139,16 +141,19 @@ impl fmt::Display for Content {
     }
 }
 
-impl Serialize for Leaf {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (kept, volatile) = (if self.kept { "kept " } else { "" }, if self.volatile { "volatile " } else { "" });
-        serializer.collect_str(&format_args!("{kept}{volatile}{}", self.content))
+impl From<Leaf> for String {
+    fn from(leaf: Leaf) -> Self {
+        let kept = if leaf.kept { "kept " } else { "" };
+        let volatile = if leaf.volatile { "volatile " } else { "" };
+        format!("{kept}{volatile}{}", leaf.content)
     }
 }
 
-impl<'de> Deserialize<'de> for Leaf {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+impl TryFrom<String> for Leaf {
+    type Error = Malformed;
+
+    fn try_from(text: String) -> Result<Self, Malformed> {
+        text.parse()
     }
 }
 
@@ -156,8 +161,9 @@ impl FromStr for Leaf {
     type Err = Malformed;
 
     fn from_str(mut text: &str) -> Result<Self, Malformed> {
-        let mut take = |word| text.strip_prefix(word).map(|rest| text = rest).is_some();
-        let (kept, volatile, secret) = (take("kept "), take("volatile "), take("secret "));
+        let kept = take_prefix(&mut text, "kept ");
+        let volatile = take_prefix(&mut text, "volatile ");
+        let secret = take_prefix(&mut text, "secret ");
         let content = match text {
             _ if secret => Content::Secret(Some(text.parse()?)),
             "unknown" => Content::Unknown,
@@ -168,31 +174,20 @@ impl FromStr for Leaf {
     }
 }
 
-// By hand: serde's untagged enums read each level again for every level above it.
+fn take_prefix(text: &mut &str, prefix: &str) -> bool {
+    let Some(rest) = text.strip_prefix(prefix) else { return false };
+    *text = rest;
+    true
+}
+
+// Not derived: serde's untagged enums read each level again for every level above it.
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct AnyNode;
-
-        impl<'de> Visitor<'de> for AnyNode {
-            type Value = Node;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a digest, or a list or map of them")
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Node, E> {
-                text.parse().map(Node::Leaf).map_err(E::custom)
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Node, A::Error> {
-                Deserialize::deserialize(de::value::SeqAccessDeserializer::new(items)).map(Node::List)
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Node, A::Error> {
-                Deserialize::deserialize(de::value::MapAccessDeserializer::new(entries)).map(Node::Map)
-            }
-        }
-
-        deserializer.deserialize_any(AnyNode)
+        UntaggedEnumVisitor::new()
+            .expecting("a digest, or a list or map of them")
+            .string(|text| text.parse().map(Self::Leaf).map_err(serde_untagged::de::Error::custom))
+            .seq(|items| items.deserialize().map(Self::List))
+            .map(|entries| entries.deserialize().map(Self::Map))
+            .deserialize(deserializer)
     }
 }

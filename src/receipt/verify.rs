@@ -193,19 +193,20 @@ impl<'v> Verifier<'v> {
         if !record.extended && same_policy {
             excuse_later_rules(&mut objections, &differences, cx);
         }
-        let refusals = [
-            self.too_old(record, cx.plan.timestamp.as_ref().and_then(|time| time.parse().ok())),
-            refusal_for(&differences),
-            (!objections.is_empty()).then_some(Refusal::GateObjects),
-        ];
-        let same_lineage = candidate.facts.state.is_some() && record.lineage.as_ref().is_some_and(|id| !id.is_empty());
-        let root_unchecked =
-            record.names_root && *record.name != *Redactor::without_plan(candidate.name) && !same_lineage;
-        let remarks = [
-            root_unchecked.then(|| Remark::RootUnchecked(record.name.clone())),
-            (!same_policy).then_some(Remark::OtherPolicy),
-        ];
-        let (refusals, remarks) = (refusals.into_iter().flatten().collect(), remarks.into_iter().flatten().collect());
+        let planned_at = cx.plan.timestamp.as_ref().and_then(|time| time.parse().ok());
+        let mut refusals = Vec::from_iter(self.too_old(record, planned_at));
+        refusals.extend(refusal_for(&differences));
+        if !objections.is_empty() {
+            refusals.push(Refusal::GateObjects);
+        }
+
+        let mut remarks = Vec::new();
+        if is_root_unchecked(record, candidate) {
+            remarks.push(Remark::RootUnchecked(record.name.clone()));
+        }
+        if !same_policy {
+            remarks.push(Remark::OtherPolicy);
+        }
         Outcome { refusals, differences, objections, remarks }
     }
 
@@ -213,12 +214,7 @@ impl<'v> Verifier<'v> {
     fn records_for(&self, candidate: &Candidate<'_>) -> Result<Vec<&'v PlanRecord>, Refusal> {
         let given = Redactor::without_plan(candidate.name);
         let plans = || planned(self.receipt);
-        // The plans of one file are called `name#1`, `name#2` and so on.
-        let is_namesake = |record: &&PlanRecord| {
-            record.name == given
-                || record.name.rsplit_once('#').is_some_and(|(file, n)| *file == *given && n.parse::<usize>().is_ok())
-        };
-        let mut records: Vec<_> = plans().filter(is_namesake).collect();
+        let mut records: Vec<_> = plans().filter(|record| is_named(record, &given)).collect();
         if records.is_empty() && !candidate.name_is_given {
             records = plans().filter(|record| !(record.names_root && candidate.facts.names_root)).collect();
         }
@@ -288,12 +284,25 @@ fn names<'r>(records: impl Iterator<Item = &'r PlanRecord>) -> String {
     listed(records.map(|record| code(&record.name)))
 }
 
-/// A plan that was made before there was a state has no lineage, and fits the one that the first apply began.
+/// The plans of one file are called `name#1`, `name#2` and so on.
+fn is_named(record: &PlanRecord, name: &str) -> bool {
+    let numbered = record.name.rsplit_once('#');
+    *record.name == *name || numbered.is_some_and(|(file, number)| file == name && number.parse::<usize>().is_ok())
+}
+
+/// Whether neither the name nor the lineage shows that the candidate is for the root that was reviewed.
+fn is_root_unchecked(record: &PlanRecord, candidate: &Candidate<'_>) -> bool {
+    let both_have_a_lineage =
+        candidate.facts.state.is_some() && record.lineage.as_ref().is_some_and(|id| !id.is_empty());
+    record.names_root && record.name != Redactor::without_plan(candidate.name) && !both_have_a_lineage
+}
+
 /// `check --run` also records entries that have findings and no plan, such as a root that was removed.
 fn planned(receipt: &Receipt) -> impl Iterator<Item = &PlanRecord> {
     receipt.plans.iter().filter(|plan| plan.file_digest.is_some())
 }
 
+/// A plan that was made before there was a state has no lineage, and fits the one that the first apply began.
 fn has_other_lineage(record: &PlanRecord, candidate: &Candidate<'_>) -> bool {
     let reviewed = record.lineage.as_ref().filter(|lineage| !lineage.is_empty());
     reviewed.zip(candidate.facts.state).is_some_and(|(reviewed, state)| *reviewed != state.lineage)
@@ -315,10 +324,8 @@ fn objections(
     let addresses = SafeAddresses::new(cx);
     let is_accepted = |finding: &Finding| {
         let rule = RuleId::from_name(&finding.rule);
-        let mut levels = addresses
-            .spellings(finding)
-            .into_iter()
-            .filter_map(|address| accepted.get(&(&*finding.rule, address)).copied());
+        let spellings = addresses.spellings(finding).into_iter();
+        let mut levels = spellings.filter_map(|address| accepted.get(&(&*finding.rule, address)).copied());
         let was_read = levels.any(|level| finding.level <= level);
         let is_subset = allow_subset && rule == Some(RuleId::PartialPlan) && finding.level == Level::Review;
         (was_read || is_subset) && !rule.is_some_and(RuleId::is_absolute)

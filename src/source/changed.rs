@@ -1,5 +1,6 @@
 //! The files that were edited, added or removed since the base.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
@@ -14,14 +15,13 @@ pub struct ChangedFiles(pub BTreeSet<PathBuf>);
 impl ChangedFiles {
     /// Whether any is a source of `tree`, or gives values to a plan that is made in `folder`.
     pub fn touch(&self, tree: &Tree, folder: &Path) -> bool {
-        let name = |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let is_source_in = |module: &Path, file: &Path| file.parent() == Some(module) && is_module_file(&name(file));
-        let is_values = |file: &Path| name(file).trim_end_matches(".json").ends_with(".tfvars");
-        let is_included =
-            |file: &Path| name(file).ends_with(".hcl") && file.parent().is_some_and(|it| folder.starts_with(it));
-        tree.own_modules().any(|module| self.under(&module.folder).any(|file| is_source_in(&module.folder, file)))
-            || self.under(folder).any(|file| is_values(file))
-            || self.0.iter().any(|file| is_included(file))
+        tree.own_modules().any(|module| self.hold_source_of(&module.folder))
+            || self.under(folder).any(|file| is_values_file(&name_of(file)))
+            || self.0.iter().any(|file| may_be_included_from(folder, file))
+    }
+
+    fn hold_source_of(&self, module: &Path) -> bool {
+        self.under(module).any(|file| file.parent() == Some(module) && is_module_file(&name_of(file)))
     }
 
     /// Whether an argument of one of these instances reads any, as through `templatefile` or a module's `source_path`.
@@ -32,7 +32,8 @@ impl ChangedFiles {
         files: &dyn Files,
         plan: &dyn Outline,
     ) -> bool {
-        let (plain, mut reading) = (Tracer::new(Some(tree), plan), Tracer::new(Some(tree), plan));
+        let plain = Tracer::new(Some(tree), plan);
+        let mut reading = Tracer::new(Some(tree), plan);
         reading.edited_files = Some(EditedFiles::new(tree.folder(), self, files, "changed file"));
         let reads_one = |instance: &Address| {
             let site = Site { module: &instance.module.0, block: &instance.into(), key: instance.key.as_ref() };
@@ -43,6 +44,20 @@ impl ChangedFiles {
 
     /// Those that are `path` or inside it.
     pub fn under<'s>(&'s self, path: &'s Path) -> impl Iterator<Item = &'s PathBuf> {
-        self.0.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).take_while(move |f| f.starts_with(path))
+        let from_there_on = self.0.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
+        from_there_on.take_while(move |file| file.starts_with(path))
     }
+}
+
+fn name_of(file: &Path) -> Cow<'_, str> {
+    file.file_name().unwrap_or_default().to_string_lossy()
+}
+
+pub(super) fn is_values_file(name: &str) -> bool {
+    name.ends_with(".tfvars") || name.ends_with(".tfvars.json")
+}
+
+/// A Terragrunt unit includes `.hcl` files from the folders above it.
+fn may_be_included_from(unit: &Path, file: &Path) -> bool {
+    name_of(file).ends_with(".hcl") && file.parent().is_some_and(|parent| unit.starts_with(parent))
 }

@@ -50,7 +50,7 @@ impl Base {
         let root = Unit::load(&*files.old, folder)?.module.unwrap_or_else(|| folder.to_owned());
         let tree = Tree::load(&*files.old, &root, current.dialect)?;
         let value_files = variables::value_files(files.map(|files| &**files), folder, &changed)?;
-        let bumps = providers::bumps([&*files.old, &*files.new], [&tree, current], folder)?;
+        let bumps = providers::bumps(files.map(|files| &**files), Sides { old: &tree, new: current }, folder)?;
         Ok(Self { tree, files, value_files, changed, bumps })
     }
 }
@@ -96,7 +96,8 @@ impl<'s> Edits<'s> {
         let arguments = |tracer: &Tracer<'_>, at: &Address| {
             tracer.arguments(Site { module: &at.module.0, block: &at.into(), key: at.key.as_ref() })
         };
-        let (old, new) = (arguments(&self.tracers.old, old_address), arguments(&self.tracers.new, address));
+        let old = arguments(&self.tracers.old, old_address);
+        let new = arguments(&self.tracers.new, address);
         differing_keys(&Sides { old, new })
     }
 
@@ -111,7 +112,7 @@ impl<'s> Edits<'s> {
         let is_absent = |levels: &[Presence]| levels.contains(&Presence::Absent);
         let differs = if is_wanted && is_absent(&new) {
             // The plan has an instance that evaluation did not foresee, so its keys cannot be trusted.
-            self.tracers.differ(|it| it.repetitions(address).iter().map(|(all, _)| all.digest()).collect::<Vec<_>>())
+            self.tracers.differ(|tracer| repetition_digests(tracer, address))
         } else {
             old != new && !(is_absent(&old) && is_absent(&new))
         };
@@ -130,7 +131,8 @@ impl<'s> Edits<'s> {
 
     /// Whether the instance is in a module without sources whose arguments were edited.
     pub fn changes_hidden_inputs(&self, address: &Address) -> bool {
-        !self.tracers.new.has_source(address) && self.tracers.differ(|it| it.module_inputs(&address.module.0).digest())
+        !self.tracers.new.has_source(address)
+            && self.tracers.differ(|tracer| tracer.module_inputs(&address.module.0).digest())
     }
 
     /// The edited arguments of the configurations of `provider` that the instance's module may inherit.
@@ -139,7 +141,8 @@ impl<'s> Edits<'s> {
         let path = address.module.0.as_slice();
         for module in (0..=path.len()).map(|depth| &path[..depth]) {
             let declaring = [self.trees.old, self.trees.new].into_iter().filter_map(|tree| tree.module(module));
-            for block in declaring.flat_map(|it| it.configurations_of(provider)).collect::<BTreeSet<_>>() {
+            let blocks: BTreeSet<_> = declaring.flat_map(|sources| sources.configurations_of(provider)).collect();
+            for block in blocks {
                 edited.extend(self.edited_at(Site { module, block, key: None }));
             }
         }
@@ -150,6 +153,10 @@ impl<'s> Edits<'s> {
     pub fn bump(&self, provider: &str) -> Option<&'s str> {
         self.base.bumps.get(provider).map(String::as_str)
     }
+}
+
+fn repetition_digests(tracer: &Tracer<'_>, address: &Address) -> Vec<u64> {
+    tracer.repetitions(address).iter().map(|(repetition, _)| repetition.digest()).collect()
 }
 
 fn differing_keys(bodies: &Sides<Value>) -> BTreeSet<String> {

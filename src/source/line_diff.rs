@@ -53,7 +53,8 @@ impl LineDiff {
         let start_in = |lines: &Lines| lines.by_key.get(entry?).copied();
         let new_start = start_in(&self.new);
         let old_start = new_start.and(start_in(&self.old));
-        let (old, new) = (&self.old.all[old_start.unwrap_or(0)..], &self.new.all[new_start.unwrap_or(0)..]);
+        let old = &self.old.all[old_start.unwrap_or(0)..];
+        let new = &self.new.all[new_start.unwrap_or(0)..];
         let unchanged = old.iter().zip(new).take_while(|(old, new)| old.text == new.text).count();
         let offset = new.get(unchanged).or(new.first()).map_or(0, |line| line.offset);
         SourceLine { line: self.span.line() + offset, ..SourceLine::from(&self.span) }

@@ -25,9 +25,9 @@ pub fn locate(tree: &Tree, outline: &dyn Outline, address: &Address, attribute: 
     if let Some(unit) = &tree.remote_root {
         return Some((&unit.span).into());
     }
-    let (path, block) = (address.module.0.as_slice(), BlockId::from(address));
-    if let Some(place) = in_block(tree, path, &block, attribute) {
-        return Some(place);
+    let path = address.module.0.as_slice();
+    if let Some(line) = in_block(tree, path, &address.into(), attribute) {
+        return Some(line);
     }
     if let Some(statement) = tree.statements_on(address).first() {
         return Some((&statement.span).into());
@@ -51,7 +51,8 @@ fn in_block(tree: &Tree, module: &[ModuleStep], block: &BlockId, argument: Optio
 fn feeding_argument(tree: &Tree, outline: &dyn Outline, address: &Address, attribute: &str) -> Option<String> {
     let path = address.module.0.as_slice();
     let own_steps = tree.own_steps(path);
-    let (mut block, mut names) = (BlockId::from(address), vec![attribute.to_owned()]);
+    let mut block = BlockId::from(address);
+    let mut names = vec![attribute.to_owned()];
     for depth in (own_steps..path.len()).rev() {
         let mut variables = Vec::new();
         for expr in names.iter().filter_map(|name| outline.argument(&path[..=depth], &block, name)) {
@@ -63,7 +64,8 @@ fn feeding_argument(tree: &Tree, outline: &dyn Outline, address: &Address, attri
                 }
             }
         }
-        (block, names) = (BlockId::Call(path[depth].name.clone()), variables);
+        block = BlockId::Call(path[depth].name.clone());
+        names = variables;
     }
     let caller = tree.own_module(&path[..own_steps])?;
     names.sort_by_key(|name| name != attribute);

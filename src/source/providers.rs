@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
+use super::edits::Sides;
 use crate::config::{self, Files, SourceError, Tree};
 use crate::lang::Expr;
 
@@ -10,13 +11,13 @@ const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 /// For each provider, by its short name, a clause that says how its version changed.
 pub(super) fn bumps(
-    files: [&dyn Files; 2],
-    [before, after]: [&Tree; 2],
+    files: Sides<&dyn Files>,
+    trees: Sides<&Tree>,
     folder: &Path,
 ) -> Result<HashMap<String, String>, SourceError> {
     let mut bumps = HashMap::new();
-    let old_modules: HashMap<_, _> = before.own_modules().map(|module| (&module.folder, module)).collect();
-    for module in after.own_modules() {
+    let old_modules: HashMap<_, _> = trees.old.own_modules().map(|module| (&module.folder, module)).collect();
+    for module in trees.new.own_modules() {
         let Some(old_module) = old_modules.get(&module.folder) else { continue };
         for (local_name, wanted) in &module.requirements {
             if old_module.requirements.get(local_name).and_then(constraint) != constraint(wanted) {
@@ -25,9 +26,8 @@ pub(super) fn bumps(
             }
         }
     }
-    let [old_locks, new_locks] = files.map(|files| locked(files, folder));
-    let old_locks = old_locks?;
-    for (name, new) in new_locks? {
+    let old_locks = locked(files.old, folder)?;
+    for (name, new) in locked(files.new, folder)? {
         let clause = match old_locks.get(&name) {
             Some(old) if *old != new => format!("provider {name} went from {old} to {new} in {LOCK_FILE}"),
             _ => continue,
@@ -51,7 +51,9 @@ fn locked(files: &dyn Files, folder: &Path) -> Result<BTreeMap<String, String>, 
     }
     let blocks = config::parse(files, &folder.join(LOCK_FILE))?.blocks;
     let versions = blocks.iter().filter_map(|block| {
-        Some((short_name(block.labels.first()?).to_owned(), block.argument("version")?.as_str()?.to_owned()))
+        let name = short_name(block.labels.first()?);
+        let version = block.argument("version")?.as_str()?;
+        Some((name.to_owned(), version.to_owned()))
     });
     Ok(versions.collect())
 }

@@ -99,8 +99,11 @@ impl Terms {
 
     /// The values with holes that `value` is visibly made from.
     pub fn parts<'v>(&'v self, value: &'v Value) -> Vec<&'v Value> {
-        let of_term = self.get(value).map(|term| term.parts()).unwrap_or_default();
-        let members = Some(value).filter(|value| value.has_unknown()).into_iter().flat_map(Value::members);
-        of_term.into_iter().chain(members).filter(|part| part.has_unknown()).collect()
+        let mut parts = self.get(value).map(|term| term.parts()).unwrap_or_default();
+        if value.has_unknown() {
+            parts.extend(value.members());
+        }
+        parts.retain(|part| part.has_unknown());
+        parts
     }
 }

@@ -6,28 +6,31 @@ use std::cmp::Reverse;
 
 use super::take_pairs;
 use super::values::{Comparison, Found, at, beneath};
+use crate::receipt::attr_value::AttrValue;
 use crate::receipt::difference::Kind;
-use crate::receipt::spot::Spot;
 use crate::receipt::tree::{Content, Leaf, Node};
 use crate::value::{Step, Value};
 
 type Reviewed<'r> = Vec<(usize, &'r Node)>;
-type Fresh<'f, 'v> = Vec<(usize, &'f Spot<'v>)>;
+type Fresh<'f, 'v> = Vec<(usize, &'f AttrValue<'v>)>;
 
 impl Comparison<'_> {
-    pub(super) fn list(&mut self, reviewed: &[Node], fresh: &Spot<'_>) -> Found {
+    pub(super) fn list(&mut self, reviewed: &[Node], fresh: &AttrValue<'_>) -> Found {
         let items = fresh.items();
         let mut gone: Reviewed<'_> = reviewed.iter().enumerate().collect();
         let mut new: Fresh<'_, '_> = items.iter().enumerate().collect();
         let mut found = Vec::new();
-        if !fresh.is_ordered() && (gone.len(), new.len()) != (1, 1) {
+        let is_lone_block = gone.len() == 1 && new.len() == 1;
+        if !fresh.is_ordered() && !is_lone_block {
             let reordered = self.pair_equal(&mut gone, &mut new, &mut found);
             if reordered && gone.is_empty() && new.is_empty() {
                 found.extend(at(fresh, Kind::Reordered));
             }
             self.pair_acceptable(&mut gone, &mut new, &mut found);
         }
-        let (mut gone, mut new) = (gone.into_iter(), new.into_iter());
+        // The rest are compared in the order in which they stand.
+        let mut gone = gone.into_iter();
+        let mut new = new.into_iter();
         loop {
             match (gone.next(), new.next()) {
                 (Some((_, node)), Some((_, item))) => found.extend(self.compare(Some(node), item)),

@@ -41,6 +41,7 @@ pub fn compare(reviewed: &[ChangeRecord], cx: &Context<'_, '_>, terms: &Terms<'_
         |record| Some((record.address.to_string(), record.deposed.clone())),
         |fresh| Some((fresh.address.clone(), fresh.deposed.clone())),
     );
+    // An address with a secret key was recorded masked.
     pairs.extend(match terms.key {
         Some(key) => take_pairs(
             &mut gone,
@@ -62,10 +63,12 @@ pub fn compare(reviewed: &[ChangeRecord], cx: &Context<'_, '_>, terms: &Terms<'_
         found.push(about_change(label(&fresh.shown_address(), fresh.deposed.as_ref()), kind));
     }
     for record in gone {
-        let kind = match (record.routine, terms.allow_subset) {
-            (true, _) => Kind::Rebuilt,
-            (false, true) => Kind::LeftOut(record.action.clone()),
-            (false, false) => Kind::Gone(record.action.clone()),
+        let kind = if record.routine {
+            Kind::Rebuilt
+        } else if terms.allow_subset {
+            Kind::LeftOut(record.action.clone())
+        } else {
+            Kind::Gone(record.action.clone())
         };
         found.push(about_change(label(&record.address, record.deposed.as_ref()), kind));
     }
@@ -92,15 +95,16 @@ fn take_pairs<L: Copy, R, I: Hash + Eq>(
     right_identity: impl Fn(&R) -> Option<I>,
 ) -> Vec<(L, R)> {
     let mut waiting: HashMap<I, VecDeque<usize>> = HashMap::new();
-    for (position, identity) in left.iter().enumerate().filter_map(|(at, item)| Some((at, left_identity(item)?))) {
-        waiting.entry(identity).or_default().push_back(position);
+    for (position, item) in left.iter().enumerate() {
+        if let Some(identity) = left_identity(item) {
+            waiting.entry(identity).or_default().push_back(position);
+        }
     }
     let mut unpaired: Vec<_> = left.drain(..).map(Some).collect();
     let mut pairs = Vec::new();
     for item in std::mem::take(right) {
-        match right_identity(&item)
-            .and_then(|identity| unpaired.get_mut(waiting.get_mut(&identity)?.pop_front()?)?.take())
-        {
+        let position = right_identity(&item).and_then(|identity| waiting.get_mut(&identity)?.pop_front());
+        match position.and_then(|position| unpaired.get_mut(position)?.take()) {
             Some(partner) => pairs.push((partner, item)),
             None => right.push(item),
         }

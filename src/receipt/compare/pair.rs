@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashSet};
 use super::values::{Comparison, Found};
 use super::{Terms, about_change, label};
 use crate::policy::attribute_pattern;
+use crate::receipt::attr_value::AttrValue;
 use crate::receipt::attributes::Describer;
 use crate::receipt::changes::Planned;
 use crate::receipt::difference::{Difference, Kind, Volatile};
 use crate::receipt::format::ChangeRecord;
-use crate::receipt::record::{context_spot, identity_spot, reference_spot};
-use crate::receipt::spot::Spot;
+use crate::receipt::record::{context_attr, identity_attr, reference_attr};
 use crate::receipt::{empty_blocks, overwrites};
 use crate::rules::Context;
 use crate::value::{AttrPath, Redactor, Text, Value};
@@ -58,7 +58,7 @@ impl<'p> Pair<'p> {
         }
         for (path, kind) in self.in_values(budget) {
             let kind = self.unless_rebuilt(&path, kind);
-            let volatile = kind.can_be_volatile().then(|| self.as_volatile(&path)).flatten();
+            let volatile = if kind.can_be_volatile() { self.as_volatile(&path) } else { None };
             add(describer.redactor.path(&path), kind, volatile);
         }
         found
@@ -70,24 +70,26 @@ impl<'p> Pair<'p> {
     }
 
     fn in_context(&self, budget: &mut usize) -> Found {
-        let (reviewed, fresh) = (&self.record.context, &self.fresh.context);
+        let reviewed = &self.record.context;
+        let fresh = &self.fresh.context;
         let names: BTreeSet<_> = reviewed.keys().map(String::as_str).chain(fresh.keys().copied()).collect();
         let nothing = Value::default();
         let mut found = Vec::new();
         for name in names {
-            let spot = context_spot(name, fresh.get(name).unwrap_or(&nothing));
-            found.extend(Comparison::run(self.strict(), false, budget, reviewed.get(name), &spot));
+            let attr = context_attr(name, fresh.get(name).unwrap_or(&nothing));
+            found.extend(Comparison::run(self.strict(), false, budget, reviewed.get(name), &attr));
         }
         if self.terms.extended {
-            let (reviewed, spot) = (self.record.identity.as_ref(), identity_spot(&self.fresh.identity));
-            found.extend(Comparison::run(self.describer, self.terms.same_policy, budget, reviewed, &spot));
+            let reviewed = self.record.identity.as_ref();
+            let attr = identity_attr(&self.fresh.identity);
+            found.extend(Comparison::run(self.describer, self.terms.same_policy, budget, reviewed, &attr));
         }
         found
     }
 
     fn in_values(&self, budget: &mut usize) -> Found {
         let nothing = Value::default();
-        let object = self.fresh.values().unwrap_or_else(|| Spot::new(AttrPath::default(), None, &nothing));
+        let object = self.fresh.values.clone().unwrap_or_else(|| AttrValue::new(AttrPath::default(), None, &nothing));
         let reviewed = self.record.attributes.as_ref();
         let mut found = Comparison::run(self.describer, self.terms.same_policy, budget, reviewed, &object);
 
@@ -109,7 +111,7 @@ impl<'p> Pair<'p> {
             let path = AttrPath::attribute(name);
             let excused = self.terms.same_policy && self.describer.is_volatile(&path) || self.record.is_volatile(name);
             let reviewed = self.record.references.get(*name);
-            let differences = Comparison::run(self.strict(), false, budget, reviewed, &reference_spot(references));
+            let differences = Comparison::run(self.strict(), false, budget, reviewed, &reference_attr(references));
             if !excused && differences.iter().any(|(_, kind)| !kind.is_accepted()) {
                 found.push((path, Kind::References));
             }
@@ -118,7 +120,7 @@ impl<'p> Pair<'p> {
     }
 
     /// The old values and the empty blocks. `in_tree` is what the planned values differ in.
-    fn beside_the_tree(&self, object: &Spot<'_>, in_tree: &Found) -> Found {
+    fn beside_the_tree(&self, object: &AttrValue<'_>, in_tree: &Found) -> Found {
         let describer = if self.terms.same_policy { self.describer } else { self.strict() };
         let mut found = overwrites::compare(&self.record.overwrites, &describer, object);
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::receipt::attr_value::AttrValue;
 use crate::receipt::attributes::{Describer, hides};
 use crate::receipt::difference::Kind;
-use crate::receipt::spot::Spot;
 use crate::receipt::tree::{Content, Leaf, Node};
 use crate::value::{self, AttrPath, Step};
 
@@ -23,13 +23,13 @@ impl<'c> Comparison<'c> {
         trusts_policy: bool,
         budget: &'c mut usize,
         reviewed: Option<&Node>,
-        fresh: &Spot<'_>,
+        fresh: &AttrValue<'_>,
     ) -> Found {
         Self { describer, trusts_policy, budget }.compare(reviewed, fresh)
     }
 
     /// `reviewed` is `None` for an attribute that was unset.
-    pub(super) fn compare(&mut self, reviewed: Option<&Node>, fresh: &Spot<'_>) -> Found {
+    pub(super) fn compare(&mut self, reviewed: Option<&Node>, fresh: &AttrValue<'_>) -> Found {
         let mut found = match reviewed {
             None if fresh.is_unset() => return Vec::new(),
             None if self.trusts_policy && self.describer.is_volatile(&fresh.path) => at(fresh, Kind::Volatile),
@@ -48,18 +48,23 @@ impl<'c> Comparison<'c> {
             return found;
         }
         if reviewed.is_none_or(Node::is_kept) && fresh.is_kept() {
-            let is_noise = |kind: &Kind| matches!(kind, Kind::Value | Kind::Added | Kind::Removed | Kind::Reordered);
-            found.iter_mut().filter(|(_, kind)| is_noise(kind)).for_each(|(_, kind)| *kind = Kind::Refreshed);
+            for (_, kind) in &mut found {
+                if matches!(kind, Kind::Value | Kind::Added | Kind::Removed | Kind::Reordered) {
+                    *kind = Kind::Refreshed;
+                }
+            }
         }
         // What has become secret since the review must not show its keys.
         if hides(self.describer.redactor, fresh) {
-            found.iter_mut().for_each(|(path, _)| path.0.truncate(fresh.path.0.len()));
+            for (path, _) in &mut found {
+                path.0.truncate(fresh.path.0.len());
+            }
             found.dedup();
         }
         found
     }
 
-    fn leaf(&self, reviewed: &Leaf, fresh: &Spot<'_>) -> Option<Kind> {
+    fn leaf(&self, reviewed: &Leaf, fresh: &AttrValue<'_>) -> Option<Kind> {
         let kind = match reviewed.content {
             Content::Unknown => return (!fresh.after.is_unknown()).then_some(Kind::NowKnown),
             Content::Public(digest) if digest == self.describer.public_digest(fresh) => return None,
@@ -75,7 +80,7 @@ impl<'c> Comparison<'c> {
         Some(if reviewed.volatile { Kind::Volatile } else { kind })
     }
 
-    fn collection(&mut self, reviewed: &Node, fresh: &Spot<'_>) -> Found {
+    fn collection(&mut self, reviewed: &Node, fresh: &AttrValue<'_>) -> Found {
         if let Some(json) = fresh.embedded() {
             return self.collection(reviewed, &fresh.inside(&json));
         }
@@ -88,7 +93,7 @@ impl<'c> Comparison<'c> {
         }
     }
 
-    fn map(&mut self, reviewed: &BTreeMap<String, Node>, fresh: &Spot<'_>) -> Found {
+    fn map(&mut self, reviewed: &BTreeMap<String, Node>, fresh: &AttrValue<'_>) -> Found {
         let mut found = Vec::new();
         for (key, node) in reviewed {
             match fresh.entry(key) {
@@ -104,15 +109,15 @@ impl<'c> Comparison<'c> {
 }
 
 /// Whether the reviewed plan left this value alone, and the fresh one has to write it: someone changed it by hand.
-fn is_newly_written(reviewed: Option<&Node>, fresh: &Spot<'_>) -> bool {
+fn is_newly_written(reviewed: Option<&Node>, fresh: &AttrValue<'_>) -> bool {
     let was_left_alone = |node: &Node| !node.any_leaf(&|leaf| !leaf.kept || leaf.volatile);
     fresh.before.is_some() && reviewed.is_none_or(was_left_alone) && !fresh.is_kept()
 }
 
-pub(super) fn at(spot: &Spot<'_>, kind: Kind) -> Found {
-    vec![(spot.path.clone(), kind)]
+pub(super) fn at(attr: &AttrValue<'_>, kind: Kind) -> Found {
+    vec![(attr.path.clone(), kind)]
 }
 
-pub(super) fn beneath(spot: &Spot<'_>, step: Step) -> AttrPath {
-    AttrPath(spot.path.0.iter().cloned().chain([step]).collect())
+pub(super) fn beneath(attr: &AttrValue<'_>, step: Step) -> AttrPath {
+    AttrPath(attr.path.0.iter().cloned().chain([step]).collect())
 }

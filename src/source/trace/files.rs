@@ -41,8 +41,12 @@ impl<'s> EditedFiles<'s> {
     fn text(&self, path: &str) -> Option<Value> {
         let path = self.changed.0.get(&normalize(&self.folder.join(path)))?;
         let read = || {
-            self.files.list(path.parent()?).ok()?.iter().find(|name| path.ends_with(name))?;
-            String::from_utf8(self.files.read(path).ok()?).ok().map(Value::from)
+            let names = self.files.list(path.parent()?).ok()?;
+            if !names.iter().any(|name| path.ends_with(name)) {
+                return None;
+            }
+            let bytes = self.files.read(path).ok()?;
+            String::from_utf8(bytes).ok().map(Value::from)
         };
         self.texts.borrow_mut().entry(path.clone()).or_insert_with(read).clone()
     }
@@ -95,12 +99,13 @@ impl Tracer<'_> {
 
     /// A module may take a path, a list of them, or objects with a `path`.
     fn holds_edited_path(&self, edited: &EditedFiles<'_>, value: &Value) -> bool {
-        match (value.entries(), value.items()) {
-            (Some(entries), _) => entries.iter().any(|(key, it)| {
-                (is_module_path(key) || key.ends_with("_requirements")) && self.holds_edited_path(edited, it)
-            }),
-            (_, Some(items)) => items.iter().any(|item| self.holds_edited_path(edited, item)),
-            _ => edited.matches(&self.as_glob(value, 0)),
+        if let Some(entries) = value.entries() {
+            let mut paths = entries.iter().filter(|(key, _)| is_module_path(key) || key.ends_with("_requirements"));
+            return paths.any(|(_, path)| self.holds_edited_path(edited, path));
+        }
+        match value.items() {
+            Some(items) => items.iter().any(|item| self.holds_edited_path(edited, item)),
+            None => edited.matches(&self.as_glob(value, 0)),
         }
     }
 
@@ -114,7 +119,9 @@ impl Tracer<'_> {
             Some(Term::Call(function, arguments)) => match (function.as_str(), arguments.as_slice()) {
                 ("format", [text, ..]) => inner(text).replace("%s", "*").replace("%d", "*"),
                 ("abspath" | "pathexpand", [only]) => inner(only),
-                (marker, [only]) if self.edited_files.as_ref().is_some_and(|it| it.side == marker) => inner(only),
+                (marker, [only]) if self.edited_files.as_ref().is_some_and(|edited| edited.side == marker) => {
+                    inner(only)
+                }
                 _ => "*".to_owned(),
             },
             _ => path.to_text().map_or_else(|_| "*".to_owned(), |text| escape(&text)),

@@ -63,8 +63,16 @@ pub(super) struct Site<'e> {
 
 impl<'s> Tracer<'s> {
     pub fn new(tree: Option<&'s Tree>, outline: &'s dyn Outline) -> Self {
-        let (variables, terms, progress) = Default::default();
-        Self { tree, outline, variables, edited_files: None, objects: None, disk: None, terms, progress }
+        Self {
+            tree,
+            outline,
+            variables: HashMap::new(),
+            edited_files: None,
+            objects: None,
+            disk: None,
+            terms: RefCell::default(),
+            progress: RefCell::default(),
+        }
     }
 
     pub fn terms(&self) -> Ref<'_, Terms> {
@@ -96,10 +104,14 @@ impl<'s> Tracer<'s> {
     /// The `count` and `for_each` values that decide whether the instance exists, each with the key it must yield.
     pub fn repetitions<'a>(&self, address: &'a Address) -> Vec<(Value, Option<&'a Key>)> {
         let path = address.module.0.as_slice();
-        let calls =
-            path.iter().enumerate().map(|(at, step)| (&path[..at], BlockId::Call(step.name.clone()), &step.key));
-        let levels = calls.chain([(path, address.into(), &address.key)]);
-        levels.map(|(module, block, key)| (self.settle(|| self.repetition(module, &block)), key.as_ref())).collect()
+        let mut levels = Vec::new();
+        for (depth, step) in path.iter().enumerate() {
+            let call = BlockId::Call(step.name.clone());
+            levels.push((self.settle(|| self.repetition(&path[..depth], &call)), step.key.as_ref()));
+        }
+        let resource = BlockId::from(address);
+        levels.push((self.settle(|| self.repetition(path, &resource)), address.key.as_ref()));
+        levels
     }
 
     /// The entries of the resource's `replace_triggered_by`.
@@ -147,7 +159,9 @@ impl<'s> Tracer<'s> {
         }
         let (caller, rest) = module.split_at(tree.own_steps(module));
         let site = Site { module: caller, block: &BlockId::Call(rest.first()?.name.clone()), key: None };
-        Some(Value::tuple(["source", "version"].map(|name| self.written(site, name).unwrap_or_default()).to_vec()))
+        let source = self.written(site, "source").unwrap_or_default();
+        let version = self.written(site, "version").unwrap_or_default();
+        Some(Value::tuple(vec![source, version]))
     }
 
     fn has_sources(&self, module: &[ModuleStep]) -> bool {

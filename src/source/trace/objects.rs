@@ -43,13 +43,17 @@ impl<'s> Tracer<'s> {
     /// A file outside the checkout is never read.
     pub(super) fn file_on_disk(&self, path: &str) -> Option<Arc<[u8]>> {
         let (checkout, folder) = self.disk?;
-        let path = Some(checkout.relative(&folder.join(path))).filter(|path| !path.starts_with(".."))?;
-        checkout.top.join(&path).is_file().then(|| checkout.read(&path).ok())?.map(Arc::from)
+        let path = checkout.relative(&folder.join(path));
+        if path.starts_with("..") || !checkout.top.join(&path).is_file() {
+            return None;
+        }
+        checkout.read(&path).ok().map(Arc::from)
     }
 
     /// What a reference to a whole resource gives: one object, a list of them or a map of them.
     pub(super) fn resource(&self, objects: &dyn Objects, resource: &Address) -> Value {
-        let (module, block) = (&resource.module.0, BlockId::from(resource));
+        let module = &resource.module.0;
+        let block = BlockId::from(resource);
         let instance = |key: Option<Key>| self.instance(objects, Address { key, ..resource.clone() });
         if !self.is_repeated(module, &block) {
             return instance(None);
@@ -57,7 +61,8 @@ impl<'s> Tracer<'s> {
         let repetition = self.repetition(module, &block);
         let planned = || Some(objects.keys(resource)).filter(|keys| !keys.is_empty());
         let Some(keys) = keys_of(&repetition).or_else(planned) else { return self.add(Term::Hidden(0)) };
-        by_key(keys, self.expression(module, &block, "count").is_some(), |key| instance(Some(key)))
+        let is_counted = self.expression(module, &block, "count").is_some();
+        by_key(keys, is_counted, |key| instance(Some(key)))
     }
 
     fn instance(&self, objects: &dyn Objects, address: Address) -> Value {
@@ -80,10 +85,11 @@ impl<'s> Tracer<'s> {
             Kind::Number(digits) => Number::parse(digits).map_or_else(|| digits[..].into(), Value::from),
             Kind::String(text) => text[..].into(),
             Kind::List(items) => {
-                Value::tuple(items.iter().zip(0..).map(|(it, at)| member(at.to_string(), it)).collect())
+                let items = items.iter().enumerate().map(|(index, item)| member(index.to_string(), item));
+                Value::tuple(items.collect())
             }
             Kind::Map(_) => {
-                let entries = planned.entries().map(|(key, it)| (key.to_owned(), member(key.to_owned(), it)));
+                let entries = planned.entries().map(|(key, entry)| (key.to_owned(), member(key.to_owned(), entry)));
                 Value::object(entries.collect::<Entries>())
             }
             Kind::Unknown => self.pending(instance, steps),
@@ -148,26 +154,30 @@ impl<'s> Tracer<'s> {
         let mut waiting = vec![value.clone()];
         for _ in 0..MOST_PARTS {
             let Some(next) = waiting.pop() else { return true };
-            let pending = |parts: &[Value]| parts.iter().filter(|part| part.has_unknown()).cloned().collect::<Vec<_>>();
             match self.term(&next).as_deref() {
                 None if next.is_unknown() => return false,
-                None => waiting.extend(next.members().filter(|member| member.has_unknown()).cloned()),
+                None => waiting.extend(with_holes_among(next.members()).cloned()),
                 Some(Term::Read(read)) if read.steps.len() == 1 || self.is_text(&next) => {}
-                Some(Term::Call(name, arguments)) if name == "jsonencode" => waiting.extend(pending(arguments)),
+                Some(Term::Call(name, arguments)) if name == "jsonencode" => {
+                    waiting.extend(with_holes_among(arguments).cloned());
+                }
                 // A null fails in a template.
-                Some(Term::Template(parts)) if pending(parts).iter().all(|part| self.is_text(part)) => {
-                    waiting.extend(pending(parts));
+                Some(Term::Template(parts)) if self.holes_are_texts(parts) => {
+                    waiting.extend(with_holes_among(parts).cloned())
                 }
                 Some(Term::Call(name, arguments))
-                    if TEXT_FUNCTIONS.contains(&name.as_str())
-                        && pending(arguments).iter().all(|it| self.is_text(it)) =>
+                    if TEXT_FUNCTIONS.contains(&name.as_str()) && self.holes_are_texts(arguments) =>
                 {
-                    waiting.extend(pending(arguments));
+                    waiting.extend(with_holes_among(arguments).cloned());
                 }
                 Some(_) => return false,
             }
         }
         false
+    }
+
+    fn holes_are_texts(&self, values: &[Value]) -> bool {
+        with_holes_among(values).all(|value| self.is_text(value))
     }
 }
 
@@ -192,4 +202,8 @@ pub(super) fn keys_of(repetition: &Value) -> Option<Vec<Key>> {
         Data::Set(members) => members.iter().map(|member| Some(Key::Name(member.as_str()?.to_owned()))).collect(),
         _ => repetition.entries().map(|entries| entries.keys().cloned().map(Key::Name).collect()),
     }
+}
+
+fn with_holes_among<'v>(values: impl IntoIterator<Item = &'v Value>) -> impl Iterator<Item = &'v Value> {
+    values.into_iter().filter(|value| value.has_unknown())
 }

@@ -34,7 +34,8 @@ impl<'t, 's> SiteScope<'t, 's> {
     }
 
     fn each_value(&self) -> Result<Value> {
-        let (repetition, key) = (self.tracer.repetition(self.site.module, self.site.block), self.own_key());
+        let repetition = self.tracer.repetition(self.site.module, self.site.block);
+        let key = self.own_key();
         match (repetition.entries(), key.as_str()) {
             (Some(entries), Some(name)) => entries.get(name).cloned().ok_or_else(|| error!("there is no such key")),
             (None, _) if matches!(repetition.type_of(), Type::Set(_)) => Ok(key),
@@ -57,7 +58,8 @@ impl<'t, 's> SiteScope<'t, 's> {
 
     /// Only the output that the reference names is evaluated: two modules may read each other's other outputs.
     fn called_module(&self, call: &str, reference: Reference<'_>) -> Value {
-        let (tracer, caller) = (self.tracer, self.site.module);
+        let tracer = self.tracer;
+        let caller = self.site.module;
         let is_indexed = matches!(reference.accesses.first(), Some(Access::Member(_)));
         // An outline leaves out a `for_each` that has no references.
         let may_be_repeated = !tracer.has_sources(caller);
@@ -81,15 +83,18 @@ impl<'t, 's> SiteScope<'t, 's> {
                     read.query = tracer.query(&read.resource, key);
                 }
                 read.steps.push(key.to_text().ok().map(String::from));
-                read.computed_keys.extend(key.is_unknown().then(|| key.clone()));
+                if key.is_unknown() {
+                    read.computed_keys.push(key.clone());
+                }
                 tracer.add(Term::Read(read))
             }
             Some(Term::Instances { caller, call, output, member, .. }) => {
-                let key = self.instance_key(caller, &BlockId::Call(call.clone()), key).or_else(|| match key.as_str() {
-                    Some(name) if output.is_some() => Some(Key::Name(name.to_owned())),
-                    _ => None,
-                });
-                key.map_or_else(|| member.clone(), |key| tracer.outputs(caller, call, Some(key), output.as_deref()))
+                // Where the output is named already, a text can only be an instance's key.
+                let as_name = || key.as_str().filter(|_| output.is_some()).map(|name| Key::Name(name.to_owned()));
+                match self.instance_key(caller, &BlockId::Call(call.clone()), key).or_else(as_name) {
+                    Some(key) => tracer.outputs(caller, call, Some(key), output.as_deref()),
+                    None => member.clone(),
+                }
             }
             Some(Term::Each { member, .. }) if tracer.objects.is_none() => member.clone(),
             _ => tracer.add(Term::of(Operation::Member, &[collection.clone(), key.clone()])),
@@ -119,7 +124,8 @@ impl Scope for SiteScope<'_, '_> {
     }
 
     fn lookup(&self, reference: Reference<'_>) -> Result<Value> {
-        let (tracer, module) = (self.tracer, self.site.module);
+        let tracer = self.tracer;
+        let module = self.site.module;
         let unknown = || tracer.call(&reference.symbol.to_string(), Vec::new());
         Ok(match reference.symbol {
             Symbol::Variable(name) => tracer.need(Named::Variable(module.to_vec(), name.clone())),
@@ -151,7 +157,9 @@ impl Scope for SiteScope<'_, '_> {
                 self.files_read.set(self.files_read.get().wrapping_add(result.digest()));
             }
             let mut result = edited.unwrap_or_else(unevaluated);
-            if let (Data::Unknown(unknown), "fileset") = (&mut result.data, name) {
+            if name == "fileset"
+                && let Data::Unknown(unknown) = &mut result.data
+            {
                 unknown.kind = Type::set(Type::String);
             }
             return Some(Ok(result));

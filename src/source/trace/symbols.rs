@@ -4,7 +4,7 @@ use super::objects::{by_key, keys_of};
 use super::{Site, Tracer};
 use crate::address::{Address, Key, Mode, ModuleStep};
 use crate::config::{BlockId, Lookup};
-use crate::lang::{Edition, Expr, Mark, Value};
+use crate::lang::{Edition, Mark, Value};
 use crate::source::term::Term;
 
 /// The data sources that only put their own arguments together, and so are mostly made of dynamic blocks.
@@ -47,7 +47,9 @@ impl Tracer<'_> {
                 written.or_else(|| self.enabled(site)).unwrap_or_default()
             }
             Named::Inputs(module) => self.inputs(module),
-            Named::Resource(resource) => self.objects.map(|it| self.resource(it, resource)).unwrap_or_default(),
+            Named::Resource(resource) => {
+                self.objects.map(|objects| self.resource(objects, resource)).unwrap_or_default()
+            }
         }
     }
 
@@ -116,14 +118,18 @@ impl Tracer<'_> {
         };
         let given = given.filter(|value| !value.is_null() || self.flag(own, "nullable") != Some(false));
         let value = given.or_else(|| self.written(own, "default")).unwrap_or_default();
-        let convert = |kind: &Expr| Edition::Terraform.convert(&value, &kind.to_type(Edition::Terraform).ok()?).ok();
-        let converted = match self.expression(module, own.block, "type").map(|kind| convert(&kind)) {
-            Some(Some(converted)) => converted,
-            // It would lack the defaults of its optional attributes.
-            Some(None) if self.objects.is_some() => self.add(Term::Hidden(0)),
-            _ => value,
-        };
-        self.marked_as_declared(own, converted)
+        self.marked_as_declared(own, self.with_declared_type(own, value))
+    }
+
+    fn with_declared_type(&self, variable: Site<'_>, value: Value) -> Value {
+        let Some(constraint) = self.expression(variable.module, variable.block, "type") else { return value };
+        if let Ok(kind) = constraint.to_type(Edition::Terraform)
+            && let Ok(converted) = Edition::Terraform.convert(&value, &kind)
+        {
+            return converted;
+        }
+        // Unconverted, it would lack the defaults of its optional attributes.
+        if self.objects.is_some() { self.add(Term::Hidden(0)) } else { value }
     }
 
     fn output(&self, module: &[ModuleStep], name: &str) -> Value {
@@ -131,10 +137,13 @@ impl Tracer<'_> {
         let value = self.marked_as_declared(site, self.written(site, "value").unwrap_or_default());
         // Another version of a remote module may give another value. Its own modules change only along with it.
         let is_read_by_us = self.tree.is_some_and(|tree| tree.own_steps(module) + 1 == module.len());
-        match (is_read_by_us && self.objects.is_none()).then(|| self.origin(module)).flatten() {
-            Some(origin) => self.call("output", vec![origin, value]),
-            None => value,
+        if is_read_by_us
+            && self.objects.is_none()
+            && let Some(origin) = self.origin(module)
+        {
+            return self.call("output", vec![origin, value]);
         }
+        value
     }
 
     fn flag(&self, site: Site<'_>, name: &str) -> Option<bool> {
@@ -152,8 +161,13 @@ impl Tracer<'_> {
         if let Some(keys) = keys_of(&repetition) {
             return by_key(keys, repetition.to_index().is_ok(), outputs);
         }
-        let (caller, call, output) = (caller.to_vec(), call.to_owned(), output.map(str::to_owned));
-        self.add(Term::Instances { caller, call, output, member: outputs(Key::Any), keys: repetition })
+        self.add(Term::Instances {
+            caller: caller.to_vec(),
+            call: call.to_owned(),
+            output: output.map(str::to_owned),
+            member: outputs(Key::Any),
+            keys: repetition,
+        })
     }
 
     /// One instance of a call, as an object with `only` that output or with all.

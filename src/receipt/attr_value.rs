@@ -1,4 +1,4 @@
-//! A place in a planned value, and what counts as the same value there.
+//! A part of a planned value with its path, and what counts as the same value there.
 //!
 //! Receipts store digests made by these rules, so they must never change within a format version.
 
@@ -27,7 +27,7 @@ const ORDERED: [&str; 15] = [
 ];
 
 #[derive(Clone)]
-pub struct Spot<'v> {
+pub struct AttrValue<'v> {
     pub path: AttrPath,
     /// What is there now. `None` where the apply writes the value whatever was there, as in a new object.
     pub before: Option<&'v Value<'v>>,
@@ -36,7 +36,7 @@ pub struct Spot<'v> {
     json_from: Option<usize>,
 }
 
-impl<'v> Spot<'v> {
+impl<'v> AttrValue<'v> {
     pub fn new(path: AttrPath, before: Option<&'v Value<'v>>, after: &'v Value<'v>) -> Self {
         Self { path, before, after, json_from: None }
     }
@@ -56,9 +56,9 @@ impl<'v> Spot<'v> {
     }
 
     /// The same place, seen as the JSON that [`Self::embedded`] gave.
-    pub fn inside<'i>(&self, json: &'i Value<'i>) -> Spot<'i> {
+    pub fn inside<'i>(&self, json: &'i Value<'i>) -> AttrValue<'i> {
         let before = self.is_kept().then_some(json);
-        Spot { path: self.path.clone(), before, after: json, json_from: Some(self.path.0.len()) }
+        AttrValue { path: self.path.clone(), before, after: json, json_from: Some(self.path.0.len()) }
     }
 
     /// `None` only inside JSON, where a missing key is not a null one.
@@ -75,13 +75,17 @@ impl<'v> Spot<'v> {
 
     /// A lone block is taken to be the one that was there. Among several there is no telling, unless none changes.
     pub fn items(&self) -> Vec<Self> {
-        let (items, kept) = (self.after.items(), self.is_kept());
-        let before = |item| match (self.before.map(Value::items), items) {
-            _ if kept => Some(item),
+        let is_kept = self.is_kept();
+        let lone_old_block = match (self.before.map(Value::items), self.after.items()) {
             (Some([only]), [_]) => Some(only),
             _ => None,
         };
-        items.iter().enumerate().map(|(index, item)| self.child(Step::Index(index), before(item), item)).collect()
+        let items = self.after.items().iter().enumerate();
+        let children = items.map(|(index, item)| {
+            let before = if is_kept { Some(item) } else { lone_old_block };
+            self.child(Step::Index(index), before, item)
+        });
+        children.collect()
     }
 
     /// Null, `[]` or `{}`, which providers use interchangeably. In JSON they are three values.
