@@ -55,15 +55,20 @@ pub fn dialect_in(dir: &Path) -> Option<crate::config::Dialect> {
 
 /// Plans the configuration in `dir`. Takes no lock and writes nothing.
 ///
-/// Returns the JSON plan, and the saved plan's bytes, which are empty unless it is `to_save`.
-pub fn plan_folder(dir: &Path, goal: Goal, to_save: bool) -> Result<(String, Vec<u8>)> {
+/// Returns what the gate reads, and the saved plan's bytes, which are empty unless it is `to_save`.
+pub fn plan_folder(dir: &Path, options: &PlanOptions, to_save: bool) -> Result<(saved_plan::Export, Vec<u8>)> {
     on_deep_stack(|| {
-        let plan = plan(dir, Config::load(dir)?, &state::read(dir)?, &PlanOptions { goal, ..PlanOptions::default() })?;
+        let config = Config::load(dir)?;
+        let stored = match &options.workspace {
+            Some(workspace) if config.edition() == Edition::Terraform => state::read_workspace(dir, workspace)?,
+            _ => state::read(dir)?,
+        };
+        let plan = plan(dir, config, &stored, options)?;
         if !plan.errors.is_empty() {
             return Err(combined(&plan.errors));
         }
         let saved = if to_save { saved_plan::encode(&plan)? } else { Vec::new() };
-        Ok((json_plan::plan_json(&plan)?, saved))
+        Ok((saved_plan::Export::of(&plan)?, saved))
     })
 }
 

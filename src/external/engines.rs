@@ -19,10 +19,8 @@ pub enum EngineError {
     Unknown(String),
     #[error("this root needs {0}, which is not on PATH; install it, or pass `--engine PATH`")]
     NotInstalled(&'static str),
-    #[error(
-        "the built-in engine reads only main.json, and this root has none; leave `--engine` out, or `--exclude` it"
-    )]
-    NeedsMainJson,
+    #[error("the built-in engine does not run Terragrunt units; leave `--engine` out, or `--exclude` this one")]
+    NeedsTerragrunt,
 }
 
 /// The programs that were asked for or found.
@@ -64,7 +62,8 @@ impl Engines {
         match language {
             Language::BuiltIn => Ok(Engine::BuiltIn),
             _ if self.only_built_in && folder.join("main.json").is_file() => Ok(Engine::BuiltIn),
-            _ if self.only_built_in => Err(EngineError::NeedsMainJson),
+            Language::Terragrunt if self.only_built_in => Err(EngineError::NeedsTerragrunt),
+            _ if self.only_built_in => Ok(Engine::BuiltIn),
             Language::Terragrunt => (self.terragrunt.clone().ok_or(EngineError::NotInstalled("`terragrunt`")))
                 .map(|terragrunt| Engine::Terragrunt(terragrunt, self.given.clone())),
             Language::OpenTofu => direct(&[&self.tofu], "`tofu`"),

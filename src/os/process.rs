@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::process::{Command, Stdio};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -64,10 +65,19 @@ impl Allowance<'_> {
         }
     }
 
-    /// The same for work in this process, which cannot be ended and is abandoned instead.
-    pub fn call<T: Send + 'static>(&mut self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Stopped> {
+    /// The same for work in this process, which is asked to end and then abandoned if it does not.
+    pub fn call<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(Cancellation) -> T + Send + 'static,
+    ) -> Result<T, Stopped> {
         self.check()?;
-        self.wait(&in_background(work)?)
+        let ours = Cancellation::default();
+        let theirs = ours.clone();
+        let ended = in_background(move || work(theirs))?;
+        self.wait(&ended).inspect_err(|_| {
+            ours.flag().store(true, Ordering::Relaxed);
+            drop(ended.recv_timeout(GRACE));
+        })
     }
 
     fn check(&self) -> Result<(), Stopped> {

@@ -160,3 +160,14 @@ fn an_installed_module_must_be_the_one_that_is_called() {
     validate("acme/net/aws", "~> 2.0").exits(1).says("another source or version").says("run `tofu init`");
     validate("acme/web/aws", "~> 1.2").exits(1).says("another source or version");
 }
+
+#[test]
+#[cfg(feature = "plugins")]
+fn a_locked_provider_must_have_a_version_that_is_accepted() {
+    let lock = "provider \"registry.opentofu.org/hashicorp/null\" {\nversion = \"3.2.0\"\n}";
+    let main = "terraform {\nrequired_providers {\nnull = \"~> 3.3\"\n}\n}";
+    is_refused(
+        &[(".terraform.lock.hcl", lock), ("main.tf", main)],
+        "the lock file has 3.2.0; run `tofu init -upgrade`",
+    );
+}

@@ -1,12 +1,14 @@
 //! The flags that several of the engine's commands share, spelt as Terraform spells them.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{ArgAction, ArgMatches, Args, FromArgMatches};
+use clap::error::ContextKind;
+use clap::{ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches, Parser};
 
 use crate::address::Address;
-use crate::cli::{Failure, terminal};
+use crate::cli::{Failure, terminal, terraform_flags};
 use crate::engine::state::{self, State, Store};
 use crate::engine::{self, Assignment, Goal, PlanOptions, Target};
 use crate::os::signals::Cancellation;
@@ -14,7 +16,7 @@ use crate::render::defuse_log_commands;
 
 #[derive(Args)]
 pub struct Folder {
-    /// The folder with main.json and the state; other paths are relative to it
+    /// The folder with the .tf files or main.json; other paths are relative to it
     #[arg(long, value_name = "DIR", default_value = ".")]
     chdir: PathBuf,
     /// Print without colour
@@ -159,9 +161,34 @@ impl Planning {
             root: self.root.clone(),
             parallelism: self.parallelism(),
             cancellation: cancellation.cloned().unwrap_or_default(),
+            workspace: None,
             progress: Some(|slot| terminal::note(format_args!("{slot}: Reading..."))),
         })
     }
+}
+
+/// What `--run` passes on to `plan`.
+#[derive(clap::Parser)]
+#[command(args_override_self = true, disable_help_flag = true)]
+struct PassedOn {
+    #[command(flatten)]
+    mode: Mode,
+    #[command(flatten)]
+    planning: Planning,
+    // These make no difference to a run that takes no lock and prints no plan.
+    #[arg(long, aliases = ["lock-timeout", "no-color", "compact-warnings"], num_args = 0..=1, require_equals = true)]
+    lock: Option<String>,
+}
+
+/// Reads the arguments after the `--` of `--run`. The error quotes no value, since one may be a secret.
+pub fn plan_options(arguments: &[OsString]) -> Result<PlanOptions, String> {
+    let line = std::iter::once(OsString::from("plan")).chain(arguments.iter().cloned());
+    let passed = PassedOn::try_parse_from(terraform_flags::normalise(&PassedOn::command(), line)).map_err(|error| {
+        let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).filter(|flag| flag.starts_with("--"));
+        format!("{}{}", error.kind(), flag.map(|flag| format!(" ({flag})")).unwrap_or_default())
+    })?;
+    let options = passed.planning.options(passed.mode.goal(), None).map_err(|failure| failure.to_string())?;
+    Ok(PlanOptions { progress: None, ..options })
 }
 
 /// `-var` and `-var-file` in the order given, since the later one wins whichever kind it is.

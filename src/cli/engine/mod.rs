@@ -7,12 +7,14 @@ mod plan;
 mod progress;
 mod state;
 
+pub use arguments::plan_options;
+
 use super::{Exit, Failure};
 use crate::engine;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Built-in engine: show what would change to match main.json
+    /// Built-in engine: show what would change to match the .tf files or main.json
     #[command(after_help = "Example:\n  plangate plan -out=site.plan -detailed-exitcode")]
     Plan(plan::Arguments),
     /// Built-in engine: make the changes, after the gate. With --receipt: verify and apply any engine's saved plan
@@ -29,7 +31,7 @@ pub enum Command {
     /// Built-in engine: print the outputs in the state
     #[command(after_help = "Example:\n  plangate output -raw page")]
     Output(inspect::Output),
-    /// Built-in engine: check main.json without a state or variables
+    /// Built-in engine: check the configuration without a state or variables
     #[command(after_help = "Example:\n  plangate -chdir=examples/site validate")]
     Validate(inspect::Validate),
     /// Built-in engine: print the dependency graph

@@ -137,6 +137,7 @@ impl RunArgs {
             purpose,
             workspace: self.workspace.clone(),
             arguments: self.arguments.clone(),
+            built_in: super::engine::plan_options(&self.arguments),
             timeout: self.timeout,
             largest_plan: LARGEST_PLAN,
         })

@@ -59,13 +59,18 @@ pub fn check_workspace_name(name: &str) -> Result<()> {
 
 /// Refuses a folder whose `backend` block is not the one that `init` saw.
 pub fn of_folder(dir: &Path) -> Result<Box<dyn Backend>> {
-    let (dialect, workspace) = (dialect_of(dir), workspace(dir)?);
+    of_workspace(dir, &workspace(dir)?)
+}
+
+/// The same for a workspace that need not be the selected one.
+pub fn of_workspace(dir: &Path, name: &str) -> Result<Box<dyn Backend>> {
+    let dialect = dialect_of(dir);
     let program = dialect.program();
     let changed = |what: &str| {
         error!("{what}; run `{program} init -migrate-state`, or `{program} init -reconfigure` to move no state")
     };
     let (written, saved) = match (block::find(dir, dialect)?, saved_in(dir, program)?) {
-        (None, None) => return super::open("local", &Value::default(), dir, &workspace),
+        (None, None) => return super::open("local", &Value::default(), dir, name),
         (Some(written), None) => fail!("the {} backend is not initialised; run `{program} init`", written.kind),
         (None, Some(saved)) => return Err(changed(&format!("the {} backend's block was removed", saved.kind))),
         (Some(written), Some(saved)) => (written, saved),
@@ -75,13 +80,17 @@ pub fn of_folder(dir: &Path) -> Result<Box<dyn Backend>> {
     }
     // The other engine compares the settings itself.
     if !NATIVE.contains(&saved.kind.as_str()) {
+        // Asking it for another workspace would create that one.
+        if name != workspace(dir)? {
+            fail!("the {} backend is read only in the selected workspace; select `{name}` first", saved.kind);
+        }
         return Ok(Box::new(Pull { kind: saved.kind, program, dir: dir.to_owned() }));
     }
     let settings = saved.config.as_deref().map(Value::from_json).transpose()?.unwrap_or_default();
     if !written.was_saved_as(&settings, saved.hash)? {
         return Err(changed(&format!("the settings of the {} backend have changed", saved.kind)));
     }
-    super::open(&saved.kind, &settings, dir, &workspace)
+    super::open(&saved.kind, &settings, dir, name)
 }
 
 fn saved_in(dir: &Path, program: &str) -> Result<Option<Saved>> {

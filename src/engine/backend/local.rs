@@ -167,6 +167,10 @@ impl Backend for Local {
         Ok(Some(self.read_bytes().at("cannot read the file")?).filter(|bytes| !bytes.is_empty()))
     }
 
+    fn has_room_for_state(&self) -> bool {
+        self.path.parent().is_some_and(Path::is_dir)
+    }
+
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.write_bytes(bytes).at("cannot write the file")
     }

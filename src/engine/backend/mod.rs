@@ -13,7 +13,7 @@ mod web;
 use std::path::Path;
 use std::time::Duration;
 
-pub use chosen::{DEFAULT_WORKSPACE, of_folder, workspace};
+pub use chosen::{DEFAULT_WORKSPACE, of_folder, of_workspace, workspace};
 pub use lock::Locked;
 use lock::{Attempt, LockRecord};
 use settings::Settings;
@@ -41,6 +41,11 @@ pub trait Backend: Send {
 
     /// Releases the lock of another run.
     fn force_unlock(&mut self, id: &str) -> Result<()>;
+
+    /// Whether the workspace exists even while it has no state. Elsewhere a new workspace gets an empty one.
+    fn has_room_for_state(&self) -> bool {
+        false
+    }
 
     fn check_writable(&self) -> Result<()> {
         Ok(())

@@ -47,6 +47,8 @@ pub struct PlanOptions {
     /// Relative to the configuration's folder. Absent means the state's root, or else that folder.
     pub root: Option<PathBuf>,
     pub parallelism: usize,
+    /// In place of the one that is selected in the folder.
+    pub workspace: Option<String>,
     pub cancellation: Cancellation,
     /// Told of each object that a plugin is about to read.
     pub progress: Option<fn(&Slot)>,
@@ -64,6 +66,7 @@ impl Default for PlanOptions {
             root: None,
             parallelism: DEFAULT_PARALLELISM,
             cancellation: Cancellation::default(),
+            workspace: None,
             progress: None,
         }
     }
@@ -107,7 +110,7 @@ pub(super) fn plan_with(
     let files = Files::new(&config, &providers.root, Default::default());
     let mut evaluator = Evaluator::new(&graph, providers, &variables, files, options.goal != Goal::Normal);
     if config.edition() == Edition::Terraform {
-        pins.workspace = state::workspace(providers.root.home())?;
+        pins.workspace = options.workspace.clone().map_or_else(|| state::workspace(providers.root.home()), Ok)?;
         evaluator.workspace.clone_from(&pins.workspace);
     }
     let has_nothing_to_ask = config.edition() == Edition::MainJson || prior.objects.is_empty();

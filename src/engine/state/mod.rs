@@ -18,6 +18,7 @@ pub use journal::{Journal, Record, Write};
 pub use main_json::{OWN_FILES, exists};
 pub use store::{Store, force_unlock, read, read_with_notes};
 pub(super) use terraform::read_outputs;
+pub use terraform::read_workspace;
 
 pub use super::backend::workspace;
 

@@ -2,6 +2,7 @@
 //!
 //! Wrappers rewrite exit statuses, so success is a readable plan that is not errored, and nothing else.
 
+mod built_in;
 mod terragrunt;
 
 use std::env;
@@ -13,7 +14,7 @@ use std::time::Duration;
 
 use super::diagnostics;
 use super::engines::Engine;
-use crate::engine::{Goal, plan_folder};
+use crate::engine::PlanOptions;
 use crate::formats::saved_plan::SavedPlan;
 use crate::os::encoding;
 use crate::os::files::{self, MIB};
@@ -60,6 +61,8 @@ pub struct Settings {
     pub workspace: Option<String>,
     /// For `plan`, after ours, so that they win. The variables among them go to the other steps too.
     pub arguments: Vec<OsString>,
+    /// The same as the built-in engine takes them, or why it does not.
+    pub built_in: Result<PlanOptions, String>,
     pub timeout: Duration,
     pub largest_plan: u64,
 }
@@ -86,8 +89,12 @@ pub enum RunError {
     Failed(String, String),
     #[error("this root has no workspace `{0}`; check `--workspace`, or `--exclude` the root")]
     NoWorkspace(String),
-    #[error("the built-in engine takes neither `--workspace` nor arguments after `--`; `--exclude` this root")]
+    #[error(
+        "for a main.json the built-in engine takes neither `--workspace` nor arguments after `--`; `--exclude` this root"
+    )]
     NotForBuiltIn,
+    #[error("the built-in engine cannot use the arguments after `--`: {0}; `plangate plan --help` lists its flags")]
+    BadArguments(String),
 }
 
 /// One root on its way to a plan.
@@ -231,22 +238,6 @@ impl Job<'_> {
             Some(Err(error)) if shown.succeeded => Err(RunError::Failed(self.step("show"), error.to_string())),
             _ => Err(self.failure("show", &shown, None)),
         }
-    }
-
-    fn plan_built_in<T>(mut self, work: impl Fn(Planned<'_, '_>) -> T) -> Result<T, RunError> {
-        let settings = &self.planner.settings;
-        if settings.workspace.as_ref().is_some_and(|name| name != "default") || !settings.arguments.is_empty() {
-            return Err(RunError::NotForBuiltIn);
-        }
-        let goal = if settings.purpose == Purpose::RefreshOnly { Goal::RefreshOnly } else { Goal::Normal };
-        let (folder, to_save) = (self.folder.clone(), settings.purpose == Purpose::Review);
-        let planned = self.time.call(move || plan_folder(&folder, goal, to_save).map_err(|error| error.to_string()));
-        let failed = |why| RunError::Failed(self.step("plan"), why);
-        let (json, file) = planned
-            .map_err(|stopped| self.stopped("plan", stopped))?
-            .map_err(|said| failed(self.planner.known_secrets.message(&said).to_string()))?;
-        let plan = read_shown_plans(&json).into_iter().next().ok_or_else(|| failed("it gave no plan".into()))?;
-        plan.map(|plan| work(Planned { plan: &plan, file })).map_err(|error| failed(error.to_string()))
     }
 
     /// An engine creates a workspace that does not exist as soon as it is selected, even in `init`. So it is left

@@ -20,6 +20,7 @@ pub use versions::{Constraints, followed_version};
 use super::{Config, Module};
 use crate::address::ModulePath;
 use crate::config::{self, Checkout, Dialect, InMemory, SourceError, Tree};
+use crate::engine::provider::plugin::Installation;
 use crate::lang::error::{Error, Result, error, fail};
 
 impl From<SourceError> for Error {
@@ -31,7 +32,10 @@ impl From<SourceError> for Error {
 pub fn load(dir: &Path) -> Result<Config> {
     let (files, dialect) = (Checkout { top: dir.to_owned() }, dialect_of(dir));
     let mut locator = Locator::new(&files, dialect);
-    from_tree(Tree::load_located(&files, Path::new(""), dialect, |caller, calls| locator.locate(caller, calls))?)
+    let config =
+        from_tree(Tree::load_located(&files, Path::new(""), dialect, |caller, calls| locator.locate(caller, calls))?)?;
+    providers::check_versions(&config, &Installation::open(dir, dialect)?.versions(), dialect)?;
+    Ok(config)
 }
 
 pub fn from_saved(files: &InMemory, dialect: Dialect, folders: &BTreeMap<String, PathBuf>) -> Result<Config> {

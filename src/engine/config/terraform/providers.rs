@@ -143,6 +143,21 @@ impl Reader {
     }
 }
 
+/// `locked` has the version that `init` chose for each provider, by its source.
+pub fn check_versions(config: &Config, locked: &BTreeMap<String, String>, dialect: Dialect) -> Result<()> {
+    for module in &config.modules {
+        for (local, wanted) in &module.body.provider_versions {
+            let found = module.body.requirements.get(local).and_then(|source| locked.get_key_value(source.as_str()));
+            if let Some((source, version)) = found.filter(|(_, version)| !wanted.allow(version)) {
+                let who = if module.path.is_root() { "the root module".to_owned() } else { module.path.to_string() };
+                let program = dialect.program();
+                fail!("{who} needs {source} {wanted}, and the lock file has {version}; run `{program} init -upgrade`");
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Checks what needs more than one module: that each alias exists, and that each call passes what its module needs.
 pub fn check_passing(config: &Config) -> Result<()> {
     for (id, module) in config.modules.iter().enumerate() {

@@ -19,7 +19,7 @@ use crate::engine::config::data_folder;
 use crate::engine::disk::{self, if_present};
 use crate::engine::limits;
 use crate::formats::state_v4;
-use crate::lang::error::{At, Result};
+use crate::lang::error::{At, Result, fail};
 use crate::os::files;
 
 /// The name under which an instance carries the unknown fields of its resource, so that they move with it.
@@ -27,7 +27,22 @@ const RESOURCE_FIELDS: &str = "(resource)";
 
 /// The state with whatever a running or killed apply has done to it, and the notes on that.
 pub fn read(dir: &Path) -> Result<(State, Vec<String>)> {
-    let mut backend = backend::of_folder(dir)?;
+    read_from(dir, backend::of_folder(dir)?)
+}
+
+/// The state of a workspace that need not be the selected one. Against one that does not exist, a plan would be to
+/// create everything.
+pub fn read_workspace(dir: &Path, workspace: &str) -> Result<State> {
+    let backend = backend::of_workspace(dir, workspace)?;
+    let is_there = workspace == backend::DEFAULT_WORKSPACE || backend.has_room_for_state();
+    let (state, _) = read_from(dir, backend)?;
+    if !is_there && state.lineage.is_empty() {
+        fail!("this root has no workspace `{workspace}`; check `--workspace`, or `--exclude` the root");
+    }
+    Ok(state)
+}
+
+fn read_from(dir: &Path, mut backend: Box<dyn Backend>) -> Result<(State, Vec<String>)> {
     let (place, journal) = (backend.place(), JournalFile::of(dir, &backend.place()));
     let is_running = journal.is_in_use();
     // The journal first: read second, it could be from an apply that started after the state was read.
