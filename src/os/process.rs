@@ -65,8 +65,14 @@ impl Allowance<'_> {
         }
     }
 
-    /// The same for work in this process, which is asked to end and then abandoned if it does not.
-    pub fn call<T: Send + 'static>(
+    /// The same for work in this process, which cannot be ended and is abandoned instead.
+    pub fn call<T: Send + 'static>(&mut self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Stopped> {
+        self.check()?;
+        self.wait(&in_background(work)?)
+    }
+
+    /// The same for work that is first asked to end, so that it can stop what it has started.
+    pub fn call_cancellable<T: Send + 'static>(
         &mut self,
         work: impl FnOnce(Cancellation) -> T + Send + 'static,
     ) -> Result<T, Stopped> {

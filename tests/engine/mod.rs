@@ -13,6 +13,7 @@ mod properties;
 mod refusals;
 #[cfg(unix)]
 mod roots;
+mod runs;
 mod saved_plans;
 mod secrets;
 mod site;

@@ -64,9 +64,8 @@ impl Root {
     /// Each applies at every other `turn`.
     #[track_caller]
     fn apply(&self, turn: usize) {
-        self.folder.write("plangate.toml", "version = 1\n");
         match turn % 2 {
-            0 => self.ours(&["apply", "--fail-on", "never", "ours.plan"]),
+            0 => self.ours(&["apply", "ours.plan"]),
             _ => self.theirs(&["apply", "theirs.plan"]),
         };
     }

@@ -9,8 +9,9 @@ impl Job<'_> {
     pub(super) fn plan_built_in<T>(mut self, work: impl Fn(Planned<'_, '_>) -> T) -> Result<T, RunError> {
         let (folder, options) = (self.folder.clone(), self.built_in_options()?);
         let to_save = self.planner.settings.purpose == Purpose::Review;
-        let planned =
-            self.time.call(move |cancellation| plan_folder(&folder, &PlanOptions { cancellation, ..options }, to_save));
+        let planned = self.time.call_cancellable(move |cancellation| {
+            plan_folder(&folder, &PlanOptions { cancellation, ..options }, to_save)
+        });
         let failed = |why| RunError::Failed(self.step("plan"), why);
         let (export, file) = planned
             .map_err(|stopped| self.stopped("plan", stopped))?
