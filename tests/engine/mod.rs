@@ -1,5 +1,7 @@
 //! The built-in engine, driven through the real binary.
 
+#[cfg(unix)]
+mod backends;
 mod configuration;
 mod crashes;
 mod expressions;

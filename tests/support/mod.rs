@@ -3,6 +3,7 @@
 pub mod both_ways;
 #[cfg(feature = "plugins")]
 pub mod fake_provider;
+pub mod request;
 pub mod samples;
 
 use std::fs;

@@ -6,11 +6,13 @@ pub mod bitbucket_data_center;
 mod github_and_gitlab;
 
 use std::collections::{HashMap, VecDeque};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::{Value, json};
+
+use crate::support::request::{Request, read_request};
 
 pub const TOKEN: &str = "token-of-the-stand-in";
 pub const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
@@ -148,48 +150,6 @@ impl StandIn {
 
 fn is_about_comments(path: &str) -> bool {
     ["/comments", "/notes", "/threads", "/activities"].iter().any(|route| path.contains(route))
-}
-
-pub struct Request {
-    method: String,
-    path: String,
-    headers: HashMap<String, String>,
-    body: Value,
-}
-
-impl Request {
-    /// The path without its query.
-    fn route(&self) -> &str {
-        self.path.split('?').next().unwrap()
-    }
-
-    fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", String::as_str)
-    }
-
-    fn parameter(&self, name: &str) -> Option<&str> {
-        self.path.split(['?', '&']).find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
-    }
-
-    fn number(&self, name: &str) -> Option<usize> {
-        self.parameter(name)?.parse().ok()
-    }
-}
-
-fn read_request(reader: &mut impl BufRead) -> Option<Request> {
-    let mut lines = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let first = lines.next()?;
-    let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
-    let headers: HashMap<_, _> = lines.filter_map(header).collect();
-    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
-    reader.read_exact(&mut body).ok()?;
-    let mut words = first.split(' ').map(str::to_owned);
-    Some(Request {
-        method: words.next()?,
-        path: words.next()?,
-        headers,
-        body: serde_json::from_slice(&body).unwrap_or_default(),
-    })
 }
 
 fn serve(mut stream: &TcpStream, state: &Mutex<State>) {
