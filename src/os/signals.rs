@@ -57,11 +57,13 @@ struct Ending {
     is_watched: bool,
     /// So many signals are left to a [`Cancellation`].
     spared: usize,
+    was_interrupted: bool,
     tasks: BTreeMap<u64, Box<dyn FnOnce() + Send>>,
 }
 
 fn ending() -> MutexGuard<'static, Ending> {
-    static ENDING: Mutex<Ending> = Mutex::new(Ending { is_watched: false, spared: 0, tasks: BTreeMap::new() });
+    static ENDING: Mutex<Ending> =
+        Mutex::new(Ending { is_watched: false, spared: 0, was_interrupted: false, tasks: BTreeMap::new() });
     ENDING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -89,6 +91,7 @@ fn end_on_signals() -> io::Result<()> {
             let mut ending = ending();
             if ending.spared > 0 {
                 ending.spared -= 1;
+                ending.was_interrupted = true;
                 continue;
             }
             is_ending.store(true, Ordering::SeqCst);
@@ -99,6 +102,11 @@ fn end_on_signals() -> io::Result<()> {
         }
     };
     std::thread::Builder::new().spawn(watch).map(drop)
+}
+
+/// Whether a signal has asked a [`Cancellation`] to end the run.
+pub fn was_interrupted() -> bool {
+    ending().was_interrupted
 }
 
 /// While this value lives, its task runs before Ctrl-C or SIGTERM ends this process, with exit code 1.

@@ -189,15 +189,16 @@ fn execute(
         interrupted: cancellation.flag(),
         assignments: common.planning.assignments(),
     };
-    let Outcome { tally, mut errors, warnings, not_started } =
+    let Outcome { tally, mut errors, warnings, not_started, is_unsaved } =
         engine::apply(store, saved, &options, &mut Progress::default())?;
     warnings.iter().for_each(|warning| terminal::note(format_args!("warning: {warning}")));
     if cancellation.is_requested() {
         errors.push("interrupted".to_owned());
     }
     if !errors.is_empty() {
+        let advice = if is_unsaved { "" } else { " What finished is in the state; plan again to see what is left." };
         return Err(Failure::new(format!(
-            "{}\nThe apply stopped with {} and {} not started. What finished is in the state; plan again to see what is left.",
+            "{}\nThe apply stopped with {} and {} not started.{advice}",
             engine::combined(&errors),
             resources(tally),
             counted(not_started, "step"),

@@ -37,6 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     destinations.add("-out", arguments.out.iter().map(|out| dir.join(out)))?;
     destinations.spare("the variables in", arguments.planning.variable_files().map(|file| dir.join(file)))?;
     destinations.spare("the policy", [dir.join(FILE_NAME), FILE_NAME.into()])?;
+    destinations.spare("the state", arguments.out.iter().filter_map(|_| state::local_file(dir)))?;
     let config = load_config(dir, options.goal)?;
     let plan = match arguments.lock {
         true => engine::plan(dir, config, arguments.locking.open(dir)?.state(), &options),

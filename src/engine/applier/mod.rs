@@ -51,6 +51,8 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     /// Operations that never started, because of an error or an interrupt.
     pub not_started: usize,
+    /// The state could not be stored, and one of the errors says where it is instead.
+    pub is_unsaved: bool,
 }
 
 pub fn apply(store: &mut Store, saved: &SavedPlan, options: &ApplyOptions<'_>, hook: &mut dyn Hook) -> Result<Outcome> {
@@ -177,7 +179,9 @@ fn apply_with(
     let Applier { journal, mut state, ownership, mut outcome, evaluator, .. } = applier;
     outcome.warnings.extend(evaluator.warnings);
     ownership.tidy(&mut state.made_directories);
-    outcome.errors.extend(store.finish(journal, state).err().map(|error| error.0));
+    let saved = store.finish(journal, state);
+    outcome.is_unsaved = saved.is_err();
+    outcome.errors.extend(saved.err().map(|error| error.0));
     Ok(outcome)
 }
 

@@ -11,7 +11,7 @@ use super::{Backend, Pace};
 use crate::engine::disk;
 use crate::formats::state_v4::layout;
 use crate::lang::error::{At, Result, error, fail};
-use crate::os::signals::BeforeEnding;
+use crate::os::signals::{self, BeforeEnding};
 
 /// As the engines write it. They release a DynamoDB lock only if writing it again gives the same bytes.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -107,7 +107,7 @@ impl Locked {
         loop {
             let record = LockRecord::new(id.clone(), locked.place.clone());
             let Attempt::Held(holder) = hold(&locked.holding).try_lock(record)? else { break };
-            if start.elapsed() >= patience {
+            if start.elapsed() >= patience || signals::was_interrupted() {
                 let holder = holder.map_or_else(|| "another process".to_owned(), |holder| holder.to_string());
                 fail!(
                     "the state is locked by {holder}; let that run finish, or wait for it with -lock-timeout=5m. If \

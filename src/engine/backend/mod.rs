@@ -63,11 +63,16 @@ pub struct Pace {
     pub lock: Duration,
 }
 
-/// The backend of the type `kind`. Paths in its `settings` are relative to `dir`. Nothing is contacted yet.
-pub fn open(kind: &str, settings: &Value, dir: &Path, workspace: &str) -> Result<Box<dyn Backend>> {
+pub fn check_native(kind: &str) -> Result<()> {
     if !NATIVE.contains(&kind) {
         fail!("the backend `{kind}` is not supported here, only {}", NATIVE.join(", "));
     }
+    Ok(())
+}
+
+/// The backend of the type `kind`. Paths in its `settings` are relative to `dir`. Nothing is contacted yet.
+pub fn open(kind: &str, settings: &Value, dir: &Path, workspace: &str) -> Result<Box<dyn Backend>> {
+    check_native(kind)?;
     chosen::check_workspace_name(workspace)?;
     configure(kind, settings, dir, workspace).at(format_args!("the {kind} backend"))
 }

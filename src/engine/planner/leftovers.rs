@@ -12,7 +12,7 @@ use crate::engine::plan::{Change, Goal};
 use crate::engine::provider::ResourceType;
 use crate::engine::state::{Object, Slot};
 use crate::engine::target::Target;
-use crate::lang::error::{At, Result};
+use crate::lang::error::{At, Result, error};
 use crate::plan::{Action, Reason};
 
 pub fn forgotten(config: &Config) -> Result<PatternSet> {
@@ -47,6 +47,11 @@ impl<'a> Planner<'a> {
             }
             if let Some(resource) = self.graph.resource(id).filter(|_| slot.deposed.is_none()) {
                 refuse_if_protected(resource, action).unwrap_or_else(|cause| self.report_at(id, &slot, cause));
+            }
+            if action == Action::Delete && self.prior.objects.get(&slot).is_some_and(Object::is_never_destroyed) {
+                let cause =
+                    error!("plangate does not support OpenTofu's `destroy = false`; use `state rm` to forget it");
+                self.report_at(id, &slot, cause);
             }
             let explained = slot.deposed.is_none() && self.options.goal == Goal::Normal;
             let reason = explained.then(|| self.reason(id, &slot.address, modules.contains(&slot.address.module)));

@@ -13,6 +13,7 @@ mod proposal;
 mod protocol;
 mod providers;
 mod redaction;
+mod remote_state;
 mod resource_type;
 mod root;
 mod schema;

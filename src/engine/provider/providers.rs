@@ -68,7 +68,8 @@ impl Providers {
     }
 
     pub fn built_in(root: Root) -> Self {
-        let data: Arc<dyn Provider> = Arc::new(TerraformData(Edition::MainJson));
+        let data: Arc<dyn Provider> =
+            Arc::new(TerraformData { edition: Edition::MainJson, dir: root.home().to_owned() });
         let files: Arc<dyn Provider> = Arc::new(local::Local(root.clone()));
         Self {
             built_in: [data, files].map(|provider| Configuration::new(None, provider)).into(),
@@ -114,7 +115,7 @@ impl Providers {
         }
         let provider: Arc<dyn Provider> = match &self.installation {
             Some(installation) if !address.source.is_built_in() => installation.start(&address.source)?,
-            _ => Arc::new(TerraformData(Edition::Terraform)),
+            _ => Arc::new(TerraformData { edition: Edition::Terraform, dir: self.root.home().to_owned() }),
         };
         let configuration = Configuration::new(Some(Arc::clone(address)), provider);
         started.insert(Arc::clone(address), Arc::clone(&configuration));

@@ -8,6 +8,7 @@ use super::leases::Opened;
 use super::marks::{with_derived_marks, with_empty_blocks, with_sensitive_marks, without_computed, without_write_only};
 use super::proposal::propose;
 use super::providers::Configuration;
+use super::remote_state;
 use super::{
     Applied, ApplyRequest, ImportKey, Member, PlanRequest, Planned, ProviderAddress, Providers, Remote, Role, Schema,
     SchemaKind,
@@ -90,7 +91,7 @@ impl ResourceType<'_> {
         };
         let attrs = with_empty_blocks(&self.schema.block, &remote.attrs);
         let as_stored = match &details.form {
-            Form::Stored { sensitive, .. } => sensitive.iter().fold(attrs.clone(), |value, path| value.marked_at(path)),
+            Form::Stored { sensitive, .. } => attrs.sensitive_at(sensitive),
             Form::Typed(_) => stored.attrs.clone(),
         };
         remote.attrs = self.marked(&attrs, &as_stored);
@@ -122,6 +123,11 @@ impl ResourceType<'_> {
         let found = self.configuration.ready()?.read_data(&self.schema, arguments, &self.meta)?;
         if found.is_null() || found.has_unknown() {
             fail!("the provider gave no whole result; this is a bug in the provider");
+        }
+        if self.schema.name == remote_state::SCHEMA.name {
+            // It keeps the marks of its arguments, and has its own on the other state's secrets.
+            self.providers.seen.note(&found);
+            return Ok(found);
         }
         Ok(self.marked(&found, arguments))
     }

@@ -1,11 +1,12 @@
 //! The provider `terraform`. Its `terraform_data` is a value with a life cycle and nothing behind it.
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use super::flat::{complete, differing};
 use super::{
     Applied, ApplyRequest, Attribute, BuiltIn, ImportKey, PlanRequest, Planned, Provider, ProviderSource, Remote, Role,
-    Schema, SchemaKind,
+    Schema, SchemaKind, remote_state,
 };
 use crate::address::Mode;
 use crate::engine::disk::random_id;
@@ -23,18 +24,27 @@ pub static DATA: LazyLock<Arc<Schema>> = LazyLock::new(|| {
     Schema::flat(Mode::Managed, "terraform_data", attributes, BuiltIn { state_only: true, ..BuiltIn::default() }).into()
 });
 
-pub struct TerraformData(pub Edition);
+pub struct TerraformData {
+    pub edition: Edition,
+    /// The root module's folder.
+    pub dir: PathBuf,
+}
 
 impl TerraformData {
+    fn schemas(&self, kind: SchemaKind) -> impl Iterator<Item = &'static Arc<Schema>> {
+        let remote_state = (self.edition == Edition::Terraform).then(|| &*remote_state::SCHEMA);
+        [&*DATA].into_iter().chain(remote_state).filter(move |schema| schema.kind == kind)
+    }
+
     fn unknown_like(&self, value: &Value) -> Value {
-        match self.0 {
+        match self.edition {
             Edition::Terraform => Value::unknown_of(value.type_of()),
             Edition::MainJson => Value::unknown(),
         }
     }
 
     fn is_kept(&self, old: &Value, new: &Value) -> bool {
-        match self.0 {
+        match self.edition {
             Edition::Terraform => old.equals(new),
             Edition::MainJson => old.same(new),
         }
@@ -43,15 +53,15 @@ impl TerraformData {
 
 impl Provider for TerraformData {
     fn schema(&self, kind: SchemaKind, name: &str) -> Result<Option<Arc<Schema>>> {
-        Ok((kind == DATA.kind && name == DATA.name).then(|| Arc::clone(&DATA)))
+        Ok(self.schemas(kind).find(|schema| schema.name == name).cloned())
     }
 
     fn type_names(&self, kind: SchemaKind) -> Vec<String> {
-        Vec::from_iter((kind == DATA.kind).then(|| DATA.name.clone()))
+        self.schemas(kind).map(|schema| schema.name.clone()).collect()
     }
 
-    fn validate(&self, _: &Schema, _: &Value) -> Result<()> {
-        Ok(())
+    fn validate(&self, schema: &Schema, config: &Value) -> Result<()> {
+        if schema.kind == DATA.kind { Ok(()) } else { remote_state::validate(config) }
     }
 
     fn upgrade_state(&self, schema: &Schema, stored: &Object) -> Result<Remote> {
@@ -68,6 +78,10 @@ impl Provider for TerraformData {
 
     fn read(&self, _: &Schema, known: &Remote, _: &Value) -> Result<Option<Remote>> {
         Ok(Some(known.clone()))
+    }
+
+    fn read_data(&self, _: &Schema, config: &Value, _: &Value) -> Result<Value> {
+        remote_state::read(&self.dir, config)
     }
 
     fn plan(&self, _: &Schema, request: &PlanRequest<'_>) -> Result<Planned> {

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::{Carried, Object};
 use crate::engine::provider::{Identity, ProviderAddress, Remote};
-use crate::formats::state_v4::paths::marked_at;
 use crate::lang::error::{Result, error, fail};
 use crate::lang::value::PathStep;
-use crate::lang::{Mark, Type, Value};
+use crate::lang::{Type, Value};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Details {
@@ -38,6 +37,11 @@ impl Object {
         self.terraform.as_ref().map(|details| &details.provider)
     }
 
+    /// Whether OpenTofu has noted a `destroy = false`, by which it forgets the object instead of deleting it.
+    pub fn is_never_destroyed(&self) -> bool {
+        self.terraform.as_ref().is_some_and(|details| details.carried.get("skip_destroy") == Ok(Some(true)))
+    }
+
     /// The object as its provider last gave it.
     pub fn remote(&self) -> Remote {
         let details = self.terraform.as_deref();
@@ -57,7 +61,7 @@ impl Object {
             Some(Form::Stored { json, sensitive, .. }) => {
                 let typed = serde_json::from_str(json).ok().and_then(|json| Value::from_typed_json(json, kind).ok());
                 let typed = typed.ok_or_else(|| error!("its attributes in the state are not those of its type"))?;
-                Ok(marked_at(&typed, sensitive, Mark::Sensitive))
+                Ok(typed.sensitive_at(sensitive))
             }
             _ => Ok(self.attrs.clone()),
         }

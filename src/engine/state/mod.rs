@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use details::{Details, Form};
 pub use journal::{Journal, Record, Write};
 pub use main_json::{OWN_FILES, exists};
-pub use store::{Store, force_unlock, read, read_with_notes};
+pub use store::{Store, force_unlock, local_file, read, read_with_notes};
 pub(super) use terraform::read_outputs;
 pub use terraform::read_workspace;
 

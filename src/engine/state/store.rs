@@ -21,6 +21,12 @@ pub fn read_with_notes(dir: &Path) -> Result<(State, Vec<String>)> {
     }
 }
 
+/// The file that holds Terraform's state, if the backend of `dir` keeps it in one.
+pub fn local_file(dir: &Path) -> Option<PathBuf> {
+    let backend = (edition_of(dir) == Edition::Terraform).then(|| backend::of_folder(dir))?.ok()?;
+    Some(dir.join(backend.place())).filter(|path| path.is_file())
+}
+
 /// Releases the lock that a dead run left.
 pub fn force_unlock(dir: &Path, id: &str) -> Result<()> {
     match edition_of(dir) {
@@ -91,14 +97,6 @@ impl Store {
     pub fn checkpoint(&mut self, journal: &mut Journal, state: &State) {
         if let Keeper::Terraform(keeper) = &mut self.keeper {
             keeper.checkpoint(journal, state);
-        }
-    }
-
-    /// How long an apply may wait for its steps before it calls [`Store::checkpoint`]; `None` for no limit.
-    pub fn checkpoint_in(&self, journal: &Journal) -> Option<Duration> {
-        match &self.keeper {
-            Keeper::MainJson(_) => None,
-            Keeper::Terraform(keeper) => keeper.checkpoint_in(journal),
         }
     }
 

@@ -68,34 +68,3 @@ fn collect(value: &Value, path: &mut Vec<Step>, found: &mut Vec<Vec<Step>>) {
         path.pop();
     }
 }
-
-/// `value` with the part at each of `paths` marked.
-pub fn marked_at(value: &Value, paths: &[Vec<PathStep>], mark: Mark) -> Value {
-    let mut sorted: Vec<&[PathStep]> = paths.iter().map(Vec::as_slice).collect();
-    sorted.sort_unstable();
-    mark_below(value, &sorted, 0, mark)
-}
-
-/// `paths` are sorted, and their first `depth` steps lead to `value`.
-fn mark_below(value: &Value, paths: &[&[PathStep]], depth: usize, mark: Mark) -> Value {
-    let (own, inner) = paths.split_at(paths.partition_point(|path| path.len() == depth));
-    let member = |step: PathStep, member: &Value| {
-        let from = inner.partition_point(|path| path[depth] < step);
-        let to = inner.partition_point(|path| path[depth] <= step);
-        mark_below(member, &inner[from..to], depth + 1, mark)
-    };
-    let inside = match &value.data {
-        _ if inner.is_empty() => value.clone(),
-        Data::List(items) | Data::Tuple(items) if inner.iter().all(|path| value.child(&path[depth]).is_some()) => {
-            value.sequence_like(items.iter().enumerate().map(|(at, it)| member(PathStep::Index(at), it)).collect())
-        }
-        Data::Map(entries) | Data::Object(entries) => {
-            let marked = entries.iter().map(|(key, it)| (key.clone(), member(PathStep::Name(key.clone()), it)));
-            value.mapping_like(marked.collect())
-        }
-        Data::Null(_) => value.clone(),
-        // A set is marked as a whole. Without a schema it looks like a list that the path does not fit.
-        _ => value.clone().marked(mark),
-    };
-    inside.marked(value.mark).marked(if own.is_empty() { Mark::Plain } else { mark })
-}

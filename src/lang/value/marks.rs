@@ -1,6 +1,6 @@
 //! Which parts of a value are secret.
 
-use super::{Data, Entries, NULL, PathStep, Summary, Value};
+use super::{Data, NULL, PathStep, Summary, Value};
 use crate::lang::Edition;
 
 /// How secret a value is.
@@ -34,23 +34,38 @@ impl Value {
         self
     }
 
-    /// Marks what is at `path` as sensitive. A path into a set marks the whole set.
-    pub fn marked_at(&self, path: &[PathStep]) -> Self {
-        let changed = match (path.split_first(), &self.data) {
-            (None, _) | (_, Data::Set(_)) => return self.clone().marked(Mark::Sensitive),
-            (Some((PathStep::Index(index), rest)), Data::List(items) | Data::Tuple(items)) if *index < items.len() => {
-                let mut items = items.to_vec();
-                items[*index] = items[*index].marked_at(rest);
-                self.sequence_like(items)
-            }
-            (Some((PathStep::Name(name), rest)), Data::Map(entries) | Data::Object(entries)) => {
-                let mut entries = Entries::clone(entries);
-                entries.entry(name.clone()).and_modify(|entry| *entry = entry.marked_at(rest));
-                self.mapping_like(entries)
-            }
-            _ => return self.clone(),
+    /// Marks what is at each of `paths` as sensitive. A path into a set marks the whole set.
+    pub fn sensitive_at(&self, paths: &[Vec<PathStep>]) -> Self {
+        let mut sorted: Vec<&[PathStep]> = paths.iter().map(Vec::as_slice).collect();
+        sorted.sort_unstable();
+        self.sensitive_below(&sorted, 0)
+    }
+
+    /// `paths` are sorted, and their first `depth` steps lead to this value.
+    fn sensitive_below(&self, paths: &[&[PathStep]], depth: usize) -> Self {
+        let (own, inner) = paths.split_at(paths.partition_point(|path| path.len() == depth));
+        let member = |step: PathStep, member: &Self| {
+            let from = inner.partition_point(|path| path[depth] < step);
+            let to = inner.partition_point(|path| path[depth] <= step);
+            member.sensitive_below(&inner[from..to], depth + 1)
         };
-        changed.marked(self.mark)
+        let inside = match &self.data {
+            _ if inner.is_empty() => self.clone(),
+            Data::Set(_) => self.clone().marked(Mark::Sensitive),
+            // Read without its type, a set is a tuple that the path does not fit.
+            Data::Tuple(_) if inner.iter().any(|path| self.child(&path[depth]).is_none()) => {
+                self.clone().marked(Mark::Sensitive)
+            }
+            Data::List(items) | Data::Tuple(items) => {
+                self.sequence_like(items.iter().enumerate().map(|(at, it)| member(PathStep::Index(at), it)).collect())
+            }
+            Data::Map(entries) | Data::Object(entries) => {
+                let marked = entries.iter().map(|(key, it)| (key.clone(), member(PathStep::Name(key.clone()), it)));
+                self.mapping_like(marked.collect())
+            }
+            _ => self.clone(),
+        };
+        inside.marked(self.mark).marked(if own.is_empty() { Mark::Plain } else { Mark::Sensitive })
     }
 
     /// This value with null in the place of each part for which `is_dropped` holds.

@@ -98,6 +98,16 @@ fn an_apply_writes_types_and_sensitive_paths_as_the_engines_do() {
 }
 
 #[test]
+fn an_object_that_opentofu_would_never_destroy_is_not_destroyed() {
+    let root = Root::new(ONE_OBJECT);
+    root.ours("apply -auto-approve").exits(0);
+    root.write(STATE, root.read(STATE).replace("\"schema_version\"", "\"skip_destroy\": true, \"schema_version\""));
+    root.write("main.tf", "");
+    root.ours("apply -auto-approve").exits(1).says("`destroy = false`");
+    assert_eq!(root.addresses(), ["terraform_data.one"]);
+}
+
+#[test]
 fn unknown_fields_outlast_a_refresh_and_an_update() {
     let root = Root::new(ONE_OBJECT);
     root.ours("apply -auto-approve").exits(0);

@@ -103,8 +103,8 @@ fn a_real_kill_loses_nothing_that_finished() {
     root.ours("apply -auto-approve -parallelism=1").exits(-1);
     root.ours("plan -lock=false -out=saved.plan").exits(0).says("did not finish").says("1 to add");
     root.write("main.tf", ONE_OBJECT);
-    root.ours("plan").exits(0).says("did not finish").says("terraform_data.last");
-    assert!(ids(&server.object("/state")).len() >= 5);
+    root.ours("plan").exits(0).says("is now in the state");
+    assert_eq!(ids(&server.object("/state")).len(), 6);
     // The plan that was made without the lock saw that very state.
     root.ours("apply saved.plan").exits(-1);
 }

@@ -163,6 +163,6 @@ fn take_attributes(instance: &mut Fields) -> Result<(Value, Form)> {
     if plain.entries().is_none() {
         fail!("`attributes` is not an object");
     }
-    let attrs = paths::marked_at(&plain, &sensitive, Mark::Sensitive);
+    let attrs = plain.sensitive_at(&sensitive);
     Ok((attrs, Form::Stored { json: json.get().into(), is_flat, sensitive }))
 }

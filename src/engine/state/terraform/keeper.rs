@@ -79,15 +79,10 @@ impl Keeper {
         Ok(Journal::new(self.journal.path.clone(), Format::Terraform(Box::new(writer))))
     }
 
-    /// How long until a checkpoint is due; `None` while the backend has all that has finished.
-    pub fn checkpoint_in(&self, journal: &Journal) -> Option<Duration> {
-        let has_unsaved = matches!(&journal.format, Format::Terraform(writer) if writer.has_unsaved);
-        has_unsaved.then(|| self.next_checkpoint.saturating_duration_since(Instant::now()))
-    }
-
     /// A failure is no reason to stop: the journal has everything, and the end of the apply reports the backend.
     pub fn checkpoint(&mut self, journal: &mut Journal, state: &State) {
-        if self.checkpoint_in(journal) != Some(Duration::ZERO) {
+        let has_unsaved = matches!(&journal.format, Format::Terraform(writer) if writer.has_unsaved);
+        if !has_unsaved || Instant::now() < self.next_checkpoint {
             return;
         }
         let start = Instant::now();
