@@ -107,8 +107,8 @@ fn body(saved: &SavedReports, marker: &Marker, max_bytes: usize, flavour: Flavou
     if max_bytes < frame + MIN_MAX_BYTES {
         return Err(Failure::new(format!("this comment needs a --max-bytes of at least {}", frame + MIN_MAX_BYTES)));
     }
-    Ok(saved.render(Format::Markdown, Options { max_bytes: max_bytes - frame, flavour, ..Options::default() })?
-        + &footer)
+    let options = Options { max_bytes: max_bytes - frame, flavour, ..Options::default() };
+    Ok(saved.render(Format::Markdown, options)? + &footer)
 }
 
 /// Names the commit, by which a reader can tell a comment that a failed job has left outdated.

@@ -31,8 +31,13 @@ impl ForgeArgs {
     }
 
     pub fn pull_request(&self) -> Result<PullRequest, Failure> {
-        let (api_url, repository) = (self.api_url.clone(), self.repo.clone());
-        Ok(PullRequest::find(Overrides { platform: self.platform, api_url, repository, number: self.number })?)
+        let given = Overrides {
+            platform: self.platform,
+            api_url: self.api_url.clone(),
+            repository: self.repo.clone(),
+            number: self.number,
+        };
+        Ok(PullRequest::find(given)?)
     }
 
     pub fn connect<'a>(&self, target: &'a PullRequest) -> Result<Box<dyn Forge + 'a>, Failure> {

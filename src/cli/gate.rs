@@ -33,7 +33,8 @@ impl FailOn {
 
     pub fn exit(self, report: &Report, detailed: bool) -> Exit {
         let pending = if detailed && report.has_changes() { Exit::Changes } else { Exit::Fine };
-        report.plans.iter().map(|plan| self.plan_exit(plan)).max().unwrap_or(Exit::Failed).max(pending)
+        let worst = report.plans.iter().map(|plan| self.plan_exit(plan)).max();
+        worst.unwrap_or(Exit::Failed).max(pending)
     }
 }
 
@@ -41,8 +42,11 @@ impl FailOn {
 pub fn before_apply(plan_json: &str, dir: &Path, policy: &Policy) -> Result<Exit, Failure> {
     let name = dir.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let intent = Intent::default();
-    let reviewed = read_plans(plan_json).into_iter().map(|plan| Ok(review_plan(&name, &plan?, policy, &intent, false)));
-    let report = conclude(reviewed.collect::<Result<_, Failure>>()?, policy, &intent.targets, today());
+    let mut reviewed = Vec::new();
+    for plan in read_plans(plan_json) {
+        reviewed.push(review_plan(&name, &plan?, policy, &intent, false));
+    }
+    let report = conclude(reviewed, policy, &intent.targets, today());
     terminal::print(&(render(&report, Format::Table, for_terminal()) + "\n"))?;
     Ok(FailOn::Block.exit(&report, false))
 }

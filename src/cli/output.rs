@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
@@ -42,11 +42,15 @@ pub struct OutputArgs {
 }
 
 fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
-    let names =
-        || Format::value_variants().iter().filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned()));
-    let usage = || format!("write FORMAT=FILE, where FORMAT is one of {}", names().collect::<Vec<_>>().join(", "));
-    let (format, file) = text.split_once('=').filter(|(_, file)| !file.is_empty()).ok_or_else(usage)?;
-    Ok((Format::from_str(format, true).map_err(|_| usage())?, file.into()))
+    if let Some((format, file)) = text.split_once('=')
+        && let Ok(format) = Format::from_str(format, true)
+        && !file.is_empty()
+    {
+        return Ok((format, file.into()));
+    }
+    let formats = Format::value_variants().iter().filter_map(Format::to_possible_value);
+    let names: Vec<_> = formats.map(|format| format.get_name().to_owned()).collect();
+    Err(format!("write FORMAT=FILE, where FORMAT is one of {}", names.join(", ")))
 }
 
 pub fn max_bytes(text: &str) -> Result<usize, String> {
@@ -72,30 +76,33 @@ impl OutputArgs {
 
     /// Writes every output, even when one fails, and then fails.
     pub fn write(&self, render: impl Fn(Format, Options) -> Result<String, Failure>) -> Result<(), Failure> {
-        let mut failures = Vec::new();
+        let mut outcomes = Vec::new();
         let for_file = Options { max_bytes: self.max_bytes, ..Options::default() };
         for (format, path) in &self.outputs {
-            let cannot = |error| Failure::new(format!("cannot write {}: {error}", path.display()));
-            let text = render(*format, for_file);
-            failures.extend(text.and_then(|text| files::write_atomically(path, text.as_bytes()).map_err(cannot)).err());
+            outcomes.push(render(*format, for_file).and_then(|text| write_file(path, &text)));
         }
         if self.github_summary {
             let options = Options { max_bytes: self.max_bytes.min(MAX_SUMMARY_BYTES - 1), ..for_file };
             let summary = render(Format::Markdown, options);
-            failures.extend(summary.and_then(|text| append_for_runner("GITHUB_STEP_SUMMARY", &(text + "\n"))).err());
+            outcomes.push(summary.and_then(|text| append_for_runner("GITHUB_STEP_SUMMARY", &(text + "\n"))));
         }
         if self.github_output {
             let outputs = render(Format::GithubOutput, for_file);
-            failures.extend(outputs.and_then(|text| append_for_runner("GITHUB_OUTPUT", &text)).err());
+            outcomes.push(outputs.and_then(|text| append_for_runner("GITHUB_OUTPUT", &text)));
         }
         let format = if self.json { Format::Json } else { self.format };
         let options = Options { colour: !self.no_color, max_bytes: self.max_bytes, ..for_terminal() };
-        failures.extend(render(format, options).and_then(|text| terminal::print(&text)).err());
-        match failures.as_slice() {
-            [] => Ok(()),
-            _ => Err(Failure::new(failures.iter().map(Failure::to_string).collect::<Vec<_>>().join("\n"))),
-        }
+        outcomes.push(render(format, options).and_then(|text| terminal::print(&text)));
+
+        let failures: Vec<_> =
+            outcomes.into_iter().filter_map(Result::err).map(|failure| failure.to_string()).collect();
+        if failures.is_empty() { Ok(()) } else { Err(Failure::new(failures.join("\n"))) }
     }
+}
+
+fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+    let written = files::write_atomically(path, text.as_bytes());
+    written.map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display())))
 }
 
 /// Appends to the file that a GitHub Actions runner names in `variable`.
@@ -110,7 +117,9 @@ fn append_for_runner(variable: &str, text: &str) -> Result<(), Failure> {
 /// Fits `COLUMNS` or the terminal. A log gets whole lines, which can be searched.
 pub fn for_terminal() -> Options {
     let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-    let measured =
-        || std::io::stdout().is_terminal().then(|| comfy_table::Table::new().width()).flatten().map(usize::from);
-    Options { width: columns.or_else(measured).filter(|width| *width > 0), colour: true, ..Options::default() }
+    Options { width: columns.or_else(terminal_width).filter(|width| *width > 0), colour: true, ..Options::default() }
+}
+
+fn terminal_width() -> Option<usize> {
+    if std::io::stdout().is_terminal() { comfy_table::Table::new().width().map(usize::from) } else { None }
 }

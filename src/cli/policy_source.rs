@@ -58,7 +58,9 @@ impl PolicyArgs {
     /// The two folders may lie in different repositories. One whose repository lacks the commit is not searched.
     pub fn load_from_commit(&self, reference: &str, chdir: Option<&Path>) -> Result<Option<Policy>, Failure> {
         let failure = |error: GitError| Failure::new(format!("--policy-ref: {error}"));
-        let (mut commits, mut starts, mut missing) = (Vec::new(), Vec::new(), Vec::new());
+        let mut commits = Vec::new();
+        let mut starts = Vec::new();
+        let mut missing = Vec::new();
         for start in search_starts(chdir) {
             match Snapshot::open(start, reference) {
                 Ok(commit) => {
@@ -84,16 +86,18 @@ impl PolicyArgs {
             return Ok(None);
         }
         let mut policy = written.unwrap_or_default();
-        policy
-            .rego_entries
-            .extend(self.rego.iter().map(|path| RegoEntry { path: path.clone(), ..RegoEntry::default() }));
+        for path in &self.rego {
+            policy.rego_entries.push(RegoEntry { path: path.clone(), ..RegoEntry::default() });
+        }
         if !self.rego_namespaces.is_empty() {
             if policy.rego_entries.is_empty() {
                 return Err(Failure::new(
                     "--rego-namespace picks among Rego packages, and there are none; add `--rego PATH`",
                 ));
             }
-            policy.rego_entries.iter_mut().for_each(|entry| entry.namespaces.clone_from(&self.rego_namespaces));
+            for entry in &mut policy.rego_entries {
+                entry.namespaces.clone_from(&self.rego_namespaces);
+            }
         }
         Ok(Some(policy.with_rego(source)?))
     }
@@ -109,7 +113,12 @@ impl PolicyArgs {
         }
         found.dedup();
         match found.as_slice() {
-            [] => starts.iter().try_for_each(|start| refuse_misnamed(source, start)).map(|()| None),
+            [] => {
+                for start in starts {
+                    refuse_misnamed(source, start)?;
+                }
+                Ok(None)
+            }
             [first, second] => Ok(Some(policy::load_both(first, second, &read)?)),
             only => Ok(Some(policy::load(only, &read)?)),
         }
@@ -186,7 +195,8 @@ fn nearest_file(source: &Source<'_>, dir: &Path) -> io::Result<Option<PathBuf>> 
 
 /// Where a policy may be, nearest first: from `dir` up to the repository's root.
 fn candidates(dir: &Path) -> io::Result<Vec<PathBuf>> {
-    let (here, start) = (Path::new(".").canonicalize()?, dir.canonicalize()?);
+    let here = Path::new(".").canonicalize()?;
+    let start = dir.canonicalize()?;
     let mut files = Vec::new();
     for folder in start.ancestors() {
         // Relative, so that reports do not depend on where the repository is checked out.

@@ -32,7 +32,9 @@ enum AnyReport {
 impl SavedReports {
     /// One unreadable file does not hide the others, but there must be something to show.
     pub fn read(paths: &[PathBuf]) -> Result<Self, Failure> {
-        let (mut plans, mut drifts, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
+        let mut plans = Vec::new();
+        let mut drifts = Vec::new();
+        let mut unreadable = Vec::new();
         let mut skipped = Vec::new();
         let mut has_review = false;
         let mut approval_notes = ApprovalNotes::default();
@@ -52,34 +54,28 @@ impl SavedReports {
                 }
             }
         }
-        let merged = match (has_review, drifts.first_mut()) {
-            (false, None) => return Err(Failure::new(unreadable.join("\n"))),
-            (true, Some(_)) => {
-                return Err(Failure::new(
-                    "reports of `check` and of `drift` cannot be merged; give one kind at a time",
-                ));
-            }
-            (true, None) => {
-                let mut plans = told_apart(plans);
-                let skipped = Skipped::merge(skipped, &mut plans);
-                AnyReport::Review(approval_notes.onto(Report { skipped, ..Report::new(plans) }))
-            }
-            (false, Some(first)) => {
-                first.errors.extend(unreadable.iter().map(Redactor::without_plan));
-                AnyReport::Drift(Box::new(drift::merge(drifts)))
-            }
+        if has_review && !drifts.is_empty() {
+            return Err(Failure::new("reports of `check` and of `drift` cannot be merged; give one kind at a time"));
+        }
+        let merged = if has_review {
+            let mut plans = told_apart(plans);
+            let skipped = Skipped::merge(skipped, &mut plans);
+            AnyReport::Review(approval_notes.onto(Report { skipped, ..Report::new(plans) }))
+        } else if let Some(first) = drifts.first_mut() {
+            first.errors.extend(unreadable.iter().map(Redactor::without_plan));
+            AnyReport::Drift(Box::new(drift::merge(drifts)))
+        } else {
+            return Err(Failure::new(unreadable.join("\n")));
         };
         Ok(Self { merged, unreadable })
     }
 
     pub fn settled_by(mut self, flag: &ApprovalsFlag) -> Result<Self, Failure> {
-        match (flag.read()?, &mut self.merged) {
-            (Some(approvals), AnyReport::Review(report)) => approvals.settle(report),
-            (Some(_), AnyReport::Drift(_)) => {
-                return Err(Failure::new("drift cannot be approved; leave --approvals out"));
-            }
-            (None, _) => {}
-        }
+        let Some(approvals) = flag.read()? else { return Ok(self) };
+        let AnyReport::Review(report) = &mut self.merged else {
+            return Err(Failure::new("drift cannot be approved; leave --approvals out"));
+        };
+        approvals.settle(report);
         Ok(self)
     }
 
@@ -166,9 +162,10 @@ struct Header {
 }
 
 fn read_file(path: &Path) -> Result<AnyReport, String> {
-    let bytes = match path == Path::new("-") {
-        true => files::read_stream(std::io::stdin().lock(), 0, MAX_REPORT_BYTES),
-        false => files::read(path, MAX_REPORT_BYTES),
+    let bytes = if path == Path::new("-") {
+        files::read_stream(std::io::stdin().lock(), 0, MAX_REPORT_BYTES)
+    } else {
+        files::read(path, MAX_REPORT_BYTES)
     };
     let text = encoding::decode(bytes.map_err(|error| error.to_string())?);
     let text = text.map_err(|_| format!("it is not a JSON report; {HOW_TO_MAKE_ONE}"))?;
@@ -202,17 +199,15 @@ fn plans_of(Report { verdict, mut plans, .. }: Report, file: &str) -> Vec<PlanRe
 }
 
 /// The jobs of a matrix all call their plan `tfplan`, so a name that several files use gets the file's too.
-fn told_apart(plans: Vec<(&Path, PlanReport)>) -> Vec<PlanReport> {
-    let mut only_file = HashMap::new();
+fn told_apart(mut plans: Vec<(&Path, PlanReport)>) -> Vec<PlanReport> {
+    let mut files_by_name: HashMap<Text, HashSet<&Path>> = HashMap::new();
     for (file, plan) in &plans {
-        let known = only_file.entry(plan.name.clone()).or_insert(Some(*file));
-        *known = known.filter(|first| first == file);
+        files_by_name.entry(plan.name.clone()).or_default().insert(*file);
     }
-    let rename = |(file, mut plan): (&Path, PlanReport)| {
-        if only_file.get(&plan.name) == Some(&None) {
+    for (file, plan) in &mut plans {
+        if files_by_name.get(&plan.name).is_some_and(|files| files.len() > 1) {
             plan.name = Redactor::without_plan(format_args!("{} ({})", plan.name, file.display()));
         }
-        plan
-    };
-    plans.into_iter().map(rename).collect()
+    }
+    plans.into_iter().map(|(_, plan)| plan).collect()
 }

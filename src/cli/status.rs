@@ -13,8 +13,8 @@ use crate::value::{Redactor, Text, counted};
 pub fn commit_under_review(dir: &Path) -> Option<Text> {
     let checked_out = || {
         // Most runs outside a repository are quick ones, which starting git would slow.
-        dir.canonicalize().ok()?.ancestors().find(|folder| folder.join(".git").exists())?;
-        git::commit(dir, "HEAD").ok()
+        let is_in_repository = dir.canonicalize().ok()?.ancestors().any(|folder| folder.join(".git").exists());
+        if is_in_repository { git::commit(dir, "HEAD").ok() } else { None }
     };
     let in_full = |id: String| if commit_id(&id).is_ok() { id } else { git::commit(dir, &id).unwrap_or(id) };
     Run::current().commit.map(in_full).or_else(checked_out).map(Redactor::without_plan)
@@ -22,9 +22,10 @@ pub fn commit_under_review(dir: &Path) -> Option<Text> {
 
 pub fn commit_id(text: &str) -> Result<Text, &'static str> {
     let is_whole = [40, 64].contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_whole
-        .then(|| Redactor::without_plan(text.to_ascii_lowercase()))
-        .ok_or("write the whole id, as `git rev-parse` prints it")
+    if !is_whole {
+        return Err("write the whole id, as `git rev-parse` prints it");
+    }
+    Ok(Redactor::without_plan(text.to_ascii_lowercase()))
 }
 
 /// The status for the pull request's `head`. It holds no text from a plan.

@@ -67,16 +67,9 @@ pub fn summary(log: &str, redactors: &[&Redactor]) -> String {
             && !line.starts_with("::")
             && !line.starts_with("TIP (")
     });
-    let first_error = lines.iter().position(|line| line.trim_start().starts_with("Error: "));
-    let told = lines.iter().skip(first_error.unwrap_or(lines.len().saturating_sub(LAST_LINES)));
-    // Terragrunt repeats the engine's errors after this line.
-    let told = told.enumerate().take_while(|(position, line)| {
-        first_error.is_none()
-            || *position == 0
-            || !(line.contains(" invocation failed in ") || line.contains(" occurred:"))
-    });
     // Joined first, since the engine wraps its lines in the middle of a secret too.
-    let mut text = told.flat_map(|(_, line)| line.split_whitespace()).collect::<Vec<_>>().join(" ");
+    let words: Vec<_> = error_lines(&lines).iter().flat_map(|line| line.split_whitespace()).collect();
+    let mut text = words.join(" ");
     for redactor in redactors {
         text = redactor.message(&text).to_string();
     }
@@ -85,4 +78,18 @@ pub fn summary(log: &str, redactors: &[&Redactor]) -> String {
         text.replace_range(cut.., "…");
     }
     text
+}
+
+/// The lines from the first error on, or else the last few.
+fn error_lines(lines: &[String]) -> &[String] {
+    let Some(first_error) = lines.iter().position(|line| line.trim_start().starts_with("Error: ")) else {
+        return &lines[lines.len().saturating_sub(LAST_LINES)..];
+    };
+    let further = lines[first_error + 1..].iter().take_while(|line| !starts_repetition(line)).count();
+    &lines[first_error..=first_error + further]
+}
+
+/// Terragrunt repeats the engine's errors after such a line.
+fn starts_repetition(line: &str) -> bool {
+    line.contains(" invocation failed in ") || line.contains(" occurred:")
 }

@@ -107,15 +107,19 @@ struct Member {
 impl<'a> AzureDevops<'a> {
     pub fn new(client: Client<'a>) -> Self {
         let (project, repository) = client.target.owner_and_name();
-        let (project, repository) = (percent_encode(project), percent_encode(repository));
+        let project = percent_encode(project);
+        let repository = percent_encode(repository);
         Self { client, project, repository, own_identity: OnceCell::new() }
     }
 
     /// `route` is empty, or starts with a slash.
     fn pull_url(&self, route: &str) -> String {
         let Self { client, project, repository, .. } = self;
-        let (base, number) = (client.base(), client.target.number);
-        format!("{base}/{project}/_apis/git/repositories/{repository}/pullRequests/{number}{route}?{VERSION}")
+        let number = client.target.number;
+        format!(
+            "{}/{project}/_apis/git/repositories/{repository}/pullRequests/{number}{route}?{VERSION}",
+            client.base()
+        )
     }
 
     fn comment_url(&self, comment: &Comment) -> String {
@@ -124,8 +128,8 @@ impl<'a> AzureDevops<'a> {
 
     fn thread_page(&self, thread: u64) -> String {
         let Self { client, project, repository, .. } = self;
-        let (base, number) = (client.base(), client.target.number);
-        format!("{base}/{project}/_git/{repository}/pullrequest/{number}?discussionId={thread}")
+        let number = client.target.number;
+        format!("{}/{project}/_git/{repository}/pullrequest/{number}?discussionId={thread}", client.base())
     }
 
     fn own_identity(&self) -> Result<&OwnIdentity, ForgeError> {
@@ -225,7 +229,8 @@ impl Forge for AzureDevops<'_> {
     /// Direct members only. A team without a project before it belongs to the repository's.
     fn members(&self, team: &str) -> Result<Vec<String>, ForgeError> {
         let members = self.team_members(team).map_err(|error| error.needing(TEAM_PERMISSION))?;
-        let people = members.into_iter().map(|member| member.identity).filter(|it| !it.is_container && !it.inactive);
+        let identities = members.into_iter().map(|member| member.identity);
+        let people = identities.filter(|identity| !identity.is_container && !identity.inactive);
         people.map(|person| self.account(person)).collect()
     }
 

@@ -173,7 +173,8 @@ impl Forge for BitbucketCloud<'_> {
     }
 
     fn create_comment(&self, body: &str) -> Result<Comment, ForgeError> {
-        let (url, body) = (format!("{}/comments", self.pull_url()), json!({"content": {"raw": body}}));
+        let url = format!("{}/comments", self.pull_url());
+        let body = json!({"content": {"raw": body}});
         let reply = self.client.send(&Method::POST, &url, Some(&body), Repeat::Harmful)?;
         self.client.parse::<PullComment>(&reply).map(Comment::from)
     }

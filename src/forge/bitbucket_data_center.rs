@@ -88,7 +88,8 @@ struct PullComment {
 
 impl PullComment {
     fn with_replies(self) -> Vec<Self> {
-        let (mut all, mut waiting) = (Vec::new(), vec![self]);
+        let mut all = Vec::new();
+        let mut waiting = vec![self];
         while let Some(mut comment) = waiting.pop() {
             waiting.append(&mut comment.replies);
             all.push(comment);
@@ -125,10 +126,10 @@ impl<'a> BitbucketDataCenter<'a> {
     fn list<T: DeserializeOwned>(&self, first: &str) -> Result<Vec<T>, ForgeError> {
         self.client.pages(first, |reply| {
             let listing: Listing<T> = self.client.parse(reply)?;
-            let next = match (listing.is_last_page, listing.next_page_start) {
-                (true, _) => None,
-                (false, Some(start)) => Some(format!("{first}&start={start}")),
-                (false, None) => return Err(self.client.unexpected("a page that does not say where the next starts")),
+            let next = match listing.next_page_start {
+                _ if listing.is_last_page => None,
+                Some(start) => Some(format!("{first}&start={start}")),
+                None => return Err(self.client.unexpected("a page that does not say where the next starts")),
             };
             Ok(Page { items: listing.values, next })
         })
@@ -170,7 +171,8 @@ impl Forge for BitbucketDataCenter<'_> {
 
     /// The route for comments lists only those on one file. The activities have them all, newest first.
     fn comments(&self, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Comment>, ForgeError> {
-        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        let mut found = Vec::new();
+        let mut seen = HashSet::new();
         for activity in self.list::<Activity>(&format!("{}/activities?limit=100", self.pull_url()))? {
             let Some(comment) = activity.comment else { continue };
             if activity.comment_action.as_deref() == Some("DELETED") {
@@ -187,7 +189,8 @@ impl Forge for BitbucketDataCenter<'_> {
     }
 
     fn create_comment(&self, body: &str) -> Result<Comment, ForgeError> {
-        let (url, body) = (format!("{}/comments", self.pull_url()), json!({"text": body}));
+        let url = format!("{}/comments", self.pull_url());
+        let body = json!({"text": body});
         let reply = self.client.send(&Method::POST, &url, Some(&body), Repeat::Harmful)?;
         Ok(self.comment(self.client.parse(&reply)?))
     }

@@ -93,7 +93,8 @@ impl<'a> Client<'a> {
         first: &str,
         mut read_page: impl FnMut(&Reply) -> Result<Page<T>, ForgeError>,
     ) -> Result<Vec<T>, ForgeError> {
-        let (mut url, mut all) = (first.to_owned(), Vec::new());
+        let mut url = first.to_owned();
+        let mut all = Vec::new();
         for _ in 0..MAX_PAGES {
             let Page { items, next } = read_page(&self.read(&url)?)?;
             all.extend(items);
@@ -140,7 +141,7 @@ impl<'a> Client<'a> {
                 Err(error) => (error, None),
             };
             let limited = matches!(error, ForgeError::RateLimited { .. });
-            let worth_retrying = limited || (repeat == Repeat::Harmless && is_passing(&error));
+            let worth_retrying = limited || (repeat == Repeat::Harmless && is_transient(&error));
             if !worth_retrying || attempt == ATTEMPTS || !self.wait(asked_wait.unwrap_or(backoff(attempt)), &error) {
                 return Err(error);
             }
@@ -182,9 +183,10 @@ impl<'a> Client<'a> {
     /// Every address passes through here before the token is attached.
     fn on_this_server(&self, url: &str) -> Result<Uri, ForgeError> {
         let api = &self.target.api;
-        let absolute = match url.starts_with('/') && !url.starts_with("//") {
-            true => format!("{}://{}{url}", api.scheme_str().unwrap_or_default(), self.target.host()),
-            false => url.to_owned(),
+        let absolute = if url.starts_with('/') && !url.starts_with("//") {
+            format!("{}://{}{url}", api.scheme_str().unwrap_or_default(), self.target.host())
+        } else {
+            url.to_owned()
         };
         let same_server = |uri: &Uri| uri.scheme() == api.scheme() && uri.authority() == api.authority();
         absolute.parse().ok().filter(same_server).ok_or_else(|| ForgeError::OtherHost { host: self.target.host() })
@@ -211,7 +213,8 @@ impl<'a> Client<'a> {
     }
 
     fn transport_error(&self, error: &ureq::Error) -> ForgeError {
-        let (host, cause) = (self.target.host(), self.token.hide_in(&error.to_string()));
+        let host = self.target.host();
+        let cause = self.token.hide_in(&error.to_string());
         match error {
             ureq::Error::Timeout(_) => ForgeError::TimedOut { host, seconds: self.timeout.as_secs() },
             // rustls reports a bad certificate as an I/O error, which leaves only its words to go by.
@@ -243,7 +246,7 @@ impl<'a> Client<'a> {
 }
 
 /// Whether the fault may be gone in a moment. The request that met it may or may not have been carried out.
-pub fn is_passing(error: &ForgeError) -> bool {
+pub fn is_transient(error: &ForgeError) -> bool {
     matches!(
         error,
         ForgeError::Unreachable { .. } | ForgeError::TimedOut { .. } | ForgeError::Refused { status: 500.., .. }

@@ -73,7 +73,7 @@ impl Job {
                 api_url: variable("CI_API_V4_URL"),
                 // In a fork's pipeline CI_PROJECT_ID is the fork, which does not have the merge request.
                 repository: variable("CI_MERGE_REQUEST_PROJECT_ID").or_else(|| variable("CI_PROJECT_ID")),
-                number: variable("CI_MERGE_REQUEST_IID").and_then(|iid| iid.parse().ok()),
+                number: number_in("CI_MERGE_REQUEST_IID"),
                 ..Self::default()
             },
             Platform::AzureDevops => {
@@ -81,13 +81,13 @@ impl Job {
                 Self {
                     api_url: azure_collection(),
                     repository: repository.map(|(project, repository)| format!("{project}/{repository}")),
-                    number: variable("SYSTEM_PULLREQUEST_PULLREQUESTID").and_then(|id| id.parse().ok()),
+                    number: number_in("SYSTEM_PULLREQUEST_PULLREQUESTID"),
                     ..Self::default()
                 }
             }
             Platform::Bitbucket => Self {
                 repository: variable("BITBUCKET_REPO_FULL_NAME"),
-                number: variable("BITBUCKET_PR_ID").and_then(|id| id.parse().ok()),
+                number: number_in("BITBUCKET_PR_ID"),
                 ..Self::default()
             },
         }
@@ -99,13 +99,12 @@ impl Job {
             Err(problem) => (Value::Null, Some(problem)),
         };
         let in_event = ["/pull_request/number", "/issue/number", "/workflow_run/pull_requests/0/number"];
-        let in_ref = || variable("GITHUB_REF")?.strip_prefix("refs/pull/")?.split('/').next()?.parse().ok();
         let side = |name: &str| event.pointer(&format!("/pull_request/{name}/repo/full_name"));
         let gitea_api = || Some(format!("{}/api/v1", variable("GITHUB_SERVER_URL")?.trim_end_matches('/')));
         Self {
             api_url: variable("GITHUB_API_URL").or_else(|| gitea_api().filter(|_| platform == Platform::Gitea)),
             repository: variable("GITHUB_REPOSITORY"),
-            number: in_event.iter().find_map(|path| event.pointer(path)?.as_u64()).or_else(in_ref),
+            number: in_event.iter().find_map(|path| event.pointer(path)?.as_u64()).or_else(number_in_github_ref),
             from_fork: side("head") != side("base"),
             event_problem,
         }
@@ -121,15 +120,9 @@ pub struct Run {
 
 impl Run {
     pub fn current() -> Self {
-        // On a pull request GITHUB_SHA is a merge commit that nobody pushed.
-        let head = || Some(event().ok()?.pointer("/pull_request/head/sha")?.as_str()?.to_owned());
-        let workflow_run = || {
-            let [server, repository, id] = ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"].map(variable);
-            Some(format!("{}/{}/actions/runs/{}", server?, repository?, id?))
-        };
         let (commit, url) = match running_on() {
-            Some(Platform::Github) => (head(), workflow_run()),
-            Some(Platform::Gitea) => (head(), None),
+            Some(Platform::Github) => (head_in_event(), github_run_page()),
+            Some(Platform::Gitea) => (head_in_event(), None),
             Some(Platform::Gitlab) => {
                 let source = variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA");
                 (source.or_else(|| variable("CI_COMMIT_SHA")), variable("CI_JOB_URL"))
@@ -138,9 +131,32 @@ impl Run {
             Some(Platform::Bitbucket) => (variable("BITBUCKET_COMMIT"), bitbucket_build_page()),
             None => (None, None),
         };
-        let is_plain_url = |url: &String| url.chars().all(|c| c.is_ascii_alphanumeric() || ":/._-?=%".contains(c));
-        Self { commit: commit.filter(|id| id.chars().all(|c| c.is_ascii_hexdigit())), url: url.filter(is_plain_url) }
+        let commit = commit.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        Self { commit, url: url.filter(|url| is_plain_url(url)) }
     }
+}
+
+fn is_plain_url(url: &str) -> bool {
+    url.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":/._-?=%".contains(&byte))
+}
+
+/// On a pull request GITHUB_SHA is a merge commit that nobody pushed.
+fn head_in_event() -> Option<String> {
+    let event = event().ok()?;
+    event.pointer("/pull_request/head/sha")?.as_str().map(str::to_owned)
+}
+
+/// The ref of a pull request is `refs/pull/NUMBER/merge`.
+fn number_in_github_ref() -> Option<u64> {
+    let reference = variable("GITHUB_REF")?;
+    let number = reference.strip_prefix("refs/pull/")?.split('/').next()?;
+    number.parse().ok()
+}
+
+fn github_run_page() -> Option<String> {
+    let server = variable("GITHUB_SERVER_URL")?;
+    let repository = variable("GITHUB_REPOSITORY")?;
+    Some(format!("{server}/{repository}/actions/runs/{}", variable("GITHUB_RUN_ID")?))
 }
 
 /// On a server of one's own, a collection's name may hold spaces.
@@ -149,12 +165,14 @@ fn azure_collection() -> Option<String> {
 }
 
 fn azure_build_page() -> Option<String> {
-    let (project, build) = (variable("SYSTEM_TEAMPROJECTID")?, variable("BUILD_BUILDID")?);
+    let project = variable("SYSTEM_TEAMPROJECTID")?;
+    let build = variable("BUILD_BUILDID")?;
     Some(format!("{}/{project}/_build/results?buildId={build}", azure_collection()?))
 }
 
 fn bitbucket_build_page() -> Option<String> {
-    let (repository, build) = (variable("BITBUCKET_REPO_FULL_NAME")?, variable("BITBUCKET_BUILD_NUMBER")?);
+    let repository = variable("BITBUCKET_REPO_FULL_NAME")?;
+    let build = variable("BITBUCKET_BUILD_NUMBER")?;
     Some(format!("https://bitbucket.org/{repository}/pipelines/results/{build}"))
 }
 
@@ -181,6 +199,10 @@ pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
+fn number_in(name: &str) -> Option<u64> {
+    variable(name)?.parse().ok()
+}
+
 /// The webhook payload that started the workflow, or null outside one.
 fn event() -> Result<Value, ForgeError> {
     let Some(path) = variable("GITHUB_EVENT_PATH") else { return Ok(Value::Null) };
@@ -199,12 +221,12 @@ fn parse_api(url: &str) -> Result<Uri, ForgeError> {
 }
 
 fn is_repository(platform: Platform, name: &str) -> bool {
-    let is_allowed = |c: char| match platform {
+    let is_allowed = |character: char| match platform {
         // Its names are free text, and are encoded for a URL.
-        Platform::AzureDevops => !c.is_control(),
+        Platform::AzureDevops => !character.is_control(),
         // A personal project on Data Center is `~USER`.
-        Platform::Bitbucket if c == '~' => true,
-        _ => c.is_ascii_alphanumeric() || "._-".contains(c),
+        Platform::Bitbucket if character == '~' => true,
+        _ => character.is_ascii_alphanumeric() || "._-".contains(character),
     };
     let is_part = |part: &str| !matches!(part, "" | "." | "..") && part.chars().all(is_allowed);
     name.split('/').all(is_part) && (platform == Platform::Gitlab || name.split('/').count() == 2)

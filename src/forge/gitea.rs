@@ -35,7 +35,8 @@ impl<'a> Gitea<'a> {
     /// Not every list links to its next page, and the server chooses a page's size, so this goes by the total.
     fn list<T: DeserializeOwned>(&self, url: &str) -> Result<Vec<T>, ForgeError> {
         let page_url = |number| format!("{url}?limit=100&page={number}");
-        let (mut number, mut seen) = (1, 0);
+        let mut number = 1;
+        let mut seen = 0;
         self.client().pages(&page_url(number), |reply| {
             let items: Vec<T> = self.client().parse(reply)?;
             number += 1;
@@ -48,7 +49,8 @@ impl<'a> Gitea<'a> {
 
     fn team_members(&self, team: &str) -> Result<Vec<String>, ForgeError> {
         let (organization, name) = self.shared.organization_and_team(team);
-        let (base, organization) = (self.client().base(), percent_encode(organization));
+        let base = self.client().base();
+        let organization = percent_encode(organization);
         let teams: Vec<Team> = self.list(&format!("{base}/orgs/{organization}/teams"))?;
         let team = teams.iter().find(|team| team.name.eq_ignore_ascii_case(name));
         let id = team.ok_or(ForgeError::NoSuchTeam { advice: TEAM_PERMISSION })?.id;

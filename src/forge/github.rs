@@ -52,8 +52,12 @@ impl PullReview {
             "COMMENTED" | "COMMENT" | "REQUEST_REVIEW" => ReviewState::Comments,
             _ => ReviewState::Withholds,
         };
-        let (commit, body) = (self.commit_id.unwrap_or_default(), self.body.unwrap_or_default());
-        Some(Review { by: self.user?.name()?, state, commit, body })
+        Some(Review {
+            by: self.user?.name()?,
+            state,
+            commit: self.commit_id.unwrap_or_default(),
+            body: self.body.unwrap_or_default(),
+        })
     }
 }
 

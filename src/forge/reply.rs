@@ -37,7 +37,9 @@ impl Reply {
     }
 
     fn quota_reset(&self, prefix: &str) -> Option<Duration> {
-        self.header(&format!("{prefix}-remaining")).filter(|&left| left == "0")?;
+        if self.header(&format!("{prefix}-remaining"))? != "0" {
+            return None;
+        }
         let second = self.header(&format!("{prefix}-reset"))?.parse().ok()?;
         Timestamp::from_second(second).ok().map(time_until)
     }
@@ -51,10 +53,16 @@ impl Reply {
     /// The server's own words for an error. An HTML error page has none worth repeating.
     pub fn explanation(&self) -> String {
         let body: Value = serde_json::from_str(&self.body).unwrap_or_default();
-        let words = |path| body.pointer(path).map(|said| said.as_str().map_or_else(|| said.to_string(), str::to_owned));
         let error = if body["error"]["message"].is_string() { "/error/message" } else { "/error" };
-        let parts = ["/message", "/errors/0/message", error, "/error_description"].map(words);
-        let parts: Vec<String> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+        let mut parts = Vec::new();
+        for path in ["/message", "/errors/0/message", error, "/error_description"] {
+            match body.pointer(path) {
+                Some(Value::String(text)) => parts.push(text.clone()),
+                Some(other) => parts.push(other.to_string()),
+                None => {}
+            }
+        }
+        parts.retain(|part| !part.is_empty());
         if parts.is_empty() { "no reason given".to_owned() } else { parts.join(": ") }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::client::{ATTEMPTS, backoff, is_passing};
+use super::client::{ATTEMPTS, backoff, is_transient};
 use super::{Comment, Forge, ForgeError};
 use crate::render::markdown::Flavour;
 use crate::render::percent_encode;
@@ -113,7 +113,7 @@ impl Sticky<'_> {
             Err(error) => error,
         };
         for attempt in 1..ATTEMPTS {
-            if !is_passing(&error) || !self.forge.client().wait(backoff(attempt), &error) {
+            if !is_transient(&error) || !self.forge.client().wait(backoff(attempt), &error) {
                 break;
             }
             if let Some(posted) = self.refresh()? {

@@ -19,14 +19,15 @@ pub struct Token {
 impl Token {
     pub fn from_environment(platform: Platform) -> Result<Self, ForgeError> {
         // Gitea's runners put their own token in GITHUB_TOKEN: it goes to Gitea alone, and GitHub's never does.
-        let (usual, others): (_, &[&str]) = match (platform, running_on() == Some(Platform::Gitea)) {
-            (Platform::Github, false) => ("GITHUB_TOKEN", &["GH_TOKEN"]),
-            (Platform::Github, true) => ("GH_TOKEN", &[]),
-            (Platform::Gitlab, _) => ("GITLAB_TOKEN", &[]),
-            (Platform::Gitea, false) => ("GITEA_TOKEN", &["FORGEJO_TOKEN"]),
-            (Platform::Gitea, true) => ("GITEA_TOKEN", &["FORGEJO_TOKEN", "GITHUB_TOKEN"]),
-            (Platform::AzureDevops, _) => ("AZURE_DEVOPS_TOKEN", &["SYSTEM_ACCESSTOKEN"]),
-            (Platform::Bitbucket, _) => ("BITBUCKET_TOKEN", &[]),
+        let is_gitea_job = running_on() == Some(Platform::Gitea);
+        let (usual, others): (_, &[&str]) = match platform {
+            Platform::Github if is_gitea_job => ("GH_TOKEN", &[]),
+            Platform::Github => ("GITHUB_TOKEN", &["GH_TOKEN"]),
+            Platform::Gitlab => ("GITLAB_TOKEN", &[]),
+            Platform::Gitea if is_gitea_job => ("GITEA_TOKEN", &["FORGEJO_TOKEN", "GITHUB_TOKEN"]),
+            Platform::Gitea => ("GITEA_TOKEN", &["FORGEJO_TOKEN"]),
+            Platform::AzureDevops => ("AZURE_DEVOPS_TOKEN", &["SYSTEM_ACCESSTOKEN"]),
+            Platform::Bitbucket => ("BITBUCKET_TOKEN", &[]),
         };
         let found = [usual].iter().chain(others).find_map(|&name| Some((name, variable(name)?)));
         let (name, token) = found.ok_or(ForgeError::NoToken { variable: usual, platform })?;

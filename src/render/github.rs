@@ -26,10 +26,11 @@ pub fn annotations(report: &Report) -> String {
 }
 
 fn annotation(command: &str, problem: &Problem<'_>) -> String {
-    let place = problem.location().map(|at| format!("file={},line={},", property(&at.file), at.line));
+    let location =
+        problem.location().map(|location| format!("file={},line={},", property(&location.file), location.line));
     let title = property(&format!("plangate {}", problem.rule()));
     let message = data(&shortened(&problem.description(), MAX_MESSAGE_CHARS));
-    format!("::{command} {}title={title}::{message}\n", place.unwrap_or_default())
+    format!("::{command} {}title={title}::{message}\n", location.unwrap_or_default())
 }
 
 /// A report's text has no line breaks, but the runner would make one of `%0A`.

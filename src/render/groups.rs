@@ -32,6 +32,17 @@ pub struct Member<'a> {
     pub repeats: Option<usize>,
 }
 
+impl Member<'_> {
+    pub fn is_on(&self, change: Changed<'_>) -> bool {
+        self.changed.is_some_and(|own| own.is(change))
+    }
+
+    /// Whether another change sets its change off.
+    pub fn has_cause(&self) -> bool {
+        self.changed.is_some_and(|own| own.change.caused_by.is_some())
+    }
+}
+
 /// What the findings of one group share. The plan is no part of it, as one edit to a module reaches many plans.
 #[derive(PartialEq, Eq, Hash)]
 enum Key<'a> {
@@ -60,7 +71,9 @@ pub fn of<'a>(subject: &Subject<'a>) -> Vec<Group<'a>> {
         }
         groups[position].members.push(Member { found, changed, repeats: None });
     }
-    groups.iter_mut().for_each(Group::count_repeats);
+    for group in &mut groups {
+        group.count_repeats();
+    }
     groups
 }
 

@@ -41,17 +41,19 @@ fn case(problem: &Problem<'_>) -> TestCase {
     let is_success = matches!(status, TestCaseStatus::Success { .. });
     let description = problem.description();
     status.set_type(problem.finding.map_or("error", |finding| finding.level.name()));
-    status
-        .set_message(problem.finding.map_or(&*description, |finding| &finding.message))
-        .set_description(&*description);
-    let name = problem.address().map_or_else(|| problem.rule().to_owned(), |at| format!("{}: {at}", problem.rule()));
+    status.set_message(problem.finding.map_or(&*description, |finding| &finding.message));
+    status.set_description(&*description);
+    let name = match problem.address() {
+        Some(address) => format!("{}: {address}", problem.rule()),
+        None => problem.rule().to_owned(),
+    };
     let mut case = TestCase::new(name, status);
     if is_success {
         case.set_system_out(description);
     }
-    if let Some(at) = problem.location() {
-        case.extra.insert("file".into(), (&*at.file).into());
-        case.extra.insert("line".into(), at.line.to_string().into());
+    if let Some(location) = problem.location() {
+        case.extra.insert("file".into(), (&*location.file).into());
+        case.extra.insert("line".into(), location.line.to_string().into());
     }
     case
 }

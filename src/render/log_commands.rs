@@ -13,23 +13,26 @@ pub fn defuse_log_commands(mut text: String) -> String {
     if !text.contains("::") {
         return text;
     }
-    let defuse = |line: &str| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", ":\\u003a", 1),
-        false => line.to_owned(),
-    };
-    text.split_inclusive('\n').map(defuse).collect()
+    text.split_inclusive('\n').map(without_colon_command).collect()
+}
+
+fn without_colon_command(line: &str) -> String {
+    if line.trim_start().starts_with("::") { line.replacen("::", ":\\u003a", 1) } else { line.to_owned() }
 }
 
 fn without_hash_commands(text: &str) -> String {
-    let (mut defused, mut done) = (String::with_capacity(text.len()), 0);
-    for (at, _) in text.match_indices('#').filter(|(at, _)| text[..*at].ends_with('#')) {
-        let follows = |command: &&str| {
-            text.get(at + 1..at + 1 + command.len()).is_some_and(|word| word.eq_ignore_ascii_case(command))
-        };
-        if COMMANDS.iter().any(follows) {
-            defused.extend([&text[done..at], "\\u0023"]);
-            done = at + 1;
+    let mut defused = String::with_capacity(text.len());
+    let mut copied_to = 0;
+    for (position, _) in text.match_indices('#') {
+        let is_second_hash = text[..position].ends_with('#');
+        if is_second_hash && starts_with_command(&text[position + 1..]) {
+            defused.extend([&text[copied_to..position], "\\u0023"]);
+            copied_to = position + 1;
         }
     }
-    defused + &text[done..]
+    defused + &text[copied_to..]
+}
+
+fn starts_with_command(text: &str) -> bool {
+    COMMANDS.iter().any(|command| text.get(..command.len()).is_some_and(|start| start.eq_ignore_ascii_case(command)))
 }

@@ -8,10 +8,12 @@ pub fn render(report: &Report) -> String {
         if let Some(error) = &plan.error {
             sections.push(format!("# error: {}: {error}\n", plan.name));
         } else if !plan.suggested_blocks.is_empty() {
-            let heading = (report.plans.len() > 1).then(|| format!("# For the root module of {}\n", plan.name));
-            sections.push(
-                heading.into_iter().chain(plan.suggested_blocks.iter().map(|line| format!("{line}\n"))).collect(),
-            );
+            let mut section = String::new();
+            if report.plans.len() > 1 {
+                section += &format!("# For the root module of {}\n", plan.name);
+            }
+            section.extend(plan.suggested_blocks.iter().map(|line| format!("{line}\n")));
+            sections.push(section);
         }
     }
     sections.join("\n")

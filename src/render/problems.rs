@@ -32,8 +32,9 @@ pub fn problems(report: &Report) -> Vec<Problem<'_>> {
 }
 
 pub fn problems_of(plan: &PlanReport) -> impl Iterator<Item = Problem<'_>> {
-    let error = (plan.verdict == Verdict::Error).then_some(None);
-    error.into_iter().chain(plan.findings.iter().map(Some)).map(move |finding| Problem { plan, finding, occurrence: 0 })
+    let not_reviewed = (plan.verdict == Verdict::Error).then_some(Problem { plan, finding: None, occurrence: 0 });
+    let findings = plan.findings.iter().map(move |finding| Problem { plan, finding: Some(finding), occurrence: 0 });
+    not_reviewed.into_iter().chain(findings)
 }
 
 impl<'a> Problem<'a> {
@@ -60,8 +61,12 @@ impl<'a> Problem<'a> {
 
     /// For formats that drop a result without a place: the plan's name stands in where the sources were not at hand.
     pub fn file_and_line(&self) -> (&'a str, usize) {
-        let (file, line) = self.location().map_or((&self.plan.name, 1), |at| (&at.file, at.line.max(1)));
-        (Some(file.trim_start_matches('/')).filter(|file| !file.is_empty()).unwrap_or("plan"), line)
+        let (file, line) = match self.location() {
+            Some(location) => (&location.file, location.line.max(1)),
+            None => (&self.plan.name, 1),
+        };
+        let relative = file.trim_start_matches('/');
+        (if relative.is_empty() { "plan" } else { relative }, line)
     }
 
     /// One line that stands on its own: where, what and the fix.

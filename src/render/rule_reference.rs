@@ -52,8 +52,9 @@ fn describe_package(id: &str, policy: &Policy) -> Option<(Level, Vec<String>)> {
 }
 
 fn describe(rule: &CustomRule) -> Vec<String> {
-    let types = Some(Vec::from_iter(rule.types()).join(", ")).filter(|types| !types.is_empty());
-    let (types, actions) = (types.unwrap_or("every type".into()), Vec::from_iter(rule.actions()).join(", "));
+    let named_types = Vec::from_iter(rule.types()).join(", ");
+    let types = if named_types.is_empty() { "every type" } else { &named_types };
+    let actions = Vec::from_iter(rule.actions()).join(", ");
     let paragraphs = [
         rule.message.clone(),
         format!("A custom rule at {}, for {types} on {actions}.", rule.origin),

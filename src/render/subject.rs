@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::policy::{Level, RuleId};
-use crate::review::report::{ActionKind, ChangeReport, Finding, PlanReport, Report, Verdict};
+use crate::review::report::{ActionKind, ChangeReport, Detail, Finding, PlanReport, Report, Verdict};
 
 /// So many findings of each rule come before the rest of any, so that a thousand of one kind do not bury another.
 const LEADING_PER_RULE: usize = 3;
@@ -100,8 +100,8 @@ impl<'a> Subject<'a> {
             (approved, "approved"),
             (waived, "waived"),
         ];
-        let findings: Vec<_> =
-            findings.iter().filter(|(count, _)| *count > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
+        let present = findings.iter().filter(|(count, _)| *count > 0);
+        let findings: Vec<_> = present.map(|(count, kind)| format!("{count} {kind}")).collect();
         (!findings.is_empty()).then(|| format!("findings: {}", findings.join(", ")))
     }
 
@@ -159,4 +159,31 @@ fn findings_of<'a>(plans: &[Origin<'a>]) -> Vec<Found<'a>> {
     }
     ranked.sort_by_key(|found| Reverse((found.finding.level, found.is_leading)));
     ranked
+}
+
+/// Something that the apply does, and that is no change to a resource.
+pub struct OtherStep<'a> {
+    pub verb: &'static str,
+    pub address: String,
+    pub reason: &'a str,
+    pub details: &'a [Detail],
+}
+
+/// Provider actions, deferrals and outputs.
+pub fn other_steps(plan: &PlanReport) -> impl Iterator<Item = OtherStep<'_>> {
+    let invoked = plan.invocations.iter().map(|entry| ("invoke", entry));
+    let deferred = plan.deferred.iter().map(|entry| ("defer", entry));
+    let explained = invoked.chain(deferred).map(|(verb, entry)| OtherStep {
+        verb,
+        address: entry.address.to_string(),
+        reason: &entry.reason,
+        details: &[],
+    });
+    let outputs = plan.outputs.iter().map(|output| OtherStep {
+        verb: output.action.name(),
+        address: format!("output.{}", output.name),
+        reason: "",
+        details: &output.details,
+    });
+    explained.chain(outputs)
 }

@@ -32,7 +32,9 @@ pub fn render(verified: &Verified<'_>, options: Options) -> String {
             0,
             page.paint(DIM, format_args!("Reviewed at {reviewed_at}{commit}; the verdict was {}.", verdict.name())),
         );
-        verified.remark.iter().for_each(|remark| page.paragraph(0, remark));
+        if let Some(remark) = &verified.remark {
+            page.paragraph(0, remark);
+        }
     }
     let outcomes: Vec<_> = verified.plans.iter().filter_map(|(_, outcome)| outcome.as_ref()).collect();
     volatile_lines(&mut page, &outcomes);
@@ -75,18 +77,15 @@ fn volatile_lines(page: &mut Page, outcomes: &[&Outcome]) {
 
 fn plan(page: &mut Page, name: &Text, outcome: &Outcome, replanned: bool) {
     let uncompared = outcome.differences.iter().filter(|found| found.kind == Kind::NotCompared).count();
-    let headline = match (outcome.is_verified(), replanned, uncompared) {
-        (false, ..) => format!("{}  {name}", page.paint(RED, "REFUSED")),
-        (true, false, _) => format!("{}  {name} is the file that was reviewed", page.paint(GREEN, "VERIFIED")),
-        (true, true, 0) => format!("{}  {name} means what was reviewed", page.paint(GREEN, "VERIFIED")),
-        (true, true, count) => format!(
-            "{}  {name} means what was reviewed, but {} could not be compared",
-            page.paint(GREEN, "VERIFIED"),
-            counted(count, "sensitive value")
-        ),
+    let headline = if outcome.is_verified() {
+        format!("{}  {name} {}", page.paint(GREEN, "VERIFIED"), what_was_verified(replanned, uncompared))
+    } else {
+        format!("{}  {name}", page.paint(RED, "REFUSED"))
     };
     page.paragraph(0, headline);
-    outcome.refusals.iter().for_each(|refusal| page.paragraph(0, refusal));
+    for refusal in &outcome.refusals {
+        page.paragraph(0, refusal);
+    }
 
     let (accepted, refused): (Vec<_>, Vec<_>) = outcome.differences.iter().partition(|found| found.kind.is_accepted());
     differences(page, "Not reviewed", refused);
@@ -98,12 +97,24 @@ fn plan(page: &mut Page, name: &Text, outcome: &Outcome, replanned: bool) {
     page.table(["Address", "Rule", "Finding"], objections.collect());
     differences(page, "Accepted", accepted);
     page.gap();
-    outcome.remarks.iter().for_each(|remark| page.paragraph(0, remark));
+    for remark in &outcome.remarks {
+        page.paragraph(0, remark);
+    }
     if uncompared > 0 {
         page.paragraph(
             0,
             format_args!("Set {KEY_VARIABLE} for both `check` and `verify` to compare sensitive values."),
         );
+    }
+}
+
+fn what_was_verified(replanned: bool, uncompared: usize) -> String {
+    if !replanned {
+        "is the file that was reviewed".to_owned()
+    } else if uncompared == 0 {
+        "means what was reviewed".to_owned()
+    } else {
+        format!("means what was reviewed, but {} could not be compared", counted(uncompared, "sensitive value"))
     }
 }
 

@@ -44,7 +44,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    args.output.outputs.iter().map(|(format, _)| *format).chain([args.output.format]).try_for_each(check_format)?;
+    for (format, _) in &args.output.outputs {
+        check_format(*format)?;
+    }
+    check_format(args.output.format)?;
     let policy = args.policy.load_for(args.input.chdir.as_deref())?;
     // The baseline is left out: a nightly job replaces it with the new report.
     let destinations = args.output.destinations()?;

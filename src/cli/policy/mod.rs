@@ -82,7 +82,8 @@ fn validate(source: &PolicyArgs) -> Result<(), Failure> {
         counted(policy.waivers.all().len(), "waiver"),
     );
     if let Some(rego) = &policy.rego {
-        let (rules, files) = (counted(rego.checks().count(), "rule"), counted(rego.files.len(), "file"));
+        let rules = counted(rego.checks().count(), "rule");
+        let files = counted(rego.files.len(), "file");
         text += &format!("Its Rego has {rules} to evaluate, from {files}.\n");
     }
     for displaced in policy.custom.iter().filter_map(|rule| RuleId::from_name(&rule.id)) {

@@ -39,7 +39,8 @@ pub fn run(folder: &Path, mut source: PolicyArgs) -> Result<Exit, Failure> {
     if files.iter().any(|name| !name.starts_with('.') && is_module(Path::new(name))) {
         source.rego.push(folder.to_owned());
     }
-    let (mut exits, mut lines) = (Vec::new(), Vec::new());
+    let mut exits = Vec::new();
+    let mut lines = Vec::new();
     for (name, differences) in outcomes(folder, &source.load()?)? {
         let (exit, word, details) = match differences {
             Ok(differences) if differences.is_empty() => (Exit::Fine, "ok", differences),
@@ -50,15 +51,19 @@ pub fn run(folder: &Path, mut source: PolicyArgs) -> Result<Exit, Failure> {
         lines.push(format!("{word:6}{name}"));
         lines.extend(details.iter().map(|detail| format!("      {detail}")));
     }
-    let [passed, failed, broken] =
-        [Exit::Fine, Exit::Refused, Exit::Failed].map(|kind| exits.iter().filter(|exit| **exit == kind).count());
-    let broken = if broken > 0 { format!(", {broken} could not run") } else { String::new() };
-    lines.extend([
-        String::new(),
-        format!("{}: {passed} passed, {failed} failed{broken}.", counted(exits.len(), "test")),
-    ]);
-    terminal::print(&defuse_log_commands(lines.iter().map(|line| format!("{}\n", inert(line))).collect()))?;
+    lines.extend([String::new(), summary(&exits)]);
+    let text = lines.iter().map(|line| format!("{}\n", inert(line))).collect();
+    terminal::print(&defuse_log_commands(text))?;
     Ok(exits.into_iter().max().unwrap_or(Exit::Failed))
+}
+
+fn summary(exits: &[Exit]) -> String {
+    let count = |wanted| exits.iter().filter(|exit| **exit == wanted).count();
+    let broken = match count(Exit::Failed) {
+        0 => String::new(),
+        broken => format!(", {broken} could not run"),
+    };
+    format!("{}: {} passed, {} failed{broken}.", counted(exits.len(), "test"), count(Exit::Fine), count(Exit::Refused))
 }
 
 fn outcomes(folder: &Path, policy: &Policy) -> Result<Vec<Outcome>, Failure> {
@@ -131,7 +136,10 @@ impl Case {
         let intent = Intent { targets: Arc::new(PatternSet::new(expected.targets.clone())), ..Intent::default() };
         let reviewed = review_plan(expected.name.as_ref().unwrap_or(&self.name), &plan?, policy, &intent, false);
         let report = conclude(vec![reviewed], policy, &intent.targets, today()).plans.pop().unwrap_or_default();
-        report.error.as_ref().map_or_else(|| Ok(compare(&expected, &report)), |error| Err(Failure::new(&**error)))
+        match &report.error {
+            Some(error) => Err(Failure::new(&**error)),
+            None => Ok(compare(&expected, &report)),
+        }
     }
 }
 
@@ -151,13 +159,22 @@ fn compare(expected: &Expectation, report: &PlanReport) -> Vec<String> {
     let optional: BTreeSet<_> = expected.may.iter().flat_map(matching).collect();
     let mut differences = Vec::new();
 
-    let counts = |(position, found): &(usize, &Finding)| {
-        !found.waived && found.level >= Level::Review && (listed.contains(position) || !optional.contains(position))
-    };
-    let counting = || report.findings.iter().enumerate().filter(counts);
+    let mut without_optional = Vec::new();
+    let mut unlisted = Vec::new();
+    for (position, found) in report.findings.iter().enumerate() {
+        if found.waived || found.level < Level::Review {
+            continue;
+        }
+        if listed.contains(&position) {
+            without_optional.push(found);
+        } else if !optional.contains(&position) {
+            without_optional.push(found);
+            unlisted.push(found);
+        }
+    }
     let actual = verdict(report.findings.iter().filter(|found| !found.waived));
-    let least = verdict(counting().map(|(_, found)| found));
-    if let Some(wanted) = expected.verdict.as_deref().filter(|wanted| ![actual, least].contains(wanted)) {
+    let acceptable = [actual, verdict(without_optional.into_iter())];
+    if let Some(wanted) = expected.verdict.as_deref().filter(|wanted| !acceptable.contains(wanted)) {
         differences.push(format!("verdict: expected {wanted}, got {actual}"));
     }
     for wanted in required().filter(|wanted| matching(wanted).is_empty()) {
@@ -168,10 +185,10 @@ fn compare(expected: &Expectation, report: &PlanReport) -> Vec<String> {
     // Where only the verdict is expected, the findings explain a wrong one.
     if expected.findings.is_some() || !differences.is_empty() {
         let label = if expected.findings.is_some() { "unexpected" } else { "found" };
-        differences.extend(counting().filter(|(position, _)| !listed.contains(position)).map(|(_, found)| {
+        for found in unlisted {
             let subject = subject(&found.rule, found.address.as_deref());
-            format!("{label}: {} {subject}: {}", found.level.name(), found.message)
-        }));
+            differences.push(format!("{label}: {} {subject}: {}", found.level.name(), found.message));
+        }
     }
     differences
 }

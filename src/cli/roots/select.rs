@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet};
 
 use super::Runner;
 use crate::cli::inputs::InputArgs;
@@ -57,10 +57,6 @@ fn glob(text: &str) -> Result<Glob, globset::Error> {
     GlobBuilder::new(text.trim_start_matches("./").trim_end_matches('/')).literal_separator(true).build()
 }
 
-fn set(globs: &[Glob]) -> Result<GlobSet, globset::Error> {
-    globs.iter().fold(&mut GlobSetBuilder::new(), |set, glob| set.add(glob.clone())).build()
-}
-
 /// The folders to search, and the globs that choose among what is found.
 struct Choice<'a> {
     tops: Vec<Top<'a>>,
@@ -76,7 +72,9 @@ impl Choice<'_> {
     }
 
     fn matches(&self, globs: &GlobSet, folder: &Path) -> bool {
-        self.paths(folder).iter().flatten().any(|path| Path::new(path).ancestors().any(|at| globs.is_match(at)))
+        let Some(paths) = self.paths(folder) else { return false };
+        let mut with_ancestors = paths.iter().flat_map(|path| Path::new(path).ancestors());
+        with_ancestors.any(|path| globs.is_match(path))
     }
 
     /// As with plans, two trees may hold the same folders, so with several arguments a name says which.
@@ -145,22 +143,24 @@ impl SelectionArgs {
     ) -> Result<Selection, Failure> {
         let tops =
             folders.iter().map(|given| Top::new(given, input.chdir.as_deref())).collect::<Result<Vec<_>, _>>()?;
-        let choice = Choice { tops, include: set(&self.include)?, exclude: set(&self.exclude)? };
+        let choice = Choice { tops, include: GlobSet::new(&self.include)?, exclude: GlobSet::new(&self.exclude)? };
         let (search, removed) = choice.search(runner, base);
-        let with_sources = || search.roots.keys().chain(&search.skipped).chain(&removed);
-        let mut errors: Vec<_> = (choice.tops.iter())
-            .filter(|top| !with_sources().any(|folder| folder.starts_with(&top.real)))
-            .map(|top| {
-                format!("{} holds no root module: no .tf, .tofu, terragrunt.hcl or main.json file", top.given.display())
-            })
-            .collect();
+        let mut errors = Vec::new();
+        for top in &choice.tops {
+            let mut with_sources = search.roots.keys().chain(&search.skipped).chain(&removed);
+            if !with_sources.any(|folder| folder.starts_with(&top.real)) {
+                let given = top.given.display();
+                errors.push(format!("{given} holds no root module: no .tf, .tofu, terragrunt.hcl or main.json file"));
+            }
+        }
         let no_roots: Vec<_> = search.skipped.iter().filter_map(|folder| choice.name_if_chosen(folder)).collect();
         if !no_roots.is_empty() {
             let names = listed(&no_roots);
             terminal::note(format_args!("note: skipped as child modules or shared configuration: {names}"));
         }
         let mut skipped: Vec<_> = no_roots.iter().map(|name| Skipped::new(name, SkipReason::NoRoot)).collect();
-        let (mut roots, mut filtered) = (Vec::new(), Vec::new());
+        let mut roots = Vec::new();
+        let mut filtered = Vec::new();
         for (folder, language) in search.roots {
             match choice.name_if_chosen(&folder) {
                 Some(name) => roots.push(Root { name, folder, language: language.map_err(Failure::new) }),
@@ -179,7 +179,7 @@ impl SelectionArgs {
                 *name = format!("{given}/{name}");
             }
         }
-        roots.sort_by(|a, b| a.name.cmp(&b.name));
+        roots.sort_by(|one, other| one.name.cmp(&other.name));
         if roots.is_empty() && removed.is_empty() && errors.is_empty() {
             errors.push(
                 "no root module is left to check; see `--include` and `--exclude`, or name a root's folder".into(),
@@ -188,7 +188,9 @@ impl SelectionArgs {
         if let Some(expected) = input.expect.filter(|expected| *expected != roots.len()) {
             errors.push(format!("expected {}, but found {}", counted(expected, "root"), roots.len()));
         }
-        errors.iter().for_each(|error| terminal::note(format_args!("error: {error}")));
+        for error in &errors {
+            terminal::note(format_args!("error: {error}"));
+        }
         let shard = self.shard.map(|shard| shard.report(roots.iter().map(|root| root.name.as_str())));
         let errors = errors.into_iter().map(Redactor::without_plan).collect();
         Ok(Selection { roots, filtered, removed, shard, errors, skipped })
@@ -200,10 +202,10 @@ impl<'a> Top<'a> {
         let cannot = |why: String| Failure::new(format!("cannot search {} for root modules: {why}", given.display()));
         let real =
             chdir.unwrap_or(Path::new(".")).join(given).canonicalize().map_err(|error| cannot(error.to_string()))?;
-        match real.is_dir() {
-            true => Ok(Self { given, real }),
-            false => Err(cannot("it is not a folder; to read a plan, leave `--run` out".into())),
+        if !real.is_dir() {
+            return Err(cannot("it is not a folder; to read a plan, leave `--run` out".into()));
         }
+        Ok(Self { given, real })
     }
 }
 

@@ -27,9 +27,10 @@ pub fn fit(tree: &Tree, plan: &Plan<'_>) -> Fit {
     let mut compared = HashSet::new();
     let mut waiting = vec![(Vec::new(), root)];
     while let Some((path, recorded)) = waiting.pop() {
-        let Some(module) = tree.module(&path).filter(|module| compared.insert(std::ptr::from_ref(*module))) else {
+        let Some(module) = tree.module(&path) else { continue };
+        if !compared.insert(std::ptr::from_ref(module)) {
             continue;
-        };
+        }
         if !has_same_blocks(module, recorded) {
             return Fit::Other;
         }
@@ -37,7 +38,9 @@ pub fn fit(tree: &Tree, plan: &Plan<'_>) -> Fit {
             fit = Fit::SameBlocks;
         }
         for (name, call) in recorded.module_calls.iter() {
-            waiting.push(([&path[..], &[ModuleStep { name: name.to_owned(), key: None }]].concat(), &call.module));
+            let mut called = path.clone();
+            called.push(ModuleStep { name: name.to_owned(), key: None });
+            waiting.push((called, &call.module));
         }
     }
     fit
@@ -63,9 +66,7 @@ fn has_same_constants(root: &Module, plan: &Plan<'_>) -> bool {
     let strings = root.blocks().flat_map(|block| root.strings(block).map(move |(name, text)| (block, name, text)));
     strings.take(SAMPLE).all(|(block, name, written)| {
         let recorded = plan.argument(&[], block, name);
-        recorded
-            .as_ref()
-            .and_then(|recorded| recorded.as_literal()?.to_text().ok())
-            .is_none_or(|recorded| recorded == written)
+        let constant = recorded.as_ref().and_then(|recorded| recorded.as_literal()?.to_text().ok());
+        constant.is_none_or(|constant| constant == written)
     })
 }

@@ -16,7 +16,8 @@ pub fn targets(file: &Path) -> Result<Vec<Pattern>, Failure> {
         .map_err(|error| Failure::new(format!("cannot read --scope-from {name}: {error}")))?;
     let mut targets = Vec::new();
     // Markdown also ends a line at a lone carriage return.
-    let text = with_markdown_bold(&without_comments(&text.replace("\r\n", "\n").replace('\r', "\n")));
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = with_markdown_bold(&without_comments(&text));
     for (index, line) in text.lines().enumerate() {
         let Some(declared) = declaration(line) else { continue };
         let mistake = |why: &dyn std::fmt::Display| Failure::new(format!("{name}:{}: Plan-Scope: {why}", index + 1));
@@ -37,7 +38,8 @@ pub fn targets(file: &Path) -> Result<Vec<Pattern>, Failure> {
 
 /// A template's example in an HTML comment is unseen by reviewers and must not count. Lines keep their numbers.
 fn without_comments(text: &str) -> String {
-    let (mut kept, mut rest) = (String::new(), text);
+    let mut kept = String::new();
+    let mut rest = text;
     while let Some((before, opened)) = rest.split_once("<!--") {
         let Some((comment, after)) = opened.split_once("-->") else { break };
         kept.push_str(before);
@@ -71,38 +73,46 @@ fn declaration(line: &str) -> Option<Result<&str, Unclosed>> {
 
 /// Takes off the marks of headings, lists and task lists. That of a quotation stays, so a quoted line does not count.
 fn without_block_marks(line: &str) -> &str {
-    let is_mark = |word: &str| {
-        let number = word.strip_suffix(['.', ')']).unwrap_or_default();
-        let is_number = !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit());
-        let is_bullet = matches!(word, "-" | "+" | "*" | "•");
-        is_number || is_bullet || matches!(word, "[" | "]" | "[x]" | "[X]") || word.chars().all(|c| c == '#')
-    };
     let mut rest = line.trim_start();
-    while let Some((_, after)) = rest.split_once(char::is_whitespace).filter(|(word, _)| is_mark(word)) {
+    while let Some((word, after)) = rest.split_once(char::is_whitespace)
+        && is_block_mark(word)
+    {
         rest = after.trim_start();
     }
     rest.trim_start_matches(['-', '+'])
+}
+
+fn is_block_mark(word: &str) -> bool {
+    let number = word.strip_suffix(['.', ')']).unwrap_or_default();
+    let is_number = !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit());
+    let is_bullet = matches!(word, "-" | "+" | "*" | "•");
+    let is_checkbox = matches!(word, "[" | "]" | "[x]" | "[X]");
+    let is_heading = word.bytes().all(|byte| byte == b'#');
+    is_number || is_bullet || is_checkbox || is_heading
 }
 
 /// `text` without the bold or the backticks around it. A single star is part of a glob.
 fn plain(text: &str) -> &str {
     let text = text.trim();
     let inside = |mark: &str| text.strip_prefix(mark)?.strip_suffix(mark).filter(|inside| !inside.contains(mark));
-    inside("**").or_else(|| inside("__")).filter(|inside| !inside.is_empty()).unwrap_or(text).trim_matches('`').trim()
+    let in_bold = inside("**").or_else(|| inside("__")).filter(|inside| !inside.is_empty());
+    in_bold.unwrap_or(text).trim_matches('`').trim()
 }
 
 /// Splits at the commas that are in neither a quoted key nor a glob's braces.
 fn split(list: &str) -> Vec<&str> {
-    let (mut in_key, mut in_braces, mut escaped) = (false, false, false);
-    let is_separator = |c: char| {
-        match c {
+    let mut in_key = false;
+    let mut in_braces = false;
+    let mut escaped = false;
+    let is_separator = |character: char| {
+        match character {
             _ if std::mem::take(&mut escaped) => {}
             '\\' => escaped = in_key,
             '"' => in_key = !in_key,
-            '{' | '}' if !in_key => in_braces = c == '{',
+            '{' | '}' if !in_key => in_braces = character == '{',
             _ => {}
         }
-        c == ',' && !in_key && !in_braces
+        character == ',' && !in_key && !in_braces
     };
     let patterns = plain(list).split(is_separator).map(plain);
     patterns.filter(|pattern| !pattern.is_empty()).collect()

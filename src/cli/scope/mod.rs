@@ -44,19 +44,20 @@ impl ScopeArgs {
         if let Some(file) = &self.scope_from {
             targets.extend(description::targets(file)?);
         }
-        let finder = match (Finder::new(chdir), chdir) {
-            (Err(error), Some(folder)) => {
+        let finder = match Finder::new(chdir) {
+            Ok(finder) => Some(finder),
+            Err(error) if let Some(folder) = chdir => {
                 return Err(Failure::new(format!("cannot open --chdir {}: {error}", folder.display())));
             }
-            (Err(error), None) if self.since.is_some() => return Err(error.into()),
-            (finder, _) => finder.ok(),
+            Err(error) if self.since.is_some() => return Err(error.into()),
+            Err(_) => None,
         };
-        let merge_base = self.since.as_ref().zip(finder.as_ref()).map(|(reference, finder)| {
-            MergeBase::of(&finder.checkout, reference)
-                .map(Arc::new)
-                .map_err(|error| Failure::new(format!("--since: {error}")))
-        });
-        Ok(Declared { targets: Arc::new(PatternSet::new(targets)), merge_base: merge_base.transpose()?, finder })
+        let mut merge_base = None;
+        if let (Some(reference), Some(finder)) = (&self.since, &finder) {
+            let found = MergeBase::of(&finder.checkout, reference);
+            merge_base = Some(Arc::new(found.map_err(|error| Failure::new(format!("--since: {error}")))?));
+        }
+        Ok(Declared { targets: Arc::new(PatternSet::new(targets)), merge_base, finder })
     }
 }
 
@@ -77,11 +78,10 @@ impl Declared {
             ..declared.clone()
         };
         let Some(merge_base) = &self.merge_base else {
-            let sources = finder.find(found, false).inspect_err(|missing| {
-                if let Missing::Unreadable(why) = missing {
-                    terminal::note(format_args!("note: {}: findings will have no file and line: {why}", found.name));
-                }
-            });
+            let sources = finder.find(found, false);
+            if let Err(Missing::Unreadable(why)) = &sources {
+                terminal::note(format_args!("note: {}: findings will have no file and line: {why}", found.name));
+            }
             return Ok(sources.map_or_else(|_| declared.clone(), with_sources));
         };
         let sources = match finder.find(found, true) {

@@ -49,8 +49,13 @@ impl Finder {
     pub fn new(chdir: Option<&Path>) -> io::Result<Self> {
         let start = chdir.unwrap_or(Path::new(".")).canonicalize()?;
         let checkout = Checkout::around(&start)?;
-        let (trees, folders_below) = Default::default();
-        Ok(Self { start: checkout.relative(&start), checkout, is_start_given: chdir.is_some(), trees, folders_below })
+        Ok(Self {
+            start: checkout.relative(&start),
+            checkout,
+            is_start_given: chdir.is_some(),
+            trees: Mutex::default(),
+            folders_below: OnceLock::new(),
+        })
     }
 
     /// When the sources are `required`, other constants are tolerated and the folders below the start are searched.
@@ -62,22 +67,26 @@ impl Finder {
             let tree = self.load(&folder, dialect).map_err(Missing::Unreadable)?;
             return if tree.is_empty() { Err(Missing::NoneFits) } else { Ok(Sources { folder, tree }) };
         }
-        let (mut unreadable, mut near) = (None, None);
+        let mut first_error = None;
+        let mut with_other_constants = None;
         for folder in self.likely_folders(found) {
-            match self.load(&folder, dialect).map(|tree| (fit(&tree, found.plan), tree)) {
-                Ok((_, tree)) if tree.is_empty() && !(required && folder == self.start) => {}
-                Ok((Fit::Same, tree)) => return Ok(Sources { folder, tree }),
-                Ok((Fit::SameBlocks, tree)) => near = near.or(Some(Sources { folder, tree })),
-                Ok((Fit::Other, _)) => {}
-                Err(error) => unreadable = unreadable.or(Some(error)),
+            match self.load(&folder, dialect) {
+                Err(error) => first_error = first_error.or(Some(error)),
+                Ok(tree) if tree.is_empty() && !(required && folder == self.start) => {}
+                Ok(tree) => match fit(&tree, found.plan) {
+                    Fit::Same => return Ok(Sources { folder, tree }),
+                    Fit::SameBlocks => with_other_constants = with_other_constants.or(Some(Sources { folder, tree })),
+                    Fit::Other => {}
+                },
             }
         }
-        match (unreadable, near) {
-            (Some(error), _) => Err(Missing::Unreadable(error)),
-            _ if !required => Err(Missing::NoneFits),
-            (None, Some(near)) => Ok(near),
-            (None, None) => self.search(found, dialect),
+        if let Some(error) = first_error {
+            return Err(Missing::Unreadable(error));
         }
+        if !required {
+            return Err(Missing::NoneFits);
+        }
+        with_other_constants.map_or_else(|| self.search(found, dialect), Ok)
     }
 
     /// The sources with those of the remote modules: from a saved plan, or else from `init` if they fit the plan.
@@ -105,7 +114,8 @@ impl Finder {
     }
 
     fn search(&self, found: &Found<'_, '_>, dialect: Dialect) -> Result<Sources, Missing> {
-        let (mut fitting, mut unreadable) = (Vec::new(), None);
+        let mut fitting = Vec::new();
+        let mut unreadable = None;
         for folder in self.folders_below.get_or_init(|| self.walk()) {
             match self.load(folder, dialect) {
                 // A remote module would fit any plan.
@@ -122,7 +132,10 @@ impl Finder {
         if fitting.len() > 1 {
             return Err(Missing::SeveralFit(listed(fitting.iter().map(|(_, sources)| sources.folder.display()))));
         }
-        fitting.pop().map(|(_, sources)| sources).ok_or(unreadable.map_or(Missing::NoneFits, Missing::Unreadable))
+        match fitting.pop() {
+            Some((_, sources)) => Ok(sources),
+            None => Err(unreadable.map_or(Missing::NoneFits, Missing::Unreadable)),
+        }
     }
 
     fn walk(&self) -> BTreeSet<PathBuf> {
@@ -139,11 +152,11 @@ impl Finder {
     fn load(&self, folder: &Path, dialect: Dialect) -> Loaded {
         let root = Unit::load(&self.checkout, folder).map_err(Arc::new)?.module.unwrap_or_else(|| folder.to_owned());
         let trees = || self.trees.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (root, dialect);
+        let key = (root.clone(), dialect);
         if let Some(loaded) = trees().get(&key) {
             return loaded.clone();
         }
-        let loaded = Tree::load(&self.checkout, &key.0, dialect).map(Arc::new).map_err(Arc::new);
+        let loaded = Tree::load(&self.checkout, &root, dialect).map(Arc::new).map_err(Arc::new);
         trees().insert(key, loaded.clone());
         loaded
     }

@@ -39,7 +39,8 @@ pub fn merge_base(dir: &Path, reference: &str) -> Result<String, GitError> {
     match line(dir, &["merge-base", &commit(dir, reference)?, "HEAD"]) {
         Err(GitError::Failed(said)) if said.is_empty() => {
             let is_shallow = line(dir, &["rev-parse", "--is-shallow-repository"])? == "true";
-            Err(if is_shallow { GitError::Shallow } else { GitError::Unrelated }(reference.to_owned()))
+            let reference = reference.to_owned();
+            Err(if is_shallow { GitError::Shallow(reference) } else { GitError::Unrelated(reference) })
         }
         other => other,
     }
@@ -89,7 +90,8 @@ impl Was {
     /// Reads `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS`.
     fn from_summary(summary: &str) -> Self {
         let mut words = summary.split(' ');
-        let (mode, blob) = (words.next(), words.nth(1).unwrap_or_default().to_owned());
+        let mode = words.next();
+        let blob = words.nth(1).unwrap_or_default().to_owned();
         match mode {
             Some(":000000") | None => Self::Nothing,
             Some(":120000") => Self::Link { blob },
@@ -101,8 +103,11 @@ impl Was {
 
 /// Untracked files of values are left out: a pipeline writes those, and they would excuse every reader of a variable.
 fn untracked(top: &Path) -> Result<Vec<PathBuf>, GitError> {
-    let left_out = [".terraform/", ".terragrunt-cache/", "*.tfvars", "*.tfvars.json"].map(|name| ["--exclude", name]);
-    let listing = run(top, &[&["ls-files", "--others", "--exclude-standard", "-z"], left_out.as_flattened()].concat())?;
+    let mut arguments = vec!["ls-files", "--others", "--exclude-standard", "-z"];
+    for pattern in [".terraform/", ".terragrunt-cache/", "*.tfvars", "*.tfvars.json"] {
+        arguments.extend(["--exclude", pattern]);
+    }
+    let listing = run(top, &arguments)?;
     Ok(fields(&listing).into_iter().map(PathBuf::from).collect())
 }
 
@@ -138,7 +143,9 @@ impl Files for MergeBase {
             match self.was.get(&path).or_else(|| self.was.get(&self.checkout.relative(&path))) {
                 Some(Was::File { blob }) => return self.blob(blob),
                 Some(Was::Link { blob }) => {
-                    path = normalize(&path.with_file_name("").join(&*String::from_utf8_lossy(&self.blob(blob)?)));
+                    let target = self.blob(blob)?;
+                    let folder = path.with_file_name("");
+                    path = normalize(&folder.join(&*String::from_utf8_lossy(&target)));
                 }
                 _ => break,
             }

@@ -67,7 +67,9 @@ impl<'r> Snapshot<'r> {
     fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
         let name = self.path_inside(path)?;
         let listing = line(&self.root, &["--literal-pathspecs", "ls-tree", &self.id, "--", &name]);
-        Ok(match Vec::from_iter(listing.map_err(io::Error::other)?.split_whitespace()).as_slice() {
+        let listing = listing.map_err(io::Error::other)?;
+        let words: Vec<_> = listing.split_whitespace().collect();
+        Ok(match words.as_slice() {
             [mode, "blob", object, ..] => Some(Entry { is_link: *mode == "120000", object: (*object).to_owned() }),
             _ => None,
         })

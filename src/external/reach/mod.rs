@@ -72,14 +72,21 @@ impl<'r> Reach<'r> {
         // It may be a wrapper that the repository holds.
         let program = engine.and_then(|engine| engine.canonicalize().ok()).filter(|program| program.is_file());
         arguments.extend(program.map(|program| program.to_string_lossy().into_owned()));
-        let (templates, parsed, examined) = Default::default();
-        Ok(Self { checkout: &base.checkout, edit: Edit::since(base)?, templates, arguments, parsed, examined })
+        Ok(Self {
+            checkout: &base.checkout,
+            edit: Edit::since(base)?,
+            templates: Templates::default(),
+            arguments,
+            parsed: HashMap::new(),
+            examined: HashMap::new(),
+        })
     }
 
     /// `None` if the edit cannot change the plan of the root in the absolute `folder`.
     pub fn reason_to_plan(&mut self, folder: &Path) -> Option<Reason> {
         let root = self.checkout.relative(folder);
-        let (mut waiting, mut seen) = (vec![root.clone()], BTreeSet::new());
+        let mut waiting = vec![root.clone()];
+        let mut seen = BTreeSet::new();
         while let Some(unit) = waiting.pop() {
             if !self.examined.contains_key(&unit) {
                 let outcome = self.examine(&unit);
@@ -87,7 +94,11 @@ impl<'r> Reach<'r> {
             }
             match &self.examined[&unit] {
                 Ok(dependencies) => {
-                    waiting.extend(dependencies.iter().filter(|it| seen.insert((*it).clone())).cloned())
+                    for dependency in dependencies {
+                        if seen.insert(dependency.clone()) {
+                            waiting.push(dependency.clone());
+                        }
+                    }
                 }
                 Err(reason) if unit == root => return Some(reason.clone()),
                 Err(_) => return Some(Reason::Dependency(unit)),
@@ -105,7 +116,8 @@ impl<'r> Reach<'r> {
             return Err(Reason::Edited(file));
         }
         is_understood?;
-        let reads_through_template = uses.templates.iter().any(|it| self.templates.read_files(self.checkout, it));
+        let reads_through_template =
+            uses.templates.iter().any(|template| self.templates.read_files(self.checkout, template));
         if reads_through_template || uses.places.contains(&UsedFiles::Anywhere) {
             return Err(Reason::UnknownPath);
         }

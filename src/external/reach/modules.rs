@@ -16,7 +16,8 @@ use crate::os::encoding;
 impl Reach<'_> {
     /// Both dialects' files count, whichever engine plans the root.
     pub(super) fn add_modules(&mut self, root: &Path, uses: &mut Uses) -> Result<(), Reason> {
-        let (mut waiting, mut seen) = (vec![root.to_owned()], BTreeSet::new());
+        let mut waiting = vec![root.to_owned()];
+        let mut seen = BTreeSet::new();
         while let Some(written) = waiting.pop() {
             let folder = self.add_folder(&written, uses)?;
             if !seen.insert(folder.clone()) {
@@ -37,7 +38,8 @@ impl Reach<'_> {
     }
 
     pub(super) fn add_built_in_modules(&self, root: &Path, uses: &mut Uses) -> Result<(), Reason> {
-        let (mut waiting, mut seen) = (vec![root.to_owned()], BTreeSet::new());
+        let mut waiting = vec![root.to_owned()];
+        let mut seen = BTreeSet::new();
         while let Some(written) = waiting.pop() {
             let folder = self.add_folder(&written, uses)?;
             if !seen.insert(folder.clone()) {

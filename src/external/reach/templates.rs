@@ -36,5 +36,9 @@ fn calls_a_reader(checkout: &Checkout, template: &Path) -> bool {
     let Ok(bytes) = checkout.read(template) else { return true };
     let text = String::from_utf8_lossy(&bytes);
     let is_reader = |part: &Expr| matches!(part, Expr::Call(call) if reads_a_file(&call.name));
-    text.contains("file") && Parser::default().template_text(&text).ok().is_none_or(|it| it.walk().any(is_reader))
+    if !text.contains("file") {
+        return false;
+    }
+    let Ok(parsed) = Parser::default().template_text(&text) else { return true };
+    parsed.walk().any(is_reader)
 }

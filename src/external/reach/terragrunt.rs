@@ -27,7 +27,8 @@ struct Configuration {
 impl Reach<'_> {
     pub(super) fn add_unit(&mut self, root: &Path, uses: &mut Uses) -> Result<(), Reason> {
         let own = UNIT_FILES.iter().map(|name| Configuration { file: root.join(name), start: root.to_owned() });
-        let (mut waiting, mut seen) = (Vec::from_iter(own), BTreeSet::new());
+        let mut waiting = Vec::from_iter(own);
+        let mut seen = BTreeSet::new();
         while let Some(next) = waiting.pop() {
             if self.checkout.top.join(&next.file).is_file() && seen.insert(next.clone()) {
                 waiting.extend(self.add_configuration(&next, uses)?);
@@ -55,8 +56,12 @@ impl Reach<'_> {
     }
 
     /// Returns the other configurations that it includes or reads.
-    fn add_configuration(&mut self, it: &Configuration, uses: &mut Uses) -> Result<Vec<Configuration>, Reason> {
-        let Configuration { file, start } = it;
+    fn add_configuration(
+        &mut self,
+        configuration: &Configuration,
+        uses: &mut Uses,
+    ) -> Result<Vec<Configuration>, Reason> {
+        let Configuration { file, start } = configuration;
         let document = self.parse(file)?;
         let scanner = Scanner::new(self.checkout, start, folder_of(file)).with_locals(&[&document]);
         uses.add(UsedFiles::Path(file.clone()));

@@ -71,11 +71,10 @@ pub fn find(tops: &[PathBuf], stacks: &Stacks) -> Search {
         for entry in WalkDir::new(top).into_iter().filter_entry(is_searched) {
             match entry {
                 Ok(entry) => note_file(&mut folders, top, entry.path(), Path::is_file),
-                Err(error) => drop(
-                    search
-                        .roots
-                        .insert(error.path().unwrap_or(top).to_owned(), Err(format!("cannot read it: {error}"))),
-                ),
+                Err(error) => {
+                    let folder = error.path().unwrap_or(top).to_owned();
+                    search.roots.insert(folder, Err(format!("cannot read it: {error}")));
+                }
             }
         }
     }
@@ -87,9 +86,10 @@ pub fn find(tops: &[PathBuf], stacks: &Stacks) -> Search {
 fn classify(folders: BTreeMap<PathBuf, Folder>, stacks: &Stacks, sources: Sources<'_>, search: &mut Search) {
     let with_language = |(path, folder): (PathBuf, Folder)| Some((folder.language(&path, sources)?, path, folder));
     let folders: Vec<_> = folders.into_iter().filter_map(with_language).collect();
-    let called: HashSet<_> = (folders.iter())
-        .flat_map(|(language, path, _)| sources.calls(*language, path).into_iter().filter(move |child| child != path))
-        .collect();
+    let mut called = HashSet::new();
+    for (language, path, _) in &folders {
+        called.extend(sources.calls(*language, path).into_iter().filter(|child| child != path));
+    }
     for (position, (language, path, folder)) in folders.iter().enumerate() {
         let is_root = if stacks.templates.contains(path) {
             folder.has_state_file()
@@ -103,9 +103,10 @@ fn classify(folders: BTreeMap<PathBuf, Folder>, stacks: &Stacks, sources: Source
             let stands_alone = |module: Module| module.has_backend || module.configures_a_provider();
             !folder.is_in_library || folder.has_state_file() || sources.module(path).is_none_or(stands_alone)
         };
-        match is_root {
-            true => drop(search.roots.insert(path.clone(), Ok(*language))),
-            false => search.skipped.push(path.clone()),
+        if is_root {
+            search.roots.insert(path.clone(), Ok(*language));
+        } else {
+            search.skipped.push(path.clone());
         }
     }
 }
@@ -133,7 +134,10 @@ struct Folder {
 fn note_file(folders: &mut BTreeMap<PathBuf, Folder>, top: &Path, file: &Path, exists: impl Fn(&Path) -> bool) {
     let (Some(folder), Some(name)) = (file.parent(), file.file_name().and_then(|name| name.to_str())) else { return };
     let tells = is_source(name) || STATE_FILES.contains(&name);
-    if let Some(inside) = folder.strip_prefix(top).ok().filter(|_| tells && exists(file)) {
+    if tells
+        && exists(file)
+        && let Ok(inside) = folder.strip_prefix(top)
+    {
         let fresh = || Folder { names: Vec::new(), is_in_library: inside.iter().any(|part| part == "modules") };
         folders.entry(folder.to_owned()).or_insert_with(fresh).names.push(name.to_owned());
     }

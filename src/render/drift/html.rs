@@ -41,8 +41,10 @@ fn failures(report: &DriftReport) -> Html {
 }
 
 fn risky_items(roots: &[Root<'_>]) -> Html {
-    let items = roots.iter().flat_map(|root| root.items.iter().map(move |item| (root, item)));
-    let mut risky: Vec<_> = items.filter_map(|(root, item)| Some((item.level()?, root, item))).collect();
+    let mut risky = Vec::new();
+    for root in roots {
+        risky.extend(root.items.iter().filter_map(|item| Some((item.level()?, root, item))));
+    }
     risky.sort_by_key(|(level, ..)| std::cmp::Reverse(*level));
 
     let mut content = Html::default();

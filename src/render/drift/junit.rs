@@ -13,7 +13,7 @@ pub fn render(report: &DriftReport) -> String {
     junit.add_test_suites(suites.into_iter().flatten().chain(report.plans.iter().filter_map(root)));
     // Some CI systems take a file without cases for a broken one, and a shard may be empty.
     if junit.tests == 0 {
-        junit.add_test_suites(suite("(run)", [TestCase::new("no roots", TestCaseStatus::success())].into_iter()));
+        junit.add_test_suites(passing_suite("(run)", "no roots"));
     }
     xml(&junit)
 }
@@ -22,8 +22,12 @@ fn root(report: &RootReport) -> Option<TestSuite> {
     let root = Root::of(report);
     let error = report.error.iter().map(|error| case("plan", error_status(), error, ""));
     let warnings = report.warnings.iter().map(|warning| case("warning", TestCaseStatus::skipped(), warning, ""));
-    suite(&report.name, error.chain(warnings).chain(root.items.iter().map(item)))
-        .or_else(|| suite(&report.name, [TestCase::new("no drift", TestCaseStatus::success())].into_iter()))
+    let cases = error.chain(warnings).chain(root.items.iter().map(item));
+    suite(&report.name, cases).or_else(|| passing_suite(&report.name, "no drift"))
+}
+
+fn passing_suite(name: &str, case: &str) -> Option<TestSuite> {
+    suite(name, std::iter::once(TestCase::new(case, TestCaseStatus::success())))
 }
 
 fn suite(name: &str, cases: impl Iterator<Item = TestCase>) -> Option<TestSuite> {

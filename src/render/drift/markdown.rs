@@ -17,47 +17,104 @@ const ERRORS_BEFORE_DRIFT: usize = 10;
 pub fn render(report: &DriftReport, max_bytes: usize, flavour: Flavour) -> String {
     let mut page = Page::new(headline(report), max_bytes, flavour);
     let roots = outline::worst_first(report);
-    let head = table_head(&["Root", "State", "Found"]);
-    let run_errors = page.section("", "");
-    let overview = page.section(&head, "");
-    let more = page.folded(&counted(roots.len().saturating_sub(OPEN_ROOTS), "more root"), &head, "");
-    let section = |page: &mut Page, root: &Root<'_>| {
-        page.section(format!("### {}\n\n", Inline::Line.code(&root.report.name)), "")
-    };
-    let (urgent, others) = roots.split_at(roots.partition_point(|root| root.level() == Some(Level::Block)));
-    let mut sections: Vec<_> = urgent.iter().map(|root| section(&mut page, root)).collect();
-    let conflicts = page.section("### More than one owner\n\n", format!("\n{}\n", outline::CONFLICT_FIX));
-    let failures = page.section("### Could not be checked\n\n", "");
-    sections.extend(others.iter().map(|root| section(&mut page, root)));
-    let resolved = page.folded(&format!("{} resolved", report.resolved.len()), "", "");
-
-    let mut items: Vec<_> = (roots.iter().zip(&sections))
-        .flat_map(|(root, id)| root.items.iter().enumerate().map(|(position, item)| (position, item, *id)))
-        .collect();
-    // Among equal risks the roots take turns, so that one large root does not crowd the others out.
-    items.sort_by_key(|(position, item, _)| (Reverse(item.weight()), *position));
-    let (risky, plain) = items.split_at(items.partition_point(|(_, item, _)| item.level().is_some()));
-    let add_items = |page: &mut Page, items: &[(usize, &Item<'_>, SectionId)]| {
-        items.iter().for_each(|(_, found, id)| page.add(*id, || item(found, flavour)));
-    };
+    let sections = Sections::declare(&mut page, report, &roots);
+    let items = items_worst_first(&roots, &sections.roots);
+    let (risky, plain) = items.split_at(items.partition_point(|placed| placed.item.level().is_some()));
     let mut failed = roots.iter().filter_map(|root| Some((&root.report.name, root.report.error.as_ref()?)));
-    let failure = |name: &str, error: &str| format!("- {}: {}\n", Inline::Line.code(name), Inline::Line.prose(error));
 
-    report.errors.iter().for_each(|error| page.add(run_errors, || bullet("❌", error)));
-    for root in roots.iter().take(OPEN_ROOTS).filter(|_| report.plans.len() > 1) {
-        page.add_extra(overview, || overview_row(root));
+    // Rows are added from the most needed to the least, since the page drops all after the first that does not fit.
+    for error in &report.errors {
+        page.add(sections.run_errors, || bullet("❌", error));
     }
-    for (root, id) in roots.iter().zip(&sections) {
-        root.report.warnings.iter().for_each(|warning| page.add(*id, || bullet("⚠️", warning)));
+    if report.plans.len() > 1 {
+        for root in roots.iter().take(OPEN_ROOTS) {
+            page.add_extra(sections.overview, || overview_row(root));
+        }
+    }
+    for (root, &section) in roots.iter().zip(&sections.roots) {
+        for warning in &root.report.warnings {
+            page.add(section, || bullet("⚠️", warning));
+        }
     }
     add_items(&mut page, risky);
-    failed.by_ref().take(ERRORS_BEFORE_DRIFT).for_each(|(name, error)| page.add(failures, || failure(name, error)));
-    report.conflicts.iter().for_each(|conflict| page.add(conflicts, || bullet("🛑", &outline::conflict(conflict))));
+    for (name, error) in failed.by_ref().take(ERRORS_BEFORE_DRIFT) {
+        page.add(sections.failures, || failure(name, error));
+    }
+    for conflict in &report.conflicts {
+        page.add(sections.conflicts, || bullet("🛑", &outline::conflict(conflict)));
+    }
     add_items(&mut page, plain);
-    failed.for_each(|(name, error)| page.add(failures, || failure(name, error)));
-    report.resolved.iter().for_each(|past| page.add(resolved, || bullet("✅", &outline::resolved(past))));
-    roots.iter().skip(OPEN_ROOTS).for_each(|root| page.add_extra(more, || overview_row(root)));
+    for (name, error) in failed {
+        page.add(sections.failures, || failure(name, error));
+    }
+    for past in &report.resolved {
+        page.add(sections.resolved, || bullet("✅", &outline::resolved(past)));
+    }
+    for root in roots.iter().skip(OPEN_ROOTS) {
+        page.add_extra(sections.more_roots, || overview_row(root));
+    }
     page.finish()
+}
+
+struct Sections {
+    run_errors: SectionId,
+    overview: SectionId,
+    more_roots: SectionId,
+    /// One for each root, in the same order.
+    roots: Vec<SectionId>,
+    conflicts: SectionId,
+    failures: SectionId,
+    resolved: SectionId,
+}
+
+impl Sections {
+    /// In reading order: the roots with a block come before the conflicts and the failures, and the others after them.
+    fn declare(page: &mut Page, report: &DriftReport, roots: &[Root<'_>]) -> Self {
+        let head = table_head(&["Root", "State", "Found"]);
+        let run_errors = page.section("", "");
+        let overview = page.section(&head, "");
+        let more_roots = page.folded(&counted(roots.len().saturating_sub(OPEN_ROOTS), "more root"), &head, "");
+        let (urgent, others) = roots.split_at(roots.partition_point(|root| root.level() == Some(Level::Block)));
+        let mut roots: Vec<_> = urgent.iter().map(|root| root_section(page, root)).collect();
+        let conflicts = page.section("### More than one owner\n\n", format!("\n{}\n", outline::CONFLICT_FIX));
+        let failures = page.section("### Could not be checked\n\n", "");
+        roots.extend(others.iter().map(|root| root_section(page, root)));
+        let resolved = page.folded(&format!("{} resolved", report.resolved.len()), "", "");
+        Self { run_errors, overview, more_roots, roots, conflicts, failures, resolved }
+    }
+}
+
+fn root_section(page: &mut Page, root: &Root<'_>) -> SectionId {
+    page.section(format!("### {}\n\n", Inline::Line.code(&root.report.name)), "")
+}
+
+struct PlacedItem<'r> {
+    item: &'r Item<'r>,
+    section: SectionId,
+    position_in_root: usize,
+}
+
+/// Among equal risks the roots take turns, so that one large root does not crowd the others out.
+fn items_worst_first<'r>(roots: &'r [Root<'r>], sections: &[SectionId]) -> Vec<PlacedItem<'r>> {
+    let mut items = Vec::new();
+    for (root, &section) in roots.iter().zip(sections) {
+        for (position_in_root, item) in root.items.iter().enumerate() {
+            items.push(PlacedItem { item, section, position_in_root });
+        }
+    }
+    items.sort_by_key(|placed| (Reverse(placed.item.weight()), placed.position_in_root));
+    items
+}
+
+fn add_items(page: &mut Page, items: &[PlacedItem<'_>]) {
+    let flavour = page.flavour;
+    for placed in items {
+        page.add(placed.section, || item(placed.item, flavour));
+    }
+}
+
+fn failure(root: &str, error: &str) -> String {
+    format!("- {}: {}\n", Inline::Line.code(root), Inline::Line.prose(error))
 }
 
 fn headline(report: &DriftReport) -> String {
@@ -89,7 +146,8 @@ fn item(item: &Item<'_>, flavour: Flavour) -> String {
     let mut lines = format!("- **{}** {}{note}\n", item.label, Inline::Line.code(item.address));
     for risk in item.risks {
         let icon = if risk.level == Level::Block { "🛑" } else { "⚠️" };
-        let (rule, message) = (Inline::Line.code(&risk.rule), Inline::Line.prose(&outline::risk(risk, item)));
+        let rule = Inline::Line.code(&risk.rule);
+        let message = Inline::Line.prose(&outline::risk(risk, item));
         lines += &format!("  - {icon} {rule} {message}\n");
     }
     for edit in item.edits.iter().take(MOST_EDITS_SHOWN) {

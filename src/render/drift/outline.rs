@@ -56,9 +56,13 @@ impl<'r> Root<'r> {
 
     /// "2 changed outside, 1 not yet applied".
     pub fn counts(&self) -> String {
-        let count = |label| (self.items.iter().filter(|item| item.label == label).count(), label);
-        let counts = [DELETED, CHANGED, UNAPPLIED, TOLERATED].map(count).into_iter().filter(|(count, _)| *count > 0);
-        let counts: Vec<_> = counts.map(|(count, label)| format!("{count} {label}")).collect();
+        let mut counts = Vec::new();
+        for label in [DELETED, CHANGED, UNAPPLIED, TOLERATED] {
+            let count = self.items.iter().filter(|item| item.label == label).count();
+            if count > 0 {
+                counts.push(format!("{count} {label}"));
+            }
+        }
         match self.report.verdict {
             Verdict::Error => "not checked".into(),
             _ if counts.is_empty() => "no drift".into(),
@@ -106,7 +110,8 @@ pub fn counts(report: &DriftReport) -> String {
         parts.push(counted(report.conflicts.len(), "conflict"));
     }
     let new = report.counted().filter(|seen| seen.is_new()).count();
-    let (known, resolved) = (report.counted().count() - new, report.resolved.len());
+    let known = report.counted().count() - new;
+    let resolved = report.resolved.len();
     if known + resolved > 0 {
         parts.push(format!("items: {new} new, {known} known, {resolved} resolved"));
     }
@@ -207,10 +212,13 @@ fn places(places: &[RootAddress]) -> String {
 
 /// All that is said under an item's address, as plain lines.
 pub fn details(item: &Item<'_>) -> Vec<String> {
-    let edits = item
-        .edits
-        .iter()
-        .flat_map(|found| std::iter::once(edit(found, item)).chain(found.lines.iter().map(|line| format!("  {line}"))));
-    let risks = item.risks.iter().map(|found| format!("{}[{}] {}", found.level.name(), found.rule, risk(found, item)));
-    edits.chain(risks).collect()
+    let mut lines = Vec::new();
+    for found in item.edits {
+        lines.push(edit(found, item));
+        lines.extend(found.lines.iter().map(|line| format!("  {line}")));
+    }
+    for found in item.risks {
+        lines.push(format!("{}[{}] {}", found.level.name(), found.rule, risk(found, item)));
+    }
+    lines
 }

@@ -16,18 +16,26 @@ pub fn render(report: &DriftReport, options: Options) -> String {
     }
     let roots = outline::worst_first(report);
     let (urgent, others): (Vec<_>, Vec<_>) = roots.iter().partition(|root| root.level() == Some(Level::Block));
-    urgent.into_iter().for_each(|found| root(&mut page, found));
+    for found in urgent {
+        root(&mut page, found);
+    }
     if !report.conflicts.is_empty() {
         page.gap();
         page.paragraph(0, format_args!("{} more than one owner", page.paint(RED, "CONFLICT")));
-        report.conflicts.iter().for_each(|conflict| page.paragraph(2, outline::conflict(conflict)));
+        for conflict in &report.conflicts {
+            page.paragraph(2, outline::conflict(conflict));
+        }
         page.paragraph(2, outline::CONFLICT_FIX);
     }
-    others.into_iter().for_each(|found| root(&mut page, found));
+    for found in others {
+        root(&mut page, found);
+    }
     if !report.resolved.is_empty() {
         page.gap();
         page.paragraph(0, format_args!("{} since the baseline", page.paint(GREEN, "RESOLVED")));
-        report.resolved.iter().for_each(|past| page.paragraph(2, outline::resolved(past)));
+        for past in &report.resolved {
+            page.paragraph(2, outline::resolved(past));
+        }
     }
     page.finish()
 }
@@ -46,15 +54,20 @@ fn root(page: &mut Page, root: &Root<'_>) {
     page.gap();
     let name = page.paint(BOLD, &report.name);
     page.paragraph(0, format_args!("{} {name}: {}", verdict(page, report.verdict), root.counts()));
-    report.error.iter().for_each(|error| page.paragraph(2, error));
+    if let Some(error) = &report.error {
+        page.paragraph(2, error);
+    }
     for warning in &report.warnings {
         page.paragraph(2, format_args!("{} {warning}", page.paint(YELLOW, "warning:")));
     }
     for item in &root.items {
         let note = if item.note.is_empty() { String::new() } else { format!(": {}", item.note) };
-        let (label, address) = (page.paint(style(item), item.label), page.paint(BOLD, item.address));
+        let label = page.paint(style(item), item.label);
+        let address = page.paint(BOLD, item.address);
         page.paragraph(2, format_args!("{label} {address}{note}"));
-        outline::details(item).into_iter().for_each(|line| page.paragraph(4, line));
+        for line in outline::details(item) {
+            page.paragraph(4, line);
+        }
     }
 }
 

@@ -3,14 +3,14 @@
 use super::{Html, Row, searchable_list, section};
 use crate::policy::Level;
 use crate::render::sentence::diff_lines;
-use crate::render::subject::{Changed, Subject};
+use crate::render::subject::{Changed, OtherStep, Subject, other_steps};
 use crate::review::report::PlanReport;
 use crate::value::code;
 
 pub fn all(subject: &Subject<'_>) -> Html {
     let mut rows: Vec<_> = subject.changes.iter().copied().map(resource).collect();
     for origin in &subject.plans {
-        rows.extend(beside_resources(origin.plan));
+        rows.extend(other_steps(origin.plan).map(|step| other_step(origin.plan, step)));
     }
     section("All changes", searchable_list(rows))
 }
@@ -35,16 +35,7 @@ fn resource(Changed { origin, change, level }: Changed<'_>) -> Row<'_> {
     }
 }
 
-/// Provider actions, deferrals and outputs.
-fn beside_resources(plan: &PlanReport) -> Vec<Row<'_>> {
-    let row = |action, address, note, more| Row { plan: &plan.name, action, level: Level::Off, address, note, more };
-    let mut rows = Vec::new();
-    for (action, entries) in [("invoke", &plan.invocations), ("defer", &plan.deferred)] {
-        rows.extend(entries.iter().map(|entry| row(action, entry.address.to_string(), &entry.reason, Html::default())));
-    }
-    for output in &plan.outputs {
-        let diff = Html::diff(output.details.iter().flat_map(diff_lines));
-        rows.push(row(output.action.name(), format!("output.{}", output.name), "", diff));
-    }
-    rows
+fn other_step<'a>(plan: &'a PlanReport, step: OtherStep<'a>) -> Row<'a> {
+    let more = Html::diff(step.details.iter().flat_map(diff_lines));
+    Row { plan: &plan.name, action: step.verb, level: Level::Off, address: step.address, note: step.reason, more }
 }

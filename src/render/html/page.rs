@@ -52,7 +52,8 @@ pub fn page(headline: Headline, sections: impl IntoIterator<Item = Html>) -> Str
     let body = header.then(main);
 
     // A browser reads a Windows checkout's line ends as these before it hashes.
-    let (style, script) = (STYLE.replace('\r', ""), SCRIPT.replace('\r', ""));
+    let style = STYLE.replace('\r', "");
+    let script = SCRIPT.replace('\r', "");
     let policy = format!(
         "default-src 'none'; base-uri 'none'; form-action 'none'; style-src '{}'; script-src '{}'",
         source_hash(&style),

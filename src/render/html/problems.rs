@@ -34,7 +34,7 @@ fn problem(group: &Group<'_>, cascades: &Cascades<'_>) -> Html {
     let mut findings = group.members.iter().map(|member| {
         let finding = member.found.finding;
         let mut item = statement(member.found);
-        let is_on_root = root.zip(member.changed).is_some_and(|(root, changed)| root.is(changed));
+        let is_on_root = root.is_some_and(|root| member.is_on(root));
         if let Some(changed) = member.changed.filter(|_| !is_on_root) {
             item.push(values(changed));
         }

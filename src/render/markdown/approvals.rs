@@ -60,9 +60,10 @@ fn how_to_approve<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
 
 /// One Rego package may say several things about one address, so there the message tells the codes apart.
 fn label(found: Found<'_>) -> String {
-    match found.finding.rule.starts_with(RULE_PREFIX) {
-        true => format!("{}: {}", name(found), Line.prose(&found.finding.message)),
-        false => name(found),
+    if found.finding.rule.starts_with(RULE_PREFIX) {
+        format!("{}: {}", name(found), Line.prose(&found.finding.message))
+    } else {
+        name(found)
     }
 }
 
@@ -112,9 +113,10 @@ fn not_counted<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let folded = layout.page.folded(&counted(earlier, "earlier command"), "", "");
     // The newest first, as its author is the one who is waiting for an answer.
     for (position, command) in report.ignored_commands.iter().rev().enumerate() {
-        match position < OPEN_ROWS {
-            true => layout.offer(open, NEEDED_TO_GO_ON, move || ignored(command)),
-            false => layout.offer(folded, Risk::Detail, move || ignored(command)),
+        if position < OPEN_ROWS {
+            layout.offer(open, NEEDED_TO_GO_ON, move || ignored(command));
+        } else {
+            layout.offer(folded, Risk::Detail, move || ignored(command));
         }
     }
 }

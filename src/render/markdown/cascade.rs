@@ -35,11 +35,14 @@ pub struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     pub fn of(subject: &Subject<'a>) -> Self {
-        let follows =
-            |changed: &&Changed<'_>| changed.change.action == ActionKind::Replace && changed.change.caused_by.is_some();
         let mut nodes = Vec::new();
-        let followers = subject.changes.iter().filter(follows);
-        let not_drawn = followers.filter(|follower| !add_with_causes(&mut nodes, subject, follower)).count();
+        let mut not_drawn = 0;
+        for changed in &subject.changes {
+            let is_set_off = changed.change.action == ActionKind::Replace && changed.change.caused_by.is_some();
+            if is_set_off && !add_with_causes(&mut nodes, subject, changed) {
+                not_drawn += 1;
+            }
+        }
         Self { nodes, not_drawn }
     }
 
@@ -60,8 +63,8 @@ impl<'a> Graph<'a> {
 fn add_with_causes<'a>(nodes: &mut Vec<Node<'a>>, subject: &Subject<'a>, follower: &Changed<'a>) -> bool {
     let origin = follower.origin;
     let mut next = Some(&*follower.change.address);
-    while let Some(address) = next.filter(|address| !nodes.iter().any(|node| node.is(origin, address))) {
-        if nodes.len() == MAX_NODES {
+    while let Some(address) = next {
+        if nodes.len() == MAX_NODES || nodes.iter().any(|node| node.is(origin, address)) {
             break;
         }
         let changed = subject.change_at(origin, address);
@@ -100,9 +103,13 @@ fn mermaid(nodes: &[Node<'_>], not_drawn: usize) -> String {
 
 /// Mermaid reads quotes, HTML, Markdown, icons and formulas in a label, so all punctuation becomes a character code.
 fn label(text: &str) -> String {
-    let encode = |c: char| match c.is_alphanumeric() || "._- …".contains(c) {
-        true => c.to_string(),
-        false => format!("#{};", u32::from(c)),
-    };
-    shortened(text, MAX_LABEL_CHARS).chars().map(encode).collect()
+    let mut label = String::new();
+    for character in shortened(text, MAX_LABEL_CHARS).chars() {
+        if character.is_alphanumeric() || "._- …".contains(character) {
+            label.push(character);
+        } else {
+            let _ = write!(label, "#{};", u32::from(character));
+        }
+    }
+    label
 }

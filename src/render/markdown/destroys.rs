@@ -18,10 +18,17 @@ const OPEN_ROWS: usize = 6;
 pub fn table<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let destroys: Vec<_> = subject.changes.iter().copied().filter(Changed::is_destroy).collect();
     let with_causes = destroys.iter().any(|changed| outside_cause(changed.change).is_some());
-    let columns = ["Action", "Resource", "Forced by"].into_iter().chain(with_causes.then_some("Root cause"));
-    let moves = subject.plans.iter().flat_map(|origin| origin.plan.moves.iter().map(|found| (origin.position, found)));
-    let new_names: HashMap<_, _> = moves.map(|(plan, found)| ((plan, &found.from), &found.to)).collect();
-    let head = table_head(&columns.collect::<Vec<_>>());
+    let mut new_names = HashMap::new();
+    for origin in &subject.plans {
+        for moved in &origin.plan.moves {
+            new_names.insert((origin.position, &moved.from), &moved.to);
+        }
+    }
+    let mut columns = vec!["Action", "Resource", "Forced by"];
+    if with_causes {
+        columns.push("Root cause");
+    }
+    let head = table_head(&columns);
     let open_rows = if destroys.len() <= SHORT_TABLE { destroys.len() } else { OPEN_ROWS };
     let open = layout.page.section(format!("### Destroys and replacements\n\n{head}"), "");
     let more = layout.page.folded(&format!("{} more", destroys.len() - open_rows), &head, "");
@@ -60,7 +67,9 @@ fn row(Changed { origin, change, level }: Changed<'_>, renamed_to: Option<&Text>
         ([], None) => Cell.prose(change.reason.as_deref().unwrap_or_default()),
         (attributes, _) => listed(attributes.iter().map(|attribute| Cell.code(attribute))),
     };
-    let cause = with_causes.then(|| outside_cause(change).map_or_else(|| "itself".into(), |root| Cell.code(root)));
-    let cells = [action.trim_start().to_owned(), resource, forced_by].into_iter().chain(cause);
-    table_row(&cells.collect::<Vec<_>>())
+    let mut cells = vec![action.trim_start().to_owned(), resource, forced_by];
+    if with_causes {
+        cells.push(outside_cause(change).map_or_else(|| "itself".into(), |root| Cell.code(root)));
+    }
+    table_row(&cells)
 }

@@ -25,8 +25,9 @@ impl Inline {
     /// An address, a name or a value, as a code span.
     pub fn code(self, text: &str) -> String {
         let text = defuse_log_commands(inert(shortened(text, MAX_CODE_CHARS)));
-        let runs: Vec<usize> = text.split(|c| c != '`').map(str::len).collect();
-        let delimiter = "`".repeat((1..).find(|length| !runs.contains(length)).unwrap_or(1));
+        let backtick_runs: Vec<usize> = text.split(|character| character != '`').map(str::len).collect();
+        let unused_length = (1..).find(|length| !backtick_runs.contains(length)).unwrap_or(1);
+        let delimiter = "`".repeat(unused_length);
         let padding = if text.is_empty() || text.contains('`') || text.starts_with(' ') { " " } else { "" };
         let text = if self == Self::Cell { text.replace('|', "\\|") } else { text };
         [&delimiter, padding, &text, padding, &delimiter].concat()
@@ -61,9 +62,10 @@ impl Inline {
             markdown.push_str(if ending.ends_with(' ') { " " } else { "" });
             return;
         }
-        match is_plain(word) {
-            true => markdown.push_str(word),
-            false => self.push_code(markdown, word),
+        if is_plain(word) {
+            markdown.push_str(word);
+        } else {
+            self.push_code(markdown, word);
         }
         markdown.push_str(ending);
     }
@@ -114,5 +116,6 @@ pub fn shortened(text: &str, max_chars: usize) -> String {
     }
     let mut end: Vec<char> = text.chars().rev().take(max_chars / 2).collect();
     end.reverse();
-    text.chars().take(max_chars.saturating_sub(end.len() + 1)).chain(['…']).chain(end).collect()
+    let start = text.chars().take(max_chars.saturating_sub(end.len() + 1));
+    start.chain(['…']).chain(end).collect()
 }

@@ -16,12 +16,18 @@ pub const BREAK: &str = "  \n";
 
 pub fn title(Found { origin, finding, .. }: Found<'_>) -> String {
     let what = finding.address.as_ref().map_or_else(|| "The whole plan".to_owned(), |address| Line.code(address));
-    format!("**{what}**{} · {}{}", origin.suffix(Line), Line.prose(&finding.rule), place(finding.location.as_ref()))
+    format!(
+        "**{what}**{} · {}{}",
+        origin.suffix(Line),
+        Line.prose(&finding.rule),
+        file_and_line(finding.location.as_ref())
+    )
 }
 
 /// The file and line, to follow a title.
-pub fn place(location: Option<&Location>) -> String {
-    location.map(|at| format!(" · {}", Line.code(&format!("{}:{}", at.file, at.line)))).unwrap_or_default()
+pub fn file_and_line(location: Option<&Location>) -> String {
+    let Some(Location { file, line, .. }) = location else { return String::new() };
+    format!(" · {}", Line.code(&format!("{file}:{line}")))
 }
 
 fn fenced(lines: &[Text]) -> String {
@@ -41,9 +47,10 @@ pub fn suggested_blocks<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
             }
         };
         for (position, block) in blocks.into_iter().enumerate() {
-            match position < OPEN_BLOCKS {
-                true => layout.offer_guide(section, Risk::Remedy, || fenced(block)),
-                false => layout.offer(section, Risk::Remedy, || fenced(block)),
+            if position < OPEN_BLOCKS {
+                layout.offer_guide(section, Risk::Remedy, || fenced(block));
+            } else {
+                layout.offer(section, Risk::Remedy, || fenced(block));
             }
         }
     }

@@ -8,16 +8,21 @@ use crate::rules::analysis::scope::ScopeKind;
 use crate::value::{counted, listed};
 
 const OPEN_DRIFT: usize = 5;
+const NAMED_CHANGES: usize = 3;
 
 pub fn scope_and_drift<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let scope = scope(subject);
-    let drift_of = |&origin: &Origin<'a>| origin.plan.drift.iter().map(move |drifted| (origin, drifted));
-    let mut drift: Vec<_> = subject.plans.iter().flat_map(drift_of).collect();
+    let mut drift = Vec::new();
+    for &origin in &subject.plans {
+        drift.extend(origin.plan.drift.iter().map(|drifted| (origin, drifted)));
+    }
     drift.sort_by_key(|(_, drifted)| !drifted.reverted);
-    let heading = match (scope.is_empty(), drift.is_empty()) {
-        (false, false) => "Scope and drift",
-        (false, true) => "Scope",
-        (true, _) => "Drift",
+    let heading = if scope.is_empty() {
+        "Drift"
+    } else if drift.is_empty() {
+        "Scope"
+    } else {
+        "Scope and drift"
     };
     let open = layout.page.section(format!("### {heading}\n\n"), "");
     let more = layout.page.folded(&format!("{} more with drift", drift.len().saturating_sub(OPEN_DRIFT)), "", "");
@@ -46,15 +51,25 @@ fn scope(subject: &Subject<'_>) -> Vec<String> {
         (ScopeKind::Drift, "Outside the scope, undoing drift"),
         (ScopeKind::Downstream, "Downstream of the intended change"),
     ];
-    let line = |(kind, label)| {
-        let count = of_kind(kind).count();
-        let named: Vec<_> = of_kind(kind).take(3).map(|at| at.origin.address(Line, &at.change.address)).collect();
-        let unnamed = (count > named.len()).then(|| format!("{} more", count - named.len()));
-        (count > 0).then(|| format!("{label}: {}.", listed(named.into_iter().chain(unnamed))))
-    };
-    let within = Some(of_kind(ScopeKind::Target).count()).filter(|count| *count > 0);
-    let within = within.map(|count| format!("Within the scope: {}.", counted(count, "change")));
-    beyond.into_iter().filter_map(line).chain(within).collect()
+    let mut lines = Vec::new();
+    for (kind, label) in beyond {
+        let mut changes = of_kind(kind);
+        let first_few = changes.by_ref().take(NAMED_CHANGES);
+        let mut names: Vec<_> =
+            first_few.map(|changed| changed.origin.address(Line, &changed.change.address)).collect();
+        let unnamed = changes.count();
+        if unnamed > 0 {
+            names.push(format!("{unnamed} more"));
+        }
+        if !names.is_empty() {
+            lines.push(format!("{label}: {}.", listed(names)));
+        }
+    }
+    let within = of_kind(ScopeKind::Target).count();
+    if within > 0 {
+        lines.push(format!("Within the scope: {}.", counted(within, "change")));
+    }
+    lines
 }
 
 fn drift_note(origin: Origin<'_>, drifted: &Drifted) -> String {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Inline::Line;
-use super::findings::{BREAK, place, title};
+use super::findings::{BREAK, file_and_line, title};
 use super::layout::{Layout, Risk};
 use super::verdict::level_icon;
 use super::{diff, fenced};
@@ -38,7 +38,8 @@ pub fn by_root_cause<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>, cascade
 
 /// Returns the members that it has no room for.
 fn open_group<'a>(layout: &mut Layout<'a>, group: &Group<'a>, cascades_are_drawn: bool) -> Vec<Member<'a>> {
-    let (mut shown, mut left_over) = (Vec::new(), Vec::new());
+    let mut shown = Vec::new();
+    let mut left_over = Vec::new();
     for &member in &group.members {
         let has_room = member.repeats.is_some() && shown.len() < OPEN_MEMBERS;
         if has_room { shown.push(member) } else { left_over.push(member) }
@@ -60,7 +61,7 @@ fn open_group<'a>(layout: &mut Layout<'a>, group: &Group<'a>, cascades_are_drawn
         let finding = member.found.finding;
         let item = Item {
             member,
-            is_on_root: root.zip(member.changed).is_some_and(|(root, changed)| root.is(changed)),
+            is_on_root: root.is_some_and(|root| member.is_on(root)),
             with_cause: needs_cause(member, cascades_are_drawn),
             with_fix: fixes_given.insert((&finding.fix, &finding.snippet)),
         };
@@ -88,13 +89,11 @@ fn count_objects<'a>(members: impl Iterator<Item = &'a Member<'a>>) -> usize {
 }
 
 fn change_heading(root: Changed<'_>, group: &Group<'_>) -> String {
-    let is_on_root = |member: &&Member<'_>| member.changed.is_some_and(|changed| root.is(changed));
-    let has_cause = |member: &&Member<'_>| member.changed.is_some_and(|changed| changed.change.caused_by.is_some());
-    let own_finding = group.members.iter().find(is_on_root).map(|member| member.found.finding);
-    let others = || group.members.iter().filter(|member| !is_on_root(member));
+    let own_finding = group.members.iter().find(|member| member.is_on(root)).map(|member| member.found.finding);
+    let others = || group.members.iter().filter(|member| !member.is_on(root));
     // Other instances of the root's block, and the same block in other plans.
-    let alike = count_objects(others().filter(|member| !has_cause(member)));
-    let affected = count_objects(others().filter(has_cause));
+    let alike = count_objects(others().filter(|member| !member.has_cause()));
+    let affected = count_objects(others().filter(|member| member.has_cause()));
     let reach = match (alike, affected) {
         (0, 0) => String::new(),
         (0, _) => format!(", which affects {affected} more"),
@@ -103,13 +102,13 @@ fn change_heading(root: Changed<'_>, group: &Group<'_>) -> String {
     };
     let location = own_finding.and_then(|finding| finding.location.as_ref()).or(root.change.location.as_ref());
     let address = root.origin.address(Line, &root.change.address);
-    format!("{} {address}{reach}{}", capitalised(root.change.verb()), place(location))
+    format!("{} {address}{reach}{}", capitalised(root.change.verb()), file_and_line(location))
 }
 
 /// One finding under its group's heading.
 struct Item<'a> {
     member: Member<'a>,
-    /// The heading has its address, place and values.
+    /// The heading has its address, file and values.
     is_on_root: bool,
     with_cause: bool,
     with_fix: bool,
@@ -127,7 +126,10 @@ impl Item<'_> {
         let chain = follower.and_then(|change| change.chain.as_ref()).filter(|_| self.with_cause);
 
         let mut lines = vec![format!("{} {title}", level_icon(found.finding.level))];
-        lines.extend(Some(Line.prose(&found.finding.message)).filter(|message| !message.is_empty()));
+        let message = Line.prose(&found.finding.message);
+        if !message.is_empty() {
+            lines.push(message);
+        }
         lines.extend(chain.map(|chain| format!("**Cause:** {}", Line.prose(chain))));
         if self.with_fix && !found.finding.fix.is_empty() {
             lines.push(format!("**Fix:** {}", Line.prose(&found.finding.fix)));

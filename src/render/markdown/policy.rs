@@ -14,8 +14,10 @@ pub fn notes<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
         layout.offer_guide(open, Risk::Note, move || format!("- {}\n", Line.prose(&found.finding.message)));
     }
 
-    let silenced_in = |&origin: &Origin<'a>| origin.plan.silenced.iter().map(move |block| (origin, block));
-    let silenced: Vec<_> = subject.plans.iter().flat_map(silenced_in).collect();
+    let mut silenced = Vec::new();
+    for &origin in &subject.plans {
+        silenced.extend(origin.plan.silenced.iter().map(|block| (origin, block)));
+    }
     let more = layout.page.folded(&format!("{} more silenced", silenced.len().saturating_sub(OPEN_ROWS)), "", "");
     for (position, (origin, block)) in silenced.into_iter().enumerate() {
         let section = if position < OPEN_ROWS { open } else { more };

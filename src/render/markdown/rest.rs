@@ -5,7 +5,7 @@ use super::layout::{Layout, Risk};
 use super::verdict::level_icon;
 use super::{diff, table_head, table_row};
 use crate::policy::Level;
-use crate::render::subject::{Changed, Origin, Subject};
+use crate::render::subject::{Changed, Origin, Subject, other_steps};
 use crate::review::report::{Detail, Verdict};
 use crate::value::counted;
 
@@ -19,15 +19,18 @@ pub fn other_changes<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     if tag_updates.len() == 1 {
         changes.append(&mut tag_updates);
     }
-    let beside: Vec<_> = subject.plans.iter().copied().flat_map(beside_resources).collect();
+    let mut beside = Vec::new();
+    for &origin in &subject.plans {
+        beside.extend(other_steps(origin.plan).map(|step| (origin, step)));
+    }
     let head = table_head(&["Action", "Resource", "What"]);
     let rows = changes.len() + beside.len();
-    let section = match subject.changes.iter().any(Changed::is_destroy) {
-        false if subject.report.verdict == Verdict::Pass && rows <= OPEN_ROWS => {
-            layout.page.section(format!("### Changes\n\n{head}"), "")
-        }
-        false => layout.page.folded(&counted(rows + tag_updates.len(), "change"), &head, ""),
-        true => layout.page.folded(&counted(rows + tag_updates.len(), "other change"), &head, ""),
+    let has_destroys = subject.changes.iter().any(Changed::is_destroy);
+    let section = if !has_destroys && subject.report.verdict == Verdict::Pass && rows <= OPEN_ROWS {
+        layout.page.section(format!("### Changes\n\n{head}"), "")
+    } else {
+        let noun = if has_destroys { "other change" } else { "change" };
+        layout.page.folded(&counted(rows + tag_updates.len(), noun), &head, "")
     };
     for Changed { origin, change, level } in changes {
         layout.offer(section, Risk::Change, move || {
@@ -41,27 +44,16 @@ pub fn other_changes<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
             table_row(&["update", &counted(count, "resource"), "only tags change"])
         });
     }
-    for (origin, action, address, what) in beside {
+    for (origin, step) in beside {
         layout.offer(section, Risk::Change, move || {
-            table_row(&[action, &origin.address(Cell, &address), &Cell.prose(what)])
+            table_row(&[step.verb, &origin.address(Cell, &step.address), &Cell.prose(step.reason)])
         });
     }
 }
 
-/// Provider actions, deferrals and outputs, each with its verb, its address and its reason.
-fn beside_resources(origin: Origin<'_>) -> impl Iterator<Item = (Origin<'_>, &'static str, String, &str)> {
-    let plan = origin.plan;
-    let invoked =
-        plan.invocations.iter().map(move |entry| (origin, "invoke", entry.address.to_string(), &*entry.reason));
-    let deferred = plan.deferred.iter().map(move |entry| (origin, "defer", entry.address.to_string(), &*entry.reason));
-    let outputs =
-        plan.outputs.iter().map(move |output| (origin, output.action.name(), format!("output.{}", output.name), ""));
-    invoked.chain(deferred).chain(outputs)
-}
-
 pub fn attribute_diffs<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
     let section = layout.page.folded("Attribute diffs", "", "");
-    for Changed { origin, change, .. } in subject.changes.iter().copied().filter(|at| !at.change.details.is_empty()) {
+    for &Changed { origin, change, .. } in subject.changes.iter().filter(|changed| !changed.change.details.is_empty()) {
         layout.offer(section, Risk::Detail, move || titled_diff(origin, &change.address, &change.details));
     }
     for &origin in &subject.plans {

@@ -85,9 +85,10 @@ pub fn plans<'a>(layout: &mut Layout<'a>, subject: &Subject<'a>) {
             let verdict = format!("{} {}", icon(plan.verdict), plan.verdict.name());
             table_row(&[Inline::Cell.code(&plan.name), verdict, counts(&plan.summary, plan.verdict, plan.has_changes)])
         };
-        match position < OPEN_PLANS {
-            true => layout.offer_guide(open, Risk::Note, row),
-            false => layout.offer(more, Risk::Note, row),
+        if position < OPEN_PLANS {
+            layout.offer_guide(open, Risk::Note, row);
+        } else {
+            layout.offer(more, Risk::Note, row);
         }
     }
 }

@@ -3,33 +3,24 @@
 use std::cmp::Reverse;
 
 use super::page::{BOLD, GREEN, Page, RED, YELLOW};
-use crate::review::report::{Detail, Explained, PlanReport};
-use crate::value::{Text, counted, listed};
+use crate::render::subject::other_steps;
+use crate::review::report::{Detail, Drifted, PlanReport};
+use crate::value::{counted, listed};
 
 pub fn render(page: &mut Page, plan: &PlanReport) {
     let (tag_updates, mut changes): (Vec<_>, Vec<_>) = plan.changes.iter().partition(|change| change.tags_only);
     changes.sort_by_key(|change| Reverse(change.action));
-    // Backticks are clutter in a table, but where a doubled one sets a name off, the name holds some of its own.
-    let plain = |reason: &str| if reason.contains("``") { reason.to_owned() } else { reason.replace('`', "") };
-    let row = |action: &str, address: &str, reason: &str| [action.to_owned(), address.to_owned(), plain(reason)];
-    let explained = |action, entry: &Explained| row(action, &entry.address, &entry.reason);
-
-    let mut rows: Vec<_> = changes
-        .iter()
-        .map(|change| row(change.verb(), &change.address, change.reason.as_deref().unwrap_or("")))
-        .collect();
+    let mut rows = Vec::new();
+    for change in &changes {
+        rows.push(row(change.verb(), &change.address, change.reason.as_deref().unwrap_or("")));
+    }
     match tag_updates.as_slice() {
         [] => {}
         [only] => rows.push(row("update", &only.address, "only tags change")),
         many => rows.push(row("update", &counted(many.len(), "resource"), "only tags change")),
     }
-    rows.extend(plan.invocations.iter().map(|entry| explained("invoke", entry)));
-    rows.extend(plan.deferred.iter().map(|entry| explained("defer", entry)));
-    rows.extend(plan.outputs.iter().map(|output| row(output.action.name(), &format!("output.{}", output.name), "")));
-    rows.extend(plan.drift.iter().filter(|drifted| !drifted.reverted).map(|drifted| match drifted.deleted {
-        true => row("drift", &drifted.address, "deleted outside the engine"),
-        false => row("drift", &drifted.address, &format!("{} changed outside, and kept", listed(&drifted.attributes))),
-    }));
+    rows.extend(other_steps(plan).map(|step| row(step.verb, &step.address, step.reason)));
+    rows.extend(plan.drift.iter().filter(|drifted| !drifted.reverted).map(drift_row));
     page.table(["Action", "Address", "Why"], rows);
 
     let diffs = changes.iter().chain(&tag_updates).map(|change| (change.address.to_string(), &change.details));
@@ -37,8 +28,23 @@ pub fn render(page: &mut Page, plan: &PlanReport) {
     for (address, details) in diffs.chain(output_diffs).filter(|(_, details)| !details.is_empty()) {
         page.gap();
         page.paragraph(0, page.paint(BOLD, address));
-        details.iter().for_each(|found| detail(page, found));
+        for found in details {
+            detail(page, found);
+        }
     }
+}
+
+fn row(action: &str, address: &str, reason: &str) -> [String; 3] {
+    // Backticks are clutter in a table, but where a doubled one sets a name off, the name holds some of its own.
+    let reason = if reason.contains("``") { reason.to_owned() } else { reason.replace('`', "") };
+    [action.to_owned(), address.to_owned(), reason]
+}
+
+fn drift_row(drifted: &Drifted) -> [String; 3] {
+    if drifted.deleted {
+        return row("drift", &drifted.address, "deleted outside the engine");
+    }
+    row("drift", &drifted.address, &format!("{} changed outside, and kept", listed(&drifted.attributes)))
 }
 
 pub fn detail(page: &mut Page, detail: &Detail) {
@@ -50,5 +56,7 @@ pub fn detail(page: &mut Page, detail: &Detail) {
     };
     let forces = if detail.forces_replacement { page.paint(RED, " # forces replacement") } else { String::new() };
     page.paragraph(2, format_args!("{sign} {}:{values}{forces}", detail.path));
-    detail.lines.iter().for_each(|line: &Text| page.paragraph(6, line));
+    for line in &detail.lines {
+        page.paragraph(6, line);
+    }
 }

@@ -125,7 +125,9 @@ fn finding(page: &mut Page, finding: &Finding, chain: Option<&Text>) {
         None if finding.fix.is_empty() => {}
         None => {
             page.paragraph(2, format_args!("Fix: {}", finding.fix));
-            finding.snippet.iter().for_each(|line| page.verbatim(4, line));
+            for line in &finding.snippet {
+                page.verbatim(4, line);
+            }
         }
     }
 }
@@ -133,6 +135,8 @@ fn finding(page: &mut Page, finding: &Finding, chain: Option<&Text>) {
 fn snippet(page: &mut Page, indent: usize, introduction: &str, lines: &[Text]) {
     if !lines.is_empty() {
         page.paragraph(indent, introduction);
-        lines.iter().for_each(|line| page.verbatim(indent + 2, line));
+        for line in lines {
+            page.verbatim(indent + 2, line);
+        }
     }
 }

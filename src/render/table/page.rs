@@ -35,8 +35,9 @@ impl Page {
 
     /// A paragraph whose later lines stand two columns further in.
     pub fn paragraph(&mut self, indent: usize, text: impl Display) {
-        let (first, later) = (" ".repeat(indent), " ".repeat(indent.max(2)));
         let Some(width) = self.options.width else { return self.verbatim(indent, text) };
+        let first = " ".repeat(indent);
+        let later = " ".repeat(indent.max(2));
         let layout = textwrap::Options::new(width).initial_indent(&first).subsequent_indent(&later);
         let layout = layout.word_splitter(textwrap::WordSplitter::NoHyphenation);
         self.text.push_str(&textwrap::fill(&text.to_string(), layout));
