@@ -64,8 +64,10 @@ impl Engines {
             _ if self.only_built_in && folder.join("main.json").is_file() => Ok(Engine::BuiltIn),
             Language::Terragrunt if self.only_built_in => Err(EngineError::NeedsTerragrunt),
             _ if self.only_built_in => Ok(Engine::BuiltIn),
-            Language::Terragrunt => (self.terragrunt.clone().ok_or(EngineError::NotInstalled("`terragrunt`")))
-                .map(|terragrunt| Engine::Terragrunt(terragrunt, self.given.clone())),
+            Language::Terragrunt => {
+                let terragrunt = self.terragrunt.clone().ok_or(EngineError::NotInstalled("`terragrunt`"))?;
+                Ok(Engine::Terragrunt(terragrunt, self.given.clone()))
+            }
             Language::OpenTofu => direct(&[&self.tofu], "`tofu`"),
             Language::Terraform if prefers_tofu(folder) => direct(&[&self.tofu, &self.terraform], "`tofu`"),
             Language::Terraform => direct(&[&self.terraform, &self.tofu], "`terraform` or `tofu`"),

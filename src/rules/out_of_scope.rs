@@ -73,10 +73,8 @@ fn first_edited_attribute(change: &Change<'_>) -> Option<AttrPath> {
 
 fn unexplained(cx: &Context<'_, '_>, change: &Change<'_>, standing: &Standing) -> (String, &'static str) {
     let root = cx.causes.root_of(change);
-    let subject = match root.id == change.id {
-        true => "it".to_owned(),
-        false => format!("it follows from {}, which", code(&root.address)),
-    };
+    let subject =
+        if root.id == change.id { "it".to_owned() } else { format!("it follows from {}, which", code(&root.address)) };
     match (root.reason.filter(|_| root.action.replaces()), &standing.suspect) {
         (Some(Reason::Tainted), _) => (
             format!("{subject} is tainted"),

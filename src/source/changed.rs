@@ -53,7 +53,7 @@ fn name_of(file: &Path) -> Cow<'_, str> {
     file.file_name().unwrap_or_default().to_string_lossy()
 }
 
-pub(super) fn is_values_file(name: &str) -> bool {
+pub fn is_values_file(name: &str) -> bool {
     name.ends_with(".tfvars") || name.ends_with(".tfvars.json")
 }
 

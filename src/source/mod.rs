@@ -14,7 +14,7 @@ mod term;
 mod trace;
 mod variables;
 
-pub use changed::ChangedFiles;
+pub use changed::{ChangedFiles, is_values_file};
 pub use edited_lines::EditedLines;
 pub use edits::{Base, Edits, Sides};
 pub use places::{SourceLine, locate};

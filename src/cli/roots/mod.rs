@@ -115,14 +115,15 @@ impl Runner {
 impl RunArgs {
     /// `engine` is the value of `--engine`.
     pub fn runner(&self, engine: Option<&Path>, purpose: Purpose) -> Result<Runner, Failure> {
-        let (engines, settings) = (Engines::new(engine)?, self.settings(purpose)?);
+        let engines = Engines::new(engine)?;
+        let settings = self.settings(purpose)?;
         Ok(Runner { engines, planner: Planner::new(settings, Cancellation::on_signals()?), jobs: self.jobs })
     }
 
     fn settings(&self, purpose: Purpose) -> Result<Settings, Failure> {
         for argument in self.arguments.iter().filter_map(|argument| argument.to_str()?.strip_prefix('-')) {
-            let (flag, value) =
-                argument.trim_start_matches('-').split_once('=').unwrap_or((argument.trim_start_matches('-'), "true"));
+            let argument = argument.trim_start_matches('-');
+            let (flag, value) = argument.split_once('=').unwrap_or((argument, "true"));
             let why = match flag {
                 "out" if purpose == Purpose::Review => "pass `--keep-plans DIR` to keep the saved plans",
                 _ if purpose == Purpose::Review => continue,
@@ -169,7 +170,8 @@ impl Progress {
         let _turn = self.turn.lock();
         self.bar.inc(1);
         if self.bar.is_hidden() {
-            let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
+            let done = self.bar.position();
+            let all = self.bar.length().unwrap_or(0);
             terminal::note(format_args!("[{done}/{all}] {}: {outcome}", inert(name)));
         }
     }

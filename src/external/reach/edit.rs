@@ -1,17 +1,17 @@
-//! What has been edited since the merge base, and whether any of it lies in a place.
+//! What has been edited since the merge base, and whether a root uses any of it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::place::UsedFiles;
+use super::used_files::UsedFiles;
 use crate::config::{Checkout, Files, normalize, path_between};
 use crate::engine::state;
 use crate::external::git::{GitError, MergeBase};
 use crate::external::roots::is_source;
 use crate::policy::FILE_NAME as POLICY_FILE;
-use crate::source::ChangedFiles;
+use crate::source::{ChangedFiles, is_values_file};
 
 /// Version managers look for these from the working directory upwards.
 const VERSION_FILES: [&str; 6] =
@@ -35,13 +35,11 @@ struct Link {
 
 impl<'e> Edit<'e> {
     pub fn since(base: &'e MergeBase) -> Result<Self, GitError> {
-        let is_left_by_a_run =
-            |file: &Path| base.is_untracked(file) && (is_state(file) || name_of(file) == ".terraform.lock.hcl");
-        let changed = ChangedFiles(base.changed.0.iter().filter(|file| !is_left_by_a_run(file)).cloned().collect());
+        let edited = base.changed.0.iter().filter(|file| !is_left_by_a_run(base, file));
+        let changed = ChangedFiles(edited.cloned().collect());
         let mut edit = Self { base, changed, inherited: Vec::new(), outside_git: base.outside_git()? };
         edit.add_links();
-        let is_inherited = |file: &&PathBuf| holds_values(file) || VERSION_FILES.contains(&name_of(file));
-        edit.inherited = edit.changed.0.iter().filter(is_inherited).cloned().collect();
+        edit.inherited = edit.changed.0.iter().filter(|file| is_inherited(file)).cloned().collect();
         Ok(edit)
     }
 
@@ -58,14 +56,14 @@ impl<'e> Edit<'e> {
         }
     }
 
-    /// The first edited path that lies in `place`.
-    pub fn first_in(&self, place: &UsedFiles) -> Option<PathBuf> {
+    /// The first edited path that is among these files.
+    pub fn first_in(&self, used: &UsedFiles) -> Option<PathBuf> {
         let checkout = &self.base.checkout;
         // As it is written, and where its links lead.
         let at_either = |path: &Path, counts: &dyn Fn(&Path) -> bool| {
             self.at(path, counts).or_else(|| self.at(&checkout.relative(path), counts))
         };
-        match place {
+        match used {
             UsedFiles::Module(folder) => self.at(folder, |file| self.belongs_to_module(file, folder)),
             UsedFiles::Path(path) => at_either(path, &|_| true),
             UsedFiles::Within { folder, ending } => at_either(folder, &|file| self.may_end_with(file, ending)),
@@ -103,6 +101,14 @@ impl<'e> Edit<'e> {
     }
 }
 
+fn is_left_by_a_run(base: &MergeBase, file: &Path) -> bool {
+    base.is_untracked(file) && (is_state(file) || name_of(file) == ".terraform.lock.hcl")
+}
+
+fn is_inherited(file: &Path) -> bool {
+    holds_values(file) || VERSION_FILES.contains(&name_of(file))
+}
+
 /// `path` and all below it, except what tools keep for themselves.
 pub fn entries_under(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
     let is_open = |entry: &walkdir::DirEntry| entry.depth() == 0 || !CACHES.contains(&name_of(entry.path()));
@@ -110,12 +116,14 @@ pub fn entries_under(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> + u
 }
 
 fn links_in(checkout: &Checkout) -> Vec<Link> {
-    let link = |entry: walkdir::DirEntry| {
-        let written = normalize(&entry.path().parent()?.join(entry.path().read_link().ok()?));
-        let targets = [path_between(&checkout.top, &written), checkout.relative(entry.path())];
-        Some(Link { path: path_between(&checkout.top, entry.path()), targets })
-    };
-    entries_under(&checkout.top).filter(walkdir::DirEntry::path_is_symlink).filter_map(link).collect()
+    let links = entries_under(&checkout.top).filter(walkdir::DirEntry::path_is_symlink);
+    links.filter_map(|entry| read_link(checkout, entry.path())).collect()
+}
+
+fn read_link(checkout: &Checkout, link: &Path) -> Option<Link> {
+    let written = normalize(&link.parent()?.join(link.read_link().ok()?));
+    let targets = [path_between(&checkout.top, &written), checkout.relative(link)];
+    Some(Link { path: path_between(&checkout.top, link), targets })
 }
 
 pub fn has_sources(checkout: &Checkout, folder: &Path) -> bool {
@@ -127,7 +135,7 @@ pub fn is_state(file: &Path) -> bool {
 }
 
 pub fn holds_values(file: &Path) -> bool {
-    name_of(file).trim_end_matches(".json").ends_with(".tfvars")
+    is_values_file(name_of(file))
 }
 
 fn name_of(file: &Path) -> &str {

@@ -4,10 +4,10 @@
 
 mod edit;
 mod modules;
-mod place;
 mod spelling;
 mod templates;
 mod terragrunt;
+mod used_files;
 
 use std::collections::{BTreeSet, HashMap};
 use std::env;
@@ -16,9 +16,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use edit::{Edit, holds_values, is_state};
-use place::{UsedFiles, Uses};
 use spelling::Scanner;
 use templates::Templates;
+use used_files::{UsedFiles, Uses};
 
 use super::git::{GitError, MergeBase};
 use super::roots::{STACK_FOLDER, is_source};
@@ -111,14 +111,14 @@ impl<'r> Reach<'r> {
         let mut uses = Uses::default();
         let is_understood = self.gather(root, &mut uses);
         // An edited file is the better reason to give, so the doubts come after it.
-        let mut known = uses.places.iter().filter(|place| **place != UsedFiles::Anywhere);
-        if let Some(file) = known.find_map(|place| self.edit.first_in(place)) {
+        let mut known = uses.files.iter().filter(|used| **used != UsedFiles::Anywhere);
+        if let Some(file) = known.find_map(|used| self.edit.first_in(used)) {
             return Err(Reason::Edited(file));
         }
         is_understood?;
         let reads_through_template =
             uses.templates.iter().any(|template| self.templates.read_files(self.checkout, template));
-        if reads_through_template || uses.places.contains(&UsedFiles::Anywhere) {
+        if reads_through_template || uses.files.contains(&UsedFiles::Anywhere) {
             return Err(Reason::UnknownPath);
         }
         // The pipeline may have built it from anything. States and files of values it only fetches.
@@ -146,7 +146,7 @@ impl<'r> Reach<'r> {
         }
         self.add_values(root, uses)?;
         for folder in uses.open_folders() {
-            uses.places.extend(uses.climbing.iter().map(|word| spelling::place(&folder, word)));
+            uses.files.extend(uses.climbing.iter().map(|word| spelling::files_named(&folder, word)));
         }
         Ok(())
     }

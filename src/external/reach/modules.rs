@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::place::Uses;
 use super::spelling::Scanner;
+use super::used_files::Uses;
 use super::{Reach, Reason};
 use crate::config::{Block, Document, Files, is_module_file, normalize};
 use crate::engine::CONFIG_FILE;

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::place::{UsedFiles, Uses};
+use super::used_files::{UsedFiles, Uses};
 use crate::config::terragrunt::UNIT_FILES;
 use crate::config::{Checkout, Document, normalize, path_between};
 use crate::lang::{Expr, Symbol};
@@ -96,14 +96,14 @@ impl<'s> Scanner<'s> {
     pub fn expression(&self, expr: &Expr, uses: &mut Uses) {
         let text = self.spell_and_scan(expr, uses);
         let words = text.split(|letter: char| letter.is_whitespace() || "\"'=,;()<>|".contains(letter));
-        let whole = Some(text.as_str()).filter(|text| !text.contains([GAP, '\n']));
+        let whole = (!text.contains([GAP, '\n'])).then_some(text.as_str());
         for word in words.chain(whole) {
             let climbs = word.starts_with("../") || word == "..";
             if climbs {
                 uses.climbing.insert(word.to_owned());
             }
             if climbs || word.starts_with("./") || word.contains("/..") {
-                uses.add(place(self.start, word));
+                uses.add(files_named(self.start, word));
             }
         }
         let known = text.split_once(GAP).map_or(text.as_str(), |(head, _)| folder_part(head));
@@ -115,7 +115,7 @@ impl<'s> Scanner<'s> {
 
     fn read(&self, path: &Expr, uses: &mut Uses) {
         let text = self.spell_and_scan(path, uses);
-        uses.add(place(self.start, &text));
+        uses.add(files_named(self.start, &text));
     }
 
     /// Spells the expression, and scans the parts that its text leaves out.
@@ -154,7 +154,7 @@ impl<'s> Scanner<'s> {
                 arguments
             }
             ("templatefile", [path, rest @ ..]) => {
-                uses.templates.insert(place(self.start, &self.spell(path, &mut Vec::new())));
+                uses.templates.insert(files_named(self.start, &self.spell(path, &mut Vec::new())));
                 self.read(path, uses);
                 rest
             }
@@ -189,7 +189,6 @@ impl<'s> Scanner<'s> {
 
     fn spell_call<'e>(&self, name: &str, arguments: &'e [Expr], left_out: &mut Vec<&'e Expr>) -> Option<String> {
         let is_included = self.own != self.start;
-        let plain = |from: &Path, to: &Path| slashed(&path_between(from, to));
         Some(match (name, arguments) {
             ("abspath" | "pathexpand", [path]) => self.spell(path, left_out),
             ("dirname", [path]) => self.spell(path, left_out) + "/../.",
@@ -199,7 +198,7 @@ impl<'s> Scanner<'s> {
             ("get_parent_terragrunt_dir" | "path_relative_from_include" | "get_original_terragrunt_dir", _) => {
                 ANY_FOLDER.to_owned()
             }
-            ("path_relative_to_include", _) if is_included => plain(self.own, self.start),
+            ("path_relative_to_include", _) if is_included => slashed(&path_between(self.own, self.start)),
             ("get_path_from_repo_root", _) => slashed(self.start),
             _ => return None,
         })
@@ -235,7 +234,8 @@ impl<'s> Scanner<'s> {
 /// The kind of its block, the name and the expression of each argument. A description is only prose.
 pub fn arguments(document: &Document) -> impl Iterator<Item = (&str, &str, &Expr)> {
     let blocks = document.blocks.iter().map(|block| (block.kind.as_str(), &block.arguments));
-    let all = blocks.chain([("", &document.values)]).flat_map(|(kind, arguments)| {
+    let with_top_level = blocks.chain([("", &document.values)]);
+    let all = with_top_level.flat_map(|(kind, arguments)| {
         arguments.iter().map(move |(name, argument)| (kind, name.as_str(), &argument.expr))
     });
     all.filter(|(kind, name, _)| !matches!((*kind, *name), ("variable" | "output", "description")))
@@ -248,7 +248,7 @@ pub fn reads_a_file(function: &str) -> bool {
 }
 
 /// What a path with gaps, wildcards or the verbs of `format` may stand for.
-pub fn place(start: &Path, written: &str) -> UsedFiles {
+pub fn files_named(start: &Path, written: &str) -> UsedFiles {
     let gap = GAP.to_string();
     let path = ["%s", "%v", "%d"].iter().fold(written.to_owned(), |path, verb| path.replace(verb, &gap));
     let path = path.replace(['*', '?', '[', ']', '{', '}'], &gap);

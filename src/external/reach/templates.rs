@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::edit::entries_under;
-use super::place::UsedFiles;
 use super::spelling::reads_a_file;
+use super::used_files::UsedFiles;
 use crate::config::{Checkout, Files};
 use crate::lang::Expr;
 use crate::lang::syntax::Parser;
@@ -15,16 +15,16 @@ use crate::lang::syntax::Parser;
 pub struct Templates(BTreeMap<UsedFiles, bool>);
 
 impl Templates {
-    /// Whether any template in `place` does.
-    pub fn read_files(&mut self, checkout: &Checkout, place: &UsedFiles) -> bool {
-        let (path, ending) = match place {
+    /// Whether any template among these files does.
+    pub fn read_files(&mut self, checkout: &Checkout, used: &UsedFiles) -> bool {
+        let (path, ending) = match used {
             UsedFiles::Path(path) => (path, ""),
             UsedFiles::Within { folder, ending } if !folder.starts_with("..") && folder.is_relative() => {
                 (folder, &**ending)
             }
             _ => return true,
         };
-        *self.0.entry(place.clone()).or_insert_with(|| {
+        *self.0.entry(used.clone()).or_insert_with(|| {
             let entries = entries_under(&checkout.top.join(path));
             let mut fitting = entries.filter(|entry| entry.file_name().to_string_lossy().ends_with(ending));
             fitting.any(|entry| entry.path().is_file() && calls_a_reader(checkout, entry.path()))

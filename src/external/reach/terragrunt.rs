@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::edit::has_sources;
 use super::modules::is_fetched_from_disk;
-use super::place::{UsedFiles, Uses};
 use super::spelling::{Scanner, arguments};
+use super::used_files::{UsedFiles, Uses};
 use super::{Reach, Reason};
 use crate::config::terragrunt::{UNIT_FILES, Unit};
 use crate::config::{Document, normalize};
@@ -94,7 +94,7 @@ impl Reach<'_> {
             }
         }
         // One that has been deleted counts too.
-        uses.places.extend(others.iter().map(|other| UsedFiles::Path(other.file.clone())));
+        uses.files.extend(others.iter().map(|other| UsedFiles::Path(other.file.clone())));
         Ok(others)
     }
 

@@ -132,7 +132,8 @@ struct Folder {
 }
 
 fn note_file(folders: &mut BTreeMap<PathBuf, Folder>, top: &Path, file: &Path, exists: impl Fn(&Path) -> bool) {
-    let (Some(folder), Some(name)) = (file.parent(), file.file_name().and_then(|name| name.to_str())) else { return };
+    let Some(folder) = file.parent() else { return };
+    let Some(name) = file.file_name().and_then(|name| name.to_str()) else { return };
     let tells = is_source(name) || STATE_FILES.contains(&name);
     if tells
         && exists(file)
@@ -161,9 +162,9 @@ impl Folder {
             Some(Language::Terraform)
         } else {
             // Other tools have a `main.json` too; that of an Azure template also lists resources.
-            let is_ours = |text: String| text.contains("\"resources\"") && !text.contains("\"contentVersion\"");
-            (self.has(BUILT_IN_FILE) && (self.has_state_file() || is_ours(sources.main_json(path))))
-                .then_some(Language::BuiltIn)
+            let is_ours = |text: &str| text.contains("\"resources\"") && !text.contains("\"contentVersion\"");
+            let is_built_in = self.has(BUILT_IN_FILE) && (self.has_state_file() || is_ours(&sources.main_json(path)));
+            is_built_in.then_some(Language::BuiltIn)
         }
     }
 

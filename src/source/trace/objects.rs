@@ -113,8 +113,6 @@ impl<'s> Tracer<'s> {
 
     /// The result of an operation on holes, where it is the same whatever they turn out to be.
     pub(super) fn decide(&self, operation: Operation<'_>, operands: &[Value]) -> Option<Value> {
-        let is_blank = |value: &Value| value.is_null() || value.as_str() == Some("");
-        let is_filled = |value: &Value| if value.is_unknown() { self.is_text(value) } else { !is_blank(value) };
         match (operation, operands) {
             (Operation::Operator(operator @ ("==" | "!=")), [left, right]) => {
                 let differ = is_blank(left) && self.is_text(right) || is_blank(right) && self.is_text(left);
@@ -122,31 +120,43 @@ impl<'s> Tracer<'s> {
             }
             (Operation::Call("try"), [first, ..]) => self.cannot_fail(first).then(|| first.clone()),
             (Operation::Call("coalesce"), _) => {
-                operands.iter().find(|value| !is_blank(value)).filter(|first| is_filled(first)).cloned()
+                let first = operands.iter().find(|value| !is_blank(value))?;
+                self.is_filled(first).then(|| first.clone())
             }
             (Operation::Call("compact"), [list]) if !list.has_unknown_length() => {
                 let kept: Vec<_> = list.items()?.iter().filter(|item| !is_blank(item)).cloned().collect();
-                kept.iter().all(is_filled).then(|| Value::tuple(kept))
+                kept.iter().all(|item| self.is_filled(item)).then(|| Value::tuple(kept))
             }
             _ => None,
         }
     }
 
+    /// Whether it is sure to be neither null nor an empty text.
+    fn is_filled(&self, value: &Value) -> bool {
+        if value.is_unknown() { self.is_text(value) } else { !is_blank(value) }
+    }
+
     /// Whether a hole will be a text that is not empty.
     fn is_text(&self, hole: &Value) -> bool {
-        let is_read_text = |part: &Value| match (self.term(part).as_deref(), self.objects) {
-            (Some(Term::Read(read)), Some(objects)) => objects.gives_text(read),
-            _ => part.as_str().is_some_and(|text| !text.is_empty()),
-        };
         match self.term(hole).as_deref() {
-            Some(Term::Template(parts)) => parts.iter().any(is_read_text),
-            Some(Term::Call(name, arguments)) => match (name.as_str(), arguments.as_slice()) {
-                ("join", [_, list]) => list.members().any(is_read_text),
-                (name, _) => name == "jsonencode",
+            Some(Term::Template(parts)) => parts.iter().any(|part| self.adds_text(part)),
+            Some(Term::Call(name, arguments)) => match arguments.as_slice() {
+                [_, list] if name == "join" => list.members().any(|member| self.adds_text(member)),
+                _ => name == "jsonencode",
             },
-            Some(_) => is_read_text(hole),
+            Some(_) => self.adds_text(hole),
             None => false,
         }
+    }
+
+    /// Whether a part of a text, be it written or read from an object, is sure not to be empty.
+    fn adds_text(&self, part: &Value) -> bool {
+        if let Some(objects) = self.objects
+            && let Some(Term::Read(read)) = self.term(part).as_deref()
+        {
+            return objects.gives_text(read);
+        }
+        part.as_str().is_some_and(|text| !text.is_empty())
     }
 
     /// Whether the expression that gave this value also succeeds during the apply.
@@ -206,4 +216,8 @@ pub(super) fn keys_of(repetition: &Value) -> Option<Vec<Key>> {
 
 fn with_holes_among<'v>(values: impl IntoIterator<Item = &'v Value>) -> impl Iterator<Item = &'v Value> {
     values.into_iter().filter(|value| value.has_unknown())
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value.as_str() == Some("")
 }

@@ -200,9 +200,10 @@ impl<'f, 's, 'a> Reading<'f, 's, 'a> {
             if !key.is_null() || value.is_null() {
                 return None;
             }
-            let given = match collection.is_unknown() {
-                true => self.each_turn(collection, |reading| reading.sketch(value)),
-                false => vec![self.sketch(value)],
+            let given = if collection.is_unknown() {
+                self.each_turn(collection, |reading| reading.sketch(value))
+            } else {
+                vec![self.sketch(value)]
             };
             members.extend(given.into_iter().map(|member| if filter.is_unknown() { member.maybe() } else { member }));
         }

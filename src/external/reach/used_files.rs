@@ -23,8 +23,8 @@ pub enum UsedFiles {
 /// What the sources of one root use.
 #[derive(Default)]
 pub struct Uses {
-    pub places: BTreeSet<UsedFiles>,
-    /// Those of the places that `templatefile` reads.
+    pub files: BTreeSet<UsedFiles>,
+    /// Those of the files that `templatefile` reads.
     pub templates: BTreeSet<UsedFiles>,
     /// The words that start with `..`, which a module may join to a folder of its own.
     pub climbing: BTreeSet<String>,
@@ -33,13 +33,13 @@ pub struct Uses {
 }
 
 impl Uses {
-    pub fn add(&mut self, place: UsedFiles) {
-        self.places.insert(place);
+    pub fn add(&mut self, used: UsedFiles) {
+        self.files.insert(used);
     }
 
     /// The paths that are known in full.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.places.iter().filter_map(|place| match place {
+        self.files.iter().filter_map(|used| match used {
             UsedFiles::Path(path) | UsedFiles::Mentioned(path) => Some(path.as_path()),
             _ => None,
         })
@@ -47,7 +47,7 @@ impl Uses {
 
     /// The folders in which it reads files of unknown names.
     pub fn searched_folders(&self) -> impl Iterator<Item = &Path> {
-        self.places.iter().filter_map(|place| match place {
+        self.files.iter().filter_map(|used| match used {
             UsedFiles::Within { folder, .. } => Some(folder.as_path()),
             _ => None,
         })
@@ -56,7 +56,7 @@ impl Uses {
     /// The folders to which the sources may join a value.
     pub fn open_folders(&self) -> BTreeSet<PathBuf> {
         // `path.module` stands by itself in `format` and `join`.
-        let modules = self.paths().filter(|path| self.places.contains(&UsedFiles::Module(path.to_path_buf())));
+        let modules = self.paths().filter(|path| self.files.contains(&UsedFiles::Module(path.to_path_buf())));
         self.searched_folders().chain(modules).map(Path::to_owned).collect()
     }
 }
