@@ -1,7 +1,10 @@
-//! The built-in engine's speed on `terraform_data` resources: against Terraform, and as their number grows.
+//! The built-in engine's speed: against Terraform and OpenTofu, and as the number of resources grows.
 //!
-//! `cargo bench --bench engine` prints the figures and fails if one misses its target. It needs `terraform` on `PATH`.
+//! `cargo bench --bench engine [-- json | null | aws]` prints the figures and fails if one misses its target. It needs
+//! `terraform`, `tofu` and `moto_server` on `PATH`, and a provider mirror in `PLANGATE_TEST_PLUGINS`.
 #![allow(clippy::print_stdout, reason = "the figures are the result")]
+
+mod plugins;
 
 use std::error::Error;
 use std::fs;
@@ -57,53 +60,56 @@ fn configure(program: &str, dir: &Path, blocks: Vec<(String, Value)>) -> Outcome
     Ok(fs::write(dir.join("main.json"), json!({"resources": Value::from_iter(resources)}).to_string())?)
 }
 
-fn seconds(program: &str, dir: &Path, arguments: [&str; 2]) -> Outcome<f64> {
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(dir).env("CHECKPOINT_DISABLE", "1").stdout(Stdio::null()).stderr(Stdio::null());
+fn seconds(mut command: Command, dir: &Path) -> Outcome<f64> {
+    command.current_dir(dir).env("CHECKPOINT_DISABLE", "1").stdout(Stdio::null()).stderr(Stdio::null());
+    let program = command.get_program().to_string_lossy().into_owned();
     let start = Instant::now();
     let status = command.status().map_err(|error| format!("cannot run {program}: {error}"))?;
-    if status.success() {
-        Ok(start.elapsed().as_secs_f64())
-    } else {
-        Err(format!("{program} {arguments:?}: {status}").into())
+    if !status.success() {
+        return Err(format!("{program} {:?}: {status}", command.get_args()).into());
     }
+    Ok(start.elapsed().as_secs_f64())
 }
 
-/// The median seconds of a first apply and of the no-change plan after it.
-fn measure(program: &str, layout: Layout, size: usize) -> Outcome<[f64; 2]> {
+fn median(mut runs: Vec<f64>) -> f64 {
+    runs.sort_by(f64::total_cmp);
+    runs[runs.len() / 2]
+}
+
+/// The median seconds of a first apply and of the no-change plan after it, in a folder that `prepare` fills.
+fn measure_in(program: &str, prepare: impl Fn(&Path) -> Outcome<()>) -> Outcome<[f64; 2]> {
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..RUNS {
         let dir = tempfile::tempdir()?;
-        configure(program, dir.path(), blocks(layout, size))?;
-        times[0].push(seconds(program, dir.path(), ["apply", "-auto-approve"])?);
-        times[1].push(seconds(program, dir.path(), ["plan", "-detailed-exitcode"])?);
+        prepare(dir.path())?;
+        for (runs, arguments) in times.iter_mut().zip([["apply", "-auto-approve"], ["plan", "-detailed-exitcode"]]) {
+            let mut command = Command::new(program);
+            command.args(arguments);
+            runs.push(seconds(command, dir.path())?);
+        }
     }
-    Ok(times.map(|mut runs| {
-        runs.sort_by(f64::total_cmp);
-        runs[RUNS / 2]
-    }))
+    Ok(times.map(median))
 }
 
-/// Prints how many times `slow` is `fast`, and says whether both ratios are `good`.
+fn measure(program: &str, layout: Layout, size: usize) -> Outcome<[f64; 2]> {
+    measure_in(program, |dir| configure(program, dir, blocks(layout, size)))
+}
+
+/// Prints how many times `slow` is `fast`, and says whether that is `good`.
+fn compare_step(step: &str, slow: f64, fast: f64, good: impl Fn(f64) -> bool) -> bool {
+    let ratio = slow / fast;
+    println!("  {step:<15} {slow:>8.3} s / {fast:>7.3} s = {ratio:>6.1}{}", if good(ratio) { "" } else { "  MISSED" });
+    good(ratio)
+}
+
 fn compare(title: &str, slow: [f64; 2], fast: [f64; 2], good: impl Fn(f64) -> bool) -> bool {
     println!("{title}");
-    let mut met = true;
-    for (name, (slow, fast)) in ["apply", "no-change plan"].into_iter().zip(slow.into_iter().zip(fast)) {
-        let ratio = slow / fast;
-        println!(
-            "  {name:<15} {slow:>8.3} s / {fast:>7.3} s = {ratio:>6.1}{}",
-            if good(ratio) { "" } else { "  MISSED" }
-        );
-        met &= good(ratio);
-    }
-    met
+    let apply = compare_step("apply", slow[0], fast[0], &good);
+    let plan = compare_step("no-change plan", slow[1], fast[1], &good);
+    apply && plan
 }
 
-fn main() -> Outcome<ExitCode> {
-    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
-    if !std::env::args().any(|argument| argument == "--bench") {
-        return Ok(ExitCode::SUCCESS);
-    }
+fn main_json() -> Outcome<bool> {
     let mut met = true;
     for layout in [Layout::Counted, Layout::Chained, Layout::Paired] {
         let title = format!("{layout:?}: Terraform / plangate at 1,000 resources (at least {LEAST_SPEED_UP})");
@@ -112,6 +118,26 @@ fn main() -> Outcome<ExitCode> {
         let title = format!("{layout:?}: plangate at 100,000 / at 10,000 resources (at most {MOST_GROWTH})");
         let (large, small) = (measure(PLANGATE, layout, 100_000)?, measure(PLANGATE, layout, 10_000)?);
         met &= compare(&title, large, small, |ratio| ratio <= MOST_GROWTH);
+    }
+    Ok(met)
+}
+
+fn main() -> Outcome<ExitCode> {
+    let (flags, chosen): (Vec<String>, Vec<String>) = std::env::args().skip(1).partition(|it| it.starts_with('-'));
+    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
+    if !flags.iter().any(|flag| flag == "--bench") {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let is_chosen = |part: &str| chosen.is_empty() || chosen.iter().any(|name| name == part);
+    let mut met = true;
+    if is_chosen("json") {
+        met &= main_json()?;
+    }
+    if is_chosen("null") {
+        met &= plugins::null_resources()?;
+    }
+    if is_chosen("aws") {
+        met &= plugins::aws_root()?;
     }
     Ok(if met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
