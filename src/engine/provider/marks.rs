@@ -1,7 +1,8 @@
 //! What a schema says of a value's parts: which are sensitive, which are never stored, and which are never null.
 
 use super::{Attribute, Block, Member, Nesting, Schema};
-use crate::lang::{Mark, Value};
+use crate::lang::value::{NULL, PathStep};
+use crate::lang::{Data, Mark, Value};
 
 /// `object` with each attribute changed, those in nested blocks too.
 fn map_attributes(block: &Block, object: &Value, change: fn(&Attribute, Value) -> Value) -> Value {
@@ -66,6 +67,23 @@ pub fn with_empty_blocks(block: &Block, object: &Value) -> Value {
         (name.as_str(), filled)
     });
     object.with(blocks)
+}
+
+/// `given` without the parts that `result` does not have yet. As in Terraform, their marks do not spread outwards.
+pub fn cut_to(result: &Value, given: &Value) -> Value {
+    let cut = match &given.data {
+        _ if given.deep_mark() == Mark::Plain => return given.clone(),
+        _ if result.is_unknown() || result.is_null() => Value::default(),
+        Data::List(items) | Data::Tuple(items) if result.items().is_some() => {
+            let found = |index| result.child(&PathStep::Index(index)).unwrap_or(&NULL);
+            Value::tuple(items.iter().enumerate().map(|(index, item)| cut_to(found(index), item)).collect())
+        }
+        Data::Map(entries) | Data::Object(entries) if result.entries().is_some() => {
+            Value::object(entries.iter().map(|(key, entry)| (key.clone(), cut_to(result.get(key), entry))).collect())
+        }
+        _ => return given.clone(),
+    };
+    cut.marked(given.mark)
 }
 
 /// A `result` for a `main.json` with the marks of what was given, and a mark on each copy or digest of a secret.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::consistency::invention;
 use super::ignoring::keep_prior;
 use super::leases::Opened;
-use super::marks::{with_derived_marks, with_empty_blocks, with_sensitive_marks, without_computed, without_write_only};
+use super::marks::{
+    cut_to, with_derived_marks, with_empty_blocks, with_sensitive_marks, without_computed, without_write_only,
+};
 use super::proposal::propose;
 use super::providers::Configuration;
 use super::remote_state;
@@ -53,7 +55,7 @@ impl ResourceType<'_> {
         if self.edition() == Edition::MainJson {
             return with_derived_marks(&self.schema, result, given);
         }
-        let given = without_write_only(&self.schema.block, given);
+        let given = cut_to(result, &without_write_only(&self.schema.block, given));
         let marked = with_sensitive_marks(&self.schema.block, &result.marked_like(&given, Mark::Sensitive));
         self.providers.seen.note(&marked);
         marked
