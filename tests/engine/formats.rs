@@ -1,8 +1,9 @@
-//! Files that version 1 of each format wrote. They are never regenerated: every later release must open them.
+//! Files that each version of each format wrote. They are never regenerated: every later release must open them.
 
 use serde_json::json;
 
 use crate::engine::project::Project;
+use crate::support::Folder;
 
 fn frozen() -> Project {
     let project = Project::new(json!([]));
@@ -45,4 +46,35 @@ fn a_journal_that_is_damaged_before_its_end_is_an_error() {
     let journal = project.copy("tests/formats/engine-journal-v1.jsonl", "state.journal").read("state.journal") + "\n";
     project.write("state.journal", &journal).run(&["plan"]).exits(1).says("damaged at line 3");
     assert_eq!(project.read("state.journal"), journal);
+}
+
+#[test]
+fn a_saved_plan_of_version_2_is_read_with_no_provider() {
+    let folder = Folder::new();
+    folder.copy("tests/formats/engine-plan-v2.plan", "saved.plan");
+    let shown = folder.run(&["show", "-no-color", "saved.plan"]).exits(0).never_says("not-a-real-secret");
+    let shown = shown.says("+ source { # forces replacement").says("# (2 unchanged blocks hidden)");
+    shown.says("~ copy  = (sensitive value)").says("+ 22\n                # (2 unchanged elements hidden)");
+
+    let plan = folder.run(&["show", "-json", "saved.plan"]).exits(0).json();
+    let [site, _, copies, launch, ..] = plan["resource_changes"].as_array().unwrap().as_slice() else { panic!() };
+    assert_eq!(site["provider_name"], "registry.opentofu.org/hashicorp/archive");
+    assert_eq!(site["change"]["replace_paths"], json!([["source"]]));
+    assert_eq!(copies["change"]["after_sensitive"]["input"]["marked"], true);
+    assert_eq!(launch["change"]["importing"], json!({"id": "2030-01-02T03:04:05Z"}));
+    assert_eq!(plan["planned_values"]["outputs"]["ports"]["type"], json!(["set", "number"]));
+    assert_eq!(plan["configuration"]["root_module"]["module_calls"]["part"]["source"], "./part");
+
+    let reviewed = folder.run_without_engines("check saved.plan --json --receipt receipt.json");
+    assert_eq!(reviewed.findings(), ["review import-replaced time_static.launch"]);
+    folder.run_without_engines("verify saved.plan --receipt receipt.json").exits(0);
+}
+
+#[test]
+fn a_saved_plan_of_version_2_applies() {
+    let folder = Folder::new();
+    folder.write("main.tf", "").copy("tests/formats/engine-plan-v2-no-plugins.plan", "saved.plan");
+    folder.run(&["apply", "saved.plan"]).exits(0);
+    let outputs = folder.run(&["output", "-json"]).exits(0).json();
+    assert_eq!(outputs, json!({"a": {"sensitive": false, "type": ["set", "number"], "value": [0.1, 2]}}));
 }

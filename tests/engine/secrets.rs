@@ -92,3 +92,22 @@ fn keys_and_values_cannot_drive_a_terminal_or_a_runner() {
         assert!(!said.lines().any(|line| line.trim_start().starts_with("::")), "{said}");
     }
 }
+
+#[test]
+fn a_saved_plan_only_names_an_ephemeral_variable() {
+    let main = r#"
+        variable "token" {
+          ephemeral = true
+        }
+        resource "terraform_data" "a" {
+          provisioner "local-exec" {
+            command = "echo ${var.token} > seen.txt"
+          }
+        }"#;
+    let folder = crate::support::Folder::new();
+    folder.write("main.tf", main).run(&["plan", "-var", "token=first-token", "-out=saved.plan"]).exits(0);
+    assert!(!folder.read("saved.plan").contains("first-token"));
+    folder.run(&["apply", "saved.plan"]).exits(1).says("token");
+    folder.run(&["apply", "-var", "token=second-token", "saved.plan"]).exits(0).never_says("second-token");
+    assert_eq!(folder.read("seen.txt").trim(), "second-token");
+}

@@ -175,9 +175,12 @@ struct PassedOn {
     mode: Mode,
     #[command(flatten)]
     planning: Planning,
-    // These make no difference to a run that takes no lock and prints no plan.
-    #[arg(long, aliases = ["lock-timeout", "no-color", "compact-warnings"], num_args = 0..=1, require_equals = true)]
+    /// It takes no lock, so `-lock=true` is refused.
+    #[arg(long, value_parser = ["false"])]
     lock: Option<String>,
+    /// These make no difference to a run that waits for no lock and prints no plan.
+    #[arg(long, aliases = ["lock-timeout", "compact-warnings"], num_args = 0..=1, require_equals = true)]
+    no_color: Option<String>,
 }
 
 /// Reads the arguments after the `--` of `--run`. The error quotes no value, since one may be a secret.

@@ -61,7 +61,8 @@ impl Finder {
     /// When the sources are `required`, other constants are tolerated and the folders below the start are searched.
     pub fn find(&self, found: &Found<'_, '_>, required: bool) -> Result<Sources, Missing> {
         // Only Terraform says whether a plan is complete.
-        let dialect = if found.plan.complete.is_some() { Dialect::Terraform } else { Dialect::OpenTofu };
+        let guess = if found.plan.complete.is_some() { Dialect::Terraform } else { Dialect::OpenTofu };
+        let dialect = found.plan.saved.map_or(guess, |saved| saved.sources.dialect);
         if let Some(root) = found.root {
             let folder = self.checkout.relative(root);
             let tree = self.load(&folder, dialect).map_err(Missing::Unreadable)?;

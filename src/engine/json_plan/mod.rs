@@ -58,7 +58,8 @@ struct Document<'a> {
     checks: Vec<Json>,
     timestamp: &'a str,
     applyable: bool,
-    complete: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    complete: Option<bool>,
     errored: bool,
 }
 
@@ -175,6 +176,7 @@ impl<'a> OutputSides<'a> {
 /// One line of JSON, with its newline.
 pub fn plan_json(plan: &Plan) -> Result<String> {
     let (errored, edition) = (!plan.errors.is_empty(), plan.config.edition());
+    let is_complete = !errored && plan.targets.is_empty();
     let remaining = plan.changes.iter().filter(|change| !change.action.vacates());
     let outputs = plan.outputs.iter().filter(|(_, change)| change.action != Action::Delete);
     let variables = plan.variables.entries().into_iter().flatten();
@@ -211,7 +213,8 @@ pub fn plan_json(plan: &Plan) -> Result<String> {
         checks: checks::checks(&plan.checks),
         timestamp: &plan.timestamp,
         applyable: !errored && plan.has_changes(),
-        complete: !errored && plan.targets.is_empty(),
+        // OpenTofu never says, and readers tell the engines apart by that. A partial plan is worth saying all the same.
+        complete: (!is_complete || plan.config.dialect != Some(Dialect::OpenTofu)).then_some(is_complete),
         errored,
     })
 }

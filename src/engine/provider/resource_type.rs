@@ -204,7 +204,8 @@ impl ResourceType<'_> {
     fn changes_at(&self, path: &[PathStep], old: &Value, new: &Value) -> bool {
         let member = path.first().and_then(PathStep::as_name).and_then(|name| self.schema.block.find(name));
         let is_write_only = matches!(member, Some(Member::Attribute(attribute)) if attribute.write_only);
-        is_write_only || !old.at_path(path).same(new.at_path(path))
+        let is_kept = if self.edition() == Edition::Terraform { Value::equals } else { Value::same };
+        is_write_only || !is_kept(old.at_path(path), new.at_path(path))
     }
 
     /// Lets the provider object to a delete, and returns what to tell it when the delete is carried out.

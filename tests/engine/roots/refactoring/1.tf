@@ -9,6 +9,10 @@ resource "null_resource" "retyped" {
   triggers = { version = "1" }
 }
 
+resource "terraform_data" "same_in_another_type" {
+  triggers_replace = ["a"]
+}
+
 module "before" {
   source = "./part"
 }

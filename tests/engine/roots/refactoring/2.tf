@@ -5,7 +5,11 @@ resource "random_pet" "counted" {
 }
 
 resource "terraform_data" "retyped" {
-  triggers_replace = tomap({ version = "1" })
+  triggers_replace = { version = "1" }
+}
+
+resource "terraform_data" "same_in_another_type" {
+  triggers_replace = tolist(["a"])
 }
 
 module "after" {
