@@ -106,8 +106,7 @@ fn assert_same(theirs: &Value, ours: &Value) {
 fn essentials(plan: &Value) -> BTreeMap<String, Value> {
     let list = |name: &str| plan[name].as_array().cloned().unwrap_or_default();
     let mut all = BTreeMap::new();
-    // Only OpenTofu lists the opening of ephemeral resources, which changes nothing.
-    for entry in list("resource_changes").iter().filter(|entry| entry["mode"] != "ephemeral") {
+    for entry in list("resource_changes") {
         let mut fields = of_change(&entry["change"]);
         OF_ENTRY.iter().for_each(|name| fields[name] = entry[name].clone());
         all.insert(format!("{} {}", entry["address"], entry["deposed"]), fields);
@@ -157,12 +156,13 @@ macro_rules! replayed {
     )*};
 }
 
-replayed!(blocks checks ephemeral lifecycle providers provisioners refactoring syntax variables);
+replayed!(blocks checks lifecycle providers provisioners refactoring syntax variables);
 
+/// Ephemeral resources are compared only here: OpenTofu 1.11 lists each opening as a change, which postpones reads.
 #[test]
 #[ignore = "needs terraform and providers"]
 fn roots_that_terraform_initialised_plan_as_it_does() {
-    for name in ["refactoring", "syntax"] {
+    for name in ["ephemeral", "refactoring", "syntax"] {
         Root::new(name, "terraform").replay(1);
     }
 }
