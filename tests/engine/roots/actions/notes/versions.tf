@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    fake = { source = "registry.terraform.io/plangate/fake" }
+  }
+}
