@@ -10,10 +10,12 @@ mod formats;
 mod histories;
 mod lifecycle;
 mod modules;
+#[cfg(all(unix, feature = "plugins"))]
+mod plugins;
 mod project;
 mod properties;
 mod refusals;
-#[cfg(unix)]
+#[cfg(all(unix, feature = "plugins"))]
 mod roots;
 mod runs;
 mod saved_plans;

@@ -28,7 +28,9 @@ impl Root {
             let text = fs::read_to_string(&file).unwrap();
             fs::remove_file(file).map(|()| text).unwrap()
         };
-        Self { steps: files.map(take).collect(), folder, mirror: mirror(), engine }
+        let mirror = mirror();
+        mirror.offer_fake_provider();
+        Self { steps: files.map(take).collect(), folder, mirror, engine }
     }
 
     #[track_caller]
@@ -156,13 +158,13 @@ macro_rules! replayed {
     )*};
 }
 
-replayed!(blocks checks lifecycle providers provisioners refactoring syntax variables);
+replayed!(blocks checks lifecycle nested_types providers provisioners refactoring syntax variables);
 
 /// Ephemeral resources are compared only here: OpenTofu 1.11 lists each opening as a change, which postpones reads.
 #[test]
 #[ignore = "needs terraform and providers"]
 fn roots_that_terraform_initialised_plan_as_it_does() {
-    for name in ["ephemeral", "refactoring", "syntax"] {
+    for name in ["ephemeral", "protocol_six", "refactoring", "syntax"] {
         Root::new(name, "terraform").replay(1);
     }
 }

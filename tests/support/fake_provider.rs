@@ -1,7 +1,8 @@
 //! Installs the fake provider of `tests/engine/plugins/fake` as `init` would, so that a test needs no other engine.
 
-use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::env::consts::{ARCH, OS};
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -13,7 +14,8 @@ use sha2::{Digest, Sha256};
 use super::{Folder, Run, repository};
 
 pub const SOURCE: &str = "registry.terraform.io/plangate/fake";
-pub const REQUIREMENT: &str = r#"terraform {
+const PROGRAM_NAME: &str = "terraform-provider-fake_v1.0.0";
+const REQUIREMENT: &str = r#"terraform {
   required_providers {
     fake = { source = "registry.terraform.io/plangate/fake" }
   }
@@ -43,28 +45,36 @@ pub fn package_path() -> String {
     format!("{SOURCE}/1.0.0/{}", platform.replace("aarch64", "arm64"))
 }
 
-/// Makes `folder` the provider's package, and returns its hash. A script keeps the package small, so it hashes quickly.
-pub fn write_package(folder: &Path) -> String {
-    let name = format!("terraform-provider-fake_v1.0.0{EXE_SUFFIX}");
-    let script = format!("#!/bin/sh\nexec '{}'\n", EXECUTABLE.display());
-    let content = if cfg!(unix) { script.into_bytes() } else { fs::read(&*EXECUTABLE).unwrap() };
-    fs::create_dir_all(folder).unwrap();
-    write_executable(&folder.join(&name), &content);
-    let listing = format!("{}  {name}\n", hex::encode(Sha256::digest(content)));
-    format!("h1:{}", BASE64_STANDARD.encode(Sha256::digest(listing)))
+/// Stands for the provider's program, and keeps the package so small that it hashes at once.
+fn launcher() -> String {
+    format!("#!/bin/sh\nexec '{}'\n", EXECUTABLE.display())
 }
 
-fn write_executable(path: &Path, content: &[u8]) {
-    fs::write(path, content).unwrap();
-    #[cfg(unix)]
-    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+fn write_package(providers: &Path, program: &str) {
+    let file = providers.join(package_path()).join(PROGRAM_NAME);
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    fs::write(&file, program).unwrap();
+    fs::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+/// Writes `.terraform` and the lock file in the folder `root`, with `program` as the provider.
+pub fn install_program(root: &Path, program: &str) {
+    write_package(&root.join(".terraform/providers"), program);
+    let listing = format!("{}  {PROGRAM_NAME}\n", hex::encode(Sha256::digest(program)));
+    let hash = BASE64_STANDARD.encode(Sha256::digest(listing));
+    let lock = format!("provider \"{SOURCE}\" {{\n  version = \"1.0.0\"\n  hashes = [\"h1:{hash}\"]\n}}\n");
+    fs::write(root.join(".terraform.lock.hcl"), lock).unwrap();
 }
 
 impl Folder {
-    /// Writes `versions.tf`, the lock file and `.terraform` in the folder `root`.
+    /// Also writes `versions.tf` in the folder `root`.
     pub fn install_fake_provider(&self, root: &str) -> &Self {
-        let hash = write_package(&self.path().join(root).join(".terraform/providers").join(package_path()));
-        let lock = format!("provider \"{SOURCE}\" {{\n  version = \"1.0.0\"\n  hashes = [\"{hash}\"]\n}}\n");
-        self.write(&format!("{root}/.terraform.lock.hcl"), lock).write(&format!("{root}/versions.tf"), REQUIREMENT)
+        install_program(&self.path().join(root), &launcher());
+        self.write(&format!("{root}/versions.tf"), REQUIREMENT)
+    }
+
+    /// For a folder that is a mirror, from which Terraform or OpenTofu is to install it.
+    pub fn offer_fake_provider(&self) {
+        write_package(self.path(), &launcher());
     }
 }

@@ -1,7 +1,7 @@
 //! What the tests share: a scratch folder in which the real binary runs, and small plans made to order.
 
 pub mod both_ways;
-#[cfg(feature = "plugins")]
+#[cfg(all(unix, feature = "plugins"))]
 pub mod fake_provider;
 pub mod request;
 pub mod samples;
@@ -128,6 +128,8 @@ impl Folder {
         let kept = ["PATH", "TMPDIR", "SYSTEMROOT"].map(|name| std::env::var_os(name).map(|value| (name, value)));
         command.current_dir(self.path()).env_clear().envs(kept.into_iter().flatten());
         command.env("HOME", self.path()).env("CHECKPOINT_DISABLE", "1");
+        // The fake provider has no TLS.
+        command.env("TF_DISABLE_PLUGIN_TLS", "1");
         command
     }
 

@@ -179,6 +179,7 @@ fn write_object(object: &mut Value, config: &Value, response: &mut ApplyResponse
         }
         "partial" => response.diagnostics.push(error("Half made", "It exists, but does not work.")),
         "slow" => wait(response),
+        "stuck" => std::thread::sleep(Duration::from_secs(600)),
         "inconsistent_result" => object["value"] = "invented".into(),
         "legacy" => response.legacy_type_system = true,
         _ => {}

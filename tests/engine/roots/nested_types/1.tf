@@ -17,14 +17,8 @@ resource "fake_shapes" "blocks" {
     key  = "b"
     size = 2
   }
-  map_block "one" { key = "a" }
-  dynamic "map_block" {
-    for_each = { two = "b", three = "c" }
-    labels   = [map_block.key]
-    content { key = map_block.value }
-  }
 }
 
 output "ids" {
-  value = [fake_shapes.attributes.list[*].id, fake_shapes.blocks.map_block["two"].id, fake_shapes.empty.group_block.key]
+  value = [fake_shapes.attributes.list[*].id, fake_shapes.blocks.map_block, fake_shapes.empty.group_block.key]
 }

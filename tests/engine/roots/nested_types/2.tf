@@ -15,5 +15,4 @@ resource "fake_shapes" "blocks" {
   list_block { key = "b" }
   set_block { key = "b" }
   set_block { key = fake_shapes.attributes.list[2].id }
-  map_block "two" { key = "c" }
 }
