@@ -49,6 +49,7 @@ fn label_count(outer: &str, kind: &str) -> Option<usize> {
         ("", "locals" | "terraform" | "moved" | "removed" | "import" | "include")
         | ("resource" | "data" | "ephemeral" | "removed", "lifecycle")
         | ("lifecycle", "precondition" | "postcondition" | "action_trigger")
+        | ("action", "config")
         | ("output", "precondition")
         | ("variable", "validation")
         | ("check", "assert")

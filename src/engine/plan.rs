@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::config::Config;
+use super::config::{ActionAddress, Config, Event};
 use super::evaluate::{Assignment, Check, FilesRead};
 use super::provider::{ImportKey, ProviderAddress, ResourceType};
 use super::state::{Slot, State};
@@ -28,6 +28,8 @@ pub struct Plan {
     pub drift: Vec<Drift>,
     /// One for each object, no-ops included, in the order of the JSON plan.
     pub changes: Vec<Change>,
+    /// By their resource, and then in the order of its triggers.
+    pub invocations: Vec<Invocation>,
     pub outputs: BTreeMap<String, OutputChange>,
     pub checks: Vec<Check>,
     /// The attributes that the changes are computed from.
@@ -97,6 +99,20 @@ impl Change {
     }
 }
 
+/// An action that a change sets off.
+#[derive(Debug)]
+pub struct Invocation {
+    pub action: ActionAddress,
+    pub provider: Option<Arc<ProviderAddress>>,
+    /// Without the write-only ones.
+    pub arguments: Value,
+    pub resource: Address,
+    pub event: Event,
+    /// The position of the `action_trigger` block in its resource, and of the action in that block's list.
+    pub trigger: usize,
+    pub position: usize,
+}
+
 /// A difference between the stored object and the real one, which is in [`Plan::prior`] unless it is gone.
 #[derive(Debug)]
 pub struct Drift {
@@ -137,6 +153,13 @@ impl Plan {
     /// What the refresh found in the place of a drifted object.
     pub fn found(&self, drift: &Drift) -> &Value {
         self.prior.live(&drift.address).filter(|_| drift.action != Action::Delete).map_or(&NULL, |object| &object.attrs)
+    }
+
+    pub fn invocations_of(&self, change: &Change) -> &[Invocation] {
+        let resource = &change.slot.address;
+        let first = self.invocations.partition_point(|invocation| invocation.resource < *resource);
+        let count = self.invocations[first..].partition_point(|invocation| invocation.resource == *resource);
+        if change.slot.deposed.is_some() { &[] } else { &self.invocations[first..first + count] }
     }
 
     pub fn output_before(&self, name: &str) -> &Value {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::config::{Body, Call, CalledModule, Config, Location, ModuleId, Provisioner, Resource};
+use super::config::{ActionAddress, Body, Call, CalledModule, Config, Location, ModuleId, Provisioner, Resource};
 use super::evaluate::{Evaluator, Files, LOCAL_EXEC, is_known_at_destroy, nested_bodies};
 use super::graph::{Graph, Node, NodeId, Schedule, provider_for};
 use super::moves::Moves;
@@ -81,6 +81,12 @@ pub fn check_blocks(config: &Config, providers: &Providers) -> Result<()> {
             let kind = provider.and_then(|provider| providers.type_of(&address, provider.as_ref()));
             let checked = kind.and_then(|kind| check_resource(resource, &kind.schema.block));
             outcomes.extend(checked.or_else(|cause| Err(cause).at(resource.location.label(&address))).err());
+        }
+        for action in &module.body.actions {
+            let provider = provider_for(config, id, action);
+            let kind = provider.and_then(|provider| providers.action_type(&action.type_name, provider.as_ref()));
+            let checked = kind.and_then(|kind| check_resource(action, &kind.schema.block));
+            outcomes.extend(checked.at(action.location.label(ActionAddress(module.address_of(action)))).err());
         }
         if let Some((_, call)) = config.call_of(id) {
             outcomes.extend(check_inputs(module, call).at(call.location.label(&module.path)).err());

@@ -116,6 +116,9 @@ fn essentials(plan: &Value) -> BTreeMap<String, Value> {
     for entry in list("resource_drift") {
         all.insert(format!("drift {}", entry["address"]), json!({"drift": of_change(&entry["change"])}));
     }
+    for invocation in list("action_invocations") {
+        all.insert(format!("invocation {}", invocation["lifecycle_action_trigger"]), invocation);
+    }
     for (name, change) in plan["output_changes"].as_object().into_iter().flatten() {
         let mut fields = of_change(change);
         fields["type"] = plan["planned_values"]["outputs"][name]["type"].clone();
@@ -164,7 +167,7 @@ replayed!(blocks checks lifecycle nested_types providers provisioners refactorin
 #[test]
 #[ignore = "needs terraform and providers"]
 fn roots_that_terraform_initialised_plan_as_it_does() {
-    for name in ["ephemeral", "protocol_six", "refactoring", "syntax"] {
+    for name in ["actions", "ephemeral", "protocol_six", "refactoring", "syntax"] {
         Root::new(name, "terraform").replay(1);
     }
 }

@@ -47,6 +47,7 @@ fn words(operation: Operation) -> (&'static str, &'static str) {
         Operation::Update => ("Modifying", "Modifications"),
         Operation::Delete => ("Destroying", "Destruction"),
         Operation::Read => ("Reading", "Read"),
+        Operation::Invoke => ("Invoking an action", "Action"),
     }
 }
 
@@ -86,8 +87,8 @@ impl Hook for Progress {
         lines.into_iter().for_each(|line| self.say(line));
     }
 
-    fn printed(&mut self, slot: &Slot, line: &str) {
-        self.say(format_args!("{slot} (local-exec): {}", inert(line)));
+    fn printed(&mut self, slot: &Slot, speaker: &str, line: &str) {
+        self.say(format_args!("{slot} ({}): {}", inert(speaker), inert(line)));
     }
 
     fn failed(&mut self, slot: &Slot, operation: Operation) {

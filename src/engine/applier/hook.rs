@@ -9,6 +9,8 @@ pub enum Operation {
     Update,
     Delete,
     Read,
+    /// An action that a change to the object sets off.
+    Invoke,
 }
 
 /// Called from one thread, in the order in which things happen.
@@ -24,8 +26,8 @@ pub trait Hook {
     /// Called many times a second while operations are under way.
     fn waiting(&mut self) {}
 
-    /// A line that a provisioner has printed, redacted.
-    fn printed(&mut self, _slot: &Slot, _line: &str) {}
+    /// A line that a provisioner or an action, the `speaker`, has printed. It is redacted.
+    fn printed(&mut self, _slot: &Slot, _speaker: &str, _line: &str) {}
 
     fn failed(&mut self, _slot: &Slot, _operation: Operation) {}
 }

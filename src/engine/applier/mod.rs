@@ -1,5 +1,6 @@
 //! Applying a plan. One thread decides, journals and keeps the state; a bounded pool only calls the providers.
 
+mod actions;
 mod hook;
 mod order;
 mod ownership;
@@ -17,7 +18,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use hook::{Hook, Operation};
 use ownership::Ownership;
-use provisioner::Shell;
+use provisioner::{Printed, Shell};
 use steps::Entered;
 use walk::Walking;
 
@@ -111,7 +112,7 @@ fn sources_of_changes(graph: &Graph<'_>, plan: &Plan, only_providers: bool) -> H
     if only_providers {
         blocks = blocks.into_iter().flat_map(|block| graph.provider_blocks_of(block)).collect();
     }
-    let mut sources = reachable(&Vec::from_iter(blocks.iter().copied()), |id| graph.dag.before(id));
+    let mut sources = reachable(&Vec::from_iter(blocks.iter().copied()), |id| graph.needs(id));
     sources.extend(blocks);
     sources
 }
@@ -144,7 +145,8 @@ fn apply_with(
         state.objects.remove(&change.slot);
     }
     let mut journal = store.begin(digest)?;
-    let operations = added + changed + destroyed + plan.changes.iter().filter(|it| it.action == Action::Read).count();
+    let reads = plan.changes.iter().filter(|change| change.action == Action::Read).count();
+    let operations = added + changed + destroyed + reads + plan.invocations.len();
     if operations > 0 && state != *store.state() {
         journal.append(&Record::Start(Box::new(state.clone())))?;
     }
@@ -226,9 +228,9 @@ impl<'a> Applier<'a> {
     fn show_printed(&mut self) {
         let printed = self.shell.take_printed();
         let mut redactor = None;
-        for (slot, line) in printed {
+        for Printed { slot, speaker, line } in printed {
             let line = redactor.get_or_insert_with(|| self.providers.seen.redactor()).message(&line);
-            self.hook.printed(&slot, &line.to_string());
+            self.hook.printed(&slot, &speaker, &line.to_string());
         }
     }
 

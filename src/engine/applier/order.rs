@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::actions;
 use crate::engine::graph::{Dag, Graph, NodeId};
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Invocation, Plan};
 use crate::engine::provider::{Providers, RootedPath};
 use crate::lang::Edition;
 use crate::lang::error::{Result, error, fail};
@@ -14,7 +15,7 @@ use crate::plan::{Action, ReplaceOrder};
 use crate::value::listed;
 
 #[derive(Debug, Clone, Copy)]
-pub enum Step {
+pub enum Step<'a> {
     /// Evaluates a node of the block graph; for a resource, finds its instances.
     Enter(NodeId),
     /// Gives a resource its value, after its writes.
@@ -22,6 +23,7 @@ pub enum Step {
     /// The create, update or read of the change at this position in the plan.
     Write(NodeId, usize),
     Delete(NodeId, usize),
+    Invoke(NodeId, &'a Invocation),
     /// Only joins edges.
     Join,
 }
@@ -46,20 +48,23 @@ struct Steps {
 struct Builder<'a> {
     graph: &'a Graph<'a>,
     plan: &'a Plan,
-    dag: Dag<Step>,
+    dag: Dag<Step<'a>>,
     /// For each node of the block graph, the step after which it has a value.
     exits: Vec<NodeId>,
     /// In the order of the plan's changes.
     changes: Vec<Steps>,
+    /// An action that precedes a replace should also precede its delete, so that its failure costs nothing.
+    actions_before_deletes: Edges,
 }
 
-pub fn order_steps(graph: &Graph<'_>, plan: &Plan, providers: &Providers) -> Result<Dag<Step>> {
-    let mut builder = Builder { graph, plan, dag: Dag::default(), exits: Vec::new(), changes: Vec::new() };
+pub fn order_steps<'a>(graph: &'a Graph<'a>, plan: &'a Plan, providers: &Providers) -> Result<Dag<Step<'a>>> {
+    let mut builder = Builder { graph, plan, dag: Dag::default(), exits: Vec::new(), changes: Vec::new(), actions_before_deletes: Edges::new() };
     builder.add_blocks();
     builder.add_changes()?;
     if builder.changes.iter().any(|steps| steps.delete.is_some()) {
         builder.order_deletes();
     }
+    builder.dag.order_where_possible(&builder.actions_before_deletes);
     builder.order_paths(providers);
     if graph.config.edition() == Edition::Terraform
         && let Err(cycle) = builder.dag.sorted()
@@ -99,6 +104,9 @@ impl Builder<'_> {
             if let Some(write) = write {
                 self.dag.order(block, write);
                 self.dag.order(write, self.exits[block]);
+                let invocations = self.plan.invocations_of(change);
+                let before = actions::add_steps(&mut self.dag, self.graph, (block, write), invocations)?;
+                self.actions_before_deletes.extend(before.zip(delete));
             }
             if let Some(delete) = delete {
                 self.graph.provider_blocks_of(block).for_each(|provider| self.dag.order(provider, delete));
@@ -207,7 +215,7 @@ impl Builder<'_> {
     }
 }
 
-fn add_gates(dag: &mut Dag<Step>) -> Gates {
+fn add_gates(dag: &mut Dag<Step<'_>>) -> Gates {
     let joins = [(); 4].map(|()| dag.add(Step::Join));
     joins.windows(2).for_each(|pair| dag.order(pair[0], pair[1]));
     Gates { early: (joins[0], joins[1]), late: (joins[2], joins[3]) }

@@ -20,8 +20,14 @@ pub struct Shell<'a> {
     /// The root module's folder.
     pub folder: &'a Path,
     pub interrupted: &'a AtomicBool,
-    /// The lines that commands have printed and the user has not seen yet.
-    pub printed: Mutex<Vec<(Slot, String)>>,
+    /// What commands and actions have printed and the user has not seen yet.
+    pub printed: Mutex<Vec<Printed>>,
+}
+
+pub struct Printed {
+    pub slot: Slot,
+    pub speaker: String,
+    pub line: String,
 }
 
 impl Shell<'_> {
@@ -37,12 +43,16 @@ impl Shell<'_> {
         Ok(())
     }
 
-    pub fn take_printed(&self) -> Vec<(Slot, String)> {
+    pub fn take_printed(&self) -> Vec<Printed> {
         std::mem::take(&mut self.printed.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn print(&self, slot: &Slot, line: String) {
-        self.printed.lock().unwrap_or_else(PoisonError::into_inner).push((slot.clone(), line));
+        self.report(slot, "local-exec".to_owned(), line);
+    }
+
+    pub fn report(&self, slot: &Slot, speaker: String, line: String) {
+        self.printed.lock().unwrap_or_else(PoisonError::into_inner).push(Printed { slot: slot.clone(), speaker, line });
     }
 
     fn is_interrupted(&self) -> bool {

@@ -33,7 +33,7 @@ impl<'a> Applier<'a> {
         }
         match operation {
             _ if !task.touches_the_world() => Ok(()),
-            Operation::Read => Ok(()),
+            Operation::Read | Operation::Invoke => Ok(()),
             Operation::Delete => self.record(Record::WillDelete(task.slot.clone())),
             Operation::Create | Operation::Update => self.record(Record::WillWrite(task.write(task.object.clone()))),
         }
@@ -77,6 +77,7 @@ impl<'a> Applier<'a> {
                 task.object = task.kind.object(done.applied.object, task.object.clone());
                 self.record(Record::Wrote(task.write(task.object.clone())))
             }
+            Job::Invoke { .. } => Ok(()),
             Job::Open(_) => {
                 task.object.attrs = done.applied.object.attrs;
                 self.keep_unstored(task, task.object.attrs.clone());

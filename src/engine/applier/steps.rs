@@ -33,20 +33,24 @@ pub struct Entered<'a> {
 
 impl<'a> Applier<'a> {
     /// Runs a step that needs no provider, or returns the tasks of one that does. Changes nothing in the state.
-    pub(super) fn prepare(&mut self, step: Step) -> Result<Vec<Task<'a>>> {
+    pub(super) fn prepare(&mut self, step: Step<'a>) -> Result<Vec<Task<'a>>> {
         let (id, position, task) = match step {
             Step::Write(id, position) => (id, position, self.prepare_write(id, position)),
             Step::Delete(id, position) => (id, position, self.prepare_delete(id, position)),
             Step::Enter(id) | Step::Publish(id) if !self.evaluated.contains(&id) => return Ok(Vec::new()),
             Step::Enter(id) => return self.enter(id),
             Step::Publish(id) => return self.publish(id).map(|()| Vec::new()),
+            Step::Invoke(id, invocation) => {
+                let label = self.graph.label_of(id, &invocation.resource);
+                return Ok(vec![self.prepare_invocation(invocation).at(label)?]);
+            }
             Step::Join => return Ok(Vec::new()),
         };
         let task = task.or_else(|cause| Err(cause).at(self.graph.label_of(id, &self.plan.changes[position].slot)))?;
         Ok(vec![task])
     }
 
-    fn task(&self, job: Job<'a>, kind: ResourceType<'a>, slot: Slot) -> Task<'a> {
+    pub(super) fn task(&self, job: Job<'a>, kind: ResourceType<'a>, slot: Slot) -> Task<'a> {
         let (object, shell) = (Object::default(), self.shell);
         Task {
             job,

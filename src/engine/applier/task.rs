@@ -2,13 +2,14 @@
 
 use super::Operation;
 use super::provisioner::Shell;
+use crate::engine::config::ActionAddress;
 use crate::engine::evaluate::Command;
 use crate::engine::graph::NodeId;
 use crate::engine::provider::{Applied, Remote, ResourceType, RootedPath, contradiction};
 use crate::engine::state::{Object, Slot, Write};
 use crate::engine::walk;
 use crate::lang::Value;
-use crate::lang::error::{Result, fail};
+use crate::lang::error::{At, Result, fail};
 use crate::lang::value::{NULL, PathStep};
 
 pub struct Task<'a> {
@@ -40,6 +41,10 @@ pub enum Job<'a> {
     Open(Value),
     /// Follows a create.
     Provision(Vec<Command>),
+    Invoke {
+        action: &'a ActionAddress,
+        arguments: Value,
+    },
 }
 
 /// What came of a task.
@@ -64,6 +69,7 @@ impl Task<'_> {
             Job::Write { .. } | Job::Provision(_) => Some(Operation::Create),
             Job::Delete(_) => Some(Operation::Delete),
             Job::Read(_) => Some(Operation::Read),
+            Job::Invoke { .. } => Some(Operation::Invoke),
             Job::Open(_) => None,
         }
     }
@@ -135,6 +141,11 @@ impl walk::Task for Task<'_> {
             Job::Open(arguments) => {
                 self.kind.validate(arguments)?;
                 self.kind.open(&self.slot.address, arguments).map(Done::from)
+            }
+            Job::Invoke { action, arguments } => {
+                let report = |line| self.shell.report(&self.slot, action.to_string(), line);
+                report("Started".to_owned());
+                self.kind.invoke_action(arguments, &report).at(action).map(|()| Done::default())
             }
             Job::Provision(commands) => self.shell.run_all(&self.slot, commands).map(|()| Done::default()),
         }

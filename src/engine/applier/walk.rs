@@ -13,14 +13,14 @@ use crate::lang::error::{At, Error, Result};
 
 pub struct Walking<'w, 'a> {
     applier: &'w mut Applier<'a>,
-    steps: &'w Dag<Step>,
+    steps: &'w Dag<Step<'a>>,
     /// The paths that the running steps work on.
     places: HashMap<NodeId, RootedPath>,
     failed: HashSet<NodeId>,
 }
 
 impl<'w, 'a> Walking<'w, 'a> {
-    pub fn new(applier: &'w mut Applier<'a>, steps: &'w Dag<Step>) -> Self {
+    pub fn new(applier: &'w mut Applier<'a>, steps: &'w Dag<Step<'a>>) -> Self {
         Self { applier, steps, places: HashMap::new(), failed: HashSet::new() }
     }
 
@@ -31,7 +31,7 @@ impl<'w, 'a> Walking<'w, 'a> {
 
     fn block_of(&self, step: NodeId) -> NodeId {
         match *self.steps.node(step) {
-            Step::Enter(id) | Step::Publish(id) | Step::Write(id, _) | Step::Delete(id, _) => id,
+            Step::Enter(id) | Step::Publish(id) | Step::Write(id, _) | Step::Delete(id, _) | Step::Invoke(id, _) => id,
             Step::Join => NodeId::default(),
         }
     }

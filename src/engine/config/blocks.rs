@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use super::Constraints;
+use super::{Constraints, Trigger};
 use crate::address::{Address, Key, Mode, ModulePath};
 use crate::config::{Arguments, Span};
 use crate::engine::provider::ProviderSource;
@@ -18,6 +18,8 @@ pub struct Module {
     pub locals: Vec<Local>,
     /// Data sources and ephemeral resources too.
     pub resources: Vec<Resource>,
+    /// An action is declared as a resource is, with its `config` block for a body.
+    pub actions: Vec<Resource>,
     pub calls: Vec<Call>,
     /// Sorted by name.
     pub outputs: Vec<Output>,
@@ -55,7 +57,7 @@ impl Module {
     }
 
     pub fn block_count(&self) -> usize {
-        1 + self.positions.len() + self.outputs.len() + self.moved.len() + self.removed.len()
+        1 + self.positions.len() + self.actions.len() + self.outputs.len() + self.moved.len() + self.removed.len()
     }
 
     pub fn position_of(&self, address: &Address) -> Option<usize> {
@@ -244,6 +246,7 @@ pub struct Lifecycle {
     /// Paths into the arguments; the empty path stands for `all`.
     pub ignore_changes: Vec<Vec<PathStep>>,
     pub replace_triggered_by: Vec<Expr>,
+    pub action_triggers: Vec<Trigger>,
     pub preconditions: Vec<Condition>,
     pub postconditions: Vec<Condition>,
 }

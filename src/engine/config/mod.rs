@@ -1,5 +1,6 @@
 //! The configuration: the `.tf` files or the `main.json` of each module, and the tree of module calls.
 
+mod actions;
 mod blocks;
 mod terraform;
 
@@ -7,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use actions::{ActionAddress, ActionReference, Event, Trigger};
 pub use blocks::*;
 pub use terraform::{Constraints, data_folder, dialect_of, followed_version};
 

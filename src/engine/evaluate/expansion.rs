@@ -59,6 +59,17 @@ pub fn expand(repetition: &Repetition, scope: &dyn Scope, allows_unknown: bool) 
     .at(name)
 }
 
+/// The key by which an expression names an instance.
+pub fn key_from(value: &Value) -> Result<Key> {
+    if value.is_unknown() || value.mark != Mark::Plain {
+        fail!("a key must be known when planning, and not sensitive");
+    }
+    Ok(match value.as_str() {
+        Some(name) => Key::Name(name.to_owned()),
+        None => Key::Index(value.to_index()? as u64),
+    })
+}
+
 fn counted(count: &Value) -> Result<Vec<Each>> {
     let count = count.to_index()?;
     if count > limits::INSTANCES {

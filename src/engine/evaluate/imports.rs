@@ -4,7 +4,7 @@ use super::{Each, Evaluator, InstanceScope, ROOT_INSTANCE, body, expansion};
 use crate::address::{Address, Key};
 use crate::engine::config::{Import, ImportBy};
 use crate::engine::provider::{ImportKey, ResourceType, SchemaKind};
-use crate::lang::error::{Result, error, fail};
+use crate::lang::error::{At, Result, error, fail};
 use crate::lang::{Data, Mark, Value};
 
 /// One instance of an `import` block.
@@ -38,13 +38,7 @@ impl Evaluator<'_> {
         let keys = address.module.0.iter_mut().map(|step| &mut step.key).chain([&mut address.key]);
         for (key, expr) in keys.filter(|key| **key == Some(Key::Any)).zip(&importing.block.keys) {
             let value = expr.evaluate(&self.import_scope(importing))?;
-            if value.is_unknown() || value.mark != Mark::Plain {
-                fail!("to: a key must be known when planning, and not sensitive");
-            }
-            *key = Some(match value.as_str() {
-                Some(name) => Key::Name(name.to_owned()),
-                None => Key::Index(value.to_index()? as u64),
-            });
+            *key = Some(expansion::key_from(&value).at("to")?);
         }
         Ok(address)
     }

@@ -1,5 +1,6 @@
 //! Gives the blocks their values, one node at a time in the graph's order. Planning and applying share it.
 
+mod actions;
 mod body;
 mod checks;
 mod expansion;
@@ -11,6 +12,7 @@ mod variables;
 
 use std::collections::{HashMap, HashSet};
 
+pub use actions::ActionInstance;
 pub use body::nested_bodies;
 pub use checks::{Check, Status};
 use expansion::{Each, Shape};
@@ -20,7 +22,7 @@ pub use provisioners::{Command, LOCAL_EXEC, is_known_at_destroy};
 use scope::InstanceScope;
 pub use variables::{Assignment, given_variables, resolve_variables};
 
-use super::config::{Config, ModuleId, ROOT, Resource};
+use super::config::{ActionAddress, Config, ModuleId, ROOT, Resource};
 use super::graph::{Graph, Node, NodeId, qualified};
 use super::plan::Plan;
 use super::provider::{Providers, ResourceType, SchemaKind, with_sensitive_marks, without_write_only};
@@ -79,6 +81,7 @@ pub struct Evaluator<'a> {
     allows_unknown_keys: bool,
     instances: Vec<ModuleInstance>,
     instances_of: Vec<Vec<InstanceId>>,
+    actions: HashMap<ActionAddress, ActionInstance<'a>>,
     expanded_so_far: usize,
 }
 
@@ -113,6 +116,7 @@ impl<'a> Evaluator<'a> {
             allows_unknown_keys,
             instances,
             instances_of,
+            actions: HashMap::new(),
             expanded_so_far: 0,
         }
     }
@@ -151,7 +155,8 @@ impl<'a> Evaluator<'a> {
                 this.check_assertions(id, &config.modules[module].body.checks[at]);
                 Ok(())
             }),
-            Node::Resource(..) | Node::Orphan(_) => Ok(()),
+            Node::Action(module, at) => self.evaluate_action(node, module, &config.modules[module].body.actions[at]),
+            Node::Resource(..) | Node::Triggers(..) | Node::Orphan(_) => Ok(()),
         }
     }
 

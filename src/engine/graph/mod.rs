@@ -1,5 +1,6 @@
 //! The graph of blocks, built in small steps: configuration, state orphans, references, containment, targets.
 
+mod actions;
 mod dag;
 mod draw;
 mod providers;
@@ -16,7 +17,7 @@ pub use draw::Notation;
 pub use providers::provider_for;
 pub use targets::Selection;
 
-use super::config::{Config, Import, Location, ModuleId, Resource};
+use super::config::{ActionAddress, Config, Import, Location, ModuleId, Resource};
 use super::provider::{ProviderAddress, RootedPath, schema_of};
 use super::state::State;
 use crate::address::{Address, Mode};
@@ -37,6 +38,9 @@ pub enum Node {
     Output(ModuleId, usize),
     Provider(ModuleId, usize),
     Check(ModuleId, usize),
+    Action(ModuleId, usize),
+    /// The `action_trigger` blocks of the resource at this position. They come after it and after their actions.
+    Triggers(ModuleId, usize),
     /// A resource block that is in the state and no longer in the configuration.
     Orphan(Box<Address>),
 }
@@ -74,6 +78,7 @@ impl<'a> Graph<'a> {
         graph.add_configuration();
         graph.add_orphans(state);
         graph.add_references()?;
+        graph.add_triggers();
         match config.edition() {
             Edition::MainJson => graph.add_containment(),
             Edition::Terraform => graph.add_providers(state)?,
@@ -99,12 +104,15 @@ impl<'a> Graph<'a> {
         for (id, module) in self.config.modules.iter().enumerate() {
             let (open, close, body) = (self.add(Node::Open(id)), self.add(Node::Close(id)), &module.body);
             self.dag.order(open, close);
+            let has_triggers = |at: &usize| !body.resources[*at].lifecycle.action_triggers.is_empty();
             let members = ((0..body.variables.len()).map(|at| Node::Variable(id, at)))
                 .chain((0..body.locals.len()).map(|at| Node::Local(id, at)))
                 .chain((0..body.resources.len()).map(|at| Node::Resource(id, at)))
                 .chain((0..body.outputs.len()).map(|at| Node::Output(id, at)))
                 .chain((0..body.providers.len()).map(|at| Node::Provider(id, at)))
-                .chain((0..body.checks.len()).map(|at| Node::Check(id, at)));
+                .chain((0..body.checks.len()).map(|at| Node::Check(id, at)))
+                .chain((0..body.actions.len()).map(|at| Node::Action(id, at)))
+                .chain((0..body.resources.len()).filter(has_triggers).map(|at| Node::Triggers(id, at)));
             for member in members {
                 let member = self.add(member);
                 self.dag.order(open, member);
@@ -226,7 +234,8 @@ impl<'a> Graph<'a> {
             Node::Open(module) => self.config.call_of(module).map(|(_, call)| &call.location),
             Node::Variable(module, at) => Some(&body(module).variables[at].location),
             Node::Local(module, at) => Some(&body(module).locals[at].location),
-            Node::Resource(module, at) => Some(&body(module).resources[at].location),
+            Node::Resource(module, at) | Node::Triggers(module, at) => Some(&body(module).resources[at].location),
+            Node::Action(module, at) => Some(&body(module).actions[at].location),
             Node::Output(module, at) => Some(&body(module).outputs[at].location),
             Node::Provider(module, at) => Some(&body(module).providers[at].location),
             Node::Check(module, at) => Some(&body(module).checks[at].location),
@@ -260,6 +269,10 @@ impl<'a> Graph<'a> {
             Node::Local(module, at) => (module, Symbol::Local(body(module).locals[*at].name.clone()).to_string()),
             Node::Output(module, at) => (module, format!("output.{}", body(module).outputs[*at].name)),
             Node::Provider(module, at) => (module, format!("provider.{}", body(module).providers[*at].name.local)),
+            Node::Action(module, at) => {
+                return ActionAddress(self.config.modules[*module].address_of(&body(module).actions[*at])).to_string();
+            }
+            Node::Triggers(module, at) => (module, format!("{}.action_trigger", body(module).resources[*at].symbol())),
             Node::Check(module, at) => (module, format!("check.{}", body(module).checks[*at].name)),
         };
         qualified(&self.config.modules[*module].path, &name)

@@ -14,18 +14,19 @@ impl Graph<'_> {
             let (module, name) = match *self.dag.node(id) {
                 Node::Provider(module, at) => (module, Some(&self.config.modules[module].body.providers[at].name)),
                 Node::Resource(module, _) => (module, self.resource(id).and_then(|it| it.provider.as_ref())),
+                Node::Action(module, _) => (module, self.action(id).and_then(|it| it.provider.as_ref())),
                 _ => continue,
             };
             let Some(name) = name else { continue };
             let address = Arc::new(resolve(self.config, module, name).at(self.label(id))?);
             // An empty block only stands for a configuration that the caller passes in.
-            if self.resource(id).is_none() && address.module == self.config.modules[module].path {
+            if self.is_provider_block(id) && address.module == self.config.modules[module].path {
                 self.provider_blocks.insert(Arc::clone(&address), id);
             }
             self.providers.insert(id, address);
         }
         let mut edges: Vec<(NodeId, NodeId)> = Vec::new();
-        for (id, address) in self.providers.iter().filter(|(id, _)| self.resource(**id).is_some()) {
+        for (id, address) in self.providers.iter().filter(|(id, _)| !self.is_provider_block(**id)) {
             edges.extend(self.provider_block(address).map(|block| (block, *id)));
         }
         for (slot, object) in &state.objects {
@@ -63,7 +64,11 @@ impl Graph<'_> {
 
     /// The `provider` blocks that the objects of the resource block `id` wait for.
     pub fn provider_blocks_of(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        self.dag.before(id).filter(|source| matches!(self.dag.node(*source), Node::Provider(..)))
+        self.dag.before(id).filter(|source| self.is_provider_block(*source))
+    }
+
+    fn is_provider_block(&self, id: NodeId) -> bool {
+        matches!(self.dag.node(id), Node::Provider(..))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The edges that references make. Resolving them is also where a reference to nothing is found.
 
 use super::{Graph, Node, NodeId};
-use crate::engine::config::{Condition, ModuleId, ROOT};
+use crate::engine::config::{Condition, ModuleId, ROOT, Trigger};
 use crate::lang::error::{At, Result, error, suggestion};
 use crate::lang::syntax::{Expr, Reference, Symbol};
 
@@ -69,6 +69,14 @@ impl<'a> Graph<'a> {
             Node::Provider(module, at) => body(module).providers[at].body.exprs().map(within(module)).collect(),
             Node::Check(module, at) => {
                 Condition::exprs(&body(module).checks[at].assertions).map(within(module)).collect()
+            }
+            Node::Action(module, at) => {
+                let action = &body(module).actions[at];
+                action.body.exprs().chain(action.repetition.expr()).map(within(module)).collect()
+            }
+            Node::Triggers(module, at) => {
+                let triggers = &body(module).resources[at].lifecycle.action_triggers;
+                triggers.iter().flat_map(Trigger::exprs).map(within(module)).collect()
             }
             Node::Close(_) | Node::Orphan(_) => Vec::new(),
         }

@@ -54,7 +54,7 @@ impl Graph<'_> {
         let blocks = Target::set(targets.iter().map(Target::without_keys))?;
         let named: Vec<NodeId> =
             self.blocks.iter().filter(|(block, _)| blocks.covers(block)).map(|(_, id)| *id).collect();
-        let mut needed = reachable(&named, |id| self.dag.before(id));
+        let mut needed = reachable(&named, |id| self.needs(id));
         // Or targeting one instance of a module would reach into the others, through the references inside it.
         for id in &named {
             needed.remove(id);

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use diff::{Holder, Label, Lines};
 
-use super::plan::{Change, Drift, Goal, Plan, Tally};
+use super::plan::{Change, Drift, Goal, Invocation, Plan, Tally};
 use super::state::{Object, Slot, State};
 use crate::address::{Address, Mode, quote};
 use crate::lang::Edition;
@@ -28,7 +28,9 @@ pub fn plan_text(plan: &Plan) -> String {
         let opening = if plan.errors.is_empty() { "will perform" } else { "met an error after planning" };
         lines.plain(format!("plangate {opening} the following actions:\n"));
         plan.changes.iter().filter(|change| change.does_something()).for_each(|change| lines.planned(plan, change));
-        lines.plain(summary(plan.tally()));
+        let count = plan.invocations.len();
+        let actions = if count > 0 { format!(" Actions: {count} to invoke.") } else { String::new() };
+        lines.plain(summary(plan.tally()) + &actions);
     }
     let mut outputs = plan.outputs.iter().filter(|(_, change)| change.action != Action::NoOp).peekable();
     if outputs.peek().is_some() {
@@ -191,6 +193,18 @@ impl Lines {
             .for_each(|id| self.remark(&format!("(imported from {})", quote(id))));
         let after = if change.action == Action::Forget { plan.before(change) } else { plan.after(change) };
         self.resource(sign, &slot.address, [plan.before(change), after], &change.forced_by);
+        for is_before in [true, false] {
+            let invocations = plan.invocations_of(change).iter().filter(|it| it.event.is_before() == is_before);
+            invocations.for_each(|invocation| self.invocation(invocation));
+        }
+    }
+
+    fn invocation(&mut self, Invocation { action, arguments, resource, event, .. }: &Invocation) {
+        let when = if event.is_before() { "before" } else { "after" };
+        self.remark(&format!("{action} will be invoked {when} the change to {resource}"));
+        self.signed(1, "", &format!("action \"{}\" \"{}\" {{", action.0.type_name, action.0.name));
+        self.attributes(2, &self.shown(AttrPath::default(), arguments));
+        self.plain("    }\n");
     }
 }
 

@@ -13,6 +13,7 @@ pub fn of_plan(plan: &Plan) -> Option<Redactor> {
     let mut secrets = Secrets::default();
     let stored = plan.prior.objects.values().map(|object| &object.attrs);
     let planned = plan.changes.iter().map(|change| &change.planned);
+    let planned = planned.chain(plan.invocations.iter().map(|invocation| &invocation.arguments));
     for attrs in stored.chain(planned).chain(plan.drift.iter().map(|drift| &drift.stored)) {
         secrets.add_resource(&as_in_a_plan(attrs));
     }

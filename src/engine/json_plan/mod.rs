@@ -2,11 +2,13 @@
 
 mod checks;
 mod configuration;
+mod invocations;
 mod masks;
 mod values;
 
 use std::collections::BTreeMap;
 
+use invocations::InvocationJson;
 use masks::{Known, SensitiveMask, UnknownMask, is_flagged};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
@@ -47,6 +49,8 @@ struct Document<'a> {
     resource_drift: Vec<Entry<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     resource_changes: Vec<Entry<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    action_invocations: Vec<InvocationJson<'a>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     output_changes: BTreeMap<&'a str, OutputSides<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -195,6 +199,7 @@ pub fn plan_json(plan: &Plan) -> Result<String> {
         ),
         resource_drift: plan.drift.iter().map(|drift| Entry::of_drift(plan, drift)).collect(),
         resource_changes: plan.changes.iter().map(|change| Entry::of_change(plan, change)).collect(),
+        action_invocations: plan.invocations.iter().map(InvocationJson::new).collect(),
         output_changes: plan
             .outputs
             .iter()

@@ -35,6 +35,10 @@ impl<'a> Planner<'a> {
             (Node::Resource(module, _), Some(resource)) => return self.plan_block(id, *module, resource),
             (Node::Variable(ROOT, _), _) => self.evaluator.evaluate(id)?,
             _ if self.destroys_unevaluated => {}
+            (Node::Action(..) | Node::Triggers(..), _) if self.options.goal != Goal::Normal => {}
+            (Node::Triggers(module, at), _) => {
+                return self.plan_triggers(id, *module, &graph.config.modules[*module].body.resources[*at]);
+            }
             (Node::Check(..), _) if self.options.goal == Goal::Destroy => {}
             _ => {
                 if graph.dag.before(id).any(|source| self.changing.contains(&source)) {

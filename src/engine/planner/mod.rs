@@ -1,5 +1,6 @@
 //! Planning: move, refresh, then compare what each block asks for with what exists. It changes nothing.
 
+mod actions;
 mod block;
 mod data_source;
 mod instance;
@@ -23,7 +24,7 @@ use super::disk;
 use super::evaluate::{Assignment, Evaluator, Files, Importing, resolve_variables};
 use super::graph::{Graph, NodeId, Selection};
 use super::moves::Moves;
-use super::plan::{Change, Drift, Goal, Pins, Plan};
+use super::plan::{Change, Drift, Goal, Invocation, Pins, Plan};
 use super::provider::{Providers, Root};
 use super::state::{self, Slot, State};
 use super::target::Target;
@@ -125,6 +126,7 @@ pub(super) fn plan_with(
         blocks: HashMap::new(),
         drift: Vec::new(),
         changes: HashMap::new(),
+        invocations: Vec::new(),
         changing: HashSet::new(),
         changed_modules: HashMap::new(),
         updating: HashSet::new(),
@@ -150,13 +152,14 @@ pub(super) fn plan_with(
     }
     let outputs = planner.output_changes();
     let relevant = planner.relevant_attributes(&outputs);
-    let Planner { evaluator, changes, prior, drift, errors, mut warnings, .. } = planner;
+    let Planner { evaluator, changes, mut invocations, prior, drift, errors, mut warnings, .. } = planner;
     let Evaluator { run, checks, files, warnings: failed_checks, .. } = evaluator;
     warnings.extend(failed_checks);
     let mut changes: Vec<Change> = changes.into_values().collect();
     changes.sort_unstable_by(|a, b| {
         (a.slot.address.module.0.len(), &a.slot).cmp(&(b.slot.address.module.0.len(), &b.slot))
     });
+    invocations.sort_by(|a, b| a.resource.cmp(&b.resource));
     pins.ephemeral_variables = take_ephemeral(&config, &mut variables);
     Ok(Plan {
         timestamp: run.planned_at,
@@ -171,6 +174,7 @@ pub(super) fn plan_with(
         prior,
         drift,
         changes,
+        invocations,
         outputs,
         relevant,
         warnings,
@@ -213,6 +217,7 @@ struct Planner<'a> {
     blocks: HashMap<NodeId, Block<'a>>,
     drift: Vec<Drift>,
     changes: HashMap<Slot, Change>,
+    invocations: Vec<Invocation>,
     /// The nodes with a pending change to a managed object, or that come after one.
     changing: HashSet<NodeId>,
     /// For each block of a `.tf` file, the module instances in which it changes a managed object.

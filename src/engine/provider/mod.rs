@@ -1,5 +1,6 @@
 //! Providers, built in or plugins, behind one trait; and what the engine does around each call to one.
 
+mod action_type;
 mod address;
 mod consistency;
 mod flat;

@@ -161,6 +161,15 @@ pub trait Provider: Send + Sync {
         Ok(())
     }
 
+    /// Lets the provider object to an action, any of whose arguments may be unknown.
+    fn plan_action(&self, schema: &Schema, _config: &Value) -> Result<()> {
+        fail!("{} is no action", schema.name)
+    }
+
+    fn invoke_action(&self, schema: &Schema, _config: &Value, _on_progress: &dyn Fn(String)) -> Result<()> {
+        fail!("{} is no action", schema.name)
+    }
+
     /// Asks it to end the calls that are under way. They still answer.
     fn stop(&self) {}
 

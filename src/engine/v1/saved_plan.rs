@@ -137,6 +137,7 @@ impl<'a> StoredPlan<'a> {
         let relevant =
             self.relevant.into_iter().map(|(address, path)| (address.0, path.into_iter().map(Into::into).collect()));
         Ok(Plan {
+            invocations: Vec::new(),
             timestamp: self.timestamp,
             id: self.id,
             goal: GOALS.read(&self.goal)?,

@@ -3,6 +3,7 @@
 //! Users keep these files, so it has types of its own here. A field may be added if it is left out when empty. None may
 //! be renamed, dropped or read in another way.
 
+mod invocation;
 pub mod saved_plan;
 mod sources;
 mod state;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::invocation::StoredInvocation;
 use super::is_default;
 use super::sources::{StoredFiles, StoredSources};
 use super::state::StoredState;
@@ -36,6 +37,8 @@ pub struct StoredPlan {
     prior: StoredState,
     drift: Vec<StoredDrift>,
     changes: Vec<StoredChange>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    invocations: Vec<StoredInvocation>,
     outputs: BTreeMap<String, StoredOutput>,
     checks: Vec<StoredCheck>,
     relevant: Vec<(AsText<Address>, StoredPath)>,
@@ -79,6 +82,7 @@ impl StoredPlan {
             prior: writer.state(&plan.prior)?,
             drift: plan.drift.iter().map(|drift| writer.drift(drift)).collect::<Result<_>>()?,
             changes: plan.changes.iter().map(|change| writer.change(change)).collect::<Result<_>>()?,
+            invocations: plan.invocations.iter().map(|it| writer.invocation(it)).collect::<Result<_>>()?,
             outputs,
             checks: plan.checks.iter().map(StoredCheck::new).collect(),
             relevant: plan.relevant.iter().map(|(it, path)| (AsText(it.clone()), StoredPath::new(path))).collect(),
@@ -114,6 +118,7 @@ impl StoredPlan {
             prior: reader.state(self.prior)?,
             drift: self.drift.into_iter().map(|drift| reader.drift(drift)).collect::<Result<_>>()?,
             changes: self.changes.into_iter().map(|change| reader.change(change)).collect::<Result<_>>()?,
+            invocations: self.invocations.into_iter().map(|it| reader.invocation(it)).collect::<Result<_>>()?,
             outputs,
             checks: self.checks.into_iter().map(StoredCheck::open).collect(),
             relevant: self.relevant.into_iter().map(|(address, path)| (address.0, path.open())).collect(),

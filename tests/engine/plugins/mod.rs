@@ -1,5 +1,6 @@
 //! Provider plugins, through the fake one in `fake/`. These tests need no other engine.
 
+mod actions;
 mod faults;
 mod installation;
 mod objects;

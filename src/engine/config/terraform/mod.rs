@@ -1,5 +1,6 @@
 //! Reads a folder of `.tf` files from what [`crate::config`] loads, and refuses all that the engine would not honour.
 
+mod actions;
 mod fields;
 mod installed;
 mod module;

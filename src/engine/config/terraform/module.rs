@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::fields::{Fields, attribute, check_labels, check_name, constant, flag, text, unsupported};
+use super::actions::is_action;
+use super::fields::{Fields, attribute, check_labels, check_name, constant, flag, text};
 use super::providers::Requirements;
 use super::{settings, statements};
 use crate::address::Mode;
@@ -15,10 +16,11 @@ use crate::lang::{Access, Edition, Expr, Symbol};
 const OF_CALL: [&str; 8] = ["source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals"];
 
 /// Each type of block at the top of a file, with the number of its labels.
-const BLOCK_TYPES: [(&str, usize); 13] = [
+const BLOCK_TYPES: [(&str, usize); 14] = [
     ("resource", 2),
     ("data", 2),
     ("ephemeral", 2),
+    ("action", 2),
     ("module", 1),
     ("output", 1),
     ("variable", 1),
@@ -38,6 +40,8 @@ pub struct Reader {
     pub scoped: HashMap<Symbol, usize>,
     /// The position of the `check` block that is being read.
     pub in_check: Option<usize>,
+    /// By the action's type and name.
+    pub action_positions: HashMap<(String, String), usize>,
 }
 
 pub fn read(written: &config::Module, dialect: Dialect) -> Result<Module> {
@@ -46,11 +50,12 @@ pub fn read(written: &config::Module, dialect: Dialect) -> Result<Module> {
     if let Some(mistake) = written.mistakes.first() {
         fail!("{}: {}", mistake.span, mistake.reason);
     }
-    written.others.iter().try_for_each(refuse_block)?;
+    written.others.iter().filter(|block| !is_action(block)).try_for_each(refuse_block)?;
 
     let requirements = Requirements::new(dialect);
-    let mut reader = Reader { dialect, requirements, scoped: scoped_data_sources(&written.checks), in_check: None };
+    let mut reader = Reader { dialect, requirements, scoped: scoped_data_sources(&written.checks), in_check: None, action_positions: HashMap::new() };
     let mut module = Module { provider_meta: reader.settings(&written.settings)?, ..Module::default() };
+    module.actions = reader.actions(written.others.iter())?;
     for id in written.blocks() {
         if let Some(fields) = Fields::of_declared(written, id) {
             reader.declaration(id, fields, &mut module)?;
@@ -67,9 +72,6 @@ pub fn read(written: &config::Module, dialect: Dialect) -> Result<Module> {
 }
 
 fn refuse_block(block: &Block) -> Result<()> {
-    if block.kind == "action" {
-        return Err(unsupported(&block.span, "`action` blocks"));
-    }
     if let Some((_, label_count)) = BLOCK_TYPES.iter().find(|(kind, _)| *kind == block.kind) {
         check_labels(block, *label_count)?;
     }
@@ -77,7 +79,7 @@ fn refuse_block(block: &Block) -> Result<()> {
     fail!("{}: there is no block type `{}`{hint}", block.span, block.kind)
 }
 
-fn refuse_in_override_file(block: &Block) -> Result<()> {
+pub fn refuse_in_override_file(block: &Block) -> Result<()> {
     if block.span.is_override() {
         fail!("{}: a `{}` block cannot be in an override file", block.span, block.kind);
     }

@@ -4,7 +4,7 @@ use super::fields::{Fields, attribute, check_labels, check_name, keyword, names,
 use super::module::Reader;
 use crate::address::Mode;
 use crate::config::{Argument, Block, implied_provider};
-use crate::engine::config::{Body, Lifecycle, Provisioner, Resource};
+use crate::engine::config::{Body, Lifecycle, ProviderName, Provisioner, Resource};
 use crate::lang::error::{At, Result, error, fail};
 use crate::lang::syntax::constant_path;
 use crate::lang::value::PathStep;
@@ -26,10 +26,7 @@ impl Reader {
         if self.in_check.is_some() && repetition.is_repeated() {
             fail!("{}: a data source in a `check` block takes neither `count` nor `for_each`", fields.span);
         }
-        let provider = match fields.optional("provider", |provider| self.requirements.named(provider))? {
-            Some(provider) => provider,
-            None => self.requirements.used(implied_provider(&type_name), None).at(fields.span)?,
-        };
+        let provider = self.provider_of(&type_name, &mut fields)?;
         Ok(Resource {
             location: fields.location(),
             provider: Some(provider),
@@ -43,6 +40,14 @@ impl Reader {
             name,
             repetition,
         })
+    }
+
+    /// The block's `provider` argument, or else what its type implies.
+    pub fn provider_of(&mut self, type_name: &str, fields: &mut Fields<'_>) -> Result<ProviderName> {
+        match fields.optional("provider", |provider| self.requirements.named(provider))? {
+            Some(provider) => Ok(provider),
+            None => self.requirements.used(implied_provider(type_name), None).at(fields.span),
+        }
     }
 
     /// All that is left of a block, which is for a schema to judge.
@@ -103,8 +108,7 @@ impl Reader {
         }
         fields.refuse("enabled", "`enabled`")?;
         fields.refuse("destroy", "`destroy` in the `lifecycle` of a resource")?;
-        fields.refuse("action_trigger", "`action_trigger`")?;
-        fields.refuse_overriding(&["precondition", "postcondition", "replace_triggered_by"])?;
+        fields.refuse_overriding(&["precondition", "postcondition", "replace_triggered_by", "action_trigger"])?;
         let mut lifecycle = Lifecycle {
             preconditions: self.conditions(&mut fields, "precondition")?,
             postconditions: self.conditions(&mut fields, "postcondition")?,
@@ -115,6 +119,7 @@ impl Reader {
             lifecycle.create_before_destroy = fields.flag("create_before_destroy")?;
             lifecycle.ignore_changes = fields.optional("ignore_changes", ignored_paths)?.unwrap_or_default();
             lifecycle.replace_triggered_by = fields.names("replace_triggered_by", |it| self.trigger(&it))?;
+            lifecycle.action_triggers = self.action_triggers(&mut fields)?;
         }
         fields.finish().map(|()| lifecycle)
     }

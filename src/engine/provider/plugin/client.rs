@@ -367,6 +367,22 @@ impl Provider for Client {
         self.heed(schema, &response.diagnostics)
     }
 
+    fn plan_action(&self, schema: &Schema, config: &Value) -> Result<()> {
+        let response: wire::PlanActionResponse = self.call("PlanAction", &block_request(schema, config)?)?;
+        self.heed(schema, &response.diagnostics)?;
+        check_not_deferred(response.deferred)
+    }
+
+    fn invoke_action(&self, schema: &Schema, config: &Value, on_progress: &dyn Fn(String)) -> Result<()> {
+        let mut completed = None;
+        self.ready()?.stream("InvokeAction", &block_request(schema, config)?, |event: wire::ActionEvent| {
+            event.progress.iter().for_each(|progress| on_progress(diagnostics::one_line(&progress.text)));
+            completed = event.completed.or(completed.take());
+        })?;
+        let completed = completed.ok_or_else(|| error!("the provider never said that the action was complete"))?;
+        self.heed(schema, &completed.diagnostics)
+    }
+
     fn stop(&self) {
         if let Some(Ok(connection)) = self.connection.get() {
             connection.stop();

@@ -38,6 +38,18 @@ impl Connection {
         answer.and_then(|answer| Ok(T::decode(answer)?)).map_err(|failure| self.explain(method, &failure))
     }
 
+    /// Hands on each answer as it comes. One that cannot be decoded is skipped.
+    pub fn stream<T: Message + Default>(
+        &self,
+        method: &str,
+        request: &impl Message,
+        mut on_answer: impl FnMut(T),
+    ) -> Result<()> {
+        let on_message = |message| T::decode(message).into_iter().for_each(&mut on_answer);
+        let outcome = self.channel.stream(&self.protocol.path(method), request, on_message);
+        outcome.map_err(|failure| self.explain(method, &failure))
+    }
+
     /// The answer to a call that takes nothing, still encoded. It is empty if the provider is older than the call.
     pub fn ask(&self, method: &str) -> Result<Bytes> {
         match self.channel.call(&self.protocol.path(method), &()) {
