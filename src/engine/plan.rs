@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::config::{ActionAddress, Config, Event};
 use super::evaluate::{Assignment, Check, FilesRead};
-use super::provider::{ImportKey, ProviderAddress, ResourceType};
+use super::provider::{DeferralReason, ImportKey, ProviderAddress, ResourceType};
 use super::state::{Slot, State};
 use super::target::Target;
 use crate::address::Address;
@@ -30,6 +30,7 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// By their resource, and then in the order of its triggers.
     pub invocations: Vec<Invocation>,
+    pub deferrals: Deferrals,
     pub outputs: BTreeMap<String, OutputChange>,
     pub checks: Vec<Check>,
     /// The attributes that the changes are computed from.
@@ -99,6 +100,28 @@ impl Change {
     }
 }
 
+/// What a plan leaves for a later one.
+#[derive(Debug, Default)]
+pub struct Deferrals {
+    /// The blocks that could not be planned. The apply touches neither them nor anything that depends on them.
+    pub origins: Vec<Target>,
+    pub changes: Vec<DeferredChange>,
+}
+
+/// As far as it is known, a change that is not to be applied.
+#[derive(Debug)]
+pub struct DeferredChange {
+    pub reason: DeferralReason,
+    pub change: Change,
+    pub before: Value,
+}
+
+impl DeferredChange {
+    pub fn after(&self) -> &Value {
+        if self.change.action == Action::NoOp { &self.before } else { &self.change.planned }
+    }
+}
+
 /// An action that a change sets off.
 #[derive(Debug)]
 pub struct Invocation {
@@ -160,6 +183,10 @@ impl Plan {
         let first = self.invocations.partition_point(|invocation| invocation.resource < *resource);
         let count = self.invocations[first..].partition_point(|invocation| invocation.resource == *resource);
         if change.slot.deposed.is_some() { &[] } else { &self.invocations[first..first + count] }
+    }
+
+    pub fn defers(&self) -> bool {
+        !self.deferrals.origins.is_empty()
     }
 
     pub fn output_before(&self, name: &str) -> &Value {

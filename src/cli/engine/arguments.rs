@@ -111,6 +111,9 @@ pub struct Planning {
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, default_value_t = true)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     refresh: bool,
+    /// Leave what cannot be planned yet for a later plan, instead of failing
+    #[arg(long)]
+    allow_deferral: bool,
     /// The folder that files are managed under [default: the state's root, or else the configuration's folder]
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
@@ -142,7 +145,7 @@ impl Planning {
 
     /// Whether any flag but a variable was given that only makes sense when a plan is being made.
     pub fn shapes_a_plan(&self) -> bool {
-        !(self.targets.is_empty() && self.replace.is_empty() && self.refresh)
+        !(self.targets.is_empty() && self.replace.is_empty() && self.refresh && !self.allow_deferral)
     }
 
     pub fn options(&self, goal: Goal, cancellation: Option<&Cancellation>) -> Result<PlanOptions, Failure> {
@@ -155,6 +158,7 @@ impl Planning {
         Ok(PlanOptions {
             goal,
             refresh: self.refresh,
+            allow_deferral: self.allow_deferral,
             targets: self.targets.clone(),
             replace: self.replace.clone(),
             assignments: self.variables.0.clone(),

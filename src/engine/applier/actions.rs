@@ -42,7 +42,9 @@ impl<'a> Applier<'a> {
         if arguments.has_unknown() {
             fail!("{action}: its arguments are still unknown, because -target left out something that they need");
         }
-        if let Some(name) = contradiction(&kind.schema.block, &invocation.arguments, &kind.planned_arguments(&arguments)) {
+        if let Some(name) =
+            contradiction(&kind.schema.block, &invocation.arguments, &kind.planned_arguments(&arguments))
+        {
             fail!("{action}: `{name}` is no longer what the plan showed, so it was not invoked");
         }
         Ok(self.task(Job::Invoke { action, arguments }, kind, invocation.resource.clone().into()))

@@ -134,11 +134,13 @@ fn apply_with(
     let steps = order::order_steps(&graph, plan, providers)?;
     let selection = graph.select(&plan.targets)?;
     let variables = variables(plan, providers, options.assignments)?;
-    let evaluated = match plan.goal {
+    let mut evaluated = match plan.goal {
         Goal::Normal => (0..graph.dag.len()).filter(|id| selection.includes(*id)).collect(),
         Goal::Destroy => sources_of_changes(&graph, plan, true),
         Goal::RefreshOnly => HashSet::new(),
     };
+    let held_back = graph.held_back_by(&plan.deferrals.origins);
+    evaluated.retain(|id| !held_back.contains(id));
     let has_ephemeral = (0..graph.dag.len()).any(|id| graph.resource(id).is_some_and(|it| it.mode == Mode::Ephemeral));
     let mut state = plan.prior.clone();
     for change in plan.changes.iter().filter(|change| change.action == Action::Forget) {

@@ -58,7 +58,14 @@ struct Builder<'a> {
 }
 
 pub fn order_steps<'a>(graph: &'a Graph<'a>, plan: &'a Plan, providers: &Providers) -> Result<Dag<Step<'a>>> {
-    let mut builder = Builder { graph, plan, dag: Dag::default(), exits: Vec::new(), changes: Vec::new(), actions_before_deletes: Edges::new() };
+    let mut builder = Builder {
+        graph,
+        plan,
+        dag: Dag::default(),
+        exits: Vec::new(),
+        changes: Vec::new(),
+        actions_before_deletes: Edges::new(),
+    };
     builder.add_blocks();
     builder.add_changes()?;
     if builder.changes.iter().any(|steps| steps.delete.is_some()) {

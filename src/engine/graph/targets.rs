@@ -85,6 +85,22 @@ impl Graph<'_> {
         Ok(Selection { targets: Some(Target::set(all)?), named, needed: HashSet::new(), consulted })
     }
 
+    /// The blocks that `origins` name, and all that depends on them. A resource waits for its actions too.
+    pub fn held_back_by(&self, origins: &[Target]) -> HashSet<NodeId> {
+        let node = |origin: &Target| match origin {
+            Target::Resource(address) => self.node_of(address),
+            Target::Module(path) => self.ids.get(&Node::Open(self.config.module_at(path)?)).copied(),
+        };
+        let triggering = |id: NodeId| match *self.dag.node(id) {
+            Node::Triggers(module, at) => self.ids.get(&Node::Resource(module, at)).copied(),
+            _ => None,
+        };
+        let origins: Vec<NodeId> = origins.iter().filter_map(node).collect();
+        let mut held = reachable(&origins, |id| self.dag.after(id).chain(triggering(id)));
+        held.extend(origins);
+        held
+    }
+
     /// The resources in `state` by what they depend on: a block, or a resource in their own instance of a module.
     fn dependants(&self, state: &State) -> HashMap<Address, HashSet<Address>> {
         let mut dependants: HashMap<Address, HashSet<Address>> = HashMap::new();

@@ -8,7 +8,8 @@ use std::collections::HashSet;
 
 use diff::{Holder, Label, Lines};
 
-use super::plan::{Change, Drift, Goal, Invocation, Plan, Tally};
+use super::plan::{Change, DeferredChange, Drift, Goal, Invocation, Plan, Tally};
+use super::provider::DeferralReason;
 use super::state::{Object, Slot, State};
 use crate::address::{Address, Mode, quote};
 use crate::lang::Edition;
@@ -18,11 +19,18 @@ use crate::value::{AttrPath, Redactor};
 
 pub fn plan_text(plan: &Plan) -> String {
     let drift = drift_to_show(plan);
-    let shows_values = plan.has_changes() || !drift.is_empty();
+    let shows_values = plan.has_changes() || plan.defers() || !drift.is_empty();
     let mut lines = Lines::new(shows_values.then(|| secrets::of_plan(plan)).flatten());
     if !drift.is_empty() {
         lines.plain("Objects have changed outside of plangate:\n");
         drift.iter().for_each(|drift| lines.drift(plan, drift));
+    }
+    if !plan.deferrals.changes.is_empty() {
+        lines.plain("These are deferred to a later plan:\n");
+        for DeferredChange { reason, change, .. } in &plan.deferrals.changes {
+            lines.remark(&format!("{}, because {}", change.slot, why_deferred(*reason)));
+        }
+        lines.plain("");
     }
     if plan.changes.iter().any(Change::does_something) {
         let opening = if plan.errors.is_empty() { "will perform" } else { "met an error after planning" };
@@ -51,6 +59,7 @@ pub fn plan_text(plan: &Plan) -> String {
             lines.plain("This plan only refreshes: applying it updates the state and no object.")
         }
         _ if plan.has_changes() => {}
+        _ if plan.defers() => lines.plain("Nothing can be changed yet. The plan is not complete."),
         Goal::Normal => lines.plain("No changes. Your infrastructure matches the configuration."),
         Goal::Destroy => lines.plain("No changes. No objects need to be destroyed."),
         Goal::RefreshOnly => lines.plain("No changes. Your infrastructure still matches the state."),
@@ -205,6 +214,17 @@ impl Lines {
         self.signed(1, "", &format!("action \"{}\" \"{}\" {{", action.0.type_name, action.0.name));
         self.attributes(2, &self.shown(AttrPath::default(), arguments));
         self.plain("    }\n");
+    }
+}
+
+fn why_deferred(reason: DeferralReason) -> &'static str {
+    match reason {
+        DeferralReason::Unknown => "its provider asks for that",
+        DeferralReason::ResourceConfigUnknown => "its provider needs arguments that are not yet known",
+        DeferralReason::ProviderConfigUnknown => "the configuration of its provider is not yet known",
+        DeferralReason::AbsentPrereq => "something that it needs does not exist yet",
+        DeferralReason::InstanceCountUnknown => "a count or a for_each is not yet known",
+        DeferralReason::DeferredPrereq => "it waits for another deferred change",
     }
 }
 

@@ -16,8 +16,8 @@ pub use values::OutputJson;
 use values::{Identity, ResourceValues, StateValues, Values};
 
 use super::config::followed_version;
-use super::plan::{Change, Drift, OutputChange, Plan};
-use super::provider::{ImportKey, ProviderSource};
+use super::plan::{Change, DeferredChange, Drift, OutputChange, Plan};
+use super::provider::{DeferralReason, ImportKey, ProviderSource};
 use super::state::State;
 use super::target::AsText;
 use crate::address::Address;
@@ -51,6 +51,8 @@ struct Document<'a> {
     resource_changes: Vec<Entry<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     action_invocations: Vec<InvocationJson<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    deferred_changes: Vec<DeferredEntry<'a>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     output_changes: BTreeMap<&'a str, OutputSides<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -88,6 +90,19 @@ struct Entry<'a> {
 }
 
 #[derive(Serialize)]
+struct DeferredEntry<'a> {
+    reason: DeferralReason,
+    resource_change: Entry<'a>,
+}
+
+impl<'a> DeferredEntry<'a> {
+    fn new(plan: &'a Plan, deferred: &'a DeferredChange) -> Self {
+        let resource_change = Entry::with_sides(plan, &deferred.change, [&deferred.before, deferred.after()]);
+        Self { reason: deferred.reason, resource_change }
+    }
+}
+
+#[derive(Serialize)]
 struct Sides<'a> {
     actions: &'static [&'static str],
     before: &'a Value,
@@ -119,7 +134,11 @@ impl<'a> Entry<'a> {
     }
 
     fn of_change(plan: &'a Plan, change: &'a Change) -> Self {
-        let mut entry = Self::new(plan, identity_of(change), change.action, [plan.before(change), plan.after(change)]);
+        Self::with_sides(plan, change, [plan.before(change), plan.after(change)])
+    }
+
+    fn with_sides(plan: &'a Plan, change: &'a Change, sides: [&'a Value; 2]) -> Self {
+        let mut entry = Self::new(plan, identity_of(change), change.action, sides);
         entry.change.replace_paths = &change.forced_by;
         entry.change.importing = change.importing.as_ref().map(|key| match key {
             ImportKey::Id(id) => json!({"id": id}),
@@ -180,7 +199,7 @@ impl<'a> OutputSides<'a> {
 /// One line of JSON, with its newline.
 pub fn plan_json(plan: &Plan) -> Result<String> {
     let (errored, edition) = (!plan.errors.is_empty(), plan.config.edition());
-    let is_complete = !errored && plan.targets.is_empty();
+    let is_complete = !errored && plan.targets.is_empty() && !plan.defers();
     let remaining = plan.changes.iter().filter(|change| !change.action.vacates());
     let outputs = plan.outputs.iter().filter(|(_, change)| change.action != Action::Delete);
     let variables = plan.variables.entries().into_iter().flatten();
@@ -200,6 +219,7 @@ pub fn plan_json(plan: &Plan) -> Result<String> {
         resource_drift: plan.drift.iter().map(|drift| Entry::of_drift(plan, drift)).collect(),
         resource_changes: plan.changes.iter().map(|change| Entry::of_change(plan, change)).collect(),
         action_invocations: plan.invocations.iter().map(InvocationJson::new).collect(),
+        deferred_changes: plan.deferrals.changes.iter().map(|deferred| DeferredEntry::new(plan, deferred)).collect(),
         output_changes: plan
             .outputs
             .iter()

@@ -36,7 +36,7 @@ impl<'a> Identity<'a> {
             mode: mode_name(address.mode),
             type_name: &address.type_name,
             name: &address.name,
-            index: address.key.as_ref().map(key_json),
+            index: address.key.as_ref().filter(|key| **key != Key::Any).map(key_json),
             provider_name: provider.map_or_else(built_in, ProviderSource::as_str),
         }
     }

@@ -7,10 +7,10 @@ use super::Planner;
 use super::tasks::Task;
 use crate::address::{Address, Mode};
 use crate::engine::config::{ModuleId, ROOT, Resource};
-use crate::engine::evaluate::Expanded;
+use crate::engine::evaluate::{Expanded, Instance};
 use crate::engine::graph::{Node, NodeId};
 use crate::engine::plan::Goal;
-use crate::engine::provider::ResourceType;
+use crate::engine::provider::{DeferralReason, ResourceType};
 use crate::lang::Value;
 use crate::lang::error::{At, Result};
 
@@ -58,6 +58,11 @@ impl<'a> Planner<'a> {
         // Terraform's list holds all that comes before, which takes a search; most blocks of a module have no instance.
         let dependencies = if values.is_empty() { Arc::default() } else { self.graph.dependencies(id) };
         let mut block = Block { id, module, resource, kind, dependencies, expanded, values };
+        if self.options.goal == Goal::Normal && block.expanded.instances.iter().any(Instance::is_placeholder) {
+            block.kind.defers(Some(DeferralReason::InstanceCountUnknown))?;
+            // Any of its objects may turn out to be wanted.
+            self.stored.remove(&id);
+        }
         let mut tasks = Vec::new();
         for position in 0..block.values.len() {
             match self.plan_instance(&mut block, position) {
@@ -79,7 +84,8 @@ impl<'a> Planner<'a> {
         let is_only_consulted = !self.selection.includes(block.id) && resource.mode != Mode::Managed;
         let is_covered = is_only_consulted || self.selection.covers(block.id, &instance.address);
         let is_only_refreshed = self.options.goal != Goal::Normal && resource.mode == Mode::Managed;
-        if instance.is_placeholder() || !is_covered || is_only_refreshed {
+        let is_unreadable = instance.is_placeholder() && resource.mode != Mode::Managed;
+        if is_unreadable || !is_covered || is_only_refreshed {
             block.values[position] = self.prior.attrs_or_unknown(&instance.address);
             if is_covered && !instance.is_placeholder() && self.options.goal == Goal::RefreshOnly {
                 self.warn_of_conditions(block, position);

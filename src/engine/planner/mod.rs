@@ -3,6 +3,7 @@
 mod actions;
 mod block;
 mod data_source;
+mod deferral;
 mod instance;
 mod leftovers;
 mod lifecycle;
@@ -24,7 +25,7 @@ use super::disk;
 use super::evaluate::{Assignment, Evaluator, Files, Importing, resolve_variables};
 use super::graph::{Graph, NodeId, Selection};
 use super::moves::Moves;
-use super::plan::{Change, Drift, Goal, Invocation, Pins, Plan};
+use super::plan::{Change, Deferrals, Drift, Goal, Invocation, Pins, Plan};
 use super::provider::{Providers, Root};
 use super::state::{self, Slot, State};
 use super::target::Target;
@@ -35,6 +36,7 @@ use crate::lang::error::{Error, Result, error, fail};
 use crate::lang::{Edition, Entries, Value};
 use crate::os::signals::Cancellation;
 use crate::plan::Action;
+use crate::value::listed;
 
 pub const DEFAULT_PARALLELISM: usize = 10;
 
@@ -42,6 +44,8 @@ pub const DEFAULT_PARALLELISM: usize = 10;
 pub struct PlanOptions {
     pub goal: Goal,
     pub refresh: bool,
+    /// Leaves what cannot be planned yet for a later plan, where it would otherwise be an error.
+    pub allow_deferral: bool,
     pub targets: Vec<Target>,
     pub replace: Vec<Address>,
     pub assignments: Vec<Assignment>,
@@ -61,6 +65,7 @@ impl Default for PlanOptions {
         Self {
             goal: Goal::Normal,
             refresh: true,
+            allow_deferral: false,
             targets,
             replace,
             assignments,
@@ -81,7 +86,11 @@ pub fn plan(dir: &Path, config: Config, stored: &State, options: &PlanOptions) -
         Edition::Terraform if options.root.is_some() => fail!("--root is only for a main.json; leave it out"),
         Edition::Terraform => None,
     };
-    let providers = Providers::new(Root::new(dir, prior.root.as_deref())?, config.dialect)?;
+    if options.allow_deferral && config.edition() == Edition::MainJson {
+        fail!("-allow-deferral is only for .tf files; leave it out");
+    }
+    let mut providers = Providers::new(Root::new(dir, prior.root.as_deref())?, config.dialect)?;
+    providers.deferred = options.allow_deferral.then(Default::default);
     let mut planned = plan_with(&providers, config, prior, options);
     match &mut planned {
         Ok(plan) => providers.conclude(&mut plan.errors, &mut plan.warnings),
@@ -109,7 +118,8 @@ pub(super) fn plan_with(
         _ => graph.select(&options.targets)?,
     };
     let files = Files::new(&config, &providers.root, Default::default());
-    let mut evaluator = Evaluator::new(&graph, providers, &variables, files, options.goal != Goal::Normal);
+    let allows_unknown_keys = options.goal != Goal::Normal || options.allow_deferral;
+    let mut evaluator = Evaluator::new(&graph, providers, &variables, files, allows_unknown_keys);
     if config.edition() == Edition::Terraform {
         pins.workspace = options.workspace.clone().map_or_else(|| state::workspace(providers.root.home()), Ok)?;
         evaluator.workspace.clone_from(&pins.workspace);
@@ -145,12 +155,14 @@ pub(super) fn plan_with(
     planner.check_moves_are_covered()?;
     planner.walk()?;
     planner.complete_drift();
-    planner.check_requests();
+    let deferrals = planner.take_deferrals();
+    planner.check_requests(&deferrals);
     planner.check_paths();
     if options.goal == Goal::Destroy {
         planner.refresh_outputs_to_destroy();
     }
-    let outputs = planner.output_changes();
+    let mut outputs = planner.output_changes();
+    planner.drop_deferred_outputs(&deferrals, &mut outputs);
     let relevant = planner.relevant_attributes(&outputs);
     let Planner { evaluator, changes, mut invocations, prior, drift, errors, mut warnings, .. } = planner;
     let Evaluator { run, checks, files, warnings: failed_checks, .. } = evaluator;
@@ -175,6 +187,7 @@ pub(super) fn plan_with(
         drift,
         changes,
         invocations,
+        deferrals,
         outputs,
         relevant,
         warnings,
@@ -295,7 +308,15 @@ impl Planner<'_> {
     }
 
     /// Reports the `-target`, `-replace` and `import` requests that did less than the user may think.
-    fn check_requests(&mut self) {
+    fn check_requests(&mut self, deferrals: &Deferrals) {
+        if !deferrals.origins.is_empty() {
+            let origins = listed(deferrals.origins.iter().map(Target::to_string));
+            self.warnings.push(format!("{origins} cannot be planned yet; plan again after this plan is applied"));
+        }
+        let is_planned = |address: &Address| {
+            let slot = Slot::from(address.clone());
+            self.changes.contains_key(&slot) || deferrals.changes.iter().any(|deferred| deferred.change.slot == slot)
+        };
         if !self.options.targets.is_empty() {
             self.warnings.push(
                 "-target leaves the rest out, so the state stays only partly reconciled; plan without it afterwards"
@@ -305,9 +326,7 @@ impl Planner<'_> {
         if !self.errors.is_empty() || self.options.goal != Goal::Normal {
             return;
         }
-        for address in
-            self.options.replace.iter().filter(|address| !self.changes.contains_key(&(*address).clone().into()))
-        {
+        for address in self.options.replace.iter().filter(|address| !is_planned(address)) {
             self.warnings.push(format!("-replace={address} matches no instance; with count or for_each, add the key"));
         }
         self.unmet_imports().into_iter().for_each(|unmet| self.report(Error(unmet)));

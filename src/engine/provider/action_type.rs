@@ -15,7 +15,7 @@ impl Providers {
             let hint = suggestion(name, names.iter().map(String::as_str));
             fail!("the provider {} has no action type `{name}`{hint}", address.source);
         };
-        Ok(ResourceType { schema, configuration, providers: self, meta: Value::default() })
+        Ok(ResourceType { schema, configuration, deferrable: None, providers: self, meta: Value::default() })
     }
 }
 

@@ -97,8 +97,10 @@ impl Provider for Local {
         Ok(self.find(schema, &known.attrs)?.map(Remote::from))
     }
 
-    fn read_data(&self, schema: &Schema, config: &Value, _: &Value) -> Result<Value> {
-        self.find(schema, config)?.ok_or_else(|| error!("path {}: there is no such file", config.get("path")))
+    fn read_data(&self, schema: &Schema, config: &Value, _: &Value) -> Result<Remote> {
+        self.find(schema, config)?
+            .map(Remote::from)
+            .ok_or_else(|| error!("path {}: there is no such file", config.get("path")))
     }
 
     fn plan(&self, schema: &Schema, request: &PlanRequest<'_>) -> Result<Planned> {

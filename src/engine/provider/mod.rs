@@ -3,6 +3,7 @@
 mod action_type;
 mod address;
 mod consistency;
+mod deferrals;
 mod flat;
 mod ignoring;
 mod leases;
@@ -22,6 +23,7 @@ mod terraform_data;
 
 pub use address::{ProviderAddress, ProviderSource};
 pub use consistency::contradiction;
+pub use deferrals::DeferralReason;
 pub use marks::{with_sensitive_marks, without_write_only};
 pub use protocol::{Applied, ApplyRequest, Identity, ImportKey, Lease, PlanRequest, Planned, Provider, Remote};
 pub use providers::{Providers, built_in_source, schema_of};

@@ -11,7 +11,7 @@ use crate::lang::Value;
 use crate::lang::error::{Error, Result, fail};
 use crate::lang::value::PathStep;
 
-use super::ProviderSource;
+use super::{DeferralReason, ProviderSource};
 
 /// An object as its provider sees it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -20,6 +20,8 @@ pub struct Remote {
     /// The provider's own notes, which the engine only hands on.
     pub private: Vec<u8>,
     pub identity: Option<Identity>,
+    /// The provider cannot answer yet, so the rest is only its guess.
+    pub deferred: Option<DeferralReason>,
 }
 
 impl From<Value> for Remote {
@@ -99,6 +101,8 @@ impl From<Result<Value>> for Applied {
 pub struct Lease {
     pub private: Vec<u8>,
     pub renew_at: Option<SystemTime>,
+    /// Nothing was opened.
+    pub deferred: Option<DeferralReason>,
 }
 
 /// Every call names its type by one of the provider's own schemas, and calls may come from many threads at once.
@@ -111,6 +115,9 @@ pub trait Provider: Send + Sync {
 
     /// Checks arguments, any of which may be unknown. Of a [`SchemaKind::Provider`] schema, they are its own.
     fn validate(&self, schema: &Schema, config: &Value) -> Result<()>;
+
+    /// Lets it defer its answers from now on.
+    fn allow_deferral(&self) {}
 
     /// Called at most once, and before any call that is about an object.
     fn configure(&self, _config: &Value) -> Result<()> {
@@ -128,7 +135,7 @@ pub trait Provider: Send + Sync {
     /// The object as it really is, or `None` if it is gone.
     fn read(&self, schema: &Schema, known: &Remote, meta: &Value) -> Result<Option<Remote>>;
 
-    fn read_data(&self, schema: &Schema, _config: &Value, _meta: &Value) -> Result<Value> {
+    fn read_data(&self, schema: &Schema, _config: &Value, _meta: &Value) -> Result<Remote> {
         fail!("{} is no data source", schema.name)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::deferrals::DeferredBlocks;
 use super::leases::Leases;
 use super::plugin::Installation;
 use super::redaction::SeenValues;
@@ -18,6 +19,8 @@ pub struct Providers {
     pub root: Root,
     pub leases: Leases,
     pub seen: SeenValues,
+    /// `None` unless the run allows deferral.
+    pub deferred: Option<DeferredBlocks>,
     /// Those of a `main.json`, which are found by the types that they serve.
     built_in: Vec<Arc<Configuration>>,
     installation: Option<Installation>,
@@ -76,6 +79,7 @@ impl Providers {
             root,
             leases: Leases::default(),
             seen: SeenValues::default(),
+            deferred: None,
             installation: None,
             started: Mutex::default(),
         }
@@ -117,6 +121,9 @@ impl Providers {
             Some(installation) if !address.source.is_built_in() => installation.start(&address.source)?,
             _ => Arc::new(TerraformData { edition: Edition::Terraform, dir: self.root.home().to_owned() }),
         };
+        if self.deferred.is_some() {
+            provider.allow_deferral();
+        }
         let configuration = Configuration::new(Some(Arc::clone(address)), provider);
         started.insert(Arc::clone(address), Arc::clone(&configuration));
         Ok(configuration)
@@ -130,7 +137,8 @@ impl Providers {
         for configuration in candidates() {
             if let Some(schema) = configuration.provider.schema(kind, &address.type_name)? {
                 let configuration = Arc::clone(configuration);
-                return Ok(ResourceType { schema, configuration, providers: self, meta: Value::default() });
+                let deferrable = self.deferred.as_ref().map(|_| Arc::new(address.block()));
+                return Ok(ResourceType { schema, configuration, deferrable, providers: self, meta: Value::default() });
             }
         }
         let names: Vec<String> = candidates().flat_map(|candidate| candidate.provider.type_names(kind)).collect();

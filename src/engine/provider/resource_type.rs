@@ -12,8 +12,8 @@ use super::proposal::propose;
 use super::providers::Configuration;
 use super::remote_state;
 use super::{
-    Applied, ApplyRequest, ImportKey, Member, PlanRequest, Planned, ProviderAddress, Providers, Remote, Role, Schema,
-    SchemaKind,
+    Applied, ApplyRequest, DeferralReason, ImportKey, Member, PlanRequest, Planned, ProviderAddress, Providers, Remote,
+    Role, Schema, SchemaKind,
 };
 use crate::address::Address;
 use crate::engine::state::{Details, Form, Object};
@@ -27,6 +27,8 @@ pub struct ResourceType<'a> {
     /// The `provider_meta` of the module that the resource is in.
     pub meta: Value,
     pub(super) configuration: Arc<Configuration>,
+    /// The resource block, where the run allows deferring it.
+    pub(super) deferrable: Option<Arc<Address>>,
     pub(super) providers: &'a Providers,
 }
 
@@ -42,6 +44,16 @@ impl ResourceType<'_> {
     /// Whether its provider answers a question about a plan at once, with no process or service to ask.
     pub fn plans_at_once(&self) -> bool {
         self.edition() == Edition::MainJson || self.schema.built_in.state_only
+    }
+
+    /// With a `reason`, notes that the block is deferred. Returns whether there is one.
+    pub fn defers(&self, reason: Option<DeferralReason>) -> Result<bool> {
+        let Some(reason) = reason else { return Ok(false) };
+        let Some((blocks, address)) = self.providers.deferred.as_ref().zip(self.deferrable.as_ref()) else {
+            fail!("the provider deferred its answer, which it was not allowed to; this is a bug in the provider");
+        };
+        blocks.note(address, reason);
+        Ok(true)
     }
 
     /// The provider's other schema of this kind: `provider_meta`, or this type's identity.
@@ -110,6 +122,9 @@ impl ResourceType<'_> {
     /// The object as it really is, or `None` if it is gone.
     pub fn read(&self, known: &Remote) -> Result<Option<Remote>> {
         let Some(found) = self.configuration.ready()?.read(&self.schema, known, &self.meta)? else { return Ok(None) };
+        if self.defers(found.deferred)? {
+            return Ok(Some(known.clone()));
+        }
         if found.attrs.has_unknown() {
             fail!("the provider read an object with unknown values; this is a bug in the provider");
         }
@@ -118,11 +133,19 @@ impl ResourceType<'_> {
     }
 
     pub fn import(&self, key: &ImportKey) -> Result<Option<Remote>> {
-        self.read(&self.configuration.ready()?.import(&self.schema, key)?)
+        let stub = self.configuration.ready()?.import(&self.schema, key)?;
+        if self.defers(stub.deferred)? {
+            return Ok(Some(self.schema.block.empty().into()));
+        }
+        self.read(&stub)
     }
 
     pub fn read_data(&self, arguments: &Value) -> Result<Value> {
-        let found = self.configuration.ready()?.read_data(&self.schema, arguments, &self.meta)?;
+        let Remote { attrs: found, deferred, .. } =
+            self.configuration.ready()?.read_data(&self.schema, arguments, &self.meta)?;
+        if self.defers(deferred)? {
+            return Ok(self.unread(arguments));
+        }
         if found.is_null() || found.has_unknown() {
             fail!("the provider gave no whole result; this is a bug in the provider");
         }
@@ -148,6 +171,9 @@ impl ResourceType<'_> {
     /// Opens an ephemeral resource, which stays open until the run ends.
     pub fn open(&self, address: &Address, arguments: &Value) -> Result<Value> {
         let (result, lease) = self.configuration.ready()?.open(&self.schema, arguments)?;
+        if self.defers(lease.deferred)? {
+            return Ok(Value::unknown_of(self.schema.block.kind.clone()).marked(Mark::Ephemeral));
+        }
         let (provider, schema) = (Arc::clone(&self.configuration.provider), Arc::clone(&self.schema));
         self.providers.leases.add(Opened { address: address.clone(), provider, schema, lease });
         let result = result.marked(Mark::Ephemeral);
@@ -167,6 +193,10 @@ impl ResourceType<'_> {
         if self.edition() == Edition::MainJson {
             *attrs = self.marked(attrs, &proposed);
             return Ok(planned);
+        }
+        if self.defers(planned.object.deferred)? {
+            *attrs = self.marked(if attrs.entries().is_some() { attrs } else { &proposed }, arguments);
+            return Ok(Planned { requires_replace: Vec::new(), ..planned });
         }
         if attrs.entries().is_none() {
             fail!("the provider planned no object; this is a bug in the provider");
@@ -216,7 +246,7 @@ impl ResourceType<'_> {
         }
         let request = PlanRequest { prior, proposed: &NULL, config: &NULL, meta: &self.meta };
         let planned = provider.plan(&self.schema, &request)?.object;
-        if !planned.attrs.is_null() {
+        if !self.defers(planned.deferred)? && !planned.attrs.is_null() {
             fail!("the provider planned to keep the object that it was to delete; this is a bug in the provider");
         }
         Ok(Remote { identity: prior.identity.clone(), ..planned })

@@ -80,8 +80,8 @@ impl Provider for TerraformData {
         Ok(Some(known.clone()))
     }
 
-    fn read_data(&self, _: &Schema, config: &Value, _: &Value) -> Result<Value> {
-        remote_state::read(&self.dir, config)
+    fn read_data(&self, _: &Schema, config: &Value, _: &Value) -> Result<Remote> {
+        remote_state::read(&self.dir, config).map(Remote::from)
     }
 
     fn plan(&self, _: &Schema, request: &PlanRequest<'_>) -> Result<Planned> {

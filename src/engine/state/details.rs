@@ -49,6 +49,7 @@ impl Object {
             attrs: self.attrs.clone(),
             private: details.map(|details| details.private.clone()).unwrap_or_default(),
             identity: details.and_then(|details| details.identity.clone()),
+            deferred: None,
         }
     }
 

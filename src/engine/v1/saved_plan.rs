@@ -138,6 +138,7 @@ impl<'a> StoredPlan<'a> {
             self.relevant.into_iter().map(|(address, path)| (address.0, path.into_iter().map(Into::into).collect()));
         Ok(Plan {
             invocations: Vec::new(),
+            deferrals: Default::default(),
             timestamp: self.timestamp,
             id: self.id,
             goal: GOALS.read(&self.goal)?,

@@ -12,8 +12,8 @@ use super::tables::{Reader, StoredTables, Writer, entry};
 use super::value::{StoredPath, StoredValue};
 use crate::address::{Address, ModulePath};
 use crate::engine::evaluate::{Check, Status};
-use crate::engine::plan::{Change, Drift, Goal, OutputChange, Pins, Plan};
-use crate::engine::provider::ImportKey;
+use crate::engine::plan::{Change, Deferrals, DeferredChange, Drift, Goal, OutputChange, Pins, Plan};
+use crate::engine::provider::{DeferralReason, ImportKey};
 use crate::engine::state::Slot;
 use crate::engine::target::{AsText, Target};
 use crate::lang::error::{Result, fail};
@@ -39,6 +39,10 @@ pub struct StoredPlan {
     changes: Vec<StoredChange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     invocations: Vec<StoredInvocation>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    deferred_blocks: Vec<AsText<Target>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    deferred_changes: Vec<StoredDeferred>,
     outputs: BTreeMap<String, StoredOutput>,
     checks: Vec<StoredCheck>,
     relevant: Vec<(AsText<Address>, StoredPath)>,
@@ -83,6 +87,8 @@ impl StoredPlan {
             drift: plan.drift.iter().map(|drift| writer.drift(drift)).collect::<Result<_>>()?,
             changes: plan.changes.iter().map(|change| writer.change(change)).collect::<Result<_>>()?,
             invocations: plan.invocations.iter().map(|it| writer.invocation(it)).collect::<Result<_>>()?,
+            deferred_blocks: plan.deferrals.origins.iter().cloned().map(AsText).collect(),
+            deferred_changes: plan.deferrals.changes.iter().map(|it| writer.deferred(it)).collect::<Result<_>>()?,
             outputs,
             checks: plan.checks.iter().map(StoredCheck::new).collect(),
             relevant: plan.relevant.iter().map(|(it, path)| (AsText(it.clone()), StoredPath::new(path))).collect(),
@@ -119,6 +125,10 @@ impl StoredPlan {
             drift: self.drift.into_iter().map(|drift| reader.drift(drift)).collect::<Result<_>>()?,
             changes: self.changes.into_iter().map(|change| reader.change(change)).collect::<Result<_>>()?,
             invocations: self.invocations.into_iter().map(|it| reader.invocation(it)).collect::<Result<_>>()?,
+            deferrals: Deferrals {
+                origins: self.deferred_blocks.into_iter().map(|block| block.0).collect(),
+                changes: self.deferred_changes.into_iter().map(|it| reader.deferred(it)).collect::<Result<_>>()?,
+            },
             outputs,
             checks: self.checks.into_iter().map(StoredCheck::open).collect(),
             relevant: self.relevant.into_iter().map(|(address, path)| (address.0, path.open())).collect(),
@@ -175,6 +185,13 @@ enum StoredImport {
 }
 
 #[derive(Serialize, Deserialize)]
+struct StoredDeferred {
+    reason: DeferralReason,
+    change: StoredChange,
+    before: StoredValue,
+}
+
+#[derive(Serialize, Deserialize)]
 struct StoredDrift {
     address: AsText<Address>,
     action: StoredAction,
@@ -210,6 +227,10 @@ impl<'a> Writer<'a> {
         })
     }
 
+    fn deferred(&mut self, DeferredChange { reason, change, before }: &'a DeferredChange) -> Result<StoredDeferred> {
+        Ok(StoredDeferred { reason: *reason, change: self.change(change)?, before: self.value(before)? })
+    }
+
     fn drift(&mut self, drift: &'a Drift) -> Result<StoredDrift> {
         Ok(StoredDrift {
             address: AsText(drift.address.clone()),
@@ -238,6 +259,10 @@ impl Reader {
             moved_from: stored.moved_from.map(|old| Box::new(old.0)),
             importing,
         })
+    }
+
+    fn deferred(&self, StoredDeferred { reason, change, before }: StoredDeferred) -> Result<DeferredChange> {
+        Ok(DeferredChange { reason, change: self.change(change)?, before: self.value(before)? })
     }
 
     fn drift(&self, stored: StoredDrift) -> Result<Drift> {

@@ -96,7 +96,9 @@ fn a_failed_action_stops_what_comes_after_it_and_undoes_nothing() {
 
 #[test]
 fn a_create_that_fails_is_followed_by_no_action() {
-    let root = Root::new(&(note("n") + &object("a", &format!("fault = \"partial\"\n{}", triggers(&[("after_create", &["n"])])))));
+    let root = Root::new(
+        &(note("n") + &object("a", &format!("fault = \"partial\"\n{}", triggers(&[("after_create", &["n"])])))),
+    );
     root.apply().exits(1);
     assert_eq!(root.calls(STEPS), ["create a"]);
 }

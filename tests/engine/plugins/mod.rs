@@ -1,6 +1,7 @@
 //! Provider plugins, through the fake one in `fake/`. These tests need no other engine.
 
 mod actions;
+mod deferral;
 mod faults;
 mod installation;
 mod objects;

@@ -89,5 +89,7 @@ impl Reader {
 
 fn event(written: Expr) -> Result<Event> {
     let event = keyword(&written).and_then(|word| Event::from_keyword(&word));
-    event.ok_or_else(|| error!("the built-in engine supports before_create, after_create, before_update and after_update"))
+    event.ok_or_else(|| {
+        error!("the built-in engine supports before_create, after_create, before_update and after_update")
+    })
 }

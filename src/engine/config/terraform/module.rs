@@ -53,7 +53,13 @@ pub fn read(written: &config::Module, dialect: Dialect) -> Result<Module> {
     written.others.iter().filter(|block| !is_action(block)).try_for_each(refuse_block)?;
 
     let requirements = Requirements::new(dialect);
-    let mut reader = Reader { dialect, requirements, scoped: scoped_data_sources(&written.checks), in_check: None, action_positions: HashMap::new() };
+    let mut reader = Reader {
+        dialect,
+        requirements,
+        scoped: scoped_data_sources(&written.checks),
+        in_check: None,
+        action_positions: HashMap::new(),
+    };
     let mut module = Module { provider_meta: reader.settings(&written.settings)?, ..Module::default() };
     module.actions = reader.actions(written.others.iter())?;
     for id in written.blocks() {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use prost::Message;
@@ -22,8 +23,6 @@ use crate::lang::error::{At, Result, error, fail, suggestion};
 
 /// The release of Terraform whose protocol we speak. Providers put it in their user agents, and some compare it.
 const TERRAFORM_VERSION: &str = "1.14.0";
-const CAPABILITIES: Option<wire::ClientCapabilities> =
-    Some(wire::ClientCapabilities { deferral_allowed: false, write_only_attributes_allowed: true });
 
 pub struct Client {
     package: Package,
@@ -32,6 +31,7 @@ pub struct Client {
     connection: OnceLock<Result<Connection>>,
     /// Set once the process has been asked for its schemas, or needs no asking.
     is_introduced: OnceLock<Result<()>>,
+    may_defer: AtomicBool,
     warnings: Mutex<BTreeSet<String>>,
 }
 
@@ -43,6 +43,7 @@ impl Client {
             schemas: OnceLock::new(),
             connection: OnceLock::new(),
             is_introduced: OnceLock::new(),
+            may_defer: AtomicBool::new(false),
             warnings: Mutex::default(),
         }
     }
@@ -82,6 +83,16 @@ impl Client {
         diagnostics::errors(diagnostics)
     }
 
+    fn capabilities(&self) -> Option<wire::ClientCapabilities> {
+        let deferral_allowed = self.may_defer.load(Ordering::Relaxed);
+        Some(wire::ClientCapabilities { deferral_allowed, write_only_attributes_allowed: true })
+    }
+
+    fn block_request(&self, schema: &Schema, config: &Value) -> Result<wire::BlockRequest> {
+        let config = pack(config, &schema.block.kind)?;
+        Ok(wire::BlockRequest { type_name: schema.name.clone(), config, capabilities: self.capabilities() })
+    }
+
     fn pack_meta(&self, meta: &Value) -> Result<Option<wire::DynamicValue>> {
         match self.schema(SchemaKind::Meta, "")? {
             Some(schema) => pack(meta, &schema.block.kind).at("provider_meta"),
@@ -112,7 +123,7 @@ impl Client {
         identity: Option<wire::Identity>,
     ) -> Result<Remote> {
         let attrs = unpack(state, &schema.block.kind)?;
-        Ok(Remote { attrs, private, identity: self.unpack_identity(schema, identity)? })
+        Ok(Remote { attrs, private, identity: self.unpack_identity(schema, identity)?, deferred: None })
     }
 
     fn upgrade_identity(&self, schema: &Schema, stored: Identity) -> Result<Option<Identity>> {
@@ -154,7 +165,8 @@ impl Client {
         // The object exists by now, so an identity that cannot be read must not cost us the rest of it.
         let identity = self.unpack_identity(schema, response.identity);
         let error = outcome.err().or(identity.as_ref().err().cloned());
-        let object = Remote { attrs, private: response.private, identity: identity.unwrap_or_default() };
+        let object =
+            Remote { attrs, private: response.private, identity: identity.unwrap_or_default(), deferred: None };
         Ok(Applied { object, error, is_legacy: response.legacy_type_system })
     }
 }
@@ -163,20 +175,8 @@ fn identity_of(object: &Remote) -> Option<&Value> {
     object.identity.as_ref().map(|identity| &identity.value)
 }
 
-fn block_request(schema: &Schema, config: &Value) -> Result<wire::BlockRequest> {
-    let config = pack(config, &schema.block.kind)?;
-    Ok(wire::BlockRequest { type_name: schema.name.clone(), config, capabilities: CAPABILITIES })
-}
-
 fn lease_request(schema: &Schema, lease: &Lease) -> wire::LeaseRequest {
     wire::LeaseRequest { type_name: schema.name.clone(), private: lease.private.clone() }
-}
-
-fn check_not_deferred(deferred: Option<wire::Deferred>) -> Result<()> {
-    if deferred.is_some() {
-        fail!("the provider deferred its answer, which it was not allowed to; this is a bug in the provider");
-    }
-    Ok(())
 }
 
 impl Provider for Client {
@@ -201,8 +201,12 @@ impl Provider for Client {
             SchemaKind::Action => "ValidateActionConfig",
             SchemaKind::Meta | SchemaKind::Identity => return Ok(()),
         };
-        let response: wire::Diagnostics = self.call(method, &block_request(schema, config)?)?;
+        let response: wire::Diagnostics = self.call(method, &self.block_request(schema, config)?)?;
         self.heed(schema, &response.diagnostics)
+    }
+
+    fn allow_deferral(&self) {
+        self.may_defer.store(true, Ordering::Relaxed);
     }
 
     fn configure(&self, config: &Value) -> Result<()> {
@@ -210,7 +214,7 @@ impl Provider for Client {
         let request = wire::ConfigureRequest {
             terraform_version: TERRAFORM_VERSION.to_owned(),
             config: pack(config, &schema.block.kind)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
         };
         let response: wire::Diagnostics = self.call("ConfigureProvider", &request)?;
         self.heed(&schema, &response.diagnostics)
@@ -228,7 +232,7 @@ impl Provider for Client {
         let attrs = unpack(response.state, &schema.block.kind)?;
         let Remote { private, identity, .. } = stored.remote();
         let identity = identity.map(|identity| self.upgrade_identity(schema, identity)).transpose()?.flatten();
-        Ok(Remote { attrs, private, identity })
+        Ok(Remote { attrs, private, identity, deferred: None })
     }
 
     fn move_state(&self, schema: &Schema, from: (&ProviderSource, &str), stored: &Object) -> Result<Remote> {
@@ -262,27 +266,29 @@ impl Provider for Client {
             state: pack(&known.attrs, &schema.block.kind)?,
             private: known.private.clone(),
             provider_meta: self.pack_meta(meta)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
             identity: self.pack_identity(schema, identity_of(known))?,
         };
         let response: wire::ReadResponse = self.call("ReadResource", &request)?;
         self.heed(schema, &response.diagnostics)?;
-        check_not_deferred(response.deferred)?;
+        if response.deferred.is_some() {
+            return Ok(Some(Remote { deferred: values::deferral(response.deferred), ..known.clone() }));
+        }
         let found = self.remote(schema, response.state, response.private, response.identity)?;
         Ok((!found.attrs.is_null()).then_some(found))
     }
 
-    fn read_data(&self, schema: &Schema, config: &Value, meta: &Value) -> Result<Value> {
+    fn read_data(&self, schema: &Schema, config: &Value, meta: &Value) -> Result<Remote> {
         let request = wire::ReadDataRequest {
             type_name: schema.name.clone(),
             config: pack(config, &schema.block.kind)?,
             provider_meta: self.pack_meta(meta)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
         };
         let response: wire::ReadDataResponse = self.call("ReadDataSource", &request)?;
         self.heed(schema, &response.diagnostics)?;
-        check_not_deferred(response.deferred)?;
-        unpack(response.state, &schema.block.kind)
+        let attrs = unpack(response.state, &schema.block.kind)?;
+        Ok(Remote { deferred: values::deferral(response.deferred), ..attrs.into() })
     }
 
     fn plans_deletes(&self) -> bool {
@@ -298,14 +304,14 @@ impl Provider for Client {
             config: pack(request.config, kind)?,
             private: request.prior.private.clone(),
             provider_meta: self.pack_meta(request.meta)?,
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
             identity: self.pack_identity(schema, identity_of(request.prior))?,
         };
         let response: wire::PlanResponse = self.call("PlanResourceChange", &request)?;
         self.heed(schema, &response.diagnostics)?;
-        check_not_deferred(response.deferred)?;
+        let object = self.remote(schema, response.planned, response.private, response.identity)?;
         Ok(Planned {
-            object: self.remote(schema, response.planned, response.private, response.identity)?,
+            object: Remote { deferred: values::deferral(response.deferred), ..object },
             requires_replace: response.requires_replace.iter().map(values::path).collect(),
             is_legacy: response.legacy_type_system,
         })
@@ -323,12 +329,14 @@ impl Provider for Client {
         let request = wire::ImportRequest {
             type_name: schema.name.clone(),
             id: key.id().unwrap_or_default().to_owned(),
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
             identity: self.pack_identity(schema, identity)?,
         };
         let response: wire::ImportResponse = self.call("ImportResourceState", &request)?;
         self.heed(schema, &response.diagnostics)?;
-        check_not_deferred(response.deferred)?;
+        if response.deferred.is_some() {
+            return Ok(Remote { deferred: values::deferral(response.deferred), ..Remote::default() });
+        }
         match <[_; 1]>::try_from(response.objects) {
             Ok([found]) if found.type_name == schema.name => {
                 self.remote(schema, found.state, found.private, found.identity)
@@ -349,17 +357,21 @@ impl Provider for Client {
     }
 
     fn open(&self, schema: &Schema, config: &Value) -> Result<(Value, Lease)> {
-        let response: wire::OpenResponse = self.call("OpenEphemeralResource", &block_request(schema, config)?)?;
+        let response: wire::OpenResponse = self.call("OpenEphemeralResource", &self.block_request(schema, config)?)?;
         self.heed(schema, &response.diagnostics)?;
-        check_not_deferred(response.deferred)?;
-        let lease = Lease { private: response.private, renew_at: response.renew_at.as_ref().and_then(values::time) };
+        let renew_at = response.renew_at.as_ref().and_then(values::time);
+        let lease = Lease { private: response.private, renew_at, deferred: values::deferral(response.deferred) };
         Ok((unpack(response.result, &schema.block.kind)?, lease))
     }
 
     fn renew(&self, schema: &Schema, lease: &Lease) -> Result<Lease> {
         let response: wire::RenewResponse = self.call("RenewEphemeralResource", &lease_request(schema, lease))?;
         self.heed(schema, &response.diagnostics)?;
-        Ok(Lease { private: response.private, renew_at: response.renew_at.as_ref().and_then(values::time) })
+        Ok(Lease {
+            private: response.private,
+            renew_at: response.renew_at.as_ref().and_then(values::time),
+            deferred: None,
+        })
     }
 
     fn close(&self, schema: &Schema, lease: &Lease) -> Result<()> {
@@ -368,14 +380,17 @@ impl Provider for Client {
     }
 
     fn plan_action(&self, schema: &Schema, config: &Value) -> Result<()> {
-        let response: wire::PlanActionResponse = self.call("PlanAction", &block_request(schema, config)?)?;
+        let response: wire::PlanActionResponse = self.call("PlanAction", &self.block_request(schema, config)?)?;
         self.heed(schema, &response.diagnostics)?;
-        check_not_deferred(response.deferred)
+        if response.deferred.is_some() {
+            fail!("the provider cannot plan it yet, and an action cannot be deferred; apply what it needs first");
+        }
+        Ok(())
     }
 
     fn invoke_action(&self, schema: &Schema, config: &Value, on_progress: &dyn Fn(String)) -> Result<()> {
         let mut completed = None;
-        self.ready()?.stream("InvokeAction", &block_request(schema, config)?, |event: wire::ActionEvent| {
+        self.ready()?.stream("InvokeAction", &self.block_request(schema, config)?, |event: wire::ActionEvent| {
             event.progress.iter().for_each(|progress| on_progress(diagnostics::one_line(&progress.text)));
             completed = event.completed.or(completed.take());
         })?;

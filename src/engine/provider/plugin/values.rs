@@ -5,7 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::value::RawValue;
 
-use super::wire::{AttributePath, DynamicValue, RawState, Selector, Timestamp};
+use super::wire::{AttributePath, Deferred, DynamicValue, RawState, Selector, Timestamp};
+use crate::engine::provider::DeferralReason;
 use crate::engine::state::{Form, Object};
 use crate::formats::msgpack;
 use crate::lang::error::{At, Result, error};
@@ -41,6 +42,15 @@ pub fn path(path: &AttributePath) -> Vec<PathStep> {
         Selector::Index(index) => usize::try_from(*index).ok().map(PathStep::Index),
     });
     steps.collect()
+}
+
+pub fn deferral(deferred: Option<Deferred>) -> Option<DeferralReason> {
+    Some(match deferred?.reason {
+        1 => DeferralReason::ResourceConfigUnknown,
+        2 => DeferralReason::ProviderConfigUnknown,
+        3 => DeferralReason::AbsentPrereq,
+        _ => DeferralReason::Unknown,
+    })
 }
 
 pub fn time(timestamp: &Timestamp) -> Option<SystemTime> {
