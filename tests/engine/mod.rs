@@ -22,3 +22,11 @@ mod saved_plans;
 mod secrets;
 mod site;
 mod state;
+
+#[test]
+#[cfg(not(feature = "plugins"))]
+fn a_build_without_plugins_refuses_a_provider() {
+    let folder = crate::support::Folder::new();
+    folder.write("main.tf", "resource \"null_resource\" \"a\" {}");
+    folder.run(&["plan"]).exits(1).says("built without the `plugins` feature");
+}

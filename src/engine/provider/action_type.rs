@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ProviderAddress, Providers, ResourceType, SchemaKind, without_write_only};
+use super::{ProviderAddress, Providers, ResourceType, SchemaKind};
 use crate::lang::Value;
 use crate::lang::error::{Result, fail, suggestion};
 
@@ -22,7 +22,7 @@ impl Providers {
 impl ResourceType<'_> {
     /// What a plan shows and keeps of an action's arguments.
     pub fn planned_arguments(&self, arguments: &Value) -> Value {
-        self.marked(&without_write_only(&self.schema.block, arguments), arguments)
+        self.marked(arguments, arguments)
     }
 
     pub fn plan_action(&self, arguments: &Value) -> Result<()> {

@@ -33,6 +33,16 @@ pub fn with_sensitive_marks(block: &Block, object: &Value) -> Value {
     )
 }
 
+/// With a mark on all that no message may quote: what is sensitive, and what is write-only.
+pub fn with_secret_marks(block: &Block, object: &Value) -> Value {
+    if !block.has_write_only {
+        return with_sensitive_marks(block, object);
+    }
+    map_attributes(block, object, |attribute, value| {
+        if attribute.sensitive || attribute.write_only { value.marked(Mark::Sensitive) } else { value }
+    })
+}
+
 pub fn without_write_only(block: &Block, object: &Value) -> Value {
     if !block.has_write_only {
         return object.clone();

@@ -42,6 +42,9 @@ fn gather(secrets: &mut Secrets, name: &str, value: &Value) {
     let name = if is_secret { SECRET } else { name };
     if let Some(text) = value.as_str() {
         secrets.add_named(name, &Kind::String(text.into()).into());
+        // A provider's words are put on one line, and only the start of a panic is kept.
+        let lines = text.lines().filter(|line| is_secret && *line != text && line.contains(char::is_alphanumeric));
+        lines.for_each(|line| secrets.add_named(name, &Kind::String(line.trim().into()).into()));
     }
     for item in value.items().unwrap_or_default() {
         gather(secrets, name, item);

@@ -6,7 +6,8 @@ use super::consistency::invention;
 use super::ignoring::keep_prior;
 use super::leases::Opened;
 use super::marks::{
-    cut_to, with_derived_marks, with_empty_blocks, with_sensitive_marks, without_computed, without_write_only,
+    cut_to, with_derived_marks, with_empty_blocks, with_secret_marks, with_sensitive_marks, without_computed,
+    without_write_only,
 };
 use super::proposal::propose;
 use super::providers::Configuration;
@@ -62,12 +63,13 @@ impl ResourceType<'_> {
         self.configuration.provider.schema(kind, name)
     }
 
-    /// A provider's `result` with the marks of what it was given, and those of the schema.
+    /// A provider's `result` with the marks of what it was given, and those of the schema. It has no write-only value.
     pub fn marked(&self, result: &Value, given: &Value) -> Value {
         if self.edition() == Edition::MainJson {
             return with_derived_marks(&self.schema, result, given);
         }
-        let given = cut_to(result, &without_write_only(&self.schema.block, given));
+        let result = without_write_only(&self.schema.block, result);
+        let given = cut_to(&result, &without_write_only(&self.schema.block, given));
         let marked = with_sensitive_marks(&self.schema.block, &result.marked_like(&given, Mark::Sensitive));
         self.providers.seen.note(&marked);
         marked
@@ -114,7 +116,7 @@ impl ResourceType<'_> {
 
     pub fn validate(&self, arguments: &Value) -> Result<()> {
         if self.edition() == Edition::Terraform {
-            self.providers.seen.note(&with_sensitive_marks(&self.schema.block, arguments));
+            self.providers.seen.note(&with_secret_marks(&self.schema.block, arguments));
         }
         self.configuration.provider.validate(&self.schema, arguments)
     }

@@ -48,9 +48,12 @@ fn a_plan_that_contradicts_the_configuration_is_refused_except_from_the_legacy_s
 }
 
 #[test]
-fn a_provider_that_plans_to_store_a_write_only_value_is_refused() {
+fn a_write_only_value_that_a_provider_returns_is_never_stored() {
     let root = faulty("returns_password", &format!("password = \"{SECRET}\""));
     root.run(&["plan"]).exits(1).says("`password`").never_says(SECRET);
+    let root = faulty("applies_password", &format!("password = \"{SECRET}\""));
+    root.apply().exits(0);
+    assert!(!root.read("terraform.tfstate").contains(SECRET));
 }
 
 #[test]

@@ -21,12 +21,11 @@ use crate::engine::state::Object;
 use crate::lang::Value;
 use crate::lang::error::{At, Result, error, fail, suggestion};
 
-/// The release of Terraform whose protocol we speak. Providers put it in their user agents, and some compare it.
-const TERRAFORM_VERSION: &str = "1.14.0";
-
 pub struct Client {
     package: Package,
     root: PathBuf,
+    /// Providers put it in their user agents, and some compare it.
+    engine_version: &'static str,
     schemas: OnceLock<Result<Arc<Schemas>>>,
     connection: OnceLock<Result<Connection>>,
     /// Set once the process has been asked for its schemas, or needs no asking.
@@ -36,10 +35,11 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(package: Package, root: PathBuf) -> Self {
+    pub fn new(package: Package, root: PathBuf, engine_version: &'static str) -> Self {
         Self {
             package,
             root,
+            engine_version,
             schemas: OnceLock::new(),
             connection: OnceLock::new(),
             is_introduced: OnceLock::new(),
@@ -212,7 +212,7 @@ impl Provider for Client {
     fn configure(&self, config: &Value) -> Result<()> {
         let schema = self.schema(SchemaKind::Provider, "")?.ok_or_else(|| error!("the provider has no schema"))?;
         let request = wire::ConfigureRequest {
-            terraform_version: TERRAFORM_VERSION.to_owned(),
+            terraform_version: self.engine_version.to_owned(),
             config: pack(config, &schema.block.kind)?,
             capabilities: self.capabilities(),
         };

@@ -20,7 +20,6 @@ mod watchdog;
 mod wire;
 
 use std::collections::BTreeMap;
-use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,6 +29,7 @@ use package::Package;
 
 use super::{Provider, ProviderSource};
 use crate::config::Dialect;
+use crate::engine::config::{data_folder, followed_version};
 use crate::lang::error::{At, Result, error};
 
 /// The providers that `init` has installed for one root module.
@@ -48,18 +48,15 @@ impl Installation {
 
     /// A new provider, not yet configured. Its process starts at the first call that needs one.
     pub fn start(&self, source: &ProviderSource) -> Result<Arc<dyn Provider>> {
-        let init = match self.dialect {
-            Dialect::Terraform => "terraform init",
-            Dialect::OpenTofu => "tofu init",
-        };
-        let package = self.package(source).map_err(|cause| error!("the provider {source} {cause}; run `{init}`"))?;
-        Ok(Arc::new(Client::new(package, self.root.clone())))
+        let program = self.dialect.program();
+        let package =
+            self.package(source).map_err(|cause| error!("the provider {source} {cause}; run `{program} init`"))?;
+        Ok(Arc::new(Client::new(package, self.root.clone(), followed_version(self.dialect))))
     }
 
     fn package(&self, source: &ProviderSource) -> std::result::Result<Package, package::Unusable> {
         let locked = self.locked.get(source).ok_or(package::Unusable::NotLocked)?;
-        let data_dir = env::var_os("TF_DATA_DIR").filter(|dir| !dir.is_empty()).unwrap_or(".terraform".into());
-        Package::find(&self.root.join(data_dir), source, locked)
+        Package::find(&self.root.join(data_folder()), source, locked)
     }
 
     /// The version of each provider in the lock file, by its source.

@@ -101,7 +101,7 @@ pub fn plan(request: PlanRequest) -> PlanResponse {
 }
 
 fn plan_object(prior: &Value, planned: &mut Value, response: &mut PlanResponse) {
-    let password = planned["password"].take();
+    planned["password"] = Value::Null;
     if prior.is_null() {
         planned["id"] = UNKNOWN.into();
     }
@@ -114,7 +114,7 @@ fn plan_object(prior: &Value, planned: &mut Value, response: &mut PlanResponse) 
             planned["value"] = "invented".into();
             response.legacy_type_system = true;
         }
-        "returns_password" => planned["password"] = password,
+        "returns_password" => planned["password"] = "kept".into(),
         "quote_in_plan" => response.diagnostics.push(error("Rejected", text(&planned["secret"]))),
         _ => {}
     }
@@ -185,8 +185,10 @@ fn write_object(object: &mut Value, config: &Value, response: &mut ApplyResponse
         _ => {}
     }
     fs::write(file(&object["name"]), object.to_string()).unwrap();
-    if config["fault"] == "unknown_result" {
-        object["id"] = UNKNOWN.into();
+    match text(&config["fault"]) {
+        "unknown_result" => object["id"] = UNKNOWN.into(),
+        "applies_password" => object["password"] = config["password"].clone(),
+        _ => {}
     }
 }
 
