@@ -277,6 +277,8 @@ impl Redactor {
     pub fn message(&self, text: &str) -> Text {
         let mut cuts = self.known.copies.in_prose(text);
         cuts.extend(self.known.parts(text));
+        // A short secret may have a space in it, and so be in no single word.
+        cuts.extend(self.known.copies.in_value(text));
         let mut start = 0;
         for word in text.split(' ') {
             cuts.extend(self.known.copies.are_in(word).then_some(start..start + word.len()));

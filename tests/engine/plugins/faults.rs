@@ -74,6 +74,7 @@ fn a_secret_that_a_provider_quotes_is_hidden() {
     faulty("quote_in_plan", &secret).run(&["plan"]).exits(1).says("Rejected").never_says(SECRET);
     faulty("quote", &secret).apply().exits(1).says("Rejected").never_says(SECRET);
     faulty("quote", &format!("password = \"{SECRET}\"")).apply().exits(1).says("Rejected").never_says(SECRET);
+    faulty("quote", "secret = \"12 34\"").apply().exits(1).says("Rejected").never_says("12 34");
     let provider = format!("provider \"fake\" {{\nregion = \"nowhere\"\ntoken = \"{SECRET}\"\n}}\n");
     Root::new(&(provider + &object("a", ""))).run(&["plan"]).exits(1).says("Cannot sign in").never_says(SECRET);
     let call = format!("locals {{ joined = provider::fake::join(\"-\", sensitive(\"bad {SECRET}\")) }}");
