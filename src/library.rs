@@ -26,8 +26,7 @@ impl PlanFile {
     /// A saved plan that only an engine can read goes through `terraform` or `tofu` from `PATH`.
     pub fn read(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
-        let bytes =
-            files::read(path, LARGEST_PLAN).map_err(|error| InputError::new(format!("cannot read it: {error}")));
+        let bytes = files::read(path, LARGEST_PLAN).map_err(InputError::unreadable);
         let opened = bytes.and_then(|bytes| Reader::default().open(bytes, Some(path)));
         Self { name: path.to_string_lossy().into_owned(), opened }
     }

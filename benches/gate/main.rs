@@ -18,11 +18,13 @@ use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 
-use measure::{Job, measure};
+use measure::{Cost, Job, measure};
 
 const PLANGATE: &str = env!("CARGO_BIN_EXE_plangate");
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/gate/peers");
 const MIB: f64 = 1024.0 * 1024.0;
+/// The most memory that a large plan may take, as a share of its size.
+const MOST_MEMORY: f64 = 0.8;
 
 /// A name, and what runs in a scratch folder and says whether the targets were met.
 type Section = (&'static str, fn(&Path) -> bool);
@@ -60,29 +62,51 @@ fn target(about: std::fmt::Arguments<'_>, met: bool) -> bool {
     met
 }
 
-fn peers(dir: &Path) -> bool {
+/// What each gate costs on one plan.
+struct Comparison {
+    plan_bytes: usize,
+    own: Cost,
+    jq: Cost,
+    conftest: Cost,
+}
+
+fn compare(dir: &Path, copies: usize, runs: usize) -> Comparison {
     let (jq, rego) = (format!("{PEERS}/gate.jq"), format!("{PEERS}/gate.rego"));
-    let compare = |copies: usize, runs: usize| {
-        let plan = plans::mixed(copies);
-        fs::write(dir.join("plan.json"), &plan).unwrap();
-        let peer = |command, good_codes| Job { dir, command, good_codes };
-        let [own, jq] =
-            measure(runs * 3, [gate(dir, &["plan.json"]), peer(vec!["jq", "-re", "-f", &jq, "plan.json"], &[0, 1])]);
-        let [opa] = measure(runs, [peer(vec!["opa", "eval", "-d", &rego, "-i", "plan.json", "data.main.deny"], &[0])]);
-        let [conftest] = measure(runs.div_ceil(3), [peer(vec!["conftest", "test", "-p", &rego, "plan.json"], &[0, 1])]);
-        println!("A plan of {:.2} MB:", plan.len() as f64 / 1e6);
-        for (name, cost) in [("plangate", &own), ("jq", &jq), ("opa", &opa), ("conftest", &conftest)] {
-            println!("  {name:9} {cost}  {:6.1} times plangate's time", cost.seconds / own.seconds);
-        }
-        (jq.seconds / own.seconds, own.mib * MIB / plan.len() as f64)
-    };
-    let ((faster, memory), (faster_when_small, _)) = (compare(625, 3), compare(1, 21));
-    target(format_args!("{faster:.1} times faster than jq (at least 7)"), faster >= 7.0)
-        & target(format_args!("{memory:.2} times the file's size in memory (at most 1.5)"), memory <= 1.5)
+    let plan = plans::mixed(copies);
+    fs::write(dir.join("plan.json"), &plan).unwrap();
+    let peer = |command, good_codes| Job { dir, command, good_codes };
+    let [own, jq] =
+        measure(runs * 3, [gate(dir, &["plan.json"]), peer(vec!["jq", "-re", "-f", &jq, "plan.json"], &[0, 1])]);
+    let [opa] = measure(runs, [peer(vec!["opa", "eval", "-d", &rego, "-i", "plan.json", "data.main.deny"], &[0])]);
+    let [conftest] = measure(runs.div_ceil(3), [peer(vec!["conftest", "test", "-p", &rego, "plan.json"], &[0, 1])]);
+    println!("A plan of {:.2} MB:", plan.len() as f64 / 1e6);
+    for (name, cost) in [("plangate", &own), ("jq", &jq), ("opa", &opa), ("conftest", &conftest)] {
+        println!("  {name:9} {cost}  {:6.1} times plangate's time", cost.seconds / own.seconds);
+    }
+    Comparison { plan_bytes: plan.len(), own, jq, conftest }
+}
+
+fn peers(dir: &Path) -> bool {
+    let large = compare(dir, 625, 3);
+    let piped = vec!["sh", "-c", r#"cat plan.json | "$0" check --format markdown -"#, PLANGATE];
+    let [piped] = measure(3, [Job { dir, command: piped, good_codes: &[0, 3] }]);
+    println!("  piped in  {piped}");
+    let small = compare(dir, 1, 21);
+
+    let against_jq = large.jq.seconds / large.own.seconds;
+    let against_conftest = large.conftest.seconds / large.own.seconds;
+    let memory = large.own.mib.max(piped.mib) * MIB / large.plan_bytes as f64;
+    let when_small = small.jq.seconds / small.own.seconds;
+    target(format_args!("{against_jq:.1} times faster than jq (at least 10)"), against_jq >= 10.0)
         & target(
-            format_args!("{faster_when_small:.2} times jq's speed on a small plan (at least 1)"),
-            faster_when_small >= 1.0,
+            format_args!("{against_conftest:.0} times faster than conftest (at least 100)"),
+            against_conftest >= 100.0,
         )
+        & target(
+            format_args!("{memory:.2} times the file's size in memory (at most {MOST_MEMORY})"),
+            memory <= MOST_MEMORY,
+        )
+        & target(format_args!("{when_small:.2} times jq's speed on a small plan (at least 1)"), when_small >= 1.0)
 }
 
 /// The peers' Rego policy, on top of the default rules.
@@ -144,5 +168,5 @@ fn huge(dir: &Path) -> bool {
     let size = plan.len() as f64;
     fs::write(dir.join("plan.json"), plan).unwrap();
     let [cost] = measure(3, [gate(dir, &["plan.json"])]);
-    target(format_args!("a plan of {:.2} GB: {cost}", size / 1e9), cost.mib * MIB <= 1.5 * size)
+    target(format_args!("a plan of {:.2} GB: {cost}", size / 1e9), cost.mib * MIB <= MOST_MEMORY * size)
 }

@@ -87,7 +87,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             })?
         }
         None => args.input.each_plan(&plans, &policy, |found| review(found, None)),
-        Some(receipt) => args.input.each_file(&plans, |file| {
+        Some(receipt) => args.input.each_file(&plans, Some(&policy), |file| {
             let identity = Identity::of(&file);
             args.input.plans_in(file, |found| review(found, Some((receipt, &identity))))
         }),

@@ -55,9 +55,10 @@ impl InputArgs {
     pub fn each_file<T: Send>(
         &self,
         arguments: &[PathBuf],
+        policy: Option<&Policy>,
         work: impl Fn(InputFile<'_>) -> Vec<Outcome<T>> + Sync,
     ) -> Batch<T> {
-        let batch = self.reader().each_file(arguments, work);
+        let batch = self.reader().each_file(arguments, policy, work);
         note_failures(&batch.outcomes);
         batch
     }

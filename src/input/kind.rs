@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use crate::engine::saved_plan;
-use crate::formats::json_plan::{LARGEST_PLAN, PlanError, is_plan_text, mentions_changes, read_documents};
+use crate::formats::json_plan::{LARGEST_PLAN, PlanError, Window, is_plan_text, mentions_changes, read_documents};
 use crate::formats::saved_plan::archive;
 use crate::os::files;
 
@@ -129,7 +129,7 @@ impl Content {
             "{}" => return Self::EmptyObject,
             _ => {}
         }
-        match read_documents::<IgnoredAny>(text).first() {
+        match read_documents::<IgnoredAny>(Window::of_text(text)).first() {
             Some(Err(PlanError::State | PlanError::Encrypted)) => Self::State,
             Some(Err(PlanError::EventStream)) => Self::PlanText,
             Some(Err(PlanError::Report | PlanError::OtherJson)) => Self::OtherJson,

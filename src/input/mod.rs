@@ -1,25 +1,30 @@
 //! The plans that a command is given: files, standard input, directories and saved plans.
 
+mod body;
 mod directory;
 mod find;
 mod kind;
-mod large;
 mod open;
 mod saved;
+mod text;
 mod twins;
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use crate::os::{files, threads};
-use crate::plan::{LARGEST_PLAN, Plan, PlanError};
+use crate::os::threads;
+use crate::plan::{Plan, PlanError};
 use crate::policy::Policy;
 use crate::review::report::Skipped;
 use crate::value::counted;
+pub use body::FileBody;
+use body::Wanted;
+use find::Input;
 pub use find::name_of;
-use find::{Input, InputSource};
 pub use kind::FileKind;
 pub use open::Opened;
+
+const NO_PLAN_IN_DIRECTORY: &str = "this directory holds no plan; write one with `terraform show -json tfplan > \
+    plan.json`, or Terragrunt's `--json-out-dir`; to plan the root modules in it, use `check --run` or `drift --run`";
 
 /// How to read plans.
 #[derive(Clone, Copy, Default)]
@@ -43,6 +48,10 @@ impl InputError {
     pub fn new(why: impl ToString) -> Self {
         Self(why.to_string())
     }
+
+    pub fn unreadable(error: std::io::Error) -> Self {
+        Self(format!("cannot read it: {error}"))
+    }
 }
 
 /// A plan that was read, while its text is in memory.
@@ -55,14 +64,14 @@ pub struct Found<'f, 'a> {
     pub root: Option<&'f Path>,
 }
 
-/// A file that should hold a plan, read but not yet parsed.
+/// A file that should hold a plan, read to its end.
 pub struct InputFile<'f> {
     pub name: &'f str,
     /// Whether the name says which root this is, and is not just the file's.
     pub names_root: bool,
     /// `None` for standard input.
     pub path: Option<&'f Path>,
-    pub bytes: Vec<u8>,
+    pub body: FileBody<'f>,
 }
 
 /// What became of one plan, under its name.
@@ -81,42 +90,31 @@ impl<'r> Reader<'r> {
     /// Calls `work` on every plan, on all cores and with only those plans in memory. Outcomes keep the given order.
     ///
     /// Whatever should have been a plan and is not, a wrong count included, is an outcome too. `policy` decides how much
-    /// of a large plan is kept.
+    /// of a plan's text is kept.
     pub fn each_plan<T: Send, E: From<InputError> + Send>(
         &self,
         arguments: &[PathBuf],
         policy: &Policy,
         work: impl Fn(&Found<'_, '_>) -> Result<T, E> + Sync,
     ) -> Batch<T, E> {
-        self.each_input(arguments, |input, is_alone| {
-            let (name, path) = (&input.name, input.path());
-            let of_large = |plan: Plan<'_>| {
-                let result = work(&Found { name, plan: &plan, path, root: None });
-                // Freeing it piece by piece would take a tenth of the run, and the process is about to end.
-                if is_alone {
-                    std::mem::forget(plan);
-                }
-                vec![(name.clone(), result)]
-            };
-            let outcomes = path.filter(|_| policy.rego.is_none()).and_then(|path| large::with_plan(path, of_large));
-            outcomes.unwrap_or_else(|| with_bytes(input, |file| self.plans_in(file, &work)))
-        })
+        self.each_input(arguments, Wanted { sha256: false, policy: Some(policy) }, |file| self.plans_in(file, &work))
     }
 
-    /// As [`Self::each_plan`], for callers that need a file's bytes. They go on with [`Self::plans_in`].
+    /// As [`Self::each_plan`], for callers that need a file's digest. With a policy they go on with [`Self::plans_in`].
     pub fn each_file<T: Send, E: From<InputError> + Send>(
         &self,
         arguments: &[PathBuf],
+        policy: Option<&Policy>,
         work: impl Fn(InputFile<'_>) -> Vec<Outcome<T, E>> + Sync,
     ) -> Batch<T, E> {
-        self.each_input(arguments, |input, _| with_bytes(input, &work))
+        self.each_input(arguments, Wanted { sha256: true, policy }, work)
     }
 
-    /// `work` is also told whether its input is the only one.
     fn each_input<T: Send, E: From<InputError> + Send>(
         &self,
         arguments: &[PathBuf],
-        work: impl Fn(&Input, bool) -> Vec<Outcome<T, E>> + Sync,
+        wanted: Wanted<'_>,
+        work: impl Fn(InputFile<'_>) -> Vec<Outcome<T, E>> + Sync,
     ) -> Batch<T, E> {
         let (mut inputs, skipped) = find::find(arguments, self.chdir);
         let is_alone = inputs.len() == 1;
@@ -126,29 +124,38 @@ impl<'r> Reader<'r> {
                 input.names_root = true;
             }
         }
-        let by_input = threads::map_on_workers(None, inputs.iter().collect(), |input| work(input, is_alone));
+        let read = |input: &Input| {
+            let outcomes = body::with_file(input, wanted, is_alone, &work);
+            outcomes.unwrap_or_else(|failure| vec![(input.name.clone(), Err(failure.into()))])
+        };
+        let by_input = threads::map_on_workers(None, inputs.iter().collect(), read);
         let mut by_argument: Vec<Vec<Outcome<T, E>>> = arguments.iter().map(|_| Vec::new()).collect();
         for (input, outcomes) in inputs.iter().zip(by_input) {
             by_argument[input.argument].extend(outcomes);
         }
-        for (given, outcomes) in arguments.iter().zip(&mut by_argument).filter(|(_, outcomes)| outcomes.is_empty()) {
-            let why = "this directory holds no plan; write one with `terraform show -json tfplan > plan.json`, or \
-                       Terragrunt's `--json-out-dir`; to plan the root modules in it, use `check --run` or `drift --run`";
-            outcomes.push((name_of(given), Err(InputError::new(why).into())));
+        let mut outcomes = Vec::new();
+        for (given, of_argument) in arguments.iter().zip(by_argument) {
+            if of_argument.is_empty() {
+                outcomes.push((name_of(given), Err(InputError::new(NO_PLAN_IN_DIRECTORY).into())));
+            }
+            outcomes.extend(of_argument);
         }
-        let mut outcomes: Vec<_> = by_argument.into_iter().flatten().collect();
-        let read = outcomes.iter().filter(|(_, outcome)| outcome.is_ok()).count();
-        if let Some(expected) = self.expect.filter(|expected| *expected != read) {
-            let hint = if read < expected {
-                "a unit that failed to plan leaves no file"
-            } else {
-                "files from an earlier run may be left"
-            };
-            let why = format!("expected {}, but read {read}; {hint}", counted(expected, "plan"));
-            outcomes.push(("--expect".into(), Err(InputError::new(why).into())));
+        let plans_read = outcomes.iter().filter(|(_, outcome)| outcome.is_ok()).count();
+        if let Err(mismatch) = self.check_count(plans_read) {
+            outcomes.push(("--expect".into(), Err(mismatch.into())));
         }
         let files = inputs.iter().filter_map(Input::path).map(Path::to_owned).collect();
         Batch { outcomes, skipped, files }
+    }
+
+    fn check_count(&self, read: usize) -> Result<(), InputError> {
+        let Some(expected) = self.expect.filter(|expected| *expected != read) else { return Ok(()) };
+        let hint = if read < expected {
+            "a unit that failed to plan leaves no file"
+        } else {
+            "files from an earlier run may be left"
+        };
+        Err(InputError::new(format!("expected {}, but read {read}; {hint}", counted(expected, "plan"))))
     }
 
     /// Calls `work` on each plan in one file.
@@ -157,17 +164,26 @@ impl<'r> Reader<'r> {
         file: InputFile<'_>,
         work: impl Fn(&Found<'_, '_>) -> Result<T, E>,
     ) -> Vec<Outcome<T, E>> {
-        let opened = match self.open(file.bytes, file.path) {
-            Ok(opened) => opened,
-            Err(failure) => return vec![(file.name.to_owned(), Err(failure.into()))],
-        };
-        let outcome = |(name, plan): (String, Result<Plan<'_>, PlanError>)| {
-            let result = plan
-                .map_err(|error| InputError::new(error).into())
-                .and_then(|plan| work(&Found { name: &name, plan: &plan, path: file.path, root: None }));
+        let InputFile { name, path, body, .. } = file;
+        let outcome = |name: String, plan: &Result<Plan<'_>, PlanError>| {
+            let result = match plan {
+                Ok(plan) => work(&Found { name: &name, plan, path, root: None }),
+                Err(error) => Err(InputError::new(error).into()),
+            };
             (name, result)
         };
-        opened.plans(file.name).map(outcome).collect()
+        match body {
+            FileBody::Bytes(bytes) => match self.open(bytes, path) {
+                Ok(opened) => opened.plans(name).map(|(name, plan)| outcome(name, &plan)).collect(),
+                Err(failure) => vec![(name.to_owned(), Err(failure.into()))],
+            },
+            FileBody::Text(text) => {
+                let plans = open::numbered(name, text.plans.iter().collect());
+                let outcomes = plans.map(|(name, plan)| outcome(name, plan)).collect();
+                text.release();
+                outcomes
+            }
+        }
     }
 
     /// Opens the bytes of a plan file, whichever kind it is.
@@ -181,26 +197,4 @@ impl<'r> Reader<'r> {
             plan.and_then(Path::parent).filter(|dir| !dir.as_os_str().is_empty() && dir.join(".terraform").is_dir());
         self.chdir.or(beside).unwrap_or(Path::new("."))
     }
-}
-
-fn with_bytes<T, E: From<InputError>>(
-    input: &Input,
-    work: impl Fn(InputFile<'_>) -> Vec<Outcome<T, E>>,
-) -> Vec<Outcome<T, E>> {
-    match bytes_of(input) {
-        Ok(bytes) => work(InputFile { name: &input.name, names_root: input.names_root, path: input.path(), bytes }),
-        Err(failure) => vec![(input.name.clone(), Err(failure.into()))],
-    }
-}
-
-fn bytes_of(input: &Input) -> Result<Vec<u8>, InputError> {
-    let bytes = match &input.source {
-        InputSource::Missing(why) => return Err(InputError::new(why)),
-        InputSource::StandardInput if std::io::stdin().is_terminal() => {
-            return Err(InputError::new("nothing is piped in; run `terraform show -json tfplan | plangate check -`"));
-        }
-        InputSource::StandardInput => files::read_stream(std::io::stdin().lock(), 0, LARGEST_PLAN),
-        InputSource::File(path) => files::read(path, LARGEST_PLAN),
-    };
-    bytes.map_err(|error| InputError::new(format!("cannot read it: {error}")))
 }

@@ -2,12 +2,9 @@
 
 use std::path::Path;
 
-use super::kind::{FileKind, ascii_of};
-use super::{InputError, saved};
+use super::{FileKind, InputError, saved, text};
 use crate::engine::saved_plan;
-use crate::formats::json_plan::count_plan_keys;
 use crate::formats::saved_plan::SavedPlan;
-use crate::os::encoding;
 use crate::plan::{Plan, PlanError, read_plans, read_shown_plans};
 
 /// A plan file whose JSON is at hand, and not yet parsed.
@@ -31,7 +28,7 @@ impl Opened {
             FileKind::EncryptedPlan => saved::open_encrypted(&bytes, engine, dir),
             FileKind::RemotePlan => saved::open_remote(&bytes, engine, dir),
             FileKind::Gzip => Err(InputError::new("this file is compressed; unpack it first, as with `gunzip`")),
-            FileKind::Binary | FileKind::Text => decode(bytes).map(Self::Text),
+            FileKind::Binary | FileKind::Text => text::decode(bytes).map(Self::Text),
         }
     }
 
@@ -49,23 +46,14 @@ impl Opened {
         if let (Self::Saved(saved), [Ok(plan)]) = (self, plans.as_mut_slice()) {
             plan.saved = Some(saved);
         }
-        let several = plans.len() > 1;
-        (1..).map(move |number| if several { format!("{name}#{number}") } else { name.to_owned() }).zip(plans)
+        numbered(name, plans)
     }
 }
 
-/// A plan that was appended in another encoding would decode to gibberish, and pass for a log line.
-fn decode(bytes: Vec<u8>) -> Result<String, InputError> {
-    let has_utf16 = memchr::memchr(0, &bytes).is_some();
-    let keys_in_any_encoding = has_utf16.then(|| count_plan_keys(ascii_of(&bytes).as_bytes()));
-    let text = encoding::decode(bytes)
-        .map_err(|error| InputError::new(format!("this is not a JSON plan or a saved plan: {error}")))?;
-    if keys_in_any_encoding.is_some_and(|keys| keys > count_plan_keys(text.as_bytes())) {
-        return Err(InputError::new(
-            "this file mixes UTF-8 and UTF-16, as after `>>` in Windows PowerShell; write each plan to a file of its own",
-        ));
-    }
-    Ok(text)
+/// Gives each plan of a file its name.
+pub(super) fn numbered<T>(name: &str, plans: Vec<T>) -> impl Iterator<Item = (String, T)> {
+    let several = plans.len() > 1;
+    (1..).map(move |number| if several { format!("{name}#{number}") } else { name.to_owned() }).zip(plans)
 }
 
 /// A zip is read from its end, so every reader overlooks what lies before its first member or after its directory.

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::ops::Range;
 use std::path::Path;
 
 use super::encoding;
@@ -16,35 +15,7 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     if size > limit {
         return Err(too_large(limit));
     }
-    if size >= 8 * MIB { read_part(&file, &[], 0..size) } else { read_stream(file, size, limit) }
-}
-
-/// `start`, and after it a part of the file. Most of the time goes on mapping fresh memory, which the cores share.
-pub fn read_part(file: &File, start: &[u8], part: Range<u64>) -> io::Result<Vec<u8>> {
-    let size = start.len() + usize::try_from(part.end.saturating_sub(part.start)).map_err(io::Error::other)?;
-    // Only `vec!` gets zeroed memory without touching it, but it would abort where this gives an error.
-    Vec::<u8>::new().try_reserve_exact(size)?;
-    let mut bytes = vec![0; size];
-    let (first, rest) = bytes.split_at_mut(start.len());
-    first.copy_from_slice(start);
-    fill(file, rest, part.start)?;
-    Ok(bytes)
-}
-
-#[cfg(unix)]
-fn fill(file: &File, bytes: &mut [u8], from: u64) -> io::Result<()> {
-    use std::os::unix::fs::FileExt;
-
-    use rayon::prelude::*;
-
-    let pieces = bytes.par_chunks_mut(MIB as usize).enumerate();
-    pieces.try_for_each(|(position, piece)| file.read_exact_at(piece, from + position as u64 * MIB))
-}
-
-#[cfg(not(unix))]
-fn fill(mut file: &File, bytes: &mut [u8], from: u64) -> io::Result<()> {
-    io::Seek::seek(&mut file, io::SeekFrom::Start(from))?;
-    file.read_exact(bytes)
+    read_stream(file, size, limit)
 }
 
 /// Reads a stream to its end, refusing one over `limit` bytes.

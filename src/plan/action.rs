@@ -3,9 +3,8 @@
 use schemars::JsonSchema;
 use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
-use crate::value::{Value, ValueError};
+use crate::value::{RawJson, Value, ValueError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Action {
@@ -40,7 +39,7 @@ pub enum ReplaceOrder {
 
 impl Action {
     /// Reads the `actions` of a JSON plan.
-    pub(super) fn from_json(actions: &RawValue) -> Result<Self, ValueError> {
+    pub(super) fn from_json(actions: RawJson<'_>) -> Result<Self, ValueError> {
         if actions.get() == r#"["no-op"]"# {
             return Ok(Self::NoOp);
         }

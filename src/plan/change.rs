@@ -2,13 +2,11 @@
 
 use std::sync::OnceLock;
 
-use serde_json::value::RawValue;
-
 use super::sides::Sides;
 use super::wrapped::{Wrapped, Wrapper};
 use super::{Action, PlanError, Reason, wire};
 use crate::address::{Address, Mode};
-use crate::value::{AttrPath, Kind, Order, Value};
+use crate::value::{AttrPath, Kind, Order, RawJson, Value};
 
 /// A position in [`super::Plan::changes`], or in the list that the entry came from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,7 +23,7 @@ pub struct Change<'a> {
     /// The attributes that force a replacement, sorted; empty after a taint, `-replace` or a trigger.
     pub forced_by: Vec<AttrPath>,
     pub(super) raw: Sides<'a>,
-    importing: Option<&'a RawValue>,
+    importing: Option<RawJson<'a>>,
     sides: OnceLock<Box<[Value<'a>; 2]>>,
     /// Set on the entry that stands for what a wrapper holds.
     wrapped: Option<Box<Wrapped>>,

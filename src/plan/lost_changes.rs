@@ -2,18 +2,17 @@
 
 use std::collections::HashMap;
 
-use serde_json::value::RawValue;
-
-use super::state::planned_objects;
+use super::state::PlannedValues;
+use super::wire::Tolerant;
 use super::{Action, OutputChange, Plan, PlanError, StateObject};
 use crate::value::Order;
 
 /// `has_list` says whether the key was there. The engines write it whenever anything is planned.
-pub fn check(plan: &Plan<'_>, planned_values: Option<&RawValue>, has_list: bool) -> Result<(), PlanError> {
+pub fn check(plan: &Plan<'_>, planned_values: Tolerant<PlannedValues<'_>>, has_list: bool) -> Result<(), PlanError> {
     if !plan.changes.is_empty() || !plan.deferred.is_empty() || plan.errored {
         return Ok(());
     }
-    let planned = planned_objects(planned_values)?;
+    let planned = planned_values.into_result()?.into_objects()?;
     let stored: HashMap<_, _> = plan.state.managed().map(|object| (object.address(), object)).collect();
 
     // A filter that drops only the no-ops loses nothing.

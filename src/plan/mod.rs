@@ -1,6 +1,7 @@
 //! The model of a plan, which the rules judge.
 //!
-//! The model borrows from the plan's text. Values of changed objects are opened at once; everything else stays raw
+//! The model borrows from the plan's text, or from what was kept of a stream.
+//! Values of changed objects are opened at once; everything else stays raw
 //! until someone asks for it.
 
 mod action;
@@ -13,12 +14,10 @@ mod wrapped;
 
 use std::borrow::Cow;
 
-use serde_json::value::RawValue;
-
 pub use action::{Action, Reason, ReplaceOrder};
 pub use change::{Change, ChangeId};
 pub use configuration::{ConfigModule, Configuration, Raw};
-pub use read::{read_plans, read_shown_plans};
+pub use read::{read_plans, read_shown_plans, stream_plans};
 pub use references::{Dependency, longest_references};
 pub use state::{StateObject, StateObjects};
 
@@ -26,7 +25,7 @@ use crate::address::{Address, Mode};
 pub use crate::formats::json_plan::{LARGEST_PLAN, PlanError};
 use crate::formats::json_plan::{configuration, sides, state, wire};
 use crate::formats::saved_plan::SavedPlan;
-use crate::value::{Entries, Value, code};
+use crate::value::{Entries, RawJson, Value, code};
 
 /// One plan, from any engine and any format version.
 pub struct Plan<'a> {
@@ -49,11 +48,11 @@ pub struct Plan<'a> {
     pub complete: Option<bool>,
     /// What only a saved plan knows, such as its targets and its sources.
     pub saved: Option<&'a SavedPlan>,
-    /// The text that it was read from, unless a part was left out.
+    /// The text that it was read from, unless that was a stream.
     pub json: Option<&'a str>,
     applyable: Option<bool>,
     variables: Entries<'a, wire::Variable<'a>>,
-    sensitive_outputs: Vec<&'a RawValue>,
+    sensitive_outputs: Vec<RawJson<'a>>,
 }
 
 /// A change that the engine put off to a later plan.
@@ -93,7 +92,7 @@ impl<'a> Plan<'a> {
     pub fn whole_json(&self) -> Result<Cow<'a, str>, String> {
         match self.saved {
             Some(saved) => saved.whole_json().map_err(|error| error.to_string()),
-            None => self.json.map(Cow::Borrowed).ok_or_else(|| "it was read without its `planned_values`".to_owned()),
+            None => self.json.map(Cow::Borrowed).ok_or_else(|| "its text was not kept".to_owned()),
         }
     }
 

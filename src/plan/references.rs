@@ -78,7 +78,7 @@ impl Outline for Plan<'_> {
             (BlockId::Output(output), "value") => self.config_module(module)?.outputs.get(output)?.expression.open(),
             (_, "count") => self.expressions(module, block)?.count.open(),
             (_, "for_each") => self.expressions(module, block)?.for_each.open(),
-            _ => Value::open(entries(self.expressions(module, block)?.arguments).get(name)?).ok()?,
+            _ => Value::open(*entries(self.expressions(module, block)?.arguments).get(name)?).ok()?,
         };
         (!value.is_null()).then(|| expression(&value))
     }
@@ -95,7 +95,9 @@ impl Outline for Plan<'_> {
 
     fn supplied(&self, variable: &str) -> Option<lang::Value> {
         let raw = self.variables.get(variable)?.value;
-        raw.map_or(Some(lang::Value::default()), |raw| lang::Value::from_json(raw).ok())
+        raw.map_or(Some(lang::Value::default()), |raw| {
+            lang::Value::from_json(serde_json::from_str(raw.get()).ok()?).ok()
+        })
     }
 }
 

@@ -1,10 +1,8 @@
 //! Every place in a plan where a secret can come from.
 
-use serde_json::value::RawValue;
-
 use super::{Action, Change, ConfigModule, Plan, StateObject};
 use crate::os::threads;
-use crate::value::{Edition, Redactor, Secrets, Value};
+use crate::value::{Edition, RawJson, Redactor, Secrets, Value};
 
 impl Plan<'_> {
     /// A redactor that knows this plan's secrets. Building it reads much of the plan, so do it once.
@@ -32,7 +30,7 @@ impl Plan<'_> {
             secrets.add_named(&output.name, &output.before);
             secrets.add_named(&output.name, &output.after);
         }
-        for value in self.sensitive_outputs.iter().filter_map(|raw| Value::open(raw).ok()) {
+        for value in self.sensitive_outputs.iter().filter_map(|raw| Value::open(*raw).ok()) {
             add_marked(&mut secrets, value);
         }
         self.add_variables(&mut secrets);
@@ -69,7 +67,7 @@ fn gather<T: Sync>(edition: Edition, items: &[T], add: impl Fn(&mut Secrets, &T)
 }
 
 /// Whether an unchanged object is worth opening: its mask flags something, or its text names a secret.
-fn may_hold_secret(secrets: &Secrets, values: Option<&RawValue>, mask: Option<&RawValue>) -> bool {
+fn may_hold_secret(secrets: &Secrets, values: Option<RawJson<'_>>, mask: Option<RawJson<'_>>) -> bool {
     mask.is_some_and(|mask| mask.get().contains("true"))
         || values.is_some_and(|values| secrets.may_be_in(values.get(), mask.is_some()))
 }

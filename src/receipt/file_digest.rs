@@ -32,7 +32,11 @@ pub struct FileHash {
 
 impl FileHash {
     pub fn of(bytes: &[u8]) -> Self {
-        Self { plain: Sha256::digest(bytes).into(), stretched: OnceCell::new() }
+        Self::from_sha256(Sha256::digest(bytes).into())
+    }
+
+    pub fn from_sha256(plain: [u8; 32]) -> Self {
+        Self { plain, stretched: OnceCell::new() }
     }
 
     pub fn publish(&self, holds_secrets: bool, key: Option<&Key>) -> FileDigest {

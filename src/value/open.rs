@@ -1,18 +1,16 @@
-//! Builds a [`Value`] from JSON that serde_json has already validated.
+//! Builds a [`Value`] from JSON that is known to be valid.
 //!
 //! serde would round long numbers to floats, and going through raw values instead reads each level of nesting again.
 
 use std::borrow::Cow;
 
-use serde_json::value::RawValue;
-
 use super::parse::{DEEPEST, sort_entries};
-use super::{Kind, Value, ValueError};
+use super::{Kind, RawJson, Value, ValueError, plain_string_end};
 
 impl<'a> Value<'a> {
     /// Opens one JSON value, keeping the exact digits of its numbers.
-    pub fn open(raw: &'a RawValue) -> Result<Self, ValueError> {
-        Cursor { json: raw.get(), at: 0, entries: Vec::new() }.value(0)
+    pub fn open(raw: impl Into<RawJson<'a>>) -> Result<Self, ValueError> {
+        Cursor { json: raw.into().get(), at: 0, entries: Vec::new() }.value(0)
     }
 }
 
@@ -66,20 +64,17 @@ impl<'a> Cursor<'a> {
     }
 
     fn string(&mut self) -> Result<Cow<'a, str>, ValueError> {
-        let (rest, mut end, mut has_escapes) = (self.rest(), 1, false);
-        loop {
-            end +=
-                rest.get(end..).and_then(|inside| memchr::memchr2(b'"', b'\\', inside)).ok_or(ValueError::Invalid)?;
-            if rest[end] == b'"' {
-                break;
-            }
-            (end, has_escapes) = (end + 2, true);
+        let rest = self.rest();
+        let mut closing_quote = plain_string_end(rest, 1);
+        let has_escapes = rest.get(closing_quote) == Some(&b'\\');
+        while rest.get(closing_quote) == Some(&b'\\') {
+            closing_quote = plain_string_end(rest, closing_quote + 2);
         }
-        let quoted = self.take(end + 1)?;
+        let quoted = self.take(closing_quote + 1)?;
         let text = if has_escapes {
             serde_json::from_str(quoted).map(Cow::Owned).ok()
         } else {
-            quoted.get(1..end).map(Cow::Borrowed)
+            quoted.get(1..closing_quote).map(Cow::Borrowed)
         };
         text.ok_or(ValueError::Invalid)
     }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::error::Category;
 
-use super::{Kind, Value};
+use super::{Kind, RawJson, Value};
 
 /// Far above any real resource, and low enough that walking a value cannot exhaust the stack.
 pub const DEEPEST: usize = 128;
@@ -103,7 +103,8 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Entries<'a, T> {
 
 impl<'a> Value<'a> {
     pub fn from_json(json: &'a str) -> Result<Self, ValueError> {
-        Self::open(serde_json::from_str(json).map_err(|_| ValueError::Invalid)?)
+        let raw = RawJson::validate(json).ok_or(ValueError::Invalid)?;
+        Self::open(raw)
     }
 
     /// The object or array that a string holds as JSON, such as an IAM policy. It keeps the string's mark.

@@ -57,7 +57,9 @@ pub fn inert(text: impl fmt::Display) -> String {
 }
 
 fn made_inert(text: String) -> String {
-    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+    // Without an early exit, this becomes a few vector instructions.
+    let is_printable = text.bytes().fold(true, |so_far, byte| so_far & (b' '..=b'~').contains(&byte));
+    if is_printable {
         return text;
     }
     let mut line = String::with_capacity(text.len());

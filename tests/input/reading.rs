@@ -217,12 +217,48 @@ fn a_saved_plan_goes_through_the_engine_that_is_named() {
 }
 
 #[test]
-fn a_plan_large_enough_for_threads_gives_the_same_report() {
+fn a_plan_with_a_long_text_in_it_gives_the_same_report() {
     let small = text_of("examples/plans/cascade.json");
     let large = small.replacen('{', &format!("{{\"padding\":\"{}\",", "x".repeat(9 << 20)), 1);
     let report = |text: &str| Folder::new().write("plan.json", text).run(&["check", "plan.json", "--json"]);
     assert_eq!(report(&large).exits(3).stdout, report(&small).stdout);
     report(&large[..large.len() - 9]).exits(1).says("cut off");
+}
+
+#[test]
+fn the_end_of_a_long_input_is_held_to_the_same_rules_as_its_start() {
+    let [dangerous, harmless] = dangerous_and_harmless();
+    let long =
+        format!("{},\"padding\":\"{}\"}}\n", harmless.trim_end().strip_suffix('}').unwrap(), "é😀".repeat(100_000));
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let both = format!("{long}{dangerous}");
+    for input in [both.clone().into_bytes(), utf16(&both)] {
+        assert_eq!(verdicts(&check(input).exits(3)), ["stdin#1 pass", "stdin#2 block"]);
+    }
+    check([long.as_bytes(), b"\xff"].concat()).exits(1).says("not UTF-8 or UTF-16");
+    let ascii = dangerous.replace('ë', "e");
+    check([long.into_bytes(), utf16(&ascii)].concat()).exits(1).says("mixes UTF-8 and UTF-16");
+}
+
+#[test]
+fn a_receipt_covers_every_byte_of_a_long_input() {
+    let [_, harmless] = dangerous_and_harmless();
+    let long = format!("{harmless}\n{}", "A line of the log.\n".repeat(20_000));
+    let folder = Folder::new();
+    folder.run_with_input(&["check", "-", "--name", "root", "--receipt", "receipt.json"], long.clone()).exits(0);
+    let verify = ["verify", "plan.json", "--name", "root", "--receipt", "receipt.json"];
+    folder.write("plan.json", &long).run(&verify).exits(0);
+    folder.write("plan.json", long + "One more.").run(&verify).exits(3);
+}
+
+#[test]
+fn the_shape_of_the_planned_values_matters_only_to_a_plan_without_changes() {
+    for planned in [json!(5), json!({"root_module": null}), json!({"root_module": {"resources": [{"address": [{}]}]}})]
+    {
+        let with_entries = |entries: &[Value]| with(plan(entries), json!({"planned_values": planned})).to_string();
+        check(with_entries(&[delete("aws_db_instance.main", json!({}))])).exits(3);
+        check(with_entries(&[])).exits(1).says("wrong kind");
+    }
 }
 
 #[test]

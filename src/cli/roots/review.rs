@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::RunArgs;
 use super::select::{Root, Selection};
-use crate::cli::inputs::{self, Batch, Found, InputArgs, InputFile};
+use crate::cli::inputs::{self, Batch, Found, InputArgs};
 use crate::cli::scope::Declared;
 use crate::cli::verify::Identity;
 use crate::cli::{Failure, terminal};
@@ -63,9 +63,8 @@ impl ReviewRunArgs {
             if let Some(folder) = &self.keep_plans {
                 keep(folder, &root.name, &planned.file)?;
             }
-            let file = InputFile { name: &root.name, names_root: true, path: None, bytes: planned.file };
             let found = Found { name: &root.name, plan: planned.plan, path: None, root: Some(&root.folder) };
-            work(&found, &Identity::of(&file))
+            work(&found, &Identity::of_bytes(&planned.file, true))
         };
         let mut outcomes = runner.plan_all(&selection.roots, review, |_| "planned")?;
         inputs::note_failures(&outcomes);

@@ -8,7 +8,7 @@ use crate::cli::inputs::{self, InputArgs, InputFile};
 use crate::cli::policy_source::PolicyArgs;
 use crate::cli::{Exit, Failure, terminal};
 use crate::external::binary_plan;
-use crate::input::FileKind;
+use crate::input::{FileBody, FileKind};
 use crate::os::files;
 use crate::plan::LARGEST_PLAN;
 
@@ -77,10 +77,12 @@ impl ApplyArgs {
             false => (self.receipt.replanned.then(|| bytes.clone()), None),
         };
         let name = self.name.clone().unwrap_or_else(|| inputs::name_of(file));
-        let saved = InputFile { name: &name, names_root: self.name.is_some(), path: Some(&path), bytes };
-        let identity = Identity::of(&saved);
+        let names_root = self.name.is_some();
+        let identity = Identity::of_bytes(&bytes, names_root);
+        let body = FileBody::Bytes(readable.unwrap_or_default());
         let exit = judge.conclude(|verifier| {
-            let outcomes = judge.file(verifier, &identity, InputFile { bytes: readable.unwrap_or_default(), ..saved });
+            let outcomes =
+                judge.file(verifier, &identity, InputFile { name: &name, names_root, path: Some(&path), body });
             inputs::note_failures(&outcomes);
             outcomes
         })?;
@@ -89,10 +91,10 @@ impl ApplyArgs {
             return Ok(Next::Exit(exit));
         }
         if is_built_in {
-            return Ok(Next::ApplyBuiltIn(saved.bytes));
+            return Ok(Next::ApplyBuiltIn(bytes));
         }
-        let engine = engine.map_or_else(|| binary_plan::engine_for(&saved.bytes, chosen, engine_dir), Ok)?;
-        run_engine(&saved.bytes, &engine, engine_dir, flags).map(Next::Exit)
+        let engine = engine.map_or_else(|| binary_plan::engine_for(&bytes, chosen, engine_dir), Ok)?;
+        run_engine(&bytes, &engine, engine_dir, flags).map(Next::Exit)
     }
 }
 

@@ -4,7 +4,7 @@ use crate::cli::Failure;
 use crate::cli::inputs::InputFile;
 use crate::engine::saved_plan;
 use crate::formats::saved_plan::archive;
-use crate::input::FileKind;
+use crate::input::{FileBody, FileKind};
 use crate::receipt::{FileHash, PlanFacts, StateMark};
 use crate::value::Redactor;
 
@@ -17,7 +17,16 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(file: &InputFile<'_>) -> Self {
-        Self { hash: FileHash::of(&file.bytes), state: state_of(&file.bytes), names_root: file.names_root }
+        match &file.body {
+            FileBody::Bytes(bytes) => Self::of_bytes(bytes, file.names_root),
+            FileBody::Text(text) => {
+                Self { hash: FileHash::from_sha256(text.sha256), state: None, names_root: file.names_root }
+            }
+        }
+    }
+
+    pub fn of_bytes(bytes: &[u8], names_root: bool) -> Self {
+        Self { hash: FileHash::of(bytes), state: state_of(bytes), names_root }
     }
 
     pub fn is_saved_plan(&self) -> bool {

@@ -109,6 +109,11 @@ impl<'j> Judge<'j> {
         Ok(exit)
     }
 
+    /// The policy that a fresh plan must pass. The very file is not judged again.
+    pub fn policy(&self) -> Option<&Policy> {
+        self.gate.as_ref().map(|(policy, _)| policy)
+    }
+
     /// `identity` is that of the file as it was given; `file` may hold its JSON by now.
     pub fn file(&self, verifier: &Verifier<'_>, identity: &Identity, file: InputFile<'_>) -> Vec<Named<Outcome>> {
         let (name_is_given, is_saved, name) = (self.input.name.is_some(), identity.is_saved_plan(), file.name);

@@ -39,7 +39,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let judge = Judge::new(&args.receipt, &args.input, || args.policy.load_for(args.input.chdir.as_deref()))?;
     judge.conclude(|verifier| {
-        let batch = args.input.each_file(&args.plans, |file| judge.file(verifier, &Identity::of(&file), file));
+        let batch =
+            args.input.each_file(&args.plans, judge.policy(), |file| judge.file(verifier, &Identity::of(&file), file));
         if let Some(skipped) = Skipped::summary(&batch.skipped) {
             terminal::note(format_args!("note: {skipped}"));
         }

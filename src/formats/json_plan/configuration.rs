@@ -5,11 +5,10 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
 use super::wire::or_default;
 use crate::address::{Address, Mode};
-use crate::value::{Borrowed, Entries, Value};
+use crate::value::{Borrowed, Entries, RawJson, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -82,10 +81,10 @@ pub struct ModuleCall<'a> {
 /// A part of the configuration that is parsed on request.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(transparent)]
-pub struct Raw<'a>(#[serde(borrow)] Option<&'a RawValue>);
+pub struct Raw<'a>(#[serde(borrow)] Option<RawJson<'a>>);
 
-impl<'a> From<&'a RawValue> for Raw<'a> {
-    fn from(raw: &'a RawValue) -> Self {
+impl<'a> From<RawJson<'a>> for Raw<'a> {
+    fn from(raw: RawJson<'a>) -> Self {
         Self(Some(raw))
     }
 }
@@ -98,7 +97,7 @@ impl<'a> Raw<'a> {
 
     /// The JSON text, for a quick look before parsing.
     pub fn json(self) -> Option<&'a str> {
-        self.0.map(RawValue::get)
+        self.0.map(RawJson::get)
     }
 }
 

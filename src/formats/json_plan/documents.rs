@@ -4,12 +4,13 @@
 //! missing part may be the one that deletes the database.
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::Deserializer;
 
+use super::json_error::{Fault, JsonError};
+use super::parser::Parser;
+use super::recognise::{next_plan_line, opens_plan};
+use super::window::Window;
 use super::wire::Document;
-use super::{PlanError, parallel, recognise};
-use crate::value::json_error;
+use super::{PlanError, recognise};
 
 pub const LARGEST_PLAN: u64 = 2048 * crate::os::files::MIB;
 
@@ -29,122 +30,133 @@ const PLAN_KEYS: [&str; 7] = [
 /// How the old `setup-terraform` wrapper starts the lines in which it repeats the plan that it has just printed.
 const REPEATS: [&str; 3] = ["::debug::stdout:", "##[debug]stdout:", "::set-output name=stdout::"];
 
-/// Every plan in `text`, in order. Never empty: a text without a plan yields the error that says what it is.
-pub fn read_documents<'a, E: Deserialize<'a> + Send>(text: &'a str) -> Vec<Result<Document<'a, E>, PlanError>> {
-    let mut scan = Scan { text, rest: text, found: Vec::new(), failures: 0, passed_over: None };
-    while scan.failures < MOST_FAILURES && scan.skip_blanks() {
-        scan.step();
+/// Every plan in a text, in order. Never empty: a text without a plan yields the error that says what it is.
+pub fn read_documents<'a, E: Deserialize<'a>>(window: Window<'a, '_>) -> Vec<Result<Document<'a, E>, PlanError>> {
+    let mut scan = Scan { window, found: Vec::new(), failures: 0, passed_over: None };
+    while scan.failures < MOST_FAILURES && scan.start_section() {
+        scan.read_section();
     }
     if scan.found.is_empty() {
+        let (text, _) = scan.window.at_hand();
         return vec![Err(scan.passed_over.unwrap_or_else(|| name_text(text)))];
     }
     scan.found
 }
 
-struct Scan<'a, E> {
-    text: &'a str,
-    rest: &'a str,
+struct Scan<'a, 's, E> {
+    window: Window<'a, 's>,
     found: Vec<Result<Document<'a, E>, PlanError>>,
     failures: usize,
     /// JSON that counts as logging beside a plan, but explains the input when there is none.
     passed_over: Option<PlanError>,
 }
 
-impl<'a, E: Deserialize<'a> + Send> Scan<'a, E> {
-    fn skip_blanks(&mut self) -> bool {
-        self.rest = self.rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}'));
-        !self.rest.is_empty()
+impl<'a, E: Deserialize<'a>> Scan<'a, '_, E> {
+    /// Says whether any text is left.
+    fn start_section(&mut self) -> bool {
+        let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}');
+        self.skip_to(|rest| rest.find(|c| !is_blank(c)));
+        // Until there is a plan, the text so far may be needed to say what it is instead.
+        self.window.start_section(self.found.is_empty());
+        !self.window.rest().is_empty()
     }
 
-    fn step(&mut self) {
-        if opens_object(self.rest) {
-            return self.read_object();
+    fn read_section(&mut self) {
+        let rest = self.window.rest();
+        if opens_object(rest) {
+            self.read_object();
+        } else if rest.strip_prefix('[').is_some_and(|inside| opens_object(inside.trim_start())) {
+            self.skip_to(|_| None);
+            self.fail(PlanError::Array);
+        } else if !self.skip_workflow_command() {
+            self.read_log_line();
         }
-        if self.rest.strip_prefix('[').is_some_and(|inside| opens_object(inside.trim_start())) {
-            return self.fail(PlanError::Array, "");
+    }
+
+    /// Says whether there was one that holds no plan of its own.
+    fn skip_workflow_command(&mut self) -> bool {
+        if !["::", "##["].iter().any(|start| self.window.rest().starts_with(start)) {
+            return false;
         }
-        if self.rest.starts_with("::") || self.rest.starts_with("##[") {
-            let (command, next) = self.rest.split_once(['\n', '\r']).unwrap_or((self.rest, ""));
-            let is_repeat = !self.found.is_empty() && REPEATS.iter().any(|start| command.starts_with(start));
-            if is_repeat || !has_plan_key(command) {
-                self.rest = next;
-                return;
-            }
+        self.skip_to(|rest| memchr::memchr2(b'\n', b'\r', rest.as_bytes()));
+        let command = self.window.section();
+        let is_repeat = !self.found.is_empty() && REPEATS.iter().any(|start| command.starts_with(start));
+        let is_harmless = is_repeat || !has_plan_key(command);
+        if !is_harmless {
+            self.window.rewind();
         }
-        let mut stops = memchr::memchr2_iter(b'\n', b'{', self.rest.as_bytes());
-        let end = stops.find(|&at| self.rest[at..].starts_with('\n') || opens_plan(&self.rest[at..]));
-        let (logged, next) = self.rest.split_at(end.unwrap_or(self.rest.len()));
-        if is_fragment(logged, next.starts_with('{')) {
-            return self.fail(PlanError::Fragment { line: self.line() }, next_document(self.rest));
+        is_harmless
+    }
+
+    fn read_log_line(&mut self) {
+        self.skip_to(end_of_log_line);
+        let is_before_plan = self.window.rest().starts_with('{');
+        if is_fragment(self.window.section(), is_before_plan) {
+            self.skip_broken_plan();
+            self.fail(PlanError::Fragment { line: self.window.section_line() });
         }
-        self.rest = next;
     }
 
     fn read_object(&mut self) {
-        // Only for the first plan: each attempt searches the rest of the text.
-        let quick = (self.found.is_empty() && self.passed_over.is_none()).then(|| parallel::parse(self.rest)).flatten();
-        let ordinary = || {
-            let mut documents = Deserializer::from_str(self.rest).into_iter::<Document<'a, E>>();
-            Some(documents.next()?.map(|document| (document, documents.byte_offset())))
-        };
-        match quick.map(Ok).or_else(ordinary) {
-            Some(Ok((document, length))) => {
-                let (json, after) = self.rest.split_at(length);
-                match recognise::check_is_plan(&document, json) {
-                    Err(error @ (PlanError::OtherJson | PlanError::EventStream)) => self.pass_over(error),
-                    checked => self.found.push(checked.map(|()| Document { json, ..document })),
-                }
-                self.rest = after;
-            }
-            Some(Err(error)) => self.explain_failure(&error),
-            None => self.rest = "",
+        let mut parser = Parser::new(&mut self.window);
+        match Document::deserialize(&mut parser) {
+            Ok(document) => match recognise::check_is_plan(&document, self.window.section()) {
+                Ok(()) => self.found.push(Ok(Document { json: self.window.borrowed_section(), ..document })),
+                Err(error @ (PlanError::OtherJson | PlanError::EventStream)) => self.pass_over(error),
+                Err(error) => self.found.push(Err(error)),
+            },
+            Err(error) if parser.skip_rest().is_ok() => self.explain_misshapen(&error),
+            Err(error) => self.explain_malformed(&error),
         }
     }
 
-    fn explain_failure(&mut self, error: &serde_json::Error) {
-        let mut values = Deserializer::from_str(self.rest).into_iter::<IgnoredAny>();
-        if !matches!(values.next(), Some(Ok(_))) {
-            let cut_at_line_end = error.column() == 0 || error.line() == 2 && error.column() == 1;
-            let error = match error.is_eof() || cut_at_line_end {
-                true => PlanError::Truncated { line: self.line() },
-                false => PlanError::Damaged(json_error(error)),
-            };
-            return self.fail(error, next_document(self.rest));
-        }
-        let (json, after) = self.rest.split_at(values.byte_offset());
-        if !has_plan_key(json) {
+    /// For an object that is valid JSON.
+    fn explain_misshapen(&mut self, error: &JsonError) {
+        if !has_plan_key(self.window.section()) {
             self.pass_over(PlanError::OtherJson);
-            self.rest = after;
-        } else if error.to_string().starts_with("recursion limit") {
-            self.fail(PlanError::PastLimit("modules are nested deeper than the limit of 40 levels".into()), after);
+        } else if error.fault() == Fault::TooDeep {
+            self.fail(PlanError::PastLimit("modules are nested deeper than the limit of 40 levels".into()));
         } else {
-            self.fail(PlanError::Damaged(json_error(error)), after);
+            self.fail(PlanError::Damaged(error.to_string()));
         }
+    }
+
+    fn explain_malformed(&mut self, error: &JsonError) {
+        self.skip_broken_plan();
+        self.fail(match error.fault() {
+            Fault::CutOff => PlanError::Truncated { line: self.window.section_line() },
+            _ => PlanError::Damaged(error.to_string()),
+        });
+    }
+
+    /// Ends the section where the next plan may start.
+    fn skip_broken_plan(&mut self) {
+        self.window.rewind();
+        self.skip_to(next_plan_line);
+    }
+
+    /// Moves on to the position that `find` gives in the rest of the text, or else to its end.
+    fn skip_to(&mut self, find: impl Fn(&str) -> Option<usize>) {
+        let length = self.window.search(find);
+        self.window.cursor += length;
     }
 
     fn pass_over(&mut self, error: PlanError) {
         self.passed_over.get_or_insert(error);
     }
 
-    fn fail(&mut self, error: PlanError, resume_at: &'a str) {
+    /// Records what is wrong with the section that has just ended.
+    fn fail(&mut self, error: PlanError) {
         // Plan text shows JSON attributes, which are no cut-off plan.
-        let is_text = self.found.is_empty() && is_plan_text(&self.text[..self.position()]);
-        if !is_text || has_plan_key(&self.rest[..self.rest.len() - resume_at.len()]) {
+        let is_text = self.found.is_empty() && is_plan_text(self.window.before_section());
+        if !is_text || has_plan_key(self.window.section()) {
             self.found.push(Err(error));
         }
         self.failures += 1;
-        if self.failures == MOST_FAILURES && !resume_at.is_empty() {
-            self.found.push(Err(if is_text { PlanError::PlanText } else { PlanError::Fragment { line: self.line() } }));
+        if self.failures == MOST_FAILURES && self.window.has_more() {
+            let line = self.window.section_line();
+            self.found.push(Err(if is_text { PlanError::PlanText } else { PlanError::Fragment { line } }));
         }
-        self.rest = resume_at;
-    }
-
-    fn position(&self) -> usize {
-        self.text.len() - self.rest.len()
-    }
-
-    fn line(&self) -> usize {
-        memchr::memchr_iter(b'\n', &self.text.as_bytes()[..self.position()]).count() + 1
     }
 }
 
@@ -163,15 +175,10 @@ fn opens_object(text: &str) -> bool {
         .is_some_and(|inside| inside.is_empty() || inside.starts_with(['"', '}']))
 }
 
-fn opens_plan(text: &str) -> bool {
-    let first_key = text.strip_prefix('{').unwrap_or_default().trim_start();
-    ["\"format_version\"", "\"applyable\"", "\"configuration\""].iter().any(|key| first_key.starts_with(key))
-}
-
-/// Where the next plan may start after a broken one: at a line that opens one.
-fn next_document(text: &str) -> &str {
-    let start = text.match_indices("\n{").map(|(at, _)| at + 1).find(|&at| opens_plan(&text[at..]));
-    start.map_or("", |at| &text[at..])
+/// A plan may follow a log's prefix on the same line.
+fn end_of_log_line(text: &str) -> Option<usize> {
+    let mut stops = memchr::memchr2_iter(b'\n', b'{', text.as_bytes());
+    stops.find(|&at| text[at..].starts_with('\n') || opens_plan(&text[at..]))
 }
 
 /// Whether text outside any document is a piece of JSON rather than a log line.
@@ -198,5 +205,99 @@ fn name_text(text: &str) -> PlanError {
         PlanError::PlanText
     } else {
         PlanError::OtherText
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::wire::Entry;
+    use super::super::{Store, TextStream};
+    use super::*;
+
+    struct Pieces<'t> {
+        rest: &'t str,
+        length: usize,
+    }
+
+    impl TextStream for Pieces<'_> {
+        fn next_piece(&mut self) -> Option<&str> {
+            let (piece, rest) = self.rest.split_at(self.rest.ceil_char_boundary(self.length));
+            self.rest = rest;
+            Some(piece).filter(|piece| !piece.is_empty())
+        }
+    }
+
+    /// For each plan, the address and the new value of each entry.
+    fn read(window: Window<'_, '_>) -> Vec<Result<Vec<String>, PlanError>> {
+        let line = |entry: Entry<'_>| format!("{} {}", entry.address, entry.change.sides().after.unwrap().get());
+        let documents = read_documents::<Entry<'_>>(window).into_iter();
+        documents.map(|document| Ok(document?.resource_changes.into_iter().flatten().map(line).collect())).collect()
+    }
+
+    /// Also checks that a stream gives the same, however it is cut into pieces.
+    fn read_both_ways(text: &str) -> Vec<Result<Vec<String>, PlanError>> {
+        let whole = read(Window::of_text(text));
+        for length in [1, 37, 50_000] {
+            let store = Store::default();
+            assert!(read(Window::of_stream(&mut Pieces { rest: text, length }, &store)) == whole, "{length}");
+        }
+        whole
+    }
+
+    const OBJECT: &str = r#"{"text": "é \" \u00e9", "list": [1.5e3, true, null]}"#;
+    /// A plan with this many entries is long enough for its start to be let go.
+    const MANY: usize = 2000;
+
+    fn plan(entries: usize) -> String {
+        let change = format!(r#"{{"actions": ["no-op"], "before": {OBJECT}, "after": {OBJECT}}}"#);
+        let entry = |number| format!(r#"{{"address": "a.b[\"{number}\"]", "change": {change}}}"#);
+        let entries: Vec<_> = (0..entries).map(entry).collect();
+        format!(
+            "{{\"format_version\": \"1.2\", \"resource_changes\": [\n{}\n], \"errored\": false}}",
+            entries.join(",\n")
+        )
+    }
+
+    #[test]
+    fn plans_among_log_lines_are_read_from_a_stream() {
+        let long = plan(MANY).replace('\n', "");
+        let text = format!("log\n{{\"level\": 1}}\n12:00 {long}\n::debug::stdout: {long}\n{}done", plan(40));
+        let plans: Vec<_> = read_both_ways(&text).into_iter().map(Result::unwrap).collect();
+        assert_eq!(plans.iter().map(Vec::len).collect::<Vec<_>>(), [MANY, 40]);
+        assert_eq!(plans[0][1999], format!("a.b[\"1999\"] {OBJECT}"));
+    }
+
+    #[test]
+    fn damage_is_located_after_the_start_has_been_let_go() {
+        let damaged = |why: &str| Err(PlanError::Damaged(why.to_owned()));
+        let long = plan(MANY);
+        for (broken, expected) in [
+            (long.replace("false}", "0}"), damaged("a value of the wrong kind at line 2002 column 15")),
+            (long.replace("\n], ", "\n] "), damaged("expected `,` or `}` at line 2002 column 3")),
+            (
+                long.replace("errored", "format_version"),
+                damaged("duplicate field `format_version` at line 2002 column 20"),
+            ),
+            (long.replace("ored\": false}", ""), Err(PlanError::Truncated { line: 3 })),
+        ] {
+            let plans = read_both_ways(&format!("log\nlog\n{broken}\n{}", plan(1)));
+            assert_eq!(plans.len(), 2);
+            assert_eq!(plans[0], expected);
+            assert!(plans[1].is_ok());
+        }
+    }
+
+    #[test]
+    fn a_plan_that_follows_a_cut_is_read_though_it_fits_in_as_a_value() {
+        let long = plan(MANY);
+        let plans = read_both_ways(&format!("{}\n{long}", long.replace("errored\": false}", "other\":")));
+        assert_eq!(plans[0], Err(PlanError::Truncated { line: 1 }));
+        assert_eq!(plans[1].as_ref().map(Vec::len), Ok(MANY));
+    }
+
+    #[test]
+    fn a_plan_nested_late_in_a_long_document_is_not_passed_over() {
+        let text = format!(r#"{}{{"padding": "{}", "plan": {}}}"#, plan(1), "x".repeat(600_000), plan(MANY));
+        assert_eq!(read_both_ways(&text)[1], Err(PlanError::Nested));
     }
 }

@@ -1,14 +1,20 @@
-//! The output of `show -json`: finding it in a text, and parsing it into parts that borrow from that text.
+//! The output of `show -json`: finding it in a text or a stream, and parsing it into parts whose values stay raw.
 
 pub mod configuration;
 mod documents;
 mod error;
-mod parallel;
+mod grammar;
+mod json_error;
+mod parser;
 mod recognise;
 pub mod sides;
 pub mod state;
+mod store;
+mod window;
 pub mod wire;
 
 pub use documents::{LARGEST_PLAN, count_plan_keys, is_plan_text, read_documents};
 pub use error::PlanError;
 pub use recognise::mentions_changes;
+pub use store::Store;
+pub use window::{TextStream, Window};

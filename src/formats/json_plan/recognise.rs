@@ -1,10 +1,9 @@
 //! Tells a plan from the JSON that people take for one.
 
 use super::PlanError;
-use super::wire::Document;
-use crate::value::Value;
+use super::wire::{Document, Tolerant};
 
-/// `json` is the text that `document` was parsed from.
+/// `json` is the text that `document` was parsed from, or an opening of it that mentions changes.
 pub fn check_is_plan<E>(document: &Document<'_, E>, json: &str) -> Result<(), PlanError> {
     if document.planned_values.is_none() && document.resource_changes.is_none() && document.errored != Some(true) {
         return Err(name_look_alike(document, json));
@@ -13,11 +12,9 @@ pub fn check_is_plan<E>(document: &Document<'_, E>, json: &str) -> Result<(), Pl
         return Err(PlanError::UnknownFormat);
     }
     let has_no_list = document.resource_changes.is_none() && document.deferred_changes.is_none();
-    if has_no_list && document.format_version.is_none() && document.errored != Some(true) {
-        let planned = document.planned_values.map(Value::open).transpose()?.unwrap_or_default();
-        if planned.entry("root_module").is_none() {
-            return Err(PlanError::OtherJson);
-        }
+    let has_root_module = matches!(&document.planned_values, Some(Tolerant::Read(values)) if values.has_root_module());
+    if has_no_list && !has_root_module && document.format_version.is_none() && document.errored != Some(true) {
+        return Err(PlanError::OtherJson);
     }
     Ok(())
 }
@@ -30,6 +27,18 @@ pub fn mentions_changes(text: &str) -> bool {
 
 fn ends_key(rest: &str) -> bool {
     rest.trim_start_matches('\\').strip_prefix('"').is_some_and(|rest| rest.trim_start().starts_with(':'))
+}
+
+/// Whether the text starts with an object whose first key is one that plans start with.
+pub fn opens_plan(text: &str) -> bool {
+    let first_key = text.strip_prefix('{').unwrap_or_default().trim_start();
+    ["\"format_version\"", "\"applyable\"", "\"configuration\""].iter().any(|key| first_key.starts_with(key))
+}
+
+/// The start of the next line that opens a plan.
+pub fn next_plan_line(text: &str) -> Option<usize> {
+    let mut line_starts = memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1);
+    line_starts.find(|&start| opens_plan(&text[start..]))
 }
 
 fn name_look_alike<E>(document: &Document<'_, E>, json: &str) -> PlanError {

@@ -1,17 +1,15 @@
 //! Opens raw values together with the masks that say which of their parts are unknown or sensitive.
 
-use serde_json::value::RawValue;
-
-use crate::value::{Value, ValueError};
+use crate::value::{RawJson, Value, ValueError};
 
 /// An object before and after a change, as the plan's text has it.
 #[derive(Clone, Copy)]
 pub struct Sides<'a> {
-    pub before: Option<&'a RawValue>,
-    pub after: Option<&'a RawValue>,
-    pub after_unknown: Option<&'a RawValue>,
-    pub before_sensitive: Option<&'a RawValue>,
-    pub after_sensitive: Option<&'a RawValue>,
+    pub before: Option<RawJson<'a>>,
+    pub after: Option<RawJson<'a>>,
+    pub after_unknown: Option<RawJson<'a>>,
+    pub before_sensitive: Option<RawJson<'a>>,
+    pub after_sensitive: Option<RawJson<'a>>,
 }
 
 impl<'a> Sides<'a> {
@@ -29,14 +27,14 @@ impl<'a> Sides<'a> {
 }
 
 /// Opens a mask only if it can flag something.
-pub fn open_mask(mask: Option<&RawValue>) -> Result<Option<Value<'_>>, ValueError> {
+pub fn open_mask(mask: Option<RawJson<'_>>) -> Result<Option<Value<'_>>, ValueError> {
     mask.filter(|mask| mask.get().contains("true")).map(Value::open).transpose()
 }
 
 /// Opens a value with its masks.
 pub fn open_masked<'a>(
-    value: Option<&'a RawValue>,
-    unknown: Option<&'a RawValue>,
+    value: Option<RawJson<'a>>,
+    unknown: Option<RawJson<'a>>,
     sensitive: &[Option<Value<'_>>],
 ) -> Result<Value<'a>, ValueError> {
     let mut value = value.map(Value::open).transpose()?.unwrap_or_default();

@@ -3,13 +3,12 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::PlanError;
 use super::sides::{open_mask, open_masked};
-use super::wire::or_default;
+use super::wire::{Tolerant, or_default};
 use crate::address::{Address, Key, Mode};
-use crate::value::{Borrowed, Entries, Kind, Value, json_error};
+use crate::value::{Borrowed, Entries, Kind, RawJson, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -29,7 +28,7 @@ struct Values<'a> {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Output<'a> {
     sensitive: bool,
-    value: Option<&'a RawValue>,
+    value: Option<RawJson<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,16 +60,16 @@ pub struct StateObject<'a> {
     mode: StoredMode,
     #[serde(borrow, rename = "type")]
     pub type_name: Cow<'a, str>,
-    index: Option<&'a RawValue>,
-    pub deposed_key: Option<&'a RawValue>,
+    index: Option<RawJson<'a>>,
+    pub deposed_key: Option<RawJson<'a>>,
     pub tainted: bool,
-    pub values: Option<&'a RawValue>,
-    pub sensitive_values: Option<&'a RawValue>,
-    depends_on: Option<&'a RawValue>,
+    pub values: Option<RawJson<'a>>,
+    pub sensitive_values: Option<RawJson<'a>>,
+    depends_on: Option<RawJson<'a>>,
 }
 
 impl<'a> State<'a> {
-    pub fn sensitive_outputs(&self) -> Vec<&'a RawValue> {
+    pub fn sensitive_outputs(&self) -> Vec<RawJson<'a>> {
         self.values
             .outputs
             .iter()
@@ -95,11 +94,23 @@ impl<'a> State<'a> {
     }
 }
 
-/// The objects in a plan's `planned_values`, which has the shape of a state's values.
-pub fn planned_objects(planned_values: Option<&RawValue>) -> Result<StateObjects<'_>, PlanError> {
-    let values = planned_values.map(|raw| serde_json::from_str(raw.get())).transpose();
-    let values = values.map_err(|error| PlanError::Damaged(json_error(&error)))?;
-    Ok(State { values: values.unwrap_or_default() }.into_objects())
+/// A plan's `planned_values`, which have the shape of a state's values.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct PlannedValues<'a> {
+    outputs: Tolerant<Entries<'a, Output<'a>>>,
+    root_module: Tolerant<Module<'a>>,
+}
+
+impl<'a> PlannedValues<'a> {
+    pub fn has_root_module(&self) -> bool {
+        !matches!(self.root_module, Tolerant::Absent)
+    }
+
+    pub fn into_objects(self) -> Result<StateObjects<'a>, PlanError> {
+        let values = Values { outputs: self.outputs.into_result()?, root_module: self.root_module.into_result()? };
+        Ok(State { values }.into_objects())
+    }
 }
 
 /// Left in the lists that they were read into, since joining those would hold each object twice.

@@ -4,16 +4,42 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
+use super::PlanError;
 use super::configuration::Configuration;
 use super::sides::Sides;
-use super::state::State;
-use crate::value::{Borrowed, Entries};
+use super::state::{PlannedValues, State};
+use crate::value::{Borrowed, Entries, RawJson};
 
 /// Go writes an empty list as `null` in places.
 pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// A part that is seldom looked at, and whose shape is wrong only for those who do.
+#[derive(Default)]
+pub enum Tolerant<T> {
+    #[default]
+    Absent,
+    Read(T),
+    Misshapen(String),
+}
+
+impl<T: Default> Tolerant<T> {
+    pub fn into_result(self) -> Result<T, PlanError> {
+        match self {
+            Self::Absent => Ok(T::default()),
+            Self::Read(part) => Ok(part),
+            Self::Misshapen(why) => Err(PlanError::Damaged(why)),
+        }
+    }
+}
+
+/// The parser skips what is left of the part after an error, and so still finds any fault in its syntax.
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Tolerant<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(T::deserialize(deserializer).map_or_else(|error| Self::Misshapen(error.to_string()), Self::Read))
+    }
 }
 
 /// Any JSON object in the input: a plan, or one of the things that people take for one.
@@ -22,15 +48,15 @@ pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(dese
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a, E: Deserialize<'de>"))]
 pub struct Document<'a, E> {
-    /// The whole object, as it was written.
+    /// The whole object, as it was written, unless it was read from a stream.
     #[serde(skip)]
-    pub json: &'a str,
+    pub json: Option<&'a str>,
     pub format_version: Option<Borrowed<'a>>,
     pub terraform_version: Option<Borrowed<'a>>,
-    pub timestamp: Option<&'a RawValue>,
+    pub timestamp: Option<RawJson<'a>>,
     #[serde(default)]
     pub variables: Entries<'a, Variable<'a>>,
-    pub planned_values: Option<&'a RawValue>,
+    pub planned_values: Option<Tolerant<PlannedValues<'a>>>,
     pub resource_changes: Option<Vec<E>>,
     pub resource_drift: Option<Vec<E>>,
     pub deferred_changes: Option<Vec<DeferredChange<'a, E>>>,
@@ -58,7 +84,7 @@ pub struct Document<'a, E> {
 #[derive(Deserialize)]
 pub struct Variable<'a> {
     #[serde(borrow)]
-    pub value: Option<&'a RawValue>,
+    pub value: Option<RawJson<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -77,14 +103,14 @@ pub struct Entry<'a> {
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
 pub struct Transition<'a> {
-    pub actions: &'a RawValue,
-    before: Option<&'a RawValue>,
-    after: Option<&'a RawValue>,
-    after_unknown: Option<&'a RawValue>,
-    before_sensitive: Option<&'a RawValue>,
-    after_sensitive: Option<&'a RawValue>,
-    pub replace_paths: Option<&'a RawValue>,
-    pub importing: Option<&'a RawValue>,
+    pub actions: RawJson<'a>,
+    before: Option<RawJson<'a>>,
+    after: Option<RawJson<'a>>,
+    after_unknown: Option<RawJson<'a>>,
+    before_sensitive: Option<RawJson<'a>>,
+    after_sensitive: Option<RawJson<'a>>,
+    pub replace_paths: Option<RawJson<'a>>,
+    pub importing: Option<RawJson<'a>>,
 }
 
 impl<'a> Transition<'a> {
@@ -105,9 +131,9 @@ pub struct DeferredChange<'a, E> {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Invocation<'a> {
     pub address: Cow<'a, str>,
-    pub config_values: Option<&'a RawValue>,
-    pub config_unknown: Option<&'a RawValue>,
-    pub config_sensitive: Option<&'a RawValue>,
+    pub config_values: Option<RawJson<'a>>,
+    pub config_unknown: Option<RawJson<'a>>,
+    pub config_sensitive: Option<RawJson<'a>>,
     pub lifecycle_action_trigger: Option<Trigger<'a>>,
 }
 

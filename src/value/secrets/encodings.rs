@@ -33,7 +33,7 @@ pub fn encoded(text: &str, is_secret: impl Fn(&[u8]) -> bool) -> Vec<Range<usize
     found.retain(|run| {
         let run = &text[run.clone()];
         // Nobody can review what is compressed, and unpacking it has no bound.
-        run.starts_with(COMPRESSED) || has_capitals(run) && base64_readings(run).any(|bytes| is_secret(&bytes))
+        run.starts_with(COMPRESSED) || has_capitals(run) && is_secret_in_base64(run, &is_secret)
     });
     let hex_runs = runs(text, |byte| byte.is_ascii_hexdigit()).filter(|run| run.len() >= SHORTEST_HEX);
     found.extend(hex_runs.filter(|run| hex_readings(&text[run.clone()]).any(|bytes| is_secret(&bytes))));
@@ -108,17 +108,19 @@ fn has_capitals(text: &str) -> bool {
 }
 
 /// Other text may run into the start of the base64, so it is read from each of its first four digits.
-fn base64_readings(run: &str) -> impl Iterator<Item = Vec<u8>> {
+fn is_secret_in_base64(run: &str, is_secret: impl Fn(&[u8]) -> bool) -> bool {
     let standard = |byte| match byte {
         b'-' => Some(b'+'),
         b'_' => Some(b'/'),
         _ => (byte != b'=' && !byte.is_ascii_whitespace()).then_some(byte),
     };
-    let digits: Vec<u8> = run.bytes().filter_map(standard).collect();
-    (0..4).filter_map(move |start| {
-        let digits = digits.get(start..)?;
+    let mut digits = Vec::with_capacity(run.len());
+    digits.extend(run.bytes().filter_map(standard));
+    let mut bytes = Vec::with_capacity(digits.len() + 3);
+    (0..4).filter_map(|start| digits.get(start..)).any(|digits| {
         let whole_bytes = digits.len() - usize::from(digits.len() % 4 == 1);
-        LENIENT.decode(&digits[..whole_bytes]).ok()
+        bytes.clear();
+        LENIENT.decode_vec(&digits[..whole_bytes], &mut bytes).is_ok() && is_secret(&bytes)
     })
 }
 

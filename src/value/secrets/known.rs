@@ -99,16 +99,20 @@ impl Known {
         let mut texts =
             bytes.utf8_chunks().map(|chunk| chunk.valid()).filter(|text| text.len() >= SHORTEST_INSIDE_PROSE);
         texts.any(|text| {
-            is_start_up_script(text)
-                || !self.parts_within(text, wrappings).is_empty()
-                || Value::from_json(text).is_ok_and(|json| self.has_secret_place("", KeyContext::default(), &json))
+            is_start_up_script(text) || !self.parts_within(text, wrappings).is_empty() || self.is_secret_json(text)
         })
     }
 
+    fn is_secret_json(&self, text: &str) -> bool {
+        let may_hold_strings = text.trim_start().starts_with(['{', '[', '"']);
+        may_hold_strings
+            && Value::from_json(text).is_ok_and(|json| self.has_secret_place("", KeyContext::default(), &json))
+    }
+
     fn has_secret_place(&self, key: &str, place: KeyContext, value: &Value<'_>) -> bool {
-        value
-            .as_str()
-            .is_some_and(|text| !text.is_empty() && (place.hides_text(text) || self.is_secret_in_document(key, text)))
+        let is_secret =
+            |text: &str| !text.is_empty() && (place.hides_text(text) || self.is_secret_in_document(key, text));
+        value.as_str().is_some_and(is_secret)
             || value.items().iter().any(|item| self.has_secret_place(key, place, item))
             || value.entries().any(|(key, entry)| self.has_secret_place(key, place.enter(key), entry))
     }
@@ -128,5 +132,8 @@ fn variable_value(place: KeyContext, text: &str) -> Option<&str> {
 
 /// What stands between each `["` and its `"]`.
 fn instance_keys(text: &str) -> impl Iterator<Item = &str> {
-    text.split("[\"").skip(1).filter_map(|rest| Some(rest.split_once("\"]")?.0))
+    // Setting up the search costs more than it takes to see that most texts have no key.
+    let keyed = Some(text).filter(|text| text.contains('['));
+    let after_openings = keyed.into_iter().flat_map(|text| text.split("[\"").skip(1));
+    after_openings.filter_map(|rest| Some(rest.split_once("\"]")?.0))
 }

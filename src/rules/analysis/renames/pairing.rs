@@ -30,18 +30,53 @@ const SAME_NAME: usize = 4;
 
 type Entries<'r, 'a> = Vec<&'r Change<'a>>;
 
-pub fn pair(plan: &Plan<'_>) -> Vec<Pair> {
-    let mut by_kind: BTreeMap<&str, [Entries<'_, '_>; 2]> = BTreeMap::new();
-    let mut kinds: HashMap<&str, &str> = HashMap::new();
-    for change in plan.changed().filter(|change| change.deposed.is_none()) {
-        if let Some(side) = [Action::Delete, Action::Create].iter().position(|action| *action == change.action) {
-            let kind = kinds.entry(change.type_name()).or_insert_with(|| likeness::kind(change.type_name()));
-            by_kind.entry(kind).or_default()[side].push(change);
+/// Deletes and creates that may be paired with each other.
+#[derive(Default)]
+struct Candidates<'r, 'a> {
+    deletes: Entries<'r, 'a>,
+    creates: Entries<'r, 'a>,
+}
+
+impl Candidates<'_, '_> {
+    fn has_both(&self) -> bool {
+        !self.deletes.is_empty() && !self.creates.is_empty()
+    }
+
+    /// The deletes and creates that have the same key, for each key that both have. They keep their order.
+    fn grouped<K: Ord + Copy>(&self, key: impl Fn(&Change<'_>) -> K) -> Vec<Self> {
+        let mut deletes: Vec<_> = self.deletes.iter().map(|deleted| (key(deleted), *deleted)).collect();
+        let mut creates: Vec<_> = self.creates.iter().map(|created| (key(created), *created)).collect();
+        deletes.sort_by_key(|(key, _)| *key);
+        creates.sort_by_key(|(key, _)| *key);
+        let mut creates = creates.into_iter().peekable();
+        let mut groups = Vec::new();
+        for deletes in deletes.chunk_by(|(one, _), (next, _)| one == next) {
+            let (shared, _) = deletes[0];
+            while creates.next_if(|(key, _)| *key < shared).is_some() {}
+            let matching = std::iter::from_fn(|| creates.next_if(|(key, _)| *key == shared));
+            let creates: Vec<_> = matching.map(|(_, created)| created).collect();
+            if !creates.is_empty() {
+                groups.push(Self { deletes: deletes.iter().map(|(_, deleted)| *deleted).collect(), creates });
+            }
         }
+        groups
+    }
+}
+
+pub fn pair(plan: &Plan<'_>) -> Vec<Pair> {
+    let mut by_kind: BTreeMap<&str, Candidates<'_, '_>> = BTreeMap::new();
+    let mut kinds: HashMap<&str, &str> = HashMap::new();
+    let is_candidate =
+        |change: &&Change<'_>| change.deposed.is_none() && matches!(change.action, Action::Delete | Action::Create);
+    for change in plan.changed().filter(is_candidate) {
+        let kind = kinds.entry(change.type_name()).or_insert_with(|| likeness::kind(change.type_name()));
+        let Candidates { deletes, creates } = by_kind.entry(kind).or_default();
+        if change.action == Action::Delete { deletes.push(change) } else { creates.push(change) }
     }
     let mut pairs = Vec::new();
-    for [deletes, creates] in by_kind.into_values().filter(|sides| sides.iter().all(|side| !side.is_empty())) {
-        let mut pool = Pool { deletes, creates, taken: HashSet::new(), pairs: &mut pairs };
+    let mut is_taken = vec![false; plan.changes.len()];
+    for Candidates { deletes, creates } in by_kind.into_values().filter(Candidates::has_both) {
+        let mut pool = Pool { deletes, creates, is_taken: &mut is_taken, pairs: &mut pairs };
         pool.pair_equal(|_| true);
         pool.pair_equal(|attribute| !likeness::is_cosmetic(attribute));
         pool.pair_namesakes();
@@ -74,20 +109,22 @@ fn unpaired<'r, 'a>(plan: &'r Plan<'a>, pairs: &[Pair], action: Action) -> Entri
 struct Pool<'p, 'r, 'a> {
     deletes: Entries<'r, 'a>,
     creates: Entries<'r, 'a>,
-    taken: HashSet<ChangeId>,
+    /// By the position of each of the plan's changes.
+    is_taken: &'p mut [bool],
     pairs: &'p mut Vec<Pair>,
 }
 
 impl<'r, 'a> Pool<'_, 'r, 'a> {
     fn take(&mut self, deleted: &Change<'_>, created: &Change<'_>, ambiguous: bool) {
-        self.taken.extend([deleted.id, created.id]);
+        self.is_taken[deleted.id.0] = true;
+        self.is_taken[created.id.0] = true;
         let differing = likeness::differing(deleted.before(), created.after());
         self.pairs.push(Pair { deleted: deleted.id, created: created.id, differing, ambiguous });
     }
 
     fn forget_taken(&mut self) {
-        self.deletes.retain(|change| !self.taken.contains(&change.id));
-        self.creates.retain(|change| !self.taken.contains(&change.id));
+        self.deletes.retain(|change| !self.is_taken[change.id.0]);
+        self.creates.retain(|change| !self.is_taken[change.id.0]);
     }
 
     /// Pairs the objects that agree in every known attribute that `counts`, and in their `Name` tag.
@@ -107,35 +144,34 @@ impl<'r, 'a> Pool<'_, 'r, 'a> {
                 let name_tag = likeness::projection(object.get("tags").get("Name"), template.get("tags").get("Name"));
                 (likeness::projection_of(object, template, counts), name_tag)
             };
-            let mut equal: BTreeMap<_, [Entries<'r, 'a>; 2]> = BTreeMap::new();
-            creates.iter().for_each(|created| equal.entry(hash(created.after())).or_default()[1].push(created));
-            for deleted in &self.deletes {
-                equal.entry(hash(deleted.before())).and_modify(|sides| sides[0].push(deleted));
+            let candidates = Candidates { deletes: self.deletes.clone(), creates };
+            let hash_of_object = |change: &Change<'_>| {
+                if change.action == Action::Delete { hash(change.before()) } else { hash(change.after()) }
+            };
+            for equal in candidates.grouped(hash_of_object) {
+                self.pair_by_address(equal);
             }
-            equal.into_values().for_each(|sides| self.pair_by_address(sides));
             self.forget_taken();
         }
     }
 
-    fn pair_by_address(&mut self, [deletes, creates]: [Entries<'r, 'a>; 2]) {
-        let (Some(deleted), Some(created)) = (deletes.first(), creates.first()) else { return };
+    fn pair_by_address(&mut self, mut left: Candidates<'r, 'a>) {
+        let (Some(deleted), Some(created)) = (left.deletes.first(), left.creates.first()) else { return };
         let is_blank = || deleted.before().entries().all(|(name, value)| name == "id" || value.is_zero());
         // When all that could tell them apart is unknown, only the address can say that they are one.
         let affinities =
             if likeness::has_evidence(created.after()) || is_blank() { AFFINITIES.len() } else { SAME_NAME };
         for affinity in &AFFINITIES[..affinities] {
-            let mut close: BTreeMap<u64, [Entries<'r, 'a>; 2]> = BTreeMap::new();
-            for (side, changes) in [&deletes, &creates].into_iter().enumerate() {
-                for change in changes.iter().filter(|change| !self.taken.contains(&change.id)) {
-                    close.entry(affinity(&change.address)).or_default()[side].push(change);
+            for Candidates { deletes, creates } in left.grouped(|change| affinity(&change.address)) {
+                let ambiguous = deletes.len() > 1 || creates.len() > 1;
+                for (deleted, created) in deletes.into_iter().zip(creates) {
+                    self.take(deleted, created, ambiguous);
                 }
             }
-            if close.is_empty() {
+            left.deletes.retain(|deleted| !self.is_taken[deleted.id.0]);
+            left.creates.retain(|created| !self.is_taken[created.id.0]);
+            if !left.has_both() {
                 return;
-            }
-            for [deletes, creates] in close.into_values() {
-                let ambiguous = deletes.len() > 1 || creates.len() > 1;
-                deletes.iter().zip(&creates).for_each(|(deleted, created)| self.take(deleted, created, ambiguous));
             }
         }
     }

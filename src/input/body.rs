@@ -1,0 +1,125 @@
+//! Reads one input to its end: a JSON plan as a stream, and any other kind of file whole.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+
+use sha2::{Digest, Sha256};
+
+use super::find::{Input, InputSource};
+use super::text::{Decoded, PIECE_BYTES};
+use super::{FileKind, InputError, InputFile};
+use crate::formats::json_plan::Store;
+use crate::os::files;
+use crate::plan::{LARGEST_PLAN, Plan, PlanError, read_plans, stream_plans};
+use crate::policy::Policy;
+
+/// What an input holds.
+pub enum FileBody<'a> {
+    /// A file of any kind, not yet opened.
+    Bytes(Vec<u8>),
+    Text(ParsedText<'a>),
+}
+
+/// What was gathered from a text as it went by.
+pub struct ParsedText<'a> {
+    /// Of the file's bytes, if it was asked for.
+    pub sha256: [u8; 32],
+    pub(super) plans: Vec<Result<Plan<'a>, PlanError>>,
+    /// Whether it is the only input.
+    pub(super) is_alone: bool,
+}
+
+/// What to gather from a text.
+#[derive(Clone, Copy)]
+pub struct Wanted<'p> {
+    pub sha256: bool,
+    /// The policy that the plans will be judged by. Without one they are not parsed.
+    pub policy: Option<&'p Policy>,
+}
+
+impl ParsedText<'_> {
+    /// Freeing a large plan piece by piece takes a tenth of the run, which is wasted if the process is about to end.
+    pub(super) fn release(self) {
+        if self.is_alone {
+            std::mem::forget(self.plans);
+        }
+    }
+}
+
+/// Calls `work` on an input that has been read to its end.
+pub fn with_file<T>(
+    input: &Input,
+    wanted: Wanted<'_>,
+    is_alone: bool,
+    work: impl FnOnce(InputFile<'_>) -> T,
+) -> Result<T, InputError> {
+    let store = Store::default();
+    let whole_text;
+    let file = |body| InputFile { name: &input.name, names_root: input.names_root, path: input.path(), body };
+    let mut bytes = Metered { source: open(&input.source)?, length: 0, hash: wanted.sha256.then(Sha256::new) };
+    let mut start = Vec::with_capacity(PIECE_BYTES);
+    bytes.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut start).map_err(InputError::unreadable)?;
+    if !matches!(FileKind::of(&start), FileKind::Text | FileKind::Binary) {
+        bytes.hash = None;
+        bytes.read_to_end(&mut start).map_err(InputError::unreadable)?;
+        return Ok(work(file(FileBody::Bytes(start))));
+    }
+
+    let plans = match wanted.policy {
+        None => {
+            io::copy(&mut bytes, &mut io::sink()).map_err(InputError::unreadable)?;
+            Vec::new()
+        }
+        // Rego is given the plan as it was written.
+        Some(policy) if policy.rego.is_some() => {
+            whole_text = Decoded::new(start, &mut bytes).read_all()?;
+            read_plans(&whole_text)
+        }
+        Some(_) => {
+            let mut text = Decoded::new(start, &mut bytes);
+            let plans = stream_plans(&mut text, &store);
+            text.finish()?;
+            plans
+        }
+    };
+    let sha256 = bytes.hash.map(|hash| hash.finalize().into()).unwrap_or_default();
+    Ok(work(file(FileBody::Text(ParsedText { sha256, plans, is_alone }))))
+}
+
+fn open(source: &InputSource) -> Result<Box<dyn Read>, InputError> {
+    match source {
+        InputSource::Missing(why) => Err(InputError::new(why)),
+        InputSource::StandardInput if io::stdin().is_terminal() => {
+            Err(InputError::new("nothing is piped in; run `terraform show -json tfplan | plangate check -`"))
+        }
+        InputSource::StandardInput => Ok(Box::new(io::stdin().lock())),
+        InputSource::File(path) => {
+            let file = File::open(path).map_err(InputError::unreadable)?;
+            if file.metadata().map_err(InputError::unreadable)?.len() > LARGEST_PLAN {
+                return Err(InputError::unreadable(files::too_large(LARGEST_PLAN)));
+            }
+            Ok(Box::new(file))
+        }
+    }
+}
+
+/// Hashes the bytes that pass, and refuses more than a plan may have.
+struct Metered {
+    source: Box<dyn Read>,
+    length: u64,
+    hash: Option<Sha256>,
+}
+
+impl Read for Metered {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        self.length += length as u64;
+        if self.length > LARGEST_PLAN {
+            return Err(files::too_large(LARGEST_PLAN));
+        }
+        if let Some(hash) = &mut self.hash {
+            hash.update(&buffer[..length]);
+        }
+        Ok(length)
+    }
+}
