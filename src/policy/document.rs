@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
+use serde_with::{As, Map, Same};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -127,8 +128,8 @@ impl Reader<'_> {
                 self.note_json_lines(item, format!("{pointer}/{position}"));
             }
         } else if raw.get().starts_with('{') {
-            for (key, value) in serde_json::from_str::<Members<'_>>(raw.get()).map(|found| found.0).unwrap_or_default()
-            {
+            let Members(members) = serde_json::from_str(raw.get()).unwrap_or_default();
+            for (key, value) in members {
                 self.note_json_lines(value, child_pointer(&pointer, &key));
             }
         }
@@ -139,25 +140,5 @@ impl Reader<'_> {
 }
 
 /// An object's members with any repeats, which a map would drop silently.
-struct Members<'t>(Vec<(String, &'t RawValue)>);
-
-impl<'t> serde::Deserialize<'t> for Members<'t> {
-    fn deserialize<D: serde::Deserializer<'t>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
-}
-
-impl<'t> serde::de::Visitor<'t> for Members<'t> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: serde::de::MapAccess<'t>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
-    }
-}
+#[derive(Default, serde::Deserialize)]
+struct Members<'t>(#[serde(borrow, with = "As::<Map<Same, Same>>")] Vec<(String, &'t RawValue)>);

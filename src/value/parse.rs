@@ -1,12 +1,10 @@
 //! What reading JSON needs: errors that quote nothing, borrowed objects, and the plan's masks.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::marker::PhantomData;
 
-use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::error::Category;
+use serde_with::{As, DefaultOnNull, Map, Same};
 
 use super::{Kind, RawJson, Value};
 
@@ -73,31 +71,11 @@ impl<T> Default for Entries<'_, T> {
 
 impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Entries<'a, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Collect<'a, T>(PhantomData<Entries<'a, T>>);
-
-        impl<'de: 'a, 'a, T: Deserialize<'de>> Visitor<'de> for Collect<'a, T> {
-            type Value = Entries<'a, T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_unit<E>(self) -> Result<Self::Value, E> {
-                Ok(Entries::default())
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let mut entries = Vec::new();
-                while let Some((Borrowed(key), value)) = map.next_entry()? {
-                    entries.push((key, value));
-                }
-                sort_entries(&mut entries);
-                entries.shrink_to_fit();
-                Ok(Entries(entries))
-            }
-        }
-
-        deserializer.deserialize_any(Collect(PhantomData))
+        let pairs: Vec<(Borrowed<'a>, T)> = As::<DefaultOnNull<Map<Same, Same>>>::deserialize(deserializer)?;
+        let mut entries: Vec<_> = pairs.into_iter().map(|(Borrowed(key), value)| (key, value)).collect();
+        sort_entries(&mut entries);
+        entries.shrink_to_fit();
+        Ok(Self(entries))
     }
 }
 

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer};
 
-use super::wire::or_default;
+use super::wire::OrDefault;
 use crate::address::{Address, Mode};
 use crate::value::{Borrowed, Entries, RawJson, Value};
 
@@ -106,7 +106,7 @@ fn mode<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Mode, D::Error> {
 }
 
 fn sorted<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<ConfigResource<'a>>, D::Error> {
-    let mut resources: Vec<ConfigResource<'a>> = or_default(deserializer)?;
+    let mut resources: Vec<ConfigResource<'a>> = OrDefault::deserialize(deserializer)?;
     resources.sort_by(|a, b| a.identity().cmp(&b.identity()));
     resources.shrink_to_fit();
     Ok(resources)

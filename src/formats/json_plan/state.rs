@@ -6,14 +6,14 @@ use serde::Deserialize;
 
 use super::PlanError;
 use super::sides::{open_mask, open_masked};
-use super::wire::{Tolerant, or_default};
+use super::wire::{OrDefault, Tolerant};
 use crate::address::{Address, Key, Mode};
 use crate::value::{Borrowed, Entries, Kind, RawJson, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct State<'a> {
-    #[serde(deserialize_with = "or_default")]
+    #[serde(with = "OrDefault")]
     values: Values<'a>,
 }
 
@@ -35,9 +35,9 @@ struct Output<'a> {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Module<'a> {
     address: Option<Borrowed<'a>>,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(with = "OrDefault")]
     resources: Box<[StateObject<'a>]>,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(with = "OrDefault")]
     child_modules: Vec<Module<'a>>,
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
+use serde_with::{As, DefaultOnNull};
 
 use super::PlanError;
 use super::configuration::Configuration;
@@ -12,9 +13,7 @@ use super::state::{PlannedValues, State};
 use crate::value::{Borrowed, Entries, RawJson};
 
 /// Go writes an empty list as `null` in places.
-pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
-}
+pub type OrDefault = As<DefaultOnNull>;
 
 /// A part that is seldom looked at, and whose shape is wrong only for those who do.
 #[derive(Default)]
