@@ -1,6 +1,6 @@
 //! What a folder of `.tf` files may not say. Each is refused with its place, before any provider is needed.
 
-use crate::support::Folder;
+use crate::support::{Folder, Run};
 
 const RESOURCE: &str = "resource \"terraform_data\" \"a\" {\n";
 
@@ -170,4 +170,13 @@ fn a_locked_provider_must_have_a_version_that_is_accepted() {
         &[(".terraform.lock.hcl", lock), ("main.tf", main)],
         "the lock file has 3.2.0; run `tofu init -upgrade`",
     );
+}
+
+#[test]
+fn flags_in_the_environment_that_would_shape_the_plan_are_refused() {
+    let folder = Folder::new();
+    folder.write("main.tf", "variable \"a\" {\ndefault = 1\n}");
+    let plan = |flags| Run::of(&folder.plangate().env("TF_CLI_ARGS_plan", flags).arg("plan").output().unwrap());
+    plan("-no-color -lock-timeout=5m").exits(0);
+    plan("-no-color '-var=a=hunter2'").exits(1).says("TF_CLI_ARGS_plan has a -var flag").never_says("hunter2");
 }

@@ -27,6 +27,9 @@ pub fn resolve_variables(
     assignments: &[Assignment],
     warnings: &mut Vec<String>,
 ) -> Result<Entries> {
+    if config.edition() == Edition::Terraform {
+        refuse_flags_in_environment()?;
+    }
     let mut values = given_variables(config, dir, assignments, warnings)?;
     for Variable { name, default, .. } in &config.root().variables {
         if !values.contains_key(name) {
@@ -35,6 +38,23 @@ pub fn resolve_variables(
         }
     }
     Ok(values)
+}
+
+/// The other engines take flags from the environment too. Passing over one that shapes a plan would give another plan.
+fn refuse_flags_in_environment() -> Result<()> {
+    const SHAPING: [&str; 6] = ["var", "target", "exclude", "replace", "destroy", "state"];
+    for name in ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"] {
+        let text = std::env::var(name).unwrap_or_default();
+        let flags = text.split_whitespace().filter_map(|word| word.trim_start_matches(['"', '\'']).strip_prefix('-'));
+        for flag in flags.map(|flag| flag.trim_start_matches('-')) {
+            if let Some(shaping) = SHAPING.iter().find(|shaping| flag.starts_with(**shaping)) {
+                fail!(
+                    "{name} has a -{shaping} flag, which the built-in engine does not read there; pass it as an argument"
+                );
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Later sources win: `TF_VAR_NAME`, `terraform.tfvars`, `*.auto.tfvars`, then `assignments`.
