@@ -183,9 +183,11 @@ fn apply_with(
     let Applier { journal, mut state, ownership, mut outcome, evaluator, .. } = applier;
     outcome.warnings.extend(evaluator.warnings);
     ownership.tidy(&mut state.made_directories);
-    let saved = store.finish(journal, state);
-    outcome.is_unsaved = saved.is_err();
-    outcome.errors.extend(saved.err().map(|error| error.0));
+    if let Err(error) = store.finish(journal, state) {
+        // First, as only the first errors are shown.
+        outcome.errors.insert(0, error.0);
+        outcome.is_unsaved = true;
+    }
     Ok(outcome)
 }
 

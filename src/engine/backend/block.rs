@@ -1,5 +1,6 @@
 //! The `backend` or `cloud` block as it is written, and whether it is still the one that `init` saw.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use memchr::memmem;
@@ -79,11 +80,9 @@ fn spelling(written: &Value, saved: &Value) -> String {
         Data::Number(number) => number.to_string(),
         Data::String(text) => format!("{text:?}"),
         Data::List(items) | Data::Set(items) | Data::Tuple(items) => {
-            // A set is saved in its own order.
-            let is_saved = |item: &Value| saved.members().any(|member| member.same(item));
-            let is_same_set = items.iter().all(is_saved) && saved.members().count() == items.len();
-            let members = if is_same_set { saved } else { written }.members();
-            format!("[{}]", members.map(|item| spelling(item, item) + ";").collect::<String>())
+            // Every sequence in these backends is a set of strings.
+            let members: BTreeSet<_> = items.iter().filter_map(|item| item.to_text().ok()).collect();
+            format!("[{}]", members.iter().map(|member| format!("{member:?};")).collect::<String>())
         }
         Data::Map(_) | Data::Object(_) => {
             let names = saved.entries().into_iter().flat_map(Entries::keys);

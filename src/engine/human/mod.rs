@@ -85,8 +85,8 @@ fn summary(Tally { imported, added, changed, destroyed, forgotten }: Tally) -> S
 }
 
 pub fn objects_text<'a>(objects: impl Iterator<Item = (&'a Slot, &'a Object)>) -> String {
-    let objects: Vec<_> = objects.collect();
-    let mut lines = Lines::new(secrets::of_objects(objects.iter().map(|(_, object)| *object)));
+    let objects: Vec<_> = objects.map(|(slot, it)| (slot, secrets::with_declared_marks(&slot.address, it))).collect();
+    let mut lines = Lines::new(secrets::of_objects(objects.iter().map(|(_, object)| object)));
     for (slot, object) in objects {
         if !lines.text.is_empty() {
             lines.plain("");

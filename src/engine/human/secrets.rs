@@ -1,7 +1,10 @@
 //! A real provider copies secrets to attributes that carry no mark. They are found as the gate finds them.
 
+use crate::address::Address;
 use crate::engine::plan::Plan;
 use crate::engine::state::Object;
+use crate::formats::saved_plan::declared_sensitive;
+use crate::lang::value::PathStep;
 use crate::lang::{Data, Edition, Mark, Value};
 use crate::value::{self, AttrPath, Kind, Redactor, Secrets, Step};
 
@@ -34,6 +37,18 @@ pub fn of_objects<'a>(objects: impl Iterator<Item = &'a Object>) -> Option<Redac
         secrets.get_or_insert_with(Secrets::default).add_resource(&as_in_a_plan(&object.attrs));
     }
     secrets.map(Redactor::new)
+}
+
+/// Older engines leave out of the state which attributes the provider calls sensitive.
+pub fn with_declared_marks(address: &Address, object: &Object) -> Object {
+    let Some(provider) = object.provider() else { return object.clone() };
+    let step = |step: Step| match step {
+        Step::Key(name) => PathStep::Name(name),
+        Step::Index(index) => PathStep::Index(index),
+    };
+    let declared = declared_sensitive(provider.source.type_name(), address, &as_in_a_plan(&object.attrs));
+    let paths: Vec<Vec<_>> = declared.into_iter().map(|path| path.0.into_iter().map(step).collect()).collect();
+    Object { attrs: object.attrs.sensitive_at(&paths), ..object.clone() }
 }
 
 fn as_in_a_plan(typed: &Value) -> value::Value<'_> {

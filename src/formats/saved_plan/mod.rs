@@ -34,6 +34,7 @@ pub use bodies::Provisioner;
 use engine::Engine;
 pub use error::SavedPlanError;
 use providers::Providers;
+pub use providers::declared_sensitive;
 pub use whole::configuration_json;
 
 /// A saved plan that was opened. It holds secrets in the clear.

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use super::SavedPlanError;
 use super::schema::{Shape, Table};
 use crate::address::Address;
+use crate::config::Dialect;
+use crate::value::{AttrPath, Value};
 
 /// The major version of each provider that the plan was made with, by the last part of its address.
 pub struct Providers(HashMap<String, u64>);
@@ -34,6 +36,12 @@ impl Providers {
         let name = last_part(source_address(provider)?);
         Table::of(name).filter(|table| self.0.get(name).copied() <= major(table.version()))
     }
+}
+
+/// The paths in an object of a state that the shipped schema of `provider`, such as `aws`, calls sensitive.
+pub fn declared_sensitive(provider: &str, address: &Address, object: &Value<'_>) -> Vec<AttrPath> {
+    let shape = Table::of(provider).and_then(|table| table.resource(address.mode, &address.type_name));
+    shape.unwrap_or_default().sensitive_paths(object, Dialect::Terraform)
 }
 
 /// The `HOST/NAMESPACE/NAME` in a provider as [`Providers::resource`] takes it.

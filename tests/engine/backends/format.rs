@@ -28,6 +28,18 @@ fn objects_are_listed_and_shown_without_their_secrets() {
 }
 
 #[test]
+fn what_only_the_provider_calls_sensitive_is_hidden_too() {
+    let resource = json!({
+        "mode": "managed", "type": "random_password", "name": "old",
+        "provider": "provider[\"registry.terraform.io/hashicorp/random\"]",
+        "instances": [{"attributes": {"id": "none", "result": "x7!kq"}}],
+    });
+    let root = Root::new("");
+    root.write(STATE, json!({"version": 4, "resources": [resource]}).to_string());
+    root.ours("state show random_password.old").exits(0).says("(sensitive value)").never_says("x7!kq");
+}
+
+#[test]
 fn outputs_keep_their_types_and_digits() {
     let root = Root::with_sample();
     root.ours("output").exits(0).says("token = (sensitive value)").never_says("secret-in");

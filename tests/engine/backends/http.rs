@@ -1,8 +1,10 @@
 //! The `http` backend, and what becomes of an apply when a backend fails.
 
+use std::process::Stdio;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use md5::{Digest, Md5};
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::server::Server;
@@ -57,6 +59,32 @@ fn the_lock_is_released_on_every_way_out_but_a_kill() {
     root.ours(&format!("force-unlock {}", lock_id(&refused))).exits(0);
     server.content().fault = Some(("UNLOCK", 500));
     root.ours("plan").says("the state is still locked").says("force-unlock");
+}
+
+#[test]
+fn a_second_signal_ends_an_apply_at_once_and_still_releases_the_lock() {
+    let server = Server::start();
+    let root = root_on(&server);
+    let insist = "trap '' INT TERM; while kill $PPID; do sleep 0.1; done";
+    let provisioner = format!("{{\n  provisioner \"local-exec\" {{\n    command = \"{insist}\"\n  }}\n}}");
+    root.write("main.tf", ONE_OBJECT.replace("{}", &provisioner));
+    root.ours("apply -auto-approve").exits(1).never_says("The apply stopped");
+    assert_eq!(server.content().lock, None);
+    root.ours("plan").exits(0).says("did not finish").says("tainted");
+}
+
+#[test]
+fn a_signal_ends_the_wait_for_a_lock_and_leaves_that_lock_alone() {
+    let server = Server::start();
+    server.content().lock = Some(json!({"ID": "theirs"}));
+    let root = root_on(&server);
+    let mut waiting = root.command("plangate plan -lock-timeout=1h").stderr(Stdio::null()).spawn().unwrap();
+    while server.methods().is_empty() && waiting.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    kill_process(Pid::from_child(&waiting), Signal::INT).unwrap();
+    assert_eq!(waiting.wait().unwrap().code(), Some(1));
+    assert!(server.methods().iter().all(|method| method == "LOCK"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
 
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::process::Signal;
@@ -52,7 +53,8 @@ fn a_lock_of_the_engines_kind_keeps_writers_out_and_lets_readers_in() {
     root.ours("force-unlock theirs").exits(1).says("still running");
     assert_eq!(root.addresses().len(), 5);
 
-    let mut waiting = root.command(&format!("plangate {REMOVE} -lock-timeout=5m")).spawn().unwrap();
+    let mut waiting =
+        root.command(&format!("plangate {REMOVE} -lock-timeout=5m")).stdout(Stdio::null()).spawn().unwrap();
     drop(file);
     assert!(waiting.wait().unwrap().success());
     assert!(!root.has(RECORD));
