@@ -58,7 +58,7 @@ pub fn open(bytes: &[u8]) -> Result<Fields> {
 /// Whether both would be written with the same text.
 pub fn is_same(ours: &Fields, theirs: &Fields) -> bool {
     let texts = |fields| Fields::texts(fields).map(|(name, json)| (name, layout::compact(json)));
-    texts(ours).eq(texts(theirs))
+    ours == theirs || texts(ours).eq(texts(theirs))
 }
 
 /// The text of the state that has these fields.

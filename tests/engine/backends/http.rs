@@ -1,6 +1,8 @@
 //! The `http` backend, and what becomes of an apply when a backend fails.
 
+use std::net::TcpListener;
 use std::process::Stdio;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use md5::{Digest, Md5};
@@ -62,15 +64,26 @@ fn the_lock_is_released_on_every_way_out_but_a_kill() {
 }
 
 #[test]
-fn a_second_signal_ends_an_apply_at_once_and_still_releases_the_lock() {
-    let server = Server::start();
+fn a_second_signal_ends_a_stuck_run_and_still_releases_the_lock() {
+    let (server, silent) = (Server::start(), TcpListener::bind("127.0.0.1:0").unwrap());
     let root = root_on(&server);
-    let insist = "trap '' INT TERM; while kill $PPID; do sleep 0.1; done";
-    let provisioner = format!("{{\n  provisioner \"local-exec\" {{\n    command = \"{insist}\"\n  }}\n}}");
-    root.write("main.tf", ONE_OBJECT.replace("{}", &provisioner));
-    root.ours("apply -auto-approve").exits(1).never_says("The apply stopped");
-    assert_eq!(server.content().lock, None);
-    root.ours("plan").exits(0).says("did not finish").says("tainted");
+    let address = format!("http://{}", silent.local_addr().unwrap());
+    let stuck = json!({"terraform_remote_state": {"stuck": {"backend": "http", "config": {"address": address}}}});
+    root.write("stuck.tf.json", json!({"data": stuck}).to_string());
+    let mut plan = root.command("plangate plan").spawn().unwrap();
+    let _unanswered = silent.accept().unwrap();
+    // Signals that arrive together count as one, so these are far apart.
+    for tick in 0.. {
+        if tick == 0 || tick % 200 == 5 {
+            kill_process(Pid::from_child(&plan), Signal::INT).unwrap();
+        }
+        std::thread::sleep(Duration::from_millis(100));
+        if plan.try_wait().unwrap().is_some() {
+            break;
+        }
+    }
+    assert_eq!(plan.wait().unwrap().code(), Some(1));
+    assert_eq!(server.methods(), ["LOCK", "GET", "UNLOCK"]);
 }
 
 #[test]
