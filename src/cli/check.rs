@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::approvals::ApprovalsFlag;
 use super::gate::FailOn;
-use super::inputs::{Found, InputArgs};
+use super::inputs::{Found, InputArgs, Outcome};
 use super::output::OutputArgs;
 use super::policy_proposal::proposal;
 use super::policy_source::PolicyArgs;
@@ -61,8 +61,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let policy = args.policy.load_for(args.input.chdir.as_deref())?;
-    let declared = args.scope.declared(args.input.chdir.as_deref())?;
+    let chdir = args.input.chdir.as_deref();
+    let policy = args.policy.load_for(chdir)?;
+    let declared = args.scope.declared(chdir)?;
     let receipt = args.receipt.as_deref().map(ReceiptWriter::new).transpose()?;
     let approvals = args.approvals.read()?;
     let key = key::if_set();
@@ -93,13 +94,12 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         }),
     };
     refuse_overwrites(args, &policy, &batch.files)?;
-    let (mut reviewed, recorded): (Vec<_>, _) = (batch.outcomes.into_iter())
-        .map(|(name, outcome)| outcome.unwrap_or_else(|error| (Reviewed::failed(&name, error), Recorded::default())))
-        .unzip();
-    review_policy(&mut reviewed, &policy, proposal(&args.policy, args.input.chdir.as_deref(), &policy).as_ref());
+    let (mut reviewed, recorded) = reviews_and_records(batch.outcomes);
+    let proposed_policy = proposal(&args.policy, chdir, &policy);
+    review_policy(&mut reviewed, &policy, proposed_policy.as_ref());
     let mut report = conclude(reviewed, &policy, &declared.targets, today());
     report.skipped = batch.skipped;
-    let dir = args.input.chdir.as_deref().unwrap_or(Path::new("."));
+    let dir = chdir.unwrap_or(Path::new("."));
     report.commit = args.commit.clone().or_else(|| status::commit_under_review(dir));
     if let Some(approvals) = approvals {
         approvals.settle(&mut report);
@@ -107,14 +107,22 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     // The page has every diff. The other formats have them only with `--details`.
     let for_page = (with_details && !args.details).then(|| report.take_detailed());
     // Both are written, even if the other cannot be.
-    let written =
-        receipt.map(|receipt| receipt.write(recorded, &report, &policy, args.fail_on, args.input.chdir.as_deref()));
+    let written = receipt.map(|receipt| receipt.write(recorded, &report, &policy, args.fail_on, chdir));
     args.output.write(|format, options| {
         let report = for_page.as_ref().filter(|_| format == Format::Html).unwrap_or(&report);
         Ok(render(report, format, options))
     })?;
     written.transpose()?;
     Ok(args.fail_on.exit(&report, args.detailed_exitcode))
+}
+
+/// A plan that could not be reviewed keeps its position in both lists.
+fn reviews_and_records(outcomes: Vec<Outcome<(Reviewed, Recorded)>>) -> (Vec<Reviewed>, Vec<Recorded>) {
+    let pairs = outcomes.into_iter().map(|(name, outcome)| match outcome {
+        Ok(pair) => pair,
+        Err(error) => (Reviewed::failed(&name, error), Recorded::default()),
+    });
+    pairs.unzip()
 }
 
 /// `found` are the files that were read as plans.

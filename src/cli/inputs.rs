@@ -78,7 +78,9 @@ impl InputArgs {
 }
 
 pub fn note_failures<T>(outcomes: &[Outcome<T>]) {
-    for (name, failure) in outcomes.iter().filter_map(|(name, outcome)| Some((name, outcome.as_ref().err()?))) {
-        terminal::note(format_args!("error: {name}: {failure}"));
+    for (name, outcome) in outcomes {
+        if let Err(failure) = outcome {
+            terminal::note(format_args!("error: {name}: {failure}"));
+        }
     }
 }

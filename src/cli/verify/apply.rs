@@ -49,10 +49,11 @@ impl ApplyArgs {
         policy: &PolicyArgs,
         flags: &[String],
     ) -> Result<Next, Failure> {
-        let chdir = Some(dir.to_owned()).filter(|dir| dir != Path::new("."));
+        let chdir = (dir != Path::new(".")).then(|| dir.to_owned());
         let input = InputArgs { name: self.name.clone(), engine: self.engine.clone(), chdir, expect: None };
         let judge = Judge::new(&self.receipt, &input, || policy.load_for(Some(dir)))?;
-        let path = Some(dir.join(file)).filter(|inside| inside.exists()).unwrap_or_else(|| file.to_owned());
+        let inside = dir.join(file);
+        let path = if inside.exists() { inside } else { file.to_owned() };
         if path.is_dir() {
             return Err(Failure::new(format!(
                 "{} is a folder; apply each plan in it by itself, with its root's `--name` and `--chdir`",
@@ -70,16 +71,23 @@ impl ApplyArgs {
             )));
         }
 
-        let (chosen, engine_dir) = (input.engine.as_deref(), input.engine_dir(Some(&path)));
-        let (readable, engine) = match self.receipt.replanned && !is_built_in {
-            true => binary_plan::show_json(&bytes, chosen, engine_dir)
-                .map(|shown| (Some(shown.json), Some(shown.engine)))?,
-            false => (self.receipt.replanned.then(|| bytes.clone()), None),
+        let chosen = input.engine.as_deref();
+        let engine_dir = input.engine_dir(Some(&path));
+        let mut engine = None;
+        // The very file is known by its digest, so only a fresh plan has to be read.
+        let readable = if !self.receipt.replanned {
+            Vec::new()
+        } else if is_built_in {
+            bytes.clone()
+        } else {
+            let shown = binary_plan::show_json(&bytes, chosen, engine_dir)?;
+            engine = Some(shown.engine);
+            shown.json
         };
         let name = self.name.clone().unwrap_or_else(|| inputs::name_of(file));
         let names_root = self.name.is_some();
         let identity = Identity::of_bytes(&bytes, names_root);
-        let body = FileBody::Bytes(readable.unwrap_or_default());
+        let body = FileBody::Bytes(readable);
         let exit = judge.conclude(|verifier| {
             let outcomes =
                 judge.file(verifier, &identity, InputFile { name: &name, names_root, path: Some(&path), body });

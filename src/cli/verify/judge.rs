@@ -1,6 +1,6 @@
 //! Holds plan files against a receipt, and prints the outcome.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 
@@ -72,18 +72,10 @@ impl<'j> Judge<'j> {
             }
         };
         let given = args.receipt.as_ref().ok_or_else(|| Failure::new("name the receipt with --receipt FILE"))?;
-        let inside =
-            input.chdir.as_ref().map(|dir| dir.join(given)).filter(|inside| !given.exists() && inside.exists());
-        let cannot = |error: &dyn ToString| {
-            Failure::new(format!("cannot read the receipt {}: {}", given.display(), error.to_string()))
-        };
-        let text =
-            files::read_text(inside.as_ref().unwrap_or(given), LARGEST_RECEIPT).map_err(|error| cannot(&error))?;
-        let stored = Receipt::parse(&text).map_err(|error| cannot(&error))?;
-        let gate = match args.replanned {
-            true => Some((policy()?, ScopeArgs::default().declared(input.chdir.as_deref())?)),
-            false => None,
-        };
+        let chdir = input.chdir.as_deref();
+        let stored = read_receipt(given, chdir)
+            .map_err(|why| Failure::new(format!("cannot read the receipt {}: {why}", given.display())))?;
+        let gate = if args.replanned { Some((policy()?, ScopeArgs::default().declared(chdir)?)) } else { None };
         let approvals = args.approvals.as_deref().map(approvals::read).transpose()?;
         Ok(Self { args, input, stored, key, approvals, gate })
     }
@@ -96,11 +88,6 @@ impl<'j> Judge<'j> {
         let (plans, remark) = match verifier {
             Ok(verifier) => (judge_plans(&verifier), verifier.remark()),
             Err(refusal) => (vec![("the receipt".to_owned(), Ok(refusal.into()))], None),
-        };
-        let exit_of = |outcome: &Result<Outcome, Failure>| match outcome {
-            Ok(outcome) if outcome.is_verified() => Exit::Fine,
-            Ok(_) => Exit::Refused,
-            Err(_) => Exit::Failed,
         };
         let exit = plans.iter().map(|(_, outcome)| exit_of(outcome)).max().unwrap_or(Exit::Failed);
         let plans = plans.into_iter().map(|(name, outcome)| (name, outcome.ok())).collect();
@@ -116,7 +103,9 @@ impl<'j> Judge<'j> {
 
     /// `identity` is that of the file as it was given; `file` may hold its JSON by now.
     pub fn file(&self, verifier: &Verifier<'_>, identity: &Identity, file: InputFile<'_>) -> Vec<Named<Outcome>> {
-        let (name_is_given, is_saved, name) = (self.input.name.is_some(), identity.is_saved_plan(), file.name);
+        let name = file.name;
+        let name_is_given = self.input.name.is_some();
+        let is_saved = identity.is_saved_plan();
         let Some((policy, declared)) = &self.gate else {
             // The very file needs no parsing and no engine.
             let candidate = Candidate { name, name_is_given, is_saved, facts: identity.known_facts() };
@@ -128,5 +117,20 @@ impl<'j> Judge<'j> {
             let cx = Context::new(found.plan, policy, &intent);
             Ok(verifier.same_meaning(&candidate, &cx, self.args.allow_subset, today()))
         })
+    }
+}
+
+/// A receipt that is not in the working directory may be in the root module's folder.
+fn read_receipt(given: &Path, chdir: Option<&Path>) -> Result<Stored, Failure> {
+    let inside = chdir.map(|dir| dir.join(given)).filter(|inside| !given.exists() && inside.exists());
+    let text = files::read_text(inside.as_deref().unwrap_or(given), LARGEST_RECEIPT)?;
+    Ok(Receipt::parse(&text)?)
+}
+
+fn exit_of(outcome: &Result<Outcome, Failure>) -> Exit {
+    match outcome {
+        Ok(outcome) if outcome.is_verified() => Exit::Fine,
+        Ok(_) => Exit::Refused,
+        Err(_) => Exit::Failed,
     }
 }
