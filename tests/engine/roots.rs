@@ -6,7 +6,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, mirror};
+use crate::support::{Folder, Run, fake_provider, mirror};
 
 const OF_ENTRY: [&str; 6] = ["previous_address", "mode", "type", "index", "action_reason", "provider_name"];
 const MASKS: [&str; 3] = ["after_unknown", "before_sensitive", "after_sensitive"];
@@ -57,10 +57,19 @@ impl Root {
         assert_same(&json!(theirs), &json!(essentials(&self.ours(&["show", "-json", "ours.plan"]).json())));
         let [their_review, our_review] = ["theirs.plan", "ours.plan"].map(|file| {
             let line = format!("check {file} --name root --format json --fail-on never");
-            self.folder.run_without_engines(&line).exits(0).json()["plans"][0]["findings"].take()
+            let run = match self.has_fake_provider() {
+                true => self.folder.run(&line.split(' ').chain(["--engine", self.engine]).collect::<Vec<_>>()),
+                false => self.folder.run_without_engines(&line),
+            };
+            run.exits(0).json()["plans"][0]["findings"].take()
         });
         assert_same(&their_review, &our_review);
         theirs
+    }
+
+    /// The gate has no schema for it, so it needs the other engine to read that engine's plan in full.
+    fn has_fake_provider(&self) -> bool {
+        self.folder.path().join(".terraform/providers").join(fake_provider::SOURCE).exists()
     }
 
     /// Each applies at every other `turn`.
@@ -113,7 +122,9 @@ fn essentials(plan: &Value) -> BTreeMap<String, Value> {
         OF_ENTRY.iter().for_each(|name| fields[name] = entry[name].clone());
         all.insert(format!("{} {}", entry["address"], entry["deposed"]), fields);
     }
-    for entry in list("resource_drift") {
+    // After a move to another type, Terraform lists an update whose two sides are the same.
+    let is_empty_update = |change: &Value| change["actions"][0] == "update" && change["before"] == change["after"];
+    for entry in list("resource_drift").iter().filter(|entry| !is_empty_update(&entry["change"])) {
         all.insert(format!("drift {}", entry["address"]), json!({"drift": of_change(&entry["change"])}));
     }
     for invocation in list("action_invocations") {

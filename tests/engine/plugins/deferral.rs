@@ -131,3 +131,13 @@ fn a_resource_waits_for_an_action_that_must_wait() {
     assert!(plan["action_invocations"].is_null());
     assert_eq!(root.calls(&["create", "invoke"]), [""; 0]);
 }
+
+#[test]
+fn a_saved_plan_of_version_2_with_an_action_and_a_deferred_change_still_applies() {
+    let root = Root::new("");
+    root.copy("tests/formats/engine-plan-v2-deferring.plan", "saved.plan");
+    let plan = root.run(&["show", "-json", "saved.plan"]).exits(0).json();
+    assert_eq!(deferred(&plan), ["create fake_object.each[*] instance_count_unknown"]);
+    root.run(&["apply", "saved.plan"]).exits(0);
+    assert_eq!(root.calls(&["create", "invoke"]), ["create seed", "invoke id-seed"]);
+}

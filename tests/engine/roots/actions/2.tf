@@ -46,7 +46,7 @@ resource "fake_object" "a" {
 
 resource "fake_object" "b" {
   count = 2
-  name  = "b${count.index * 2}"
+  name  = "b${count.index}"
 
   lifecycle {
     action_trigger {
