@@ -16,6 +16,7 @@ mod limits;
 mod moves;
 mod plan;
 mod planner;
+#[cfg_attr(not(feature = "plugins"), allow(dead_code, reason = "only plugins use all of the protocol"))]
 mod provider;
 pub mod saved_plan;
 pub mod state;

@@ -153,6 +153,7 @@ pub mod group {
         command.process_group(0);
     }
 
+    #[cfg(feature = "plugins")]
     pub fn join(command: &mut std::process::Command, group: u32) {
         command.process_group(group.cast_signed());
     }
@@ -179,6 +180,7 @@ pub mod group {
 
     pub fn lead(_: &mut Command) {}
 
+    #[cfg(feature = "plugins")]
     pub fn join(_: &mut Command, _: u32) {}
 
     /// Windows has no polite way to ask, and finds the children only while their parent lives.

@@ -52,7 +52,8 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
             out.display()
         ));
     }
-    Ok(if arguments.detailed_exitcode && plan.has_changes() { Exit::Changes } else { Exit::Fine })
+    let is_pending = plan.has_changes() || plan.defers();
+    Ok(if arguments.detailed_exitcode && is_pending { Exit::Changes } else { Exit::Fine })
 }
 
 /// Only a destroy may do without a configuration: for anything else its absence would read as "delete everything".

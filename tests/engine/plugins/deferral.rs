@@ -119,7 +119,7 @@ fn nothing_is_deleted_from_under_a_deferred_object() {
     root.edit(&object("user", "fault = \"defer\""));
     root.apply_deferring(&["delete fake_object.base deferred_prereq", "update fake_object.user absent_prereq"]);
     assert_eq!(root.addresses(), ["fake_object.base", "fake_object.user"]);
-    root.run(&["plan", FLAG]).exits(0).says("The plan is not complete.").never_says("No changes");
+    root.run(&["plan", FLAG, "-detailed-exitcode"]).exits(2).says("The plan is not complete.").never_says("No changes");
 }
 
 #[test]
