@@ -1,8 +1,9 @@
 //! Decodes a plan file piece by piece, so that its text is never in memory whole.
 
 use std::io::{self, Read};
+use std::mem;
 
-use encoding_rs::{Decoder, DecoderResult};
+use encoding_rs::{Decoder, DecoderResult, UTF_8};
 
 use super::InputError;
 use crate::formats::json_plan::{TextStream, count_plan_keys};
@@ -80,12 +81,17 @@ impl<R: Read> Decoded<R> {
         self.bytes.by_ref().take(room as u64).read_to_end(&mut self.undecoded)?;
         let is_last = self.undecoded.len() < PIECE_BYTES;
 
+        let may_mix = self.mix.is_some() || memchr::memchr(0, &self.undecoded).is_some();
+        if !may_mix && !is_last && self.take_without_copy() {
+            return Ok(State::Reading);
+        }
+
         self.piece.clear();
         let longest = self.decoder.max_utf8_buffer_length_without_replacement(self.undecoded.len());
         self.piece.reserve(longest.unwrap_or_default());
         let (result, _) = self.decoder.decode_to_string_without_replacement(&self.undecoded, &mut self.piece, is_last);
 
-        if self.mix.is_some() || memchr::memchr(0, &self.undecoded).is_some() {
+        if may_mix {
             self.mix.get_or_insert_default().add(&self.undecoded, &self.piece);
         }
         self.undecoded.clear();
@@ -94,6 +100,25 @@ impl<R: Read> Decoded<R> {
             DecoderResult::InputEmpty => State::Reading,
             _ => State::Malformed,
         })
+    }
+
+    /// Makes the bytes the next piece, if they are whole characters of UTF-8. Says whether they were.
+    fn take_without_copy(&mut self) -> bool {
+        let is_between_characters = self.decoder.latin1_byte_compatible_up_to(&[]).is_some();
+        if self.decoder.encoding() != UTF_8 || !is_between_characters {
+            return false;
+        }
+        match String::from_utf8(mem::take(&mut self.undecoded)) {
+            Ok(text) => {
+                self.undecoded = mem::replace(&mut self.piece, text).into_bytes();
+                self.undecoded.clear();
+                true
+            }
+            Err(error) => {
+                self.undecoded = error.into_bytes();
+                false
+            }
+        }
     }
 }
 
