@@ -20,6 +20,12 @@ pub fn map<I: Send, T: Send>(objects: usize, items: Vec<I>, work: impl Fn(I) -> 
     }
 }
 
+/// As [`map`], but the caller's thread takes a share, and so reuses the memory that it has freed.
+pub fn map_with_caller<I: Send, T: Send>(objects: usize, items: Vec<I>, work: impl Fn(I) -> T + Sync) -> Vec<T> {
+    let workers = (objects < WORTH_THREADS).then_some(NonZero::<usize>::MIN);
+    map_on_workers(workers, items, work)
+}
+
 /// Does two things, at once if they look at enough objects.
 pub fn join<A: Send, B: Send>(objects: usize, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
     if objects < WORTH_THREADS { (a(), b()) } else { rayon::join(a, b) }

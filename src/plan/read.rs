@@ -11,6 +11,9 @@ use crate::formats::json_plan::{Store, TextStream, Window, read_documents};
 use crate::os::threads;
 use crate::value::{Borrowed, RawJson};
 
+/// How many entries a thread takes at a time.
+const CHUNK: usize = 16;
+
 /// Every plan in `text`, in order. Never empty: a text without a plan yields the error that says what it is.
 pub fn read_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
     plans_in(Window::of_text(text))
@@ -62,15 +65,16 @@ impl<'a> Plan<'a> {
             let [before, after] = transition.sides().open()?;
             outputs.push(OutputChange { name, action: Action::from_json(transition.actions)?, before, after });
         }
-        let listed = document.resource_changes.unwrap_or_default();
-        let drifted = document.resource_drift.unwrap_or_default();
-        let size = listed.len() + drifted.len();
-        // Nearly all drift is noise, and not worth the memory of its values.
-        let (changes, drift) = threads::join(size, || changes(listed, true, size), || changes(drifted, false, size));
+        let changes = into_changes(document.resource_changes)?;
+        let size = changes.len() + document.resource_drift.as_ref().map_or(0, Vec::len);
+        // The values that are opened here fill the memory that the planned values had.
+        let opened = threads::map_with_caller(size, changes.chunks(CHUNK).collect(), |chunk| validate(chunk, true));
+        opened.into_iter().collect::<Result<(), _>>()?;
+        let (changes, drift) = threads::join(size, || sorted(changes), || read_drift(document.resource_drift, size));
         Ok(Self {
             engine_version: document.terraform_version.map(|version| version.0),
             timestamp: document.timestamp.and_then(as_string),
-            changes: changes?,
+            changes,
             drift: drift?,
             deferred: deferred(document.deferred_changes.unwrap_or_default())?,
             outputs,
@@ -97,15 +101,29 @@ fn as_string(raw: RawJson<'_>) -> Option<Cow<'_, str>> {
     Some(text)
 }
 
-fn changes(entries: Vec<Listed<'_>>, keep_open: bool, size: usize) -> Result<Vec<Change<'_>>, PlanError> {
-    let mut changes = entries.into_iter().map(|listed| listed.0).collect::<Result<Vec<_>, _>>()?;
-    let validate = |some: &[Change<'_>]| some.iter().try_for_each(|change| change.validate(keep_open));
-    threads::map(size, changes.chunks(16).collect(), validate).into_iter().collect::<Result<(), _>>()?;
+fn into_changes(entries: Option<Vec<Listed<'_>>>) -> Result<Vec<Change<'_>>, PlanError> {
+    entries.unwrap_or_default().into_iter().map(|Listed(change)| change).collect()
+}
+
+fn validate(changes: &[Change<'_>], keep_open: bool) -> Result<(), PlanError> {
+    changes.iter().try_for_each(|change| change.validate(keep_open))
+}
+
+fn read_drift(entries: Option<Vec<Listed<'_>>>, size: usize) -> Result<Vec<Change<'_>>, PlanError> {
+    let drift = into_changes(entries)?;
+    // Nearly all drift is noise, and not worth the memory of its values.
+    let validated = threads::map(size, drift.chunks(CHUNK).collect(), |chunk| validate(chunk, false));
+    validated.into_iter().collect::<Result<(), _>>()?;
+    Ok(sorted(drift))
+}
+
+/// In address order, and each with its position as its id.
+fn sorted(mut changes: Vec<Change<'_>>) -> Vec<Change<'_>> {
     changes.sort_unstable_by(|a, b| (&a.address, &a.deposed).cmp(&(&b.address, &b.deposed)));
     for (position, change) in changes.iter_mut().enumerate() {
         change.id = ChangeId(position);
     }
-    Ok(changes)
+    changes
 }
 
 fn deferred<'a>(entries: Vec<wire::DeferredChange<'a, Listed<'a>>>) -> Result<Vec<Deferred<'a>>, PlanError> {

@@ -35,7 +35,7 @@ pub fn catalogued<'r, 'a: 'r, T: Entry>(
     changes: impl Iterator<Item = &'r Change<'a>>,
     table: &Table<T>,
 ) -> Vec<(&'r Change<'a>, &'static T)> {
-    let mut by_type: HashMap<&str, Vec<&T>> = HashMap::new();
+    let mut by_type: HashMap<&str, Vec<&T>, foldhash::fast::RandomState> = HashMap::default();
     let mut pairs = Vec::new();
     for change in changes {
         let wrapper = Some(change.address.type_name.as_str()).filter(|written| *written != change.type_name());
