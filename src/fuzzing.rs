@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use crate::address::{Address, Pattern, PatternSet};
+use crate::config::LOCK_FILE;
 use crate::drift::{self, Baseline, DriftReport};
 use crate::formats::saved_plan::SavedPlan;
 use crate::input::Opened;
@@ -69,7 +70,7 @@ pub fn saved_members(bytes: &[u8]) {
     let members: [(&str, &[u8]); 6] = [
         ("tfplan", PLAN_HEADER),
         ("tfstate", br#"{"version": 4}"#),
-        (".terraform.lock.hcl", lock_file),
+        (LOCK_FILE, lock_file),
         ("tfconfig/modules.json", br#"[{"Key": "", "Dir": "."}]"#),
         ("tfconfig/m-/main.tf", b""),
         ("tfconfig/m-/main.tf.json", b"{}"),

@@ -9,6 +9,9 @@ use super::block::{Document, SourceFile, SyntaxError};
 use super::{json, native};
 use crate::os::encoding;
 
+/// Where `init` records the version and the hashes of each provider.
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
+
 const LARGEST_FILE: u64 = 64 * crate::os::files::MIB;
 
 /// A tree of files: a checkout, a commit, or the sources in a saved plan.

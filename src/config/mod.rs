@@ -14,7 +14,7 @@ pub mod terragrunt;
 mod tree;
 
 pub use block::{Argument, Arguments, Block, BlockId, Document, Span};
-pub use files::{Checkout, Files, InMemory, SourceError, list, normalize, parse, path_between};
+pub use files::{Checkout, Files, InMemory, LOCK_FILE, SourceError, list, normalize, parse, path_between};
 pub use manifest::{Manifest, Record};
 pub use module::{Dialect, Module, is_module_file};
 pub use providers::{implied_provider, provider_name};

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::roots::Language;
+use crate::config::LOCK_FILE;
 
 /// What plans one root.
 pub enum Engine {
@@ -95,7 +96,7 @@ pub(super) fn locate(program: impl AsRef<Path>) -> Option<PathBuf> {
 }
 
 fn prefers_tofu(folder: &Path) -> bool {
-    match crate::os::files::read_text(&folder.join(".terraform.lock.hcl"), crate::os::files::MIB) {
+    match crate::os::files::read_text(&folder.join(LOCK_FILE), crate::os::files::MIB) {
         Ok(lock) => lock.contains("registry.opentofu.org") || lock.contains("tofu init"),
         Err(_) => folder.ancestors().any(|above| above.join(".opentofu-version").is_file()),
     }

@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::edits::Sides;
-use crate::config::{self, Files, SourceError, Tree};
+use crate::config::{self, Files, LOCK_FILE, SourceError, Tree};
 use crate::lang::Expr;
-
-const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 /// For each provider, by its short name, a clause that says how its version changed.
 pub(super) fn bumps(

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::used_files::UsedFiles;
-use crate::config::{Checkout, Files, normalize, path_between};
+use crate::config::{Checkout, Files, LOCK_FILE, normalize, path_between};
 use crate::engine::state;
 use crate::external::git::{GitError, MergeBase};
 use crate::external::roots::is_source;
@@ -102,7 +102,7 @@ impl<'e> Edit<'e> {
 }
 
 fn is_left_by_a_run(base: &MergeBase, file: &Path) -> bool {
-    base.is_untracked(file) && (is_state(file) || name_of(file) == ".terraform.lock.hcl")
+    base.is_untracked(file) && (is_state(file) || name_of(file) == LOCK_FILE)
 }
 
 fn is_inherited(file: &Path) -> bool {

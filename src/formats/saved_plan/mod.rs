@@ -28,7 +28,7 @@ use prost::Message;
 use prost::bytes::Bytes;
 
 use crate::address::Address;
-use crate::config::{Dialect, Tree};
+use crate::config::{Dialect, LOCK_FILE, Tree};
 use archive::{Archive, ArchiveError};
 pub use bodies::Provisioner;
 use engine::Engine;
@@ -71,7 +71,7 @@ impl SavedPlan {
     pub fn open(bytes: &[u8]) -> Result<Self, SavedPlanError> {
         let mut archive = Archive::open(bytes)?;
         let tfplan = Bytes::from(archive.member("tfplan")?.ok_or(ArchiveError::NoPlan)?);
-        let lock_file = archive.member(".terraform.lock.hcl")?.unwrap_or_default();
+        let lock_file = archive.member(LOCK_FILE)?.unwrap_or_default();
         let lock_file = String::from_utf8_lossy(&lock_file);
         let engine = Engine::identify(wire::Header::decode(tfplan.clone())?, &lock_file)?;
 

@@ -7,12 +7,11 @@ use percent_encoding::percent_decode_str;
 
 use super::fields::{Fields, text, unsupported};
 use super::versions::Constraints;
-use crate::config::{BlockId, Checkout, Dialect, Files, Manifest, Module, Record, is_module_file};
+use crate::config::{BlockId, Checkout, Dialect, Files, LOCK_FILE, Manifest, Module, Record, is_module_file};
 use crate::engine::limits;
 use crate::lang::error::{Result, fail};
 use crate::os::files;
 
-const LOCK_FILE: &str = ".terraform.lock.hcl";
 /// What the engines add to a source when they spell it out.
 const IMPLIED_WORDS: [&str; 8] = ["", "git", "hg", "https", "ssh", "file", "s3", "gcs"];
 

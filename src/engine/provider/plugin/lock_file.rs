@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::config::{self, Block, Checkout};
+use crate::config::{self, Block, Checkout, LOCK_FILE};
 use crate::engine::provider::ProviderSource;
 use crate::lang::Expr;
 use crate::lang::error::{Result, error};
-
-pub const NAME: &str = ".terraform.lock.hcl";
 
 pub struct Locked {
     pub version: String,
@@ -18,14 +16,14 @@ pub struct Locked {
 
 /// Without a lock file, nothing is locked.
 pub fn read(root: &Path) -> Result<BTreeMap<ProviderSource, Locked>> {
-    if !root.join(NAME).exists() {
+    if !root.join(LOCK_FILE).exists() {
         return Ok(BTreeMap::new());
     }
-    let document = config::parse(&Checkout { top: root.to_owned() }, Path::new(NAME));
+    let document = config::parse(&Checkout { top: root.to_owned() }, Path::new(LOCK_FILE));
     let mut locked = BTreeMap::new();
     for block in document.map_err(|cause| error!("{cause}"))?.blocks.iter().filter(|block| block.kind == "provider") {
         let (source, entry) = entry(block).ok_or_else(|| {
-            error!("{NAME}:{}: a provider needs a source and a version; restore the file", block.span.line())
+            error!("{LOCK_FILE}:{}: a provider needs a source and a version; restore the file", block.span.line())
         })?;
         locked.insert(source, entry);
     }

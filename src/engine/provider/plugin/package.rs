@@ -10,7 +10,8 @@ use aws_lc_rs::digest::{Context, SHA256, digest};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::cache::{Cache, Shared};
-use super::lock_file::{self, Locked};
+use super::lock_file::Locked;
+use crate::config::LOCK_FILE;
 use crate::engine::provider::ProviderSource;
 use crate::os::files;
 
@@ -30,13 +31,13 @@ pub struct Package {
 /// Each continues "the provider SOURCE".
 #[derive(Debug, thiserror::Error)]
 pub enum Unusable {
-    #[error("is not in {}", lock_file::NAME)]
+    #[error("is not in {LOCK_FILE}")]
     NotLocked,
     #[error("is not installed in version {0}")]
     NotInstalled(String),
     #[error("cannot be read: {0}")]
     Unreadable(#[from] io::Error),
-    #[error("matches no hash in {}, so it was not started; remove {}", lock_file::NAME, .0.display())]
+    #[error("matches no hash in {LOCK_FILE}, so it was not started; remove {}", .0.display())]
     Altered(PathBuf),
 }
 
