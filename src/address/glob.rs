@@ -15,7 +15,14 @@ const LONGEST_GLOB: usize = 1024;
 pub enum NameGlob {
     Exact(String),
     Prefix(String),
-    Other(Box<(Glob, OnceLock<GlobMatcher>)>),
+    Other(Box<LazyGlob>),
+}
+
+/// A glob that is compiled when it is first matched.
+#[derive(Debug, Clone)]
+pub struct LazyGlob {
+    parsed: Glob,
+    matcher: OnceLock<GlobMatcher>,
 }
 
 impl NameGlob {
@@ -23,7 +30,7 @@ impl NameGlob {
         match self {
             Self::Exact(exact) => name == exact,
             Self::Prefix(prefix) => name.starts_with(prefix),
-            Self::Other(other) => other.1.get_or_init(|| other.0.compile_matcher()).is_match(name),
+            Self::Other(other) => other.matcher.get_or_init(|| other.parsed.compile_matcher()).is_match(name),
         }
     }
 
@@ -39,7 +46,7 @@ impl NameGlob {
     pub(super) fn literal_start(&self) -> &str {
         match self {
             Self::Exact(text) | Self::Prefix(text) => text,
-            Self::Other(other) => other.0.glob().split(['*', '?', '[', '{', '\\']).next().unwrap_or_default(),
+            Self::Other(other) => other.parsed.glob().split(['*', '?', '[', '{', '\\']).next().unwrap_or_default(),
         }
     }
 
@@ -52,7 +59,7 @@ impl NameGlob {
         match self {
             Self::Exact(text) => (text, false),
             Self::Prefix(text) => (text, true),
-            Self::Other(other) => (other.0.glob(), false),
+            Self::Other(other) => (other.parsed.glob(), false),
         }
     }
 }
@@ -87,7 +94,7 @@ impl FromStr for NameGlob {
             return Err(AddressError("a glob holds at most 1024 bytes and 16 `{`"));
         }
         let glob = Glob::new(text).map_err(|_| AddressError("a `[` or `{` in the glob is not closed properly"))?;
-        Ok(Self::Other(Box::new((glob, OnceLock::new()))))
+        Ok(Self::Other(Box::new(LazyGlob { parsed: glob, matcher: OnceLock::new() })))
     }
 }
 

@@ -77,13 +77,15 @@ impl Pattern {
         let steps = &address.module.0;
         let inside = steps.len() >= self.modules.len()
             && self.modules.iter().zip(steps).all(|(wanted, step)| wanted.matches(&step.name, step.key.as_ref()));
-        inside
-            && self.resource.as_ref().is_none_or(|resource| {
-                (self.any_depth || steps.len() == self.modules.len())
-                    && resource.mode == address.mode
-                    && resource.type_name.matches(&address.type_name)
-                    && resource.instance.matches(&address.name, address.key.as_ref())
-            })
+        if !inside {
+            return false;
+        }
+        let Some(resource) = &self.resource else { return true };
+        let is_at_depth = self.any_depth || steps.len() == self.modules.len();
+        is_at_depth
+            && resource.mode == address.mode
+            && resource.type_name.matches(&address.type_name)
+            && resource.instance.matches(&address.name, address.key.as_ref())
     }
 }
 

@@ -36,15 +36,18 @@ fn add_step(nodes: &mut Vec<Node>, at: usize, name: &NameGlob, key: Option<&Key>
         let edges = if name.exact().is_some() { &mut node.by_name } else { &mut node.by_start };
         *edges.entry(name.literal_start().to_owned()).or_insert(fresh)
     });
-    key.map_or(at, |key| follow(nodes, at, |node, fresh| *node.by_key.entry(key.clone()).or_insert(fresh)))
+    let Some(key) = key else { return at };
+    follow(nodes, at, |node, fresh| *node.by_key.entry(key.clone()).or_insert(fresh))
 }
 
 impl PatternSet {
     pub fn new(patterns: Vec<Pattern>) -> Self {
         let mut nodes = vec![Node::default()];
         for (position, pattern) in patterns.iter().enumerate() {
-            let mut at =
-                pattern.modules.iter().fold(0, |at, step| add_step(&mut nodes, at, &step.name, step.key.as_ref()));
+            let mut at = 0;
+            for module in &pattern.modules {
+                at = add_step(&mut nodes, at, &module.name, module.key.as_ref());
+            }
             if let Some(resource) = &pattern.resource {
                 if pattern.any_depth {
                     at = follow(&mut nodes, at, |node, fresh| *node.any_depth.get_or_insert(fresh));
@@ -80,7 +83,8 @@ impl PatternSet {
             waiting.extend(reached.iter().filter_map(|node| node.any_depth));
         }
         reached.extend(waiting.into_iter().map(|at| &self.nodes[at]));
-        reached = self.step(&self.step(&reached, &address.type_name, None), &address.name, address.key.as_ref());
+        reached = self.step(&reached, &address.type_name, None);
+        reached = self.step(&reached, &address.name, address.key.as_ref());
         found.extend(reached.iter().flat_map(|node| &node.candidates));
         found.retain(|&position| self.patterns[position].covers(address));
         found.sort_unstable();

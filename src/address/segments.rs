@@ -14,8 +14,8 @@ pub(super) struct Segment<'a> {
 pub(super) fn split(mut rest: &str) -> Result<Vec<Segment<'_>>, AddressError> {
     let mut segments = Vec::with_capacity(6);
     loop {
-        let (name, after_name) =
-            rest.split_at(rest.bytes().position(|byte| matches!(byte, b'.' | b'[')).unwrap_or(rest.len()));
+        let name_end = rest.bytes().position(|byte| matches!(byte, b'.' | b'[')).unwrap_or(rest.len());
+        let (name, after_name) = rest.split_at(name_end);
         if name.is_empty() {
             return Err(AddressError("a name is missing before or after a dot"));
         }

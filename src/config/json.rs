@@ -153,7 +153,10 @@ impl<'f> Reader<'f> {
     fn body(&mut self, kind: &str, body: &'f RawValue) -> Result<Arguments, SyntaxError> {
         let (mut arguments, mut generated) = (Arguments::new(), Vec::new());
         for (name, raw) in self.entries(body)? {
-            if let Some(blocks) = (name == DYNAMIC).then(|| Value::from_json(raw).ok()).flatten().filter(is_dynamic) {
+            if name == DYNAMIC
+                && let Ok(blocks) = Value::from_json(raw)
+                && is_dynamic(&blocks)
+            {
                 generated.push((raw, blocks));
                 continue;
             }
@@ -203,7 +206,10 @@ fn repeats_a_key(raw: &RawValue) -> bool {
     if raw.get().starts_with('[') {
         return serde_json::from_str::<Vec<&RawValue>>(raw.get()).unwrap_or_default().into_iter().any(repeats_a_key);
     }
-    let entries = raw.get().starts_with('{').then(|| written_entries(raw)).flatten().unwrap_or_default();
+    if !raw.get().starts_with('{') {
+        return false;
+    }
+    let entries = written_entries(raw).unwrap_or_default();
     let keys: HashSet<&str> = entries.iter().map(|(key, _)| key.as_str()).collect();
     keys.len() < entries.len() || entries.iter().any(|(_, member)| repeats_a_key(member))
 }
@@ -251,7 +257,8 @@ fn expand<'v>(parser: &mut Parser, blocks: &'v Value) -> Option<Vec<(&'v str, Ex
             let iterator = body.get("iterator").as_str().unwrap_or(name);
             let for_each = lower(parser, body.get("for_each"), Strings::Templates)?;
             parser.bound.push(iterator.to_owned());
-            let content = bodies(body.get("content")).first().and_then(|it| lower(parser, it, Strings::Templates));
+            let written = bodies(body.get("content")).first();
+            let content = written.and_then(|content| lower(parser, content, Strings::Templates));
             parser.bound.pop();
             lists.push(dynamic_bodies(iterator, Some(for_each), content));
         }

@@ -172,7 +172,9 @@ impl Module {
 
     fn add_settings(&mut self, settings: Block) {
         let entries = |name| settings.argument(name).into_iter().flat_map(Expr::bodies).flat_map(Expr::entries);
-        self.requirements.extend(entries("required_providers").map(|(name, it)| (name.to_owned(), it.clone())));
+        for (name, requirement) in entries("required_providers") {
+            self.requirements.insert(name.to_owned(), requirement.clone());
+        }
         self.has_backend |= entries("backend").chain(entries("cloud")).next().is_some();
         self.settings.push(settings);
     }
@@ -201,15 +203,22 @@ impl Module {
 /// Of all nested blocks, only this one is overridden argument by argument.
 fn merged_lifecycle(old: &Expr, new: &Expr) -> Expr {
     let merged: BTreeMap<_, _> = [old, new].into_iter().flat_map(Expr::bodies).flat_map(Expr::entries).collect();
-    Expr::List(vec![Expr::Object(merged.into_iter().map(|(name, it)| (Expr::text(name), it.clone())).collect())])
+    let arguments = merged.into_iter().map(|(name, value)| (Expr::text(name), value.clone()));
+    Expr::List(vec![Expr::Object(arguments.collect())])
 }
 
 fn named_by(statements: &[Block]) -> (PatternSet, Vec<usize>) {
-    let named = statements.iter().enumerate().flat_map(|(position, statement)| {
-        let ends = ["from", "to"].into_iter().filter_map(|end| statement.argument(end));
-        ends.filter_map(move |end| Some((end.as_address()?.parse::<Pattern>().ok()?, position)))
-    });
-    let (patterns, owners) = named.unzip();
+    let mut patterns = Vec::new();
+    let mut owners = Vec::new();
+    for (position, statement) in statements.iter().enumerate() {
+        for name in ["from", "to"] {
+            let Some(address) = statement.argument(name).and_then(Expr::as_address) else { continue };
+            if let Ok(pattern) = address.parse::<Pattern>() {
+                patterns.push(pattern);
+                owners.push(position);
+            }
+        }
+    }
     (PatternSet::new(patterns), owners)
 }
 
@@ -230,13 +239,11 @@ impl Dialect {
     }
 
     fn reads(self, name: &str, sorted_names: &[String]) -> bool {
-        match (split_name(name), self) {
-            (None, _) => false,
-            (Some((_, language, _)), Self::Terraform) => language == "tf",
-            (Some((stem, "tf", json)), Self::OpenTofu) => {
-                sorted_names.binary_search(&format!("{stem}.tofu{json}")).is_err()
-            }
-            (Some(_), Self::OpenTofu) => true,
+        let Some((stem, language, json)) = split_name(name) else { return false };
+        let has_tofu_file = || sorted_names.binary_search(&format!("{stem}.tofu{json}")).is_ok();
+        match self {
+            Self::Terraform => language == "tf",
+            Self::OpenTofu => language == "tofu" || !has_tofu_file(),
         }
     }
 }

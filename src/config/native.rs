@@ -61,7 +61,8 @@ impl Reader {
         }
         self.parser.bound.truncate(outside);
         for (name, blocks) in nested {
-            let [first, last] = [blocks.first(), blocks.last()].map(|end| end.map(|end| end.span.bytes.clone()));
+            let first = blocks.first().map(|first| first.span.bytes.clone());
+            let last = blocks.last().map(|last| last.span.bytes.clone());
             let span = self.span(first, last);
             if block.arguments.contains_key(&name) {
                 let reason = format!("`{name}` is written both as an argument and as a block; keep one");

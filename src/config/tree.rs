@@ -114,9 +114,8 @@ impl Tree {
         while let Some(mut caller) = waiting.pop_front() {
             for call in Arc::clone(&caller.module).calls() {
                 let calls: Vec<String> = caller.way_to(call).into_iter().map(|step| step.name).collect();
-                let Some(called) = locate(&caller.module, &calls)?.map(|it| normalize(&folder.join(it))) else {
-                    continue;
-                };
+                let Some(relative) = locate(&caller.module, &calls)? else { continue };
+                let called = normalize(&folder.join(relative));
                 let module = match parsed.get(&called) {
                     Some(module) => Arc::clone(module),
                     None => Module::load(files, &called, dialect)?.into(),

@@ -71,14 +71,19 @@ impl Edition {
         let mut pattern = String::new();
         let mut letters = written.chars();
         while let Some(letter) = letters.next() {
-            match (letter, (letter == '\\').then(|| letters.next()).flatten()) {
-                (_, Some('d')) => pattern.push_str("[0-9]"),
-                (_, Some('D')) => pattern.push_str("[^0-9]"),
-                (_, Some('w')) => pattern.push_str("[0-9A-Za-z_]"),
-                (_, Some('W')) => pattern.push_str("[^0-9A-Za-z_]"),
-                (_, Some('s')) => pattern.push_str(r"[\t\n\f\r ]"),
-                (_, Some('S')) => pattern.push_str(r"[^\t\n\f\r ]"),
-                (_, escaped) => pattern.extend([letter].into_iter().chain(escaped)),
+            if letter != '\\' {
+                pattern.push(letter);
+                continue;
+            }
+            match letters.next() {
+                Some('d') => pattern.push_str("[0-9]"),
+                Some('D') => pattern.push_str("[^0-9]"),
+                Some('w') => pattern.push_str("[0-9A-Za-z_]"),
+                Some('W') => pattern.push_str("[^0-9A-Za-z_]"),
+                Some('s') => pattern.push_str(r"[\t\n\f\r ]"),
+                Some('S') => pattern.push_str(r"[^\t\n\f\r ]"),
+                Some(other) => pattern.extend(['\\', other]),
+                None => pattern.push('\\'),
             }
         }
         pattern.into()

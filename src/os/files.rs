@@ -37,8 +37,8 @@ pub fn list(folder: &Path, limit: usize) -> io::Result<Vec<String>> {
     for entry in walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name() {
         let path = entry?.into_path();
         if path.is_file() {
-            let steps: Vec<_> =
-                path.strip_prefix(folder).unwrap_or(&path).iter().map(|it| it.to_string_lossy()).collect();
+            let relative = path.strip_prefix(folder).unwrap_or(&path);
+            let steps: Vec<_> = relative.iter().map(|step| step.to_string_lossy()).collect();
             found.push(steps.join("/"));
         }
         if found.len() > limit {

@@ -87,11 +87,13 @@ impl Allowance<'_> {
     }
 
     fn check(&self) -> Result<(), Stopped> {
-        match self.cancellation.is_requested() {
-            true => Err(Stopped::Cancelled),
-            false if self.left.is_zero() => Err(Stopped::TimedOut),
-            false => Ok(()),
+        if self.cancellation.is_requested() {
+            return Err(Stopped::Cancelled);
         }
+        if self.left.is_zero() {
+            return Err(Stopped::TimedOut);
+        }
+        Ok(())
     }
 
     fn wait<T>(&mut self, done: &Receiver<T>) -> Result<T, Stopped> {
@@ -124,11 +126,14 @@ impl Finished {
 
     /// The end of standard error, or of standard output where a wrapper has sent everything there. It may hold secrets.
     pub fn log(&self) -> String {
-        Some(tail(&self.stderr)).filter(|log| !log.trim().is_empty()).unwrap_or_else(|| {
-            // What comes before an error there is the plan for people, values and all.
-            let output = tail(&self.stdout);
-            output.find("Error: ").and_then(|start| output.get(start..)).unwrap_or_default().to_owned()
-        })
+        let errors = tail(&self.stderr);
+        if !errors.trim().is_empty() {
+            return errors;
+        }
+        // What comes before an error there is the plan for people, values and all.
+        let output = tail(&self.stdout);
+        let from_first_error = output.find("Error: ").and_then(|start| output.get(start..));
+        from_first_error.unwrap_or_default().to_owned()
     }
 }
 
@@ -138,8 +143,12 @@ fn tail(mut file: &File) -> String {
     // A log that cannot be read is an empty one: the failure is reported either way.
     drop(file.seek(SeekFrom::Start(start)).and_then(|_| file.take(LOG_TAIL_BYTES).read_to_end(&mut bytes)));
     let text = String::from_utf8_lossy(&bytes);
+    if start == 0 {
+        return text.into_owned();
+    }
     // A line that lost its beginning may hold part of a secret, which would no longer be recognised.
-    if start == 0 { &text } else { text.split_once('\n').map_or("", |(_, whole_lines)| whole_lines) }.to_owned()
+    let (_, whole_lines) = text.split_once('\n').unwrap_or_default();
+    whole_lines.to_owned()
 }
 
 /// Process groups, each named by the id of its leader.

@@ -33,10 +33,11 @@ pub fn mocked_inputs(files: &dyn Files, folder: &Path) -> Result<Vec<MockedInput
     let mut mocked = Vec::new();
     for (variable, value) in documents.iter().flat_map(inputs) {
         for read in value.references().into_iter().filter_map(outputs_read) {
-            let candidates = mocks.get(read.dependency).into_iter().flatten();
-            for (output, mock) in
-                candidates.filter(|(output, _)| read.output.as_deref().is_none_or(|name| name == **output))
-            {
+            let Some(outputs) = mocks.get(read.dependency) else { continue };
+            for (output, mock) in outputs {
+                if read.output.as_deref().is_some_and(|name| name != *output) {
+                    continue;
+                }
                 mocked.push(MockedInput {
                     // With `inputs = dependency.x.outputs`, each output sets the variable of its name.
                     variable: variable.unwrap_or(output).to_owned(),
@@ -54,12 +55,13 @@ fn mocks(documents: &[Document]) -> BTreeMap<&str, BTreeMap<&str, &Expr>> {
     let mut mocks: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
     for document in documents {
         for block in document.blocks.iter().filter(|block| block.kind == "dependency") {
-            if let (Some(name), Some(outputs)) = (block.labels.first(), block.arguments.get("mock_outputs")) {
-                let entries = merged_parts(&outputs.expr).iter().flat_map(|part| or_local(part, document).entries());
-                mocks
-                    .entry(name.as_str())
-                    .or_default()
-                    .extend(entries.map(|(key, mock)| (key, or_local(mock, document))));
+            let Some(name) = block.labels.first() else { continue };
+            let Some(outputs) = block.argument("mock_outputs") else { continue };
+            let by_output = mocks.entry(name.as_str()).or_default();
+            for part in merged_parts(outputs) {
+                for (output, mock) in or_local(part, document).entries() {
+                    by_output.insert(output, or_local(mock, document));
+                }
             }
         }
     }

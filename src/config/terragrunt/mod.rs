@@ -55,11 +55,12 @@ impl Unit {
         let anchor = own.source().map(|source| source.span).or_else(|| own.first_include());
         let mut unit = Self { anchor, ..Self::default() };
         let is_deep = includes.iter().any(|include| include.is_deep);
-        for file in includes.iter().filter(|it| it.is_merged).map(|include| &include.file).chain([&own]) {
-            unit.take_over(file, is_deep);
+        for include in includes.iter().filter(|include| include.is_merged) {
+            unit.take_over(&include.file, is_deep);
         }
+        unit.take_over(&own, is_deep);
         unit.module = unit.source.as_ref().and_then(|source| local_folder(files, &here, source));
-        unit.documents = includes.into_iter().map(|it| it.file.document).chain([own.document]).collect();
+        unit.documents = includes.into_iter().map(|include| include.file.document).chain([own.document]).collect();
         Ok(unit)
     }
 
@@ -105,10 +106,7 @@ fn merged_deeply(earlier: &Value, later: &Value) -> Value {
     if let (Some(first), Some(second)) = (earlier.items(), later.items()) {
         return Value::tuple([first, second].concat());
     }
-    match earlier.entries().and(later.entries()) {
-        Some(entries) => {
-            earlier.with(entries.iter().map(|(key, it)| (key.as_str(), merged_deeply(earlier.get(key), it))))
-        }
-        None => later.clone(),
-    }
+    let (Some(_), Some(entries)) = (earlier.entries(), later.entries()) else { return later.clone() };
+    let merged = entries.iter().map(|(key, entry)| (key.as_str(), merged_deeply(earlier.get(key), entry)));
+    earlier.with(merged)
 }

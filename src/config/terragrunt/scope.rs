@@ -130,7 +130,8 @@ impl<'f> UnitFile<'f> {
         if let Some(known) = self.locals.borrow().get(name) {
             return known.clone().ok_or_else(|| error!("the local refers to itself"));
         }
-        let expr = self.blocks("locals").find_map(|it| it.argument(name)).ok_or_else(|| error!("no such local"))?;
+        let written = self.blocks("locals").find_map(|block| block.argument(name));
+        let expr = written.ok_or_else(|| error!("no such local"))?;
         self.locals.borrow_mut().insert(name.to_owned(), None);
         let value = self.deeper(expr.depth(), || Ok(expr.evaluate_leniently(self)))?;
         let value = if value.is_large() { Operation::Call("large").hole(&[value]).into() } else { value };
@@ -159,7 +160,7 @@ impl<'f> UnitFile<'f> {
     fn find_in_parent_folders(&self, arguments: &[Value]) -> Result<Value> {
         let name = arguments.first().map_or(Ok(UNIT_FILES[0].into()), Value::to_text)?;
         let holds_files =
-            |path: &Path| self.files.list(&path_between(self.files.top(), path)).is_ok_and(|it| !it.is_empty());
+            |path: &Path| self.files.list(&path_between(self.files.top(), path)).is_ok_and(|names| !names.is_empty());
         let mut candidates = self.folder.ancestors().skip(1).map(|above| above.join(&*name));
         let found = candidates.find(|path| self.existing(path).is_some() || holds_files(path));
         found.as_deref().map(text_of).or_else(|| arguments.get(1).cloned()).ok_or_else(|| error!("no such file"))
@@ -169,7 +170,9 @@ impl<'f> UnitFile<'f> {
         let Some(path) = self.existing(&*path.to_text()?) else {
             return default.cloned().ok_or_else(|| error!("no such file"));
         };
-        if self.budget.files_read.replace(self.budget.files_read.get() + 1) > MOST_FILES {
+        let files_read = self.budget.files_read.get();
+        self.budget.files_read.set(files_read + 1);
+        if files_read > MOST_FILES {
             fail!("too many files are read");
         }
         let file = Self::open(self.files, self.budget, &path, path.parent().unwrap_or(&path)).at("cannot read it")?;
@@ -179,7 +182,10 @@ impl<'f> UnitFile<'f> {
 
     fn read_text(&self, path: &Value) -> Option<Value> {
         let path = path_between(self.files.top(), &self.existing(path.as_str()?)?);
-        let bytes = self.files.read(Some(&path).filter(|path| !path.starts_with(".."))?).ok()?;
+        if path.starts_with("..") {
+            return None;
+        }
+        let bytes = self.files.read(&path).ok()?;
         String::from_utf8(bytes).ok().map(Value::from)
     }
 }
@@ -204,7 +210,8 @@ impl Scope for UnitFile<'_> {
     }
 
     fn call(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
-        let (top, unknown) = (self.files.top(), || Value::from(Operation::Call(name).hole(arguments)));
+        let top = self.files.top();
+        let unknown = || Value::from(Operation::Call(name).hole(arguments));
         Some(Ok(match (name, arguments) {
             ("find_in_parent_folders", _) => return Some(self.find_in_parent_folders(arguments)),
             ("read_terragrunt_config", [path, rest @ ..]) => return Some(self.read_config(path, rest.first())),

@@ -186,10 +186,9 @@ fn is_fragment(text: &str, before_plan: bool) -> bool {
     let text = text.trim();
     let unbalanced = |open, close| text.matches(open).count() != text.matches(close).count();
     let has_member = text.contains("\":");
-    has_plan_key(text)
-        || has_member && (before_plan || text.starts_with('"') || unbalanced('{', '}'))
-        || text.ends_with('{') && text.len() == 1
-        || !text.is_empty() && text.chars().all(|c| matches!(c, '}' | ']' | ',' | ' '))
+    let is_member = || has_member && (before_plan || text.starts_with('"') || unbalanced('{', '}'));
+    let only_closes = || !text.is_empty() && text.chars().all(|c| matches!(c, '}' | ']' | ',' | ' '));
+    has_plan_key(text) || is_member() || text == "{" || only_closes()
 }
 
 /// Whether this is what `plan` prints for people.

@@ -138,7 +138,10 @@ impl<'a> StateObject<'a> {
     pub fn address(&self) -> Option<Address> {
         let mut address: Address = self.address.parse().ok()?;
         // Terraform 0.12 left the key, and sometimes `data.`, out of the address.
-        if let Some(index) = self.index.filter(|_| address.key.is_none()).and_then(|raw| Value::open(raw).ok()) {
+        if address.key.is_none()
+            && let Some(raw) = self.index
+            && let Ok(index) = Value::open(raw)
+        {
             let number = || index.as_text()?.parse().ok().map(Key::Index);
             address.key = index.as_str().map(|name| Key::Name(name.to_owned())).or_else(number);
         }

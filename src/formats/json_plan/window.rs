@@ -166,7 +166,7 @@ impl<'a, 's> Window<'a, 's> {
 
     /// The line in which the section starts.
     pub fn section_line(&self) -> usize {
-        let start = self.opening.as_ref().map_or_else(|| self.position_of(self.section_start), |it| it.start);
+        let start = self.opening.as_ref().map_or_else(|| self.position_of(self.section_start), |opening| opening.start);
         start.lines_before + 1
     }
 

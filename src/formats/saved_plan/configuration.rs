@@ -229,9 +229,14 @@ impl Declared<'_> {
 
     fn passed_providers(&self, keys: &ProviderKeys) -> ProviderKeys {
         let Some(Expr::Object(pairs)) = self.argument("providers") else { return ProviderKeys::new() };
-        let passed =
-            |(inside, here): &(Expr, Expr)| Some((provider_name(inside)?, keys.get(&provider_name(here)?)?.clone()));
-        pairs.iter().filter_map(passed).collect()
+        let mut passed = ProviderKeys::new();
+        for (inside, here) in pairs {
+            let Some(name) = provider_name(inside) else { continue };
+            if let Some(key) = provider_name(here).and_then(|here| keys.get(&here)) {
+                passed.insert(name, key.clone());
+            }
+        }
+        passed
     }
 
     fn call(&self, module: Blocks) -> Call {
@@ -245,15 +250,17 @@ impl Declared<'_> {
 
     /// A flag that is not plainly false may be true.
     fn variable(&self) -> Variable {
-        let sensitive =
-            self.argument("sensitive").is_some_and(|flag| flag.as_literal().is_none_or(|it| it.to_bool() != Ok(false)));
+        let is_false = |flag: &Expr| flag.as_literal().is_some_and(|value| value.to_bool() == Ok(false));
+        let sensitive = self.argument("sensitive").is_some_and(|flag| !is_false(flag));
         Variable { default: self.default(), sensitive }
     }
 
     /// Converted to the variable's type.
     fn default(&self) -> Option<Constant> {
-        let (written, edition) = (constant(self.argument("default")?)?, Edition::Terraform);
+        let edition = Edition::Terraform;
+        let written = constant(self.argument("default")?)?;
         let wanted = self.argument("type").and_then(|constraint| constraint.to_type(edition).ok());
-        Constant::of(&wanted.and_then(|wanted| edition.convert(&written, &wanted).ok()).unwrap_or(written))
+        let converted = wanted.and_then(|wanted| edition.convert(&written, &wanted).ok());
+        Constant::of(&converted.unwrap_or(written))
     }
 }

@@ -85,7 +85,10 @@ fn float_kind(float: f64) -> Result<Kind<'static>, SavedPlanError> {
 
 /// Whether some number would be packed as this string.
 pub fn may_be_number(text: &str) -> bool {
-    is_decimal(text) && if text.contains('.') { !text.ends_with('0') } else { text.parse::<i64>().is_err() }
+    if !is_decimal(text) {
+        return false;
+    }
+    if text.contains('.') { !text.ends_with('0') } else { text.parse::<i64>().is_err() }
 }
 
 fn is_decimal(text: &str) -> bool {

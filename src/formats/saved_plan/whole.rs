@@ -188,8 +188,12 @@ struct Nested {
 
 impl Nested {
     fn add(&mut self, mut object: Json) -> Result<(), SavedPlanError> {
-        let steps = identify(&mut object)?.module.0.into_iter();
-        steps.fold(self, |module, step| module.children.entry(step).or_default()).resources.push(object);
+        let address = identify(&mut object)?;
+        let mut module = self;
+        for step in address.module.0 {
+            module = module.children.entry(step).or_default();
+        }
+        module.resources.push(object);
         Ok(())
     }
 
@@ -258,16 +262,16 @@ fn name_providers(providers: &mut Json, path: &ModulePath, module: &Module, dial
         provider["name"] = name.into();
         provider["alias"] = alias.into();
         provider["module_address"] = (!path.is_root()).then_some(owner).into();
-        provider["version_constraint"] =
-            requirement.and_then(|wanted| wanted.as_str().or_else(|| setting(wanted, "version"))).into();
-        provider["full_name"] =
-            full_name(requirement.and_then(|wanted| setting(wanted, "source")), name, registry).into();
+        let version = requirement.and_then(|wanted| wanted.as_str().or_else(|| setting(wanted, "version")));
+        provider["version_constraint"] = version.into();
+        let source = requirement.and_then(|wanted| setting(wanted, "source"));
+        provider["full_name"] = full_name(source, name, registry).into();
         drop_empty(provider);
     }
 }
 
 fn setting<'e>(requirement: &'e Expr, name: &str) -> Option<&'e str> {
-    requirement.entries().find(|(key, _)| *key == name)?.1.as_str()
+    requirement.entry(name)?.as_str()
 }
 
 fn full_name(source: Option<&str>, name: &str, registry: &str) -> String {

@@ -60,7 +60,8 @@ impl Evaluation<'_> {
         self.turn()?;
         match (call.name.as_str(), first) {
             (name, Some(value)) if value.has_unknown() => {
-                let (kind, mark) = (if name == "can" { Type::Bool } else { Type::Any }, value.deep_mark());
+                let kind = if name == "can" { Type::Bool } else { Type::Any };
+                let mark = value.deep_mark();
                 let later = untried.filter_map(|argument| self.value(argument).ok());
                 let operands: Vec<Value> = [value].into_iter().chain(later).collect();
                 let result = self.unknown(kind, Operation::Call(name), &operands);

@@ -18,8 +18,8 @@ struct Turn {
 }
 
 impl Evaluation<'_> {
-    pub(super) fn repeat(&mut self, it: &Loop) -> Result<Value> {
-        let collection = self.value(&it.collection)?;
+    pub(super) fn repeat(&mut self, for_loop: &Loop) -> Result<Value> {
+        let collection = self.value(&for_loop.collection)?;
         let pairs: Vec<(Value, Value)> = match &collection.data {
             Data::Unknown(_) => self.any_member(&collection)?.into_iter().collect(),
             Data::List(items) | Data::Tuple(items) => (0..).map(usize::into).zip(items.iter().cloned()).collect(),
@@ -29,19 +29,24 @@ impl Evaluation<'_> {
             }
             _ => fail!("`for` needs a list, a set or a map, not {}", collection.kind()),
         };
-        let (mut turns, mut mark, mut bytes) = (Vec::new(), collection.mark, 0);
+        let mut turns = Vec::new();
+        let mut mark = collection.mark;
+        let mut bytes = 0;
         let outer = self.bound.len();
         // Terraform tries the filter even when there is nothing to filter.
-        if let Some(filter) = it.filter.as_ref().filter(|_| pairs.is_empty() && self.edition == Edition::Terraform) {
-            self.bind(&it.binding, Value::unknown(), Value::unknown());
+        if pairs.is_empty()
+            && self.edition == Edition::Terraform
+            && let Some(filter) = &for_loop.filter
+        {
+            self.bind(&for_loop.binding, Value::unknown(), Value::unknown());
             let tried = self.value(filter);
             self.bound.truncate(outer);
             tried?;
         }
         for (key, value) in pairs {
             self.turn()?;
-            self.bind(&it.binding, key.marked(collection.mark), value.marked(collection.mark));
-            let turn = self.one_turn(it);
+            self.bind(&for_loop.binding, key.marked(collection.mark), value.marked(collection.mark));
+            let turn = self.one_turn(for_loop);
             self.bound.truncate(outer);
             let turn = turn?;
             mark = mark.max(turn.filter.mark).max(turn.key.mark);
@@ -57,7 +62,7 @@ impl Evaluation<'_> {
             let operands: Vec<Value> = [collection].into_iter().chain(turns).collect();
             return Ok(self.unknown(Type::Any, Operation::For, &operands).marked(mark));
         }
-        gather(it, turns, mark)
+        gather(for_loop, turns, mark)
     }
 
     fn bind(&mut self, binding: &Binding, key: Value, value: Value) {
@@ -73,14 +78,14 @@ impl Evaluation<'_> {
         }
     }
 
-    fn one_turn(&mut self, it: &Loop) -> Result<Turn> {
-        let filter = it.filter.as_ref().map_or(Ok(true.into()), |filter| self.value(filter))?;
+    fn one_turn(&mut self, for_loop: &Loop) -> Result<Turn> {
+        let filter = for_loop.filter.as_ref().map_or(Ok(true.into()), |filter| self.value(filter))?;
         let mut turn = Turn { key: Value::default(), value: Value::default(), filter };
         if !turn.filter.is_unknown() && !turn.filter.to_bool().at("the `if` of a `for`")? {
             return Ok(turn);
         }
-        let value = self.value(&it.value);
-        let key = it.key.as_ref().map_or(Ok(Value::default()), |key| self.value(key));
+        let value = self.value(&for_loop.value);
+        let key = for_loop.key.as_ref().map_or(Ok(Value::default()), |key| self.value(key));
         (turn.value, turn.key) = match turn.filter.is_unknown() {
             // The filter may yet guard against whatever fails here.
             true => (value.unwrap_or_default(), key.unwrap_or_default()),
@@ -90,20 +95,20 @@ impl Evaluation<'_> {
     }
 }
 
-fn gather(it: &Loop, turns: Vec<Turn>, mark: Mark) -> Result<Value> {
-    if it.key.is_none() {
+fn gather(for_loop: &Loop, turns: Vec<Turn>, mark: Mark) -> Result<Value> {
+    if for_loop.key.is_none() {
         return Ok(Value::tuple(turns.into_iter().map(|turn| turn.value).collect()).marked(mark));
     }
     let mut groups: BTreeMap<String, Vec<Value>> = BTreeMap::new();
     for Turn { key, value, .. } in turns {
         let group = groups.entry(key.to_text().at("the key of a `for`")?.into_owned()).or_default();
-        if !group.is_empty() && !it.grouped {
+        if !group.is_empty() && !for_loop.grouped {
             fail!("`for` makes the key {key} twice; put ... after the value to group them");
         }
         group.push(value);
     }
     let entry = |(key, mut group): (String, Vec<Value>)| {
-        (key, if it.grouped { Value::tuple(group) } else { group.pop().unwrap_or_default() })
+        (key, if for_loop.grouped { Value::tuple(group) } else { group.pop().unwrap_or_default() })
     };
     Ok(Value::object(groups.into_iter().map(entry).collect()).marked(mark))
 }

@@ -35,7 +35,8 @@ impl Expr {
             }
             _ => {
                 let references = self.references().into_iter();
-                let operands: Vec<Value> = references.filter_map(|it| as_far_as_it_goes(it, scope)).collect();
+                let operands: Vec<Value> =
+                    references.filter_map(|reference| as_far_as_it_goes(reference, scope)).collect();
                 let derived = scope.derive(Operation::Failed(self.digest()), &operands);
                 derived.unwrap_or_else(Value::unknown).marked(Mark::within(&operands))
             }
@@ -69,8 +70,8 @@ impl Evaluation<'_> {
         let address = match expr {
             Expr::Call(call) => Arc::as_ptr(call).addr(),
             Expr::Conditional(parts) => Arc::as_ptr(parts).addr(),
-            Expr::For(it) => Arc::as_ptr(it).addr(),
-            Expr::Traverse(it) if it.accesses.iter().any(is_splat) => Arc::as_ptr(it).addr(),
+            Expr::For(for_loop) => Arc::as_ptr(for_loop).addr(),
+            Expr::Traverse(traversal) if traversal.accesses.iter().any(is_splat) => Arc::as_ptr(traversal).addr(),
             _ => return self.compute(expr),
         };
         if let Some(value) = self.memo.get(address) {
@@ -102,15 +103,15 @@ impl Evaluation<'_> {
             Expr::Object(pairs) => self.object(pairs),
             Expr::Template(parts) => self.values(parts).and_then(|parts| self.join(&parts)),
             Expr::Joined(list) => self.joined(list),
-            Expr::Traverse(it) => match &it.base {
-                Expr::Symbol(symbol) => self.reference(symbol, &it.accesses),
-                base => self.value(base).and_then(|base| self.traverse(base, &it.accesses)),
+            Expr::Traverse(traversal) => match &traversal.base {
+                Expr::Symbol(symbol) => self.reference(symbol, &traversal.accesses),
+                base => self.value(base).and_then(|base| self.traverse(base, &traversal.accesses)),
             },
             Expr::Unary(operator, operand) => self.unary(*operator, operand),
             Expr::Binary(operator, operands) => self.binary(*operator, operands),
             Expr::Conditional(parts) => self.conditional(parts),
             Expr::Call(call) => self.call(call),
-            Expr::For(it) => self.repeat(it),
+            Expr::For(for_loop) => self.repeat(for_loop),
         };
         self.edition.fit(value?.within_limits()?)
     }
@@ -198,8 +199,8 @@ impl Evaluation<'_> {
             let kind = self.edition.common_type(&operands[1..]).unwrap_or_default();
             return Ok(self.unknown(kind, Operation::Conditional, &operands).marked(Mark::within(&operands)));
         }
-        let (taken, other) =
-            if condition.to_bool().at("the condition")? { (then, otherwise) } else { (otherwise, then) };
+        let holds = condition.to_bool().at("the condition")?;
+        let (taken, other) = if holds { (then, otherwise) } else { (otherwise, then) };
         let results = [self.value(taken)?, self.value(other).unwrap_or_default()];
         let common = self.edition.common_type(&results).at("the results of a conditional")?;
         let [taken, other] = results;

@@ -15,19 +15,19 @@ use crate::lang::value::{check_size, parse_json};
 use crate::lang::{Edition, Entries, Type, Value, limits};
 
 pub static FUNCTIONS: &[Function] = &[
-    string("base64decode", 1..=1, |a| utf8(from_base64(&a.text(0)?)?)),
-    string("base64encode", 1..=1, |a| Ok(BASE64_STANDARD.encode(a.text(0)?.as_bytes()).into())),
+    string("base64decode", 1..=1, |args| utf8(from_base64(&args.text(0)?)?)),
+    string("base64encode", 1..=1, |args| Ok(BASE64_STANDARD.encode(args.text(0)?.as_bytes()).into())),
     string("base64gunzip", 1..=1, gunzip),
     string("base64gzip", 1..=1, gzip),
-    function("csvdecode", 1..=1, |a| from_csv(&a.text(0)?)),
-    function("jsondecode", 1..=1, |a| a.edition.parse_json(&a.text(0)?)),
-    string("jsonencode", 1..=1, |a| to_json(a.get(0)).map(Value::from)),
+    function("csvdecode", 1..=1, |args| from_csv(&args.text(0)?)),
+    function("jsondecode", 1..=1, |args| args.edition.parse_json(&args.text(0)?)),
+    string("jsonencode", 1..=1, |args| to_json(args.get(0)).map(Value::from)),
     string("textdecodebase64", 2..=2, decode_text),
     string("textencodebase64", 2..=2, encode_text),
-    string("urldecode", 1..=1, |a| url_decode(&a.text(0)?)),
-    string("urlencode", 1..=1, |a| Ok(url_encode(&a.text(0)?).into())),
-    function("yamldecode", 1..=1, |a| yaml_reader::parse(&a.text(0)?)),
-    string("yamlencode", 1..=1, |a| Ok(yaml_writer::write(a.get(0)).into())),
+    string("urldecode", 1..=1, |args| url_decode(&args.text(0)?)),
+    string("urlencode", 1..=1, |args| Ok(url_encode(&args.text(0)?).into())),
+    function("yamldecode", 1..=1, |args| yaml_reader::parse(&args.text(0)?)),
+    string("yamlencode", 1..=1, |args| Ok(yaml_writer::write(args.get(0)).into())),
 ];
 
 impl Edition {
@@ -55,14 +55,14 @@ pub(super) fn utf8(bytes: Vec<u8>) -> Result<Value> {
     String::from_utf8(bytes).map(Value::from).map_err(|_| error!("the result is not UTF-8 text"))
 }
 
-fn gzip(a: &Arguments<'_>) -> Result<Value> {
+fn gzip(args: &Arguments<'_>) -> Result<Value> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(a.text(0)?.as_bytes()).at("cannot compress")?;
+    encoder.write_all(args.text(0)?.as_bytes()).at("cannot compress")?;
     Ok(BASE64_STANDARD.encode(encoder.finish().at("cannot compress")?).into())
 }
 
-fn gunzip(a: &Arguments<'_>) -> Result<Value> {
-    let (compressed, mut bytes) = (from_base64(&a.text(0)?)?, Vec::new());
+fn gunzip(args: &Arguments<'_>) -> Result<Value> {
+    let (compressed, mut bytes) = (from_base64(&args.text(0)?)?, Vec::new());
     MultiGzDecoder::new(compressed.as_slice()).take(limits::VALUE_BYTES + 1).read_to_end(&mut bytes).at("not gzip")?;
     check_size(bytes.len() as u64)?;
     utf8(bytes)
@@ -99,8 +99,8 @@ fn encoding(name: &str) -> Result<&'static Encoding> {
     Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| error!("the encoding is not one that is known"))
 }
 
-fn encode_text(a: &Arguments<'_>) -> Result<Value> {
-    let (text, name) = (a.text(0)?, a.text(1)?);
+fn encode_text(args: &Arguments<'_>) -> Result<Value> {
+    let (text, name) = (args.text(0)?, args.text(1)?);
     let bytes: Option<Vec<u8>> = match encoding(&name)? {
         _ if is_latin1(&name) => text.chars().map(|letter| u8::try_from(letter).ok()).collect(),
         _ if name.eq_ignore_ascii_case("utf-16") => {
@@ -116,8 +116,8 @@ fn encode_text(a: &Arguments<'_>) -> Result<Value> {
     Ok(BASE64_STANDARD.encode(bytes.ok_or_else(|| error!("the encoding lacks a character of the text"))?).into())
 }
 
-fn decode_text(a: &Arguments<'_>) -> Result<Value> {
-    let (bytes, name) = (from_base64(&a.text(0)?)?, a.text(1)?);
+fn decode_text(args: &Arguments<'_>) -> Result<Value> {
+    let (bytes, name) = (from_base64(&args.text(0)?)?, args.text(1)?);
     let text = match encoding(&name)? {
         _ if is_latin1(&name) => encoding_rs::mem::decode_latin1(&bytes),
         _ if name.eq_ignore_ascii_case("utf-16") => UTF_16BE.decode(&bytes).0,

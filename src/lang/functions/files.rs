@@ -11,12 +11,12 @@ use crate::lang::{Edition, Scope, Type, Value};
 use crate::os::paths::{clean, join};
 
 pub static FUNCTIONS: &[Function] = &[
-    string("abspath", 1..=1, |a| a.in_run(|run| Ok(join(&run.folder, &a.text(0)?).into()))),
-    string("basename", 1..=1, |a| Ok(base_name(&a.text(0)?).into())),
-    string("dirname", 1..=1, |a| Ok(a.text(0)?.rsplit_once('/').map_or(".".into(), |it| folder_name(a, it.0)))),
-    string("file", 1..=1, |a| text_file(a.get(0), a.scope).map(Value::from)),
-    string("filebase64", 1..=1, |a| Ok(BASE64_STANDARD.encode(existing_file(a.get(0), a.scope)?).into())),
-    boolean("fileexists", 1..=1, |a| Ok(a.scope.read_file(&a.text(0)?).at(a.get(0))?.is_some().into())),
+    string("abspath", 1..=1, |args| args.in_run(|run| Ok(join(&run.folder, &args.text(0)?).into()))),
+    string("basename", 1..=1, |args| Ok(base_name(&args.text(0)?).into())),
+    string("dirname", 1..=1, folder_name),
+    string("file", 1..=1, |args| text_file(args.get(0), args.scope).map(Value::from)),
+    string("filebase64", 1..=1, |args| Ok(BASE64_STANDARD.encode(existing_file(args.get(0), args.scope)?).into())),
+    boolean("fileexists", 1..=1, |args| Ok(args.scope.read_file(&args.text(0)?).at(args.get(0))?.is_some().into())),
     function("fileset", 2..=2, file_set).giving(Gives::Set),
     string("pathexpand", 1..=1, expand_home),
 ];
@@ -38,34 +38,36 @@ fn base_name(path: &str) -> &str {
 }
 
 /// `main.json` leaves the path as it is written.
-fn folder_name(a: &Arguments<'_>, before_last_slash: &str) -> Value {
-    match a.edition {
-        _ if before_last_slash.is_empty() => "/".into(),
-        Edition::Terraform => clean(before_last_slash).into(),
-        Edition::MainJson => before_last_slash.into(),
-    }
+fn folder_name(args: &Arguments<'_>) -> Result<Value> {
+    let path = args.text(0)?;
+    Ok(match path.rsplit_once('/') {
+        None => ".".into(),
+        Some(("", _)) => "/".into(),
+        Some((folder, _)) if args.edition == Edition::Terraform => clean(folder).into(),
+        Some((folder, _)) => folder.into(),
+    })
 }
 
-fn expand_home(a: &Arguments<'_>) -> Result<Value> {
-    match a.text(0)?.strip_prefix('~') {
-        None => Ok(a.text(0)?.as_ref().into()),
+fn expand_home(args: &Arguments<'_>) -> Result<Value> {
+    match args.text(0)?.strip_prefix('~') {
+        None => Ok(args.text(0)?.as_ref().into()),
         Some(rest) if !rest.is_empty() && !rest.starts_with('/') => fail!("only ~ alone can be expanded"),
-        Some(rest) => a.in_run(|run| match &run.home {
+        Some(rest) => args.in_run(|run| match &run.home {
             Some(home) => Ok(clean(&format!("{home}/{rest}")).into()),
             None => fail!("there is no home folder"),
         }),
     }
 }
 
-fn file_set(a: &Arguments<'_>) -> Result<Value> {
-    let pattern = clean(&a.text(1)?);
+fn file_set(args: &Arguments<'_>) -> Result<Value> {
+    let pattern = clean(&args.text(1)?);
     // Only the folder that the pattern starts with need be listed.
     let fixed = pattern.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
     let (start, rest) = pattern.split_at(fixed.rfind('/').map_or(0, |slash| slash + 1));
     let glob =
         GlobBuilder::new(rest).literal_separator(true).build().map_err(|_| error!("the pattern is not valid"))?;
     let matcher = glob.compile_matcher();
-    let found = a.scope.list_files(&join(&a.text(0)?, start)).at(a.get(0))?;
+    let found = args.scope.list_files(&join(&args.text(0)?, start)).at(args.get(0))?;
     let matching = found.iter().filter(|path| matcher.is_match(path));
-    Ok(a.edition.set(Type::String, matching.map(|path| format!("{start}{path}").into()).collect()))
+    Ok(args.edition.set(Type::String, matching.map(|path| format!("{start}{path}").into()).collect()))
 }

@@ -14,20 +14,44 @@ use crate::lang::{Data, Edition, Number, Value};
 static VERB: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"%([-+ 0#]*)([0-9]{0,6})(?:\.([0-9]{0,3}))?(?:\[([0-9]{1,6})\])?(.?)").ok());
 
+/// One verb of a format, such as `%-8.2f`.
+struct Verb<'t> {
+    flags: &'t str,
+    width: Option<usize>,
+    precision: Option<usize>,
+    /// Which value it formats, counted from one.
+    argument: Option<usize>,
+    letter: &'t str,
+}
+
+impl<'t> Verb<'t> {
+    /// `found` is a match of [`VERB`].
+    fn new(found: &Captures<'t>) -> Self {
+        let text = |group: usize| found.get(group).map_or("", |part| part.as_str());
+        let number = |group: usize| text(group).parse::<usize>().ok();
+        Self { flags: text(1), width: number(2), precision: number(3), argument: number(4), letter: text(5) }
+    }
+}
+
 pub fn format(edition: Edition, template: &str, values: &[Value]) -> Result<Value> {
-    let (mut text, mut copied, mut next, mut used) = (String::new(), 0, 0, 0);
-    for verb in VERB.iter().flat_map(|pattern| pattern.captures_iter(template)) {
-        let whole = verb.get_match();
+    let mut text = String::new();
+    let mut copied = 0;
+    let mut argument = 0;
+    let mut used = 0;
+    for found in VERB.iter().flat_map(|pattern| pattern.captures_iter(template)) {
+        let whole = found.get_match();
         text.push_str(template.get(copied..whole.start()).unwrap_or_default());
         copied = whole.end();
         if whole.as_str() == "%%" {
             text.push('%');
             continue;
         }
-        next = number(&verb, 4).unwrap_or(next + 1);
-        used = used.max(next);
-        let value = next.checked_sub(1).and_then(|position| values.get(position));
-        text.push_str(&apply(edition, &verb, value.ok_or_else(|| error!("the format has more verbs than values"))?)?);
+        let verb = Verb::new(&found);
+        argument = verb.argument.unwrap_or(argument + 1);
+        used = used.max(argument);
+        let value = argument.checked_sub(1).and_then(|position| values.get(position));
+        let value = value.ok_or_else(|| error!("the format has more verbs than values"))?;
+        text.push_str(&apply(edition, &verb, value)?);
         check_size(text.len() as u64)?;
     }
     if used < values.len() {
@@ -42,23 +66,21 @@ pub fn format_list(edition: Edition, template: &str, values: &[Value]) -> Result
     if lengths().any(|other| other != length) {
         fail!("the lists differ in length");
     }
+    let mut lines = Vec::new();
     let mut bytes = 0;
-    let row = |at: usize| {
-        let pick = |value: &Value| value.items().and_then(|items| items.get(at)).unwrap_or(value).clone();
-        let line = format(edition, template, &values.iter().map(pick).collect::<Vec<_>>())?;
+    for position in 0..length {
+        let pick = |value: &Value| value.items().and_then(|items| items.get(position)).unwrap_or(value).clone();
+        let arguments: Vec<Value> = values.iter().map(pick).collect();
+        let line = format(edition, template, &arguments)?;
         bytes += line.bytes();
-        check_size(bytes).map(|()| line)
-    };
-    (0..length).map(row).collect::<Result<Vec<_>>>().map(Value::strings)
+        check_size(bytes)?;
+        lines.push(line);
+    }
+    Ok(Value::strings(lines))
 }
 
-fn number(verb: &Captures<'_>, group: usize) -> Option<usize> {
-    verb.get(group)?.as_str().parse().ok()
-}
-
-fn apply(edition: Edition, verb: &Captures<'_>, value: &Value) -> Result<String> {
-    let part = |group| verb.get(group).map_or("", |found| found.as_str());
-    let (flags, letter, precision) = (part(1), part(5), number(verb, 3));
+fn apply(edition: Edition, verb: &Verb<'_>, value: &Value) -> Result<String> {
+    let Verb { flags, width, precision, letter, .. } = *verb;
     let shortened = || -> Result<String> {
         let most = precision.filter(|most| *most > 0 || edition == Edition::MainJson).unwrap_or(usize::MAX);
         Ok(edition.characters(&value.to_text()?).into_iter().take(most).collect())
@@ -78,11 +100,14 @@ fn apply(edition: Edition, verb: &Captures<'_>, value: &Value) -> Result<String>
         }
         _ => fail!("the verbs are %s, %q, %v, %t, %d, %b, %o, %x, %X, %e, %E, %f, %g, %G and %%"),
     };
-    let missing = number(verb, 2).unwrap_or(0).saturating_sub(sign.len() + edition.characters(&body).len());
-    Ok(match (flags.contains('-'), flags.contains('0')) {
-        (true, _) => [sign, &body, &" ".repeat(missing)].concat(),
-        (false, true) => [sign, &"0".repeat(missing), &body].concat(),
-        (false, false) => [&" ".repeat(missing), sign, &body].concat(),
+    let length = sign.len() + edition.characters(&body).len();
+    let missing = width.unwrap_or(0).saturating_sub(length);
+    Ok(if flags.contains('-') {
+        [sign, &body, &" ".repeat(missing)].concat()
+    } else if flags.contains('0') {
+        [sign, &"0".repeat(missing), &body].concat()
+    } else {
+        [&" ".repeat(missing), sign, &body].concat()
     })
 }
 

@@ -135,11 +135,12 @@ pub fn is_built_in(name: &str) -> bool {
 /// Refuses an unknown function, and a wrong number of arguments where that is known.
 pub fn check_call(name: &str, count: Option<usize>) -> Result<()> {
     let arity = &find(name)?.arity;
-    match (count.filter(|count| !arity.contains(count)), *arity.start(), *arity.end()) {
-        (None, ..) => Ok(()),
-        (Some(count), least, MANY) => fail!("{name}() takes {least} or more arguments, not {count}"),
-        (Some(count), least, most) if least == most => fail!("{name}() takes {least} argument(s), not {count}"),
-        (Some(count), least, most) => fail!("{name}() takes {least} to {most} arguments, not {count}"),
+    let Some(count) = count.filter(|count| !arity.contains(count)) else { return Ok(()) };
+    let least = *arity.start();
+    match *arity.end() {
+        MANY => fail!("{name}() takes {least} or more arguments, not {count}"),
+        most if most == least => fail!("{name}() takes {least} argument(s), not {count}"),
+        most => fail!("{name}() takes {least} to {most} arguments, not {count}"),
     }
 }
 
@@ -154,8 +155,10 @@ pub fn call(name: &str, values: &[Value], scope: &dyn Scope) -> Result<Value> {
     };
     let arguments = Arguments { values, scope, edition: scope.edition() };
     let result = if is_unknown { Value::unknown() } else { (function.run)(&arguments)? };
+    if !result.is_unknown() {
+        return Ok(result.marked(mark));
+    }
     let kind = match function.gives {
-        _ if !result.is_unknown() => return Ok(result.marked(mark)),
         Gives::Anything => return Ok(result.marked(mark)),
         Gives::List => Type::list(Type::Any),
         Gives::Set => Type::set(Type::Any),

@@ -19,15 +19,14 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 /// Terraform reads `010` in an IPv4 address as ten, where `ipnet` refuses it.
-fn prefix(a: &Arguments<'_>) -> Result<IpNet> {
+fn prefix(args: &Arguments<'_>) -> Result<IpNet> {
     let without_zeros = |octet: &str| octet.parse::<u8>().map_or_else(|_| octet.to_owned(), |octet| octet.to_string());
-    let text = a.text(0)?;
+    let text = args.text(0)?;
     let (address, length) = text.split_once('/').unwrap_or_default();
     let octets: Vec<String> = address.split('.').map(without_zeros).collect();
-    Ok(format!("{}/{length}", octets.join("."))
-        .parse::<IpNet>()
-        .map_err(|_| error!("a prefix such as 10.0.0.0/16 is needed"))?
-        .trunc())
+    let plain = format!("{}/{length}", octets.join("."));
+    let network: IpNet = plain.parse().map_err(|_| error!("a prefix such as 10.0.0.0/16 is needed"))?;
+    Ok(network.trunc())
 }
 
 fn integer(value: &Value) -> Result<BigInt> {
@@ -53,8 +52,8 @@ fn extended(network: IpNet, new_bits: &Value) -> Result<u8> {
     length.filter(|length| *length <= network.max_prefix_len()).ok_or_else(|| error!("the prefix would be too long"))
 }
 
-fn contains(a: &Arguments<'_>) -> Result<Value> {
-    let (outer, text) = (prefix(a)?, a.text(1)?);
+fn contains(args: &Arguments<'_>) -> Result<Value> {
+    let (outer, text) = (prefix(args)?, args.text(1)?);
     let inner = text.parse::<IpAddr>().map(IpNet::from).or_else(|_| text.parse::<IpNet>());
     let inner = inner.map_err(|_| error!("an address or a prefix is needed"))?;
     if inner.max_prefix_len() != outer.max_prefix_len() {
@@ -64,30 +63,30 @@ fn contains(a: &Arguments<'_>) -> Result<Value> {
 }
 
 /// A negative number counts from the end.
-fn host(a: &Arguments<'_>) -> Result<Value> {
-    let (network, number) = (prefix(a)?, integer(a.get(1))?);
+fn host(args: &Arguments<'_>) -> Result<Value> {
+    let (network, number) = (prefix(args)?, integer(args.get(1))?);
     let offset = if number.is_negative() { size(network, network.prefix_len()) + number } else { number };
     Ok(address_at(network, &offset)?.to_string().into())
 }
 
-fn netmask(a: &Arguments<'_>) -> Result<Value> {
-    match prefix(a)? {
+fn netmask(args: &Arguments<'_>) -> Result<Value> {
+    match prefix(args)? {
         IpNet::V4(network) => Ok(network.netmask().to_string().into()),
         IpNet::V6(_) => fail!("IPv6 has no netmasks"),
     }
 }
 
-fn subnet(a: &Arguments<'_>) -> Result<Value> {
-    let network = prefix(a)?;
-    let length = extended(network, a.get(1))?;
-    let first = address_at(network, &(integer(a.get(2))? * size(network, length)))?;
+fn subnet(args: &Arguments<'_>) -> Result<Value> {
+    let network = prefix(args)?;
+    let length = extended(network, args.get(1))?;
+    let first = address_at(network, &(integer(args.get(2))? * size(network, length)))?;
     Ok(format!("{first}/{length}").into())
 }
 
-fn consecutive_subnets(a: &Arguments<'_>) -> Result<Value> {
-    let network = prefix(a)?;
+fn consecutive_subnets(args: &Arguments<'_>) -> Result<Value> {
+    let network = prefix(args)?;
     let (mut subnets, mut free_from) = (Vec::new(), BigInt::ZERO);
-    for new_bits in a.rest() {
+    for new_bits in args.rest() {
         let length = extended(network, new_bits)?;
         if length == network.prefix_len() {
             fail!("each subnet needs at least one more bit");

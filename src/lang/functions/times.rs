@@ -11,11 +11,11 @@ use crate::lang::error::{Result, error, fail};
 use crate::lang::{Number, Value};
 
 pub static FUNCTIONS: &[Function] = &[
-    string("formatdate", 2..=2, |a| format_date(&a.text(0)?, &Time::parse(&a.text(1)?)?).map(Value::from)),
-    string("plantimestamp", 0..=0, |a| a.in_run(|run| Ok(run.planned_at.as_str().into()))),
+    string("formatdate", 2..=2, |args| format_date(&args.text(0)?, &Time::parse(&args.text(1)?)?).map(Value::from)),
+    string("plantimestamp", 0..=0, |args| args.in_run(|run| Ok(run.planned_at.as_str().into()))),
     string("timeadd", 2..=2, add),
     number("timecmp", 2..=2, compare),
-    string("timestamp", 0..=0, |a| a.on_apply(|| Ok(format!("{:.0}", Timestamp::now()).into()))),
+    string("timestamp", 0..=0, |args| args.on_apply(|| Ok(format!("{:.0}", Timestamp::now()).into()))),
 ];
 
 /// The local time, then the sign, hours and minutes of its offset.
@@ -92,7 +92,8 @@ fn format_date(format: &str, time: &Time) -> Result<String> {
             _ if is_quoted || !letter.is_ascii_alphabetic() => text.push(letter),
             _ => {
                 let repeats = std::iter::from_fn(|| letters.next_if_eq(&letter));
-                text.push_str(&time.field(&[letter].into_iter().chain(repeats).collect::<String>())?);
+                let verb: String = std::iter::once(letter).chain(repeats).collect();
+                text.push_str(&time.field(&verb)?);
             }
         }
     }
@@ -129,14 +130,14 @@ fn parse_duration(text: &str) -> Option<SignedDuration> {
     }
 }
 
-fn add(a: &Arguments<'_>) -> Result<Value> {
-    let time = Time::parse(&a.text(0)?)?;
-    let duration = parse_duration(&a.text(1)?).ok_or_else(|| error!("a duration such as 1h30m is needed"))?;
+fn add(args: &Arguments<'_>) -> Result<Value> {
+    let time = Time::parse(&args.text(0)?)?;
+    let duration = parse_duration(&args.text(1)?).ok_or_else(|| error!("a duration such as 1h30m is needed"))?;
     let local = time.local.checked_add(duration).map_err(|_| error!("the result is out of range"))?;
     format_date("YYYY-MM-DD'T'hh:mm:ssZ", &Time { local, ..time }).map(Value::from)
 }
 
-fn compare(a: &Arguments<'_>) -> Result<Value> {
-    let (first, second) = (Time::parse(&a.text(0)?)?, Time::parse(&a.text(1)?)?);
+fn compare(args: &Arguments<'_>) -> Result<Value> {
+    let (first, second) = (Time::parse(&args.text(0)?)?, Time::parse(&args.text(1)?)?);
     Ok(Number::Whole(first.since_epoch().cmp(&second.since_epoch()) as i64).into())
 }

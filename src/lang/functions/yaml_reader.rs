@@ -97,5 +97,7 @@ fn number(text: &str) -> Option<Number> {
 }
 
 fn date(text: &str) -> Option<Value> {
-    Some(format!("{}T00:00:00Z", Date::strptime("%Y-%m-%d", text).ok().filter(|_| text.find('-') == Some(4))?).into())
+    let date = Date::strptime("%Y-%m-%d", text).ok()?;
+    let has_four_digit_year = text.find('-') == Some(4);
+    has_four_digit_year.then(|| format!("{date}T00:00:00Z").into())
 }

@@ -1,7 +1,5 @@
 //! `yamlencode`, with the very layout of Terraform's: its result is compared as text.
 
-use std::fmt::Write;
-
 use crate::lang::{Data, Value};
 
 /// A quoted string is folded at the first space past this column.
@@ -141,13 +139,15 @@ fn is_printable(letter: char) -> bool {
 fn escaped(letter: char) -> String {
     const NAMED: &str = "\"\\\0\x07\x08\t\n\x0b\x0c\r\x1b\u{85}\u{2028}\u{2029}";
     const NAMES: &str = "\"\\0abtnvfreNLP";
-    let mut text = String::new();
-    let _ = match (NAMED.chars().zip(NAMES.chars()).find(|(named, _)| *named == letter), u32::from(letter)) {
-        (Some((_, name)), _) => write!(text, "\\{name}"),
-        _ if is_printable(letter) => text.write_char(letter),
-        (_, code @ ..=0xff) => write!(text, "\\x{code:02X}"),
-        (_, code @ ..=0xffff) => write!(text, "\\u{code:04X}"),
-        (_, code) => write!(text, "\\U{code:08X}"),
-    };
-    text
+    if let Some((_, name)) = NAMED.chars().zip(NAMES.chars()).find(|(named, _)| *named == letter) {
+        return format!("\\{name}");
+    }
+    if is_printable(letter) {
+        return letter.to_string();
+    }
+    match u32::from(letter) {
+        code @ ..=0xff => format!("\\x{code:02X}"),
+        code @ 0x100..=0xffff => format!("\\u{code:04X}"),
+        code => format!("\\U{code:08X}"),
+    }
 }

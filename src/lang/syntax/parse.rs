@@ -47,7 +47,9 @@ pub struct Parser {
 impl Parser {
     /// Reads an expression that is written without `${ }`.
     pub fn expression(&mut self, text: &str) -> Result<Expr> {
-        self.lower(&hcl_edit::parser::parse_expr(short_enough(text)?.trim()).map_err(|cause| syntax_error(&cause))?)
+        let text = short_enough(text)?.trim();
+        let written = hcl_edit::parser::parse_expr(text).map_err(|cause| syntax_error(&cause))?;
+        self.lower(&written)
     }
 
     /// Reads a template file or a string of the JSON syntax, where `${ }` interpolates.
@@ -84,9 +86,8 @@ impl Parser {
             Expression::Number(number) => {
                 // The parsed value is rounded to 64 bits, and the digits as written are not.
                 let digits = number.as_repr().map_or_else(|| number.to_string(), |text| text.replace([' ', '\t'], ""));
-                Expr::Literal(
-                    Number::parse(&digits).ok_or_else(|| error!("a number is too large or too small"))?.into(),
-                )
+                let number = Number::parse(&digits).ok_or_else(|| error!("a number is too large or too small"))?;
+                Expr::Literal(number.into())
             }
             Expression::String(text) => Expr::Literal(text.as_str().into()),
             Expression::Array(items) => Expr::List(self.all(items.iter())?),
@@ -125,7 +126,7 @@ impl Parser {
                 self.looped(names, &it.intro.collection_expr, it.grouping, |inside| {
                     let key = it.key_expr.as_ref().map(|key| inside.lower(key)).transpose()?;
                     let filter = it.cond.as_ref().map(|filter| inside.lower(&filter.expr)).transpose()?;
-                    Ok((key, inside.lower(&it.value_expr)?, filter))
+                    Ok(LoopBody { key, value: inside.lower(&it.value_expr)?, filter })
                 })?
             }
         })
@@ -141,12 +142,13 @@ impl Parser {
         (key_name, value_name): (Option<&str>, &str),
         collection: &Expression,
         grouped: bool,
-        body: impl FnOnce(&mut Self) -> Result<(Option<Expr>, Expr, Option<Expr>)>,
+        body: impl FnOnce(&mut Self) -> Result<LoopBody>,
     ) -> Result<Expr> {
         let collection = self.lower(collection)?;
-        let (key_name, value_name, outer) = (key_name.map(str::to_owned), value_name.to_owned(), self.bound.len());
+        let (key_name, value_name) = (key_name.map(str::to_owned), value_name.to_owned());
+        let outer = self.bound.len();
         self.bound.extend(key_name.iter().chain([&value_name]).cloned());
-        let (key, value, filter) = body(self)?;
+        let LoopBody { key, value, filter } = body(self)?;
         self.bound.truncate(outer);
         let binding = Binding::Names { key: key_name, value: value_name };
         Ok(Expr::For(Arc::new(Loop { binding, collection, key, value, filter, grouped })))
@@ -250,13 +252,13 @@ impl Parser {
             parts.push(match element {
                 Element::Literal(text) => {
                     let text = if trim_start { text.trim_start() } else { text.as_str() };
-                    let trim_end = elements.peek().map_or(closer, |next| markers(next).0).strip_start();
+                    let trim_end = elements.peek().map_or(closer, |next| markers(next).first).strip_start();
                     Expr::Literal(if trim_end { text.trim_end() } else { text }.into())
                 }
                 Element::Interpolation(interpolation) => self.lower(&interpolation.expr)?,
                 Element::Directive(directive) => self.directive(directive)?,
             });
-            trim_start = markers(element).1.strip_end();
+            trim_start = markers(element).last.strip_end();
         }
         Ok(Expr::Template(parts))
     }
@@ -275,7 +277,8 @@ impl Parser {
                 let opening = &it.for_expr;
                 let names = (opening.key_var.as_ref().map(|name| name.as_str()), opening.value_var.as_str());
                 let items = self.looped(names, &opening.collection_expr, false, |inside| {
-                    Ok((None, inside.template(opening.template.iter(), opening.strip, it.endfor_expr.strip)?, None))
+                    let value = inside.template(opening.template.iter(), opening.strip, it.endfor_expr.strip)?;
+                    Ok(LoopBody { key: None, value, filter: None })
                 })?;
                 Ok(Expr::Joined(Box::new(items)))
             }
@@ -283,18 +286,30 @@ impl Parser {
     }
 }
 
+/// The parts of a loop that see its variables.
+struct LoopBody {
+    key: Option<Expr>,
+    value: Expr,
+    filter: Option<Expr>,
+}
+
 fn traversed(base: Expr, accesses: Vec<Access>) -> Expr {
     if accesses.is_empty() { base } else { Expr::Traverse(Arc::new(Traversal { base, accesses })) }
 }
 
 /// The `~` markers of an element's first and last braces.
-fn markers(element: &Element) -> (Strip, Strip) {
+struct Markers {
+    first: Strip,
+    last: Strip,
+}
+
+fn markers(element: &Element) -> Markers {
     match element {
-        Element::Literal(_) => (Strip::None, Strip::None),
-        Element::Interpolation(interpolation) => (interpolation.strip, interpolation.strip),
+        Element::Literal(_) => Markers { first: Strip::None, last: Strip::None },
+        Element::Interpolation(interpolation) => Markers { first: interpolation.strip, last: interpolation.strip },
         Element::Directive(directive) => match &**directive {
-            Directive::If(it) => (it.if_expr.strip, it.endif_expr.strip),
-            Directive::For(it) => (it.for_expr.strip, it.endfor_expr.strip),
+            Directive::If(written) => Markers { first: written.if_expr.strip, last: written.endif_expr.strip },
+            Directive::For(written) => Markers { first: written.for_expr.strip, last: written.endfor_expr.strip },
         },
     }
 }

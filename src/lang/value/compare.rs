@@ -40,16 +40,20 @@ impl Value {
     /// A total order that ignores marks and types.
     pub fn order(&self, other: &Self) -> Ordering {
         match (&self.data, &other.data) {
-            (Data::Bool(a), Data::Bool(b)) => a.cmp(b),
-            (Data::Number(a), Data::Number(b)) => a.order(b),
-            (Data::String(a), Data::String(b)) => a.cmp(b),
-            (Data::Unknown(a), Data::Unknown(b)) => a.hole.cmp(&b.hole),
-            (Data::List(a) | Data::Tuple(a), Data::List(b) | Data::Tuple(b)) | (Data::Set(a), Data::Set(b)) => {
-                first_difference(a.iter().zip(b.iter()).map(|(a, b)| a.order(b))).then(a.len().cmp(&b.len()))
+            (Data::Bool(ours), Data::Bool(theirs)) => ours.cmp(theirs),
+            (Data::Number(ours), Data::Number(theirs)) => ours.order(theirs),
+            (Data::String(ours), Data::String(theirs)) => ours.cmp(theirs),
+            (Data::Unknown(ours), Data::Unknown(theirs)) => ours.hole.cmp(&theirs.hole),
+            (Data::List(ours) | Data::Tuple(ours), Data::List(theirs) | Data::Tuple(theirs))
+            | (Data::Set(ours), Data::Set(theirs)) => {
+                first_difference(ours.iter().zip(theirs.iter()).map(|(ours, theirs)| ours.order(theirs)))
+                    .then(ours.len().cmp(&theirs.len()))
             }
-            (Data::Map(a) | Data::Object(a), Data::Map(b) | Data::Object(b)) => {
-                let pairs = a.iter().zip(b.iter()).map(|(a, b)| a.0.cmp(b.0).then_with(|| a.1.order(b.1)));
-                first_difference(pairs).then(a.len().cmp(&b.len()))
+            (Data::Map(ours) | Data::Object(ours), Data::Map(theirs) | Data::Object(theirs)) => {
+                let pairs = ours.iter().zip(theirs.iter()).map(|((our_key, ours), (their_key, theirs))| {
+                    our_key.cmp(their_key).then_with(|| ours.order(theirs))
+                });
+                first_difference(pairs).then(ours.len().cmp(&theirs.len()))
             }
             _ => self.kind().cmp(other.kind()),
         }

@@ -57,7 +57,8 @@ impl Edition {
 
     /// The members as one type, and that type: `wanted` with each `any` in it decided.
     fn convert_members(self, collection: &Value, wanted: &Type) -> Result<(Type, Vec<Value>)> {
-        let members: Vec<Value> = collection.members().map(|it| self.converted(it, wanted)).collect::<Result<_>>()?;
+        let members: Vec<Value> =
+            collection.members().map(|value| self.converted(value, wanted)).collect::<Result<_>>()?;
         if members.is_empty() {
             let own = collection.type_of().members().first().map(|own| retyped(own, wanted)).transpose()?;
             return Ok((own.unwrap_or_else(|| wanted.without_optional()), members));
@@ -92,7 +93,9 @@ impl Edition {
         };
         let kinds: Vec<Type> = match self {
             Self::Terraform => values.iter().map(Value::type_of).collect(),
-            Self::MainJson => values.iter().filter(|it| !it.is_null() && !it.is_unknown()).map(outermost).collect(),
+            Self::MainJson => {
+                values.iter().filter(|value| !value.is_null() && !value.is_unknown()).map(outermost).collect()
+            }
         };
         match Type::unify(&kinds.iter().collect::<Vec<_>>()) {
             Some(common) if self == Self::Terraform || common == Type::String => Ok(common),

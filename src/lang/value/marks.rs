@@ -57,7 +57,8 @@ impl Value {
                 self.clone().marked(Mark::Sensitive)
             }
             Data::List(items) | Data::Tuple(items) => {
-                self.sequence_like(items.iter().enumerate().map(|(at, it)| member(PathStep::Index(at), it)).collect())
+                let marked = items.iter().enumerate().map(|(index, item)| member(PathStep::Index(index), item));
+                self.sequence_like(marked.collect())
             }
             Data::Map(entries) | Data::Object(entries) => {
                 let marked = entries.iter().map(|(key, it)| (key.clone(), member(PathStep::Name(key.clone()), it)));
@@ -104,7 +105,8 @@ impl Value {
             }
             other => (other.clone().into(), false),
         };
-        shaped.marked(if alike { model.mark } else { model.deep_mark() }.min(ceiling))
+        let mark = if alike { model.mark } else { model.deep_mark() };
+        shaped.marked(mark.min(ceiling))
     }
 
     /// Whether the same parts of both are sensitive in Terraform's sense.
@@ -113,6 +115,7 @@ impl Value {
         if sensitive(self) || sensitive(other) || self.deep_mark().max(other.deep_mark()) < Mark::Sensitive {
             return sensitive(self) == sensitive(other);
         }
-        self.kind() == other.kind() && self.members().zip(other.members()).all(|(a, b)| a.is_as_sensitive_as(b))
+        self.kind() == other.kind()
+            && self.members().zip(other.members()).all(|(ours, theirs)| ours.is_as_sensitive_as(theirs))
     }
 }

@@ -164,7 +164,8 @@ impl Value {
 
     /// Whether it is too large to keep where the value itself is not needed.
     pub fn is_large(&self) -> bool {
-        self.bytes() > if self.as_str().is_some() { limits::KEPT_STRING_BYTES } else { limits::KEPT_VALUE_BYTES }
+        let limit = if self.as_str().is_some() { limits::KEPT_STRING_BYTES } else { limits::KEPT_VALUE_BYTES };
+        self.bytes() > limit
     }
 
     /// Refuses a value so deep or large that walking it would exhaust the stack or the memory.
@@ -209,8 +210,14 @@ impl Value {
 
     /// What is at `path`: null where there is nothing, and unknown inside what is unknown.
     pub fn at_path(&self, path: &[PathStep]) -> &Self {
-        path.iter()
-            .fold(self, |value, step| if value.is_unknown() { value } else { value.child(step).unwrap_or(&NULL) })
+        let mut value = self;
+        for step in path {
+            if value.is_unknown() {
+                break;
+            }
+            value = value.child(step).unwrap_or(&NULL);
+        }
+        value
     }
 
     /// This object with some attributes set.

@@ -96,7 +96,9 @@ impl Number {
         if shortest.is_empty() {
             return ("0".repeat(count.unwrap_or(1)), 0);
         }
-        let power = text.find('.').unwrap_or(text.len()) as i64 - 1 - (all.len() - shortest.len()) as i64;
+        let before_point = text.find('.').unwrap_or(text.len());
+        let leading_zeros = all.len() - shortest.len();
+        let power = before_point as i64 - 1 - leading_zeros as i64;
         let Some(count) = count else { return (shortest.to_owned(), power) };
         let rounded = self.wide().scaled(count as i64 - 1 - power).magnitude().to_string();
         // Rounding up may have added a digit.

@@ -34,12 +34,12 @@ impl Wide {
         }
     }
 
-    fn ratio(above: &BigInt, below: &BigInt, exponent: i64) -> Self {
-        let shift = (BITS + 2 + below.bits()).saturating_sub(above.bits());
-        let scaled = above << shift;
-        let quotient = &scaled / below;
+    fn ratio(numerator: &BigInt, denominator: &BigInt, exponent: i64) -> Self {
+        let shift = (BITS + 2 + denominator.bits()).saturating_sub(numerator.bits());
+        let scaled = numerator << shift;
+        let quotient = &scaled / denominator;
         // One more bit records that something was left over, so that it is not taken for a tie.
-        let left_over = (scaled % below).signum() * below.signum();
+        let left_over = (scaled % denominator).signum() * denominator.signum();
         Self::new(quotient * 2 + left_over, exponent - shift as i64 - 1)
     }
 
@@ -52,13 +52,15 @@ impl Wide {
         let (written, power) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let unsigned = written.strip_prefix(['+', '-']).unwrap_or(written);
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-        let (digits, power) = ([whole, fraction].concat(), i64::from(power.parse::<i32>().ok()?));
-        if !digits.bytes().all(|byte| byte.is_ascii_digit()) || power.abs().max(digits.len() as i64) > DECIMAL_EXPONENT
-        {
+        let digits = [whole, fraction].concat();
+        let power = i64::from(power.parse::<i32>().ok()?);
+        let is_past_limit = power.abs().max(digits.len() as i64) > DECIMAL_EXPONENT;
+        if is_past_limit || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
             return None;
         }
         let magnitude = Self::from_decimal(&digits.parse().ok()?, power - fraction.len() as i64);
-        if written.starts_with('-') { magnitude.negated() } else { magnitude }.within_limits()
+        let signed = if written.starts_with('-') { magnitude.negated() } else { magnitude };
+        signed.within_limits()
     }
 
     pub fn from_float(float: f64) -> Self {
@@ -120,8 +122,8 @@ impl Wide {
 
     /// The integer nearest to this number times ten to the `decimals`.
     pub fn scaled(&self, decimals: i64) -> BigInt {
-        let above = (&self.mantissa * ten_to(decimals)) << self.exponent.max(0);
-        divide_to_nearest(&above, &(ten_to(-decimals) << (-self.exponent).max(0)))
+        let numerator = (&self.mantissa * ten_to(decimals)) << self.exponent.max(0);
+        divide_to_nearest(&numerator, &(ten_to(-decimals) << (-self.exponent).max(0)))
     }
 
     /// Without its sign.
@@ -135,12 +137,12 @@ fn ten_to(power: i64) -> BigInt {
     BigInt::from(10).pow(u32::try_from(power).unwrap_or(0))
 }
 
-/// `below` is positive. A tie goes to the even neighbour.
-fn divide_to_nearest(above: &BigInt, below: &BigInt) -> BigInt {
-    let quotient = above.abs() / below;
-    let doubled_rest: BigInt = above.abs() % below * 2;
-    let rounds_up = doubled_rest > *below || (doubled_rest == *below && quotient.bit(0));
-    (quotient + u8::from(rounds_up)) * above.signum()
+/// `denominator` is positive. A tie goes to the even neighbour.
+fn divide_to_nearest(numerator: &BigInt, denominator: &BigInt) -> BigInt {
+    let quotient = numerator.abs() / denominator;
+    let doubled_rest: BigInt = numerator.abs() % denominator * 2;
+    let rounds_up = doubled_rest > *denominator || (doubled_rest == *denominator && quotient.bit(0));
+    (quotient + u8::from(rounds_up)) * numerator.signum()
 }
 
 /// `scaled` divided by ten to the `decimals`, without its sign.
