@@ -23,8 +23,10 @@ pub fn relocate(address: &Address, from: &Target, to: &Target) -> Option<Address
         }
         (Target::Module(old), Target::Module(new)) => {
             let (call, outer) = old.0.split_last()?;
-            let (step, inner) =
-                address.module.0.strip_prefix(outer)?.split_first().filter(|it| it.0.name == call.name)?;
+            let (step, inner) = address.module.0.strip_prefix(outer)?.split_first()?;
+            if step.name != call.name {
+                return None;
+            }
             let mut module = new.clone();
             module.0.last_mut()?.key = new_key(&step.key)?;
             module.0.extend_from_slice(inner);
@@ -32,6 +34,19 @@ pub fn relocate(address: &Address, from: &Target, to: &Target) -> Option<Address
         }
         _ => None,
     }
+}
+
+/// Each address has one way in and one way out, so what no chain's start leads to is a cycle.
+fn first_in_cycle(blocks: &[Moved]) -> Option<&Moved> {
+    let destinations: HashSet<&Target> = blocks.iter().map(|moved| &moved.to).collect();
+    let mut onward: HashMap<&Target, &Target> = blocks.iter().map(|moved| (&moved.from, &moved.to)).collect();
+    for start in blocks.iter().filter(|moved| !destinations.contains(&moved.from)) {
+        let mut at = &start.from;
+        while let Some(next) = onward.remove(at) {
+            at = next;
+        }
+    }
+    blocks.iter().find(|moved| onward.contains_key(&moved.from))
 }
 
 /// Every `moved` block, numbered, and found by the module that declares it (without keys) and its `from`.
@@ -48,10 +63,10 @@ impl<'a> Moves<'a> {
         for module in &config.modules {
             let mut destinations = HashMap::new();
             for moved @ Moved { from, to } in &module.body.moved {
-                let numbered = (moves.by_source.len(), moved);
-                if let (_, other) = *moves.by_source.entry((module.path.clone(), from.clone())).or_insert(numbered)
-                    && other.to != *to
-                {
+                let number = moves.by_source.len();
+                let source = (module.path.clone(), from.clone());
+                let (_, other) = *moves.by_source.entry(source).or_insert((number, moved));
+                if other.to != *to {
                     fail!("{}: {from} is moved both to {} and to {to}", module.file(), other.to);
                 }
                 if let Some(other) = destinations.insert(to, from).filter(|other| *other != from) {
@@ -59,14 +74,7 @@ impl<'a> Moves<'a> {
                 }
                 moves.mentioned.extend([from, to].map(|end| end.within(&module.path).without_keys()));
             }
-            // Each address has one way in and one way out, so what no chain's start leads to is a circle.
-            let mut onward: HashMap<&Target, &Target> = module.body.moved.iter().map(|it| (&it.from, &it.to)).collect();
-            for mut at in module.body.moved.iter().map(|it| &it.from).filter(|from| !destinations.contains_key(from)) {
-                while let Some(next) = onward.remove(at) {
-                    at = next;
-                }
-            }
-            if let Some(circling) = module.body.moved.iter().find(|it| onward.contains_key(&it.from)) {
+            if let Some(circling) = first_in_cycle(&module.body.moved) {
                 fail!("{}: the `moved` blocks from {} form a cycle", module.file(), circling.from);
             }
         }
@@ -116,7 +124,11 @@ impl<'a> Moves<'a> {
             used.insert(id);
             at = Some(next);
         }
-        at.map(|end| (used.len(), end)).or_else(|| Some((usize::MAX, self.implied(address)?)))
+        match at {
+            Some(end) => Some((used.len(), end)),
+            // An implied move yields to every written one.
+            None => self.implied(address).map(|end| (usize::MAX, end)),
+        }
     }
 
     fn implied(&self, address: &Address) -> Option<Address> {

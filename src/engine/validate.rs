@@ -20,7 +20,9 @@ pub fn validate(dir: &Path, root: Option<&Path>) -> Result<()> {
     let config = Config::load(dir)?;
     let providers = Providers::new(Root::new(dir, root)?, config.dialect)?;
     let mut outcome = check_blocks(&config, &providers).and_then(|()| evaluate_all(&config, &providers));
-    outcome.as_mut().err().into_iter().for_each(|error| providers.conclude_with(error));
+    if let Err(error) = &mut outcome {
+        providers.conclude_with(error);
+    }
     outcome
 }
 
@@ -37,7 +39,10 @@ fn evaluate_all(config: &Config, providers: &Providers) -> Result<()> {
             }
             _ => evaluator.evaluate(id),
         };
-        outcome.map_or_else(|error| errors.push(error.0), |()| schedule.complete(id));
+        match outcome {
+            Ok(()) => schedule.complete(id),
+            Err(error) => errors.push(error.0),
+        }
     }
     if errors.is_empty() { Ok(()) } else { Err(combined(&errors)) }
 }
@@ -80,7 +85,7 @@ pub fn check_blocks(config: &Config, providers: &Providers) -> Result<()> {
             let address = module.address_of(resource);
             let kind = provider.and_then(|provider| providers.type_of(&address, provider.as_ref()));
             let checked = kind.and_then(|kind| check_resource(resource, &kind.schema.block));
-            outcomes.extend(checked.or_else(|cause| Err(cause).at(resource.location.label(&address))).err());
+            outcomes.extend(checked.at_with(|| resource.location.label(&address)).err());
         }
         for action in &module.body.actions {
             let provider = provider_for(config, id, action);

@@ -23,11 +23,18 @@ pub(crate) use {error, fail};
 /// Says where an error happened.
 pub trait At<T> {
     fn at(self, place: impl Display) -> Result<T>;
+
+    /// For a place that costs something to name, which is then done only on an error.
+    fn at_with<P: Display>(self, place: impl FnOnce() -> P) -> Result<T>;
 }
 
 impl<T, E: Display> At<T> for std::result::Result<T, E> {
     fn at(self, place: impl Display) -> Result<T> {
         self.map_err(|cause| error!("{place}: {cause}"))
+    }
+
+    fn at_with<P: Display>(self, place: impl FnOnce() -> P) -> Result<T> {
+        self.map_err(|cause| error!("{}: {cause}", place()))
     }
 }
 

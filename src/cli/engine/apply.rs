@@ -208,10 +208,9 @@ fn execute(
         Goal::Destroy => format!("Destroy complete! Resources: {} destroyed.", tally.destroyed),
         _ => format!("Apply complete! Resources: {}.", resources(tally)),
     };
-    let outputs = Some(human::outputs_text(store.state())).filter(|text| !text.is_empty());
-    common
-        .folder
-        .print(format!("\n{summary}\n{}", outputs.map(|text| format!("\nOutputs:\n\n{text}")).unwrap_or_default()))?;
+    let outputs = human::outputs_text(store.state());
+    let heading = if outputs.is_empty() { "" } else { "\nOutputs:\n\n" };
+    common.folder.print(format!("\n{summary}\n{heading}{outputs}"))?;
     if !saved.plan.targets.is_empty() {
         terminal::note("warning: this plan had -target, so the state is only partly reconciled; plan again without it");
     }

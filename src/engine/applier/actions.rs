@@ -22,10 +22,14 @@ pub fn add_steps<'a>(
         let step = steps.add(Step::Invoke(block, invocation));
         steps.order(action.ok_or_else(|| error!("{} has no block", invocation.action))?, step);
         if invocation.event.is_before() {
-            last_before.replace(step).into_iter().for_each(|earlier| steps.order(earlier, step));
+            if let Some(earlier) = last_before {
+                steps.order(earlier, step);
+            }
+            last_before = Some(step);
             steps.order(step, write);
         } else {
-            steps.order(std::mem::replace(&mut last_after, step), step);
+            steps.order(last_after, step);
+            last_after = step;
         }
     }
     // So a module is complete only once its actions are.

@@ -105,15 +105,15 @@ fn variables(plan: &Plan, providers: &Providers, assignments: &[Assignment]) -> 
     Ok(variables)
 }
 
-/// The nodes that the changes rest on, or with `only_providers` those that their providers do.
-fn sources_of_changes(graph: &Graph<'_>, plan: &Plan, only_providers: bool) -> HashSet<NodeId> {
+fn changing_blocks(graph: &Graph<'_>, plan: &Plan) -> HashSet<NodeId> {
     let changes = plan.changes.iter().filter(|change| change.action != Action::NoOp);
-    let mut blocks: HashSet<NodeId> = changes.filter_map(|change| graph.node_of(&change.slot.address)).collect();
-    if only_providers {
-        blocks = blocks.into_iter().flat_map(|block| graph.provider_blocks_of(block)).collect();
-    }
-    let mut sources = reachable(&Vec::from_iter(blocks.iter().copied()), |id| graph.needs(id));
-    sources.extend(blocks);
+    changes.filter_map(|change| graph.node_of(&change.slot.address)).collect()
+}
+
+/// `nodes` and all that they rest on.
+fn with_sources(graph: &Graph<'_>, nodes: HashSet<NodeId>) -> HashSet<NodeId> {
+    let mut sources = reachable(&Vec::from_iter(nodes.iter().copied()), |id| graph.needs(id));
+    sources.extend(nodes);
     sources
 }
 
@@ -136,7 +136,11 @@ fn apply_with(
     let variables = variables(plan, providers, options.assignments)?;
     let mut evaluated = match plan.goal {
         Goal::Normal => (0..graph.dag.len()).filter(|id| selection.includes(*id)).collect(),
-        Goal::Destroy => sources_of_changes(&graph, plan, true),
+        Goal::Destroy => {
+            let blocks = changing_blocks(&graph, plan).into_iter();
+            let provider_blocks = blocks.flat_map(|block| graph.provider_blocks_of(block)).collect();
+            with_sources(&graph, provider_blocks)
+        }
         Goal::RefreshOnly => HashSet::new(),
     };
     let held_back = graph.held_back_by(&plan.deferrals.origins);
@@ -158,7 +162,7 @@ fn apply_with(
     let shell = Shell { folder: providers.root.home(), interrupted: options.interrupted, printed: Default::default() };
     let mut applier = Applier {
         evaluator: evaluator.applying(plan),
-        opened: if has_ephemeral { sources_of_changes(&graph, plan, false) } else { HashSet::new() },
+        opened: if has_ephemeral { with_sources(&graph, changing_blocks(&graph, plan)) } else { HashSet::new() },
         shell: &shell,
         evaluated,
         store,
@@ -249,19 +253,18 @@ impl<'a> Applier<'a> {
     fn store_outputs(&mut self) {
         let succeeded = self.has_succeeded();
         for (name, change) in &self.plan.outputs {
-            let value: Option<&Value> = match self.plan.goal {
-                _ if change.action == Action::Delete => Some(&change.after).filter(|_| succeeded),
-                Goal::RefreshOnly => Some(&change.after).filter(|_| change.action != Action::NoOp),
+            let decided: Option<&Value> = match self.plan.goal {
+                _ if change.action == Action::Delete => succeeded.then_some(&change.after),
+                Goal::RefreshOnly => (change.action != Action::NoOp).then_some(&change.after),
                 _ => self.evaluator.outputs().get(name),
             };
-            match value.filter(|value| !value.has_unknown()) {
-                Some(value) if value.is_null() => self.state.outputs.remove(name),
-                Some(value) => {
-                    let output = OutputValue { value: value.clone(), sensitive: value.mark == Mark::Sensitive };
-                    self.state.outputs.insert(name.clone(), output)
-                }
-                None => None,
-            };
+            let Some(value) = decided.filter(|value| !value.has_unknown()) else { continue };
+            if value.is_null() {
+                self.state.outputs.remove(name);
+            } else {
+                let output = OutputValue { value: value.clone(), sensitive: value.mark == Mark::Sensitive };
+                self.state.outputs.insert(name.clone(), output);
+            }
         }
     }
 }

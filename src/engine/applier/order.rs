@@ -30,11 +30,32 @@ pub enum Step<'a> {
 
 type Edges = Vec<(NodeId, NodeId)>;
 
-/// The joins before and after one block's early and late deletes.
+/// The joins before and after some of a block's deletes.
 #[derive(Clone, Copy)]
-struct Gates {
-    early: (NodeId, NodeId),
-    late: (NodeId, NodeId),
+struct Phase {
+    start: NodeId,
+    end: NodeId,
+}
+
+/// A block's early deletes end before its late ones start.
+#[derive(Clone, Copy)]
+struct Phases {
+    early: Phase,
+    late: Phase,
+}
+
+/// The write of an object that has a path.
+struct PathWrite {
+    place: RootedPath,
+    step: NodeId,
+    is_directory: bool,
+}
+
+/// The delete of an object that has a path.
+struct PathDelete {
+    place: RootedPath,
+    step: NodeId,
+    is_late: bool,
 }
 
 /// The steps of one change.
@@ -131,49 +152,62 @@ impl Builder<'_> {
     /// The state's dependencies come first; the configuration's and the rest count where they do not contradict them.
     fn order_deletes(&mut self) {
         let blocks = (0..self.exits.len()).filter(|id| self.graph.address(*id).is_some());
-        let gates: HashMap<NodeId, Gates> = blocks.map(|id| (id, add_gates(&mut self.dag))).collect();
-        let (mut recorded, mut crossing) = (BTreeSet::new(), Edges::new());
-        for (slot, object) in &self.plan.prior.objects {
-            let block = self.graph.node_of(&slot.address);
-            recorded.extend(object.dependencies.iter().filter_map(|address| block.zip(self.graph.node_of(address))));
-        }
+        let phases: HashMap<NodeId, Phases> = blocks.map(|id| (id, add_phases(&mut self.dag))).collect();
+        let mut late_before_early = Edges::new();
         for (change, steps) in self.plan.changes.iter().zip(&self.changes) {
-            let own = gates[&steps.block];
+            let own = phases[&steps.block];
             if let Some(write) = steps.write {
-                self.dag.order(own.early.0, write);
-                self.dag.order(write, own.late.1);
+                self.dag.order(own.early.start, write);
+                self.dag.order(write, own.late.end);
             }
             if let Some(delete) = steps.delete {
-                let (opened, closed) = if steps.deletes_late { own.late } else { own.early };
-                self.dag.order(opened, delete);
-                self.dag.order(delete, closed);
+                let phase = if steps.deletes_late { own.late } else { own.early };
+                self.dag.order(phase.start, delete);
+                self.dag.order(delete, phase.end);
             }
-            let dependencies =
-                self.plan.prior.objects.get(&change.slot).into_iter().flat_map(|it| it.dependencies.iter());
-            for dependency in dependencies.filter_map(|address| self.graph.node_of(address)) {
+            let Some(object) = self.plan.prior.objects.get(&change.slot) else { continue };
+            for dependency in object.dependencies.iter().filter_map(|address| self.graph.node_of(address)) {
                 if let Some(write) = steps.write {
-                    self.dag.order(gates[&dependency].early.1, write);
+                    self.dag.order(phases[&dependency].early.end, write);
                 }
                 if let Some(delete) = steps.delete.filter(|_| steps.deletes_late) {
                     self.dag.order(self.exits[dependency], delete);
-                    crossing.push((delete, gates[&dependency].early.0));
+                    late_before_early.push((delete, phases[&dependency].early.start));
                 }
             }
         }
-        let configured = (0..self.exits.len()).filter(|id| gates.contains_key(id));
-        let configured =
-            configured.flat_map(|id| self.graph.nearest_resources(id).iter().map(move |it| (id, *it))).collect();
-        for pairs in [recorded, configured] {
-            let reversed = pairs.iter().flat_map(|(dependant, dependency)| {
-                let (first, then) = (gates[dependant], gates[dependency]);
-                [(first.early.1, then.early.0), (first.late.1, then.late.0)]
-            });
-            self.dag.order_where_possible(&reversed.collect::<Edges>());
+        for dependencies in [self.recorded_dependencies(), self.configured_dependencies(&phases)] {
+            let mut dependants_first = Edges::new();
+            for (dependant, dependency) in &dependencies {
+                let (first, then) = (phases[dependant], phases[dependency]);
+                dependants_first.push((first.early.end, then.early.start));
+                dependants_first.push((first.late.end, then.late.start));
+            }
+            self.dag.order_where_possible(&dependants_first);
         }
-        self.dag.order_where_possible(&crossing);
+        self.dag.order_where_possible(&late_before_early);
     }
 
-    /// A directory is made before what is in it and deleted after, and a path is given up before it is taken again.
+    /// Each block paired with each that the state says it depends on.
+    fn recorded_dependencies(&self) -> BTreeSet<(NodeId, NodeId)> {
+        let mut pairs = BTreeSet::new();
+        for (slot, object) in &self.plan.prior.objects {
+            let Some(block) = self.graph.node_of(&slot.address) else { continue };
+            let dependencies = object.dependencies.iter().filter_map(|address| self.graph.node_of(address));
+            pairs.extend(dependencies.map(|dependency| (block, dependency)));
+        }
+        pairs
+    }
+
+    /// Each block paired with the nearest that the configuration says it depends on.
+    fn configured_dependencies(&self, phases: &HashMap<NodeId, Phases>) -> BTreeSet<(NodeId, NodeId)> {
+        let mut pairs = BTreeSet::new();
+        for &block in phases.keys() {
+            pairs.extend(self.graph.nearest_resources(block).iter().map(|&dependency| (block, dependency)));
+        }
+        pairs
+    }
+
     fn order_paths(&mut self, providers: &Providers) {
         let (mut writes, mut deletes, mut unplaced) = (Vec::new(), Vec::new(), Vec::new());
         for (change, steps) in self.plan.changes.iter().zip(&self.changes) {
@@ -182,48 +216,67 @@ impl Builder<'_> {
             else {
                 continue;
             };
-            match (steps.write, providers.place_of(address, &change.planned)) {
-                (Some(write), Some(place)) => writes.push((place, (write, schema.built_in.is_container))),
-                (write, _) => unplaced.extend(write),
+            if let Some(step) = steps.write {
+                match providers.place_of(address, &change.planned) {
+                    Some(place) => writes.push(PathWrite { place, step, is_directory: schema.built_in.is_container }),
+                    None => unplaced.push(step),
+                }
             }
-            let old = providers.place_of(address, self.plan.before(change));
-            deletes.extend(old.zip(steps.delete.map(|delete| (delete, steps.deletes_late))));
-        }
-        let written: HashMap<&RootedPath, NodeId> = writes.iter().map(|(place, (write, _))| (place, *write)).collect();
-        let deleted: HashMap<&RootedPath, (NodeId, bool)> =
-            deletes.iter().map(|(place, delete)| (place, *delete)).collect();
-        let (mut edges, mut guesses) = (Edges::new(), Edges::new());
-        for (place, (write, _)) in &writes {
-            for parent in place.parents() {
-                edges.extend(written.get(&parent).map(|outer| (*outer, *write)));
-                edges.extend(deleted.get(&parent).filter(|(_, late)| !late).map(|(outer, _)| (*outer, *write)));
+            if let Some(step) = steps.delete
+                && let Some(place) = providers.place_of(address, self.plan.before(change))
+            {
+                deletes.push(PathDelete { place, step, is_late: steps.deletes_late });
             }
         }
-        for (place, (delete, late)) in &deletes {
-            edges.extend(written.get(place).map(|write| if *late { (*write, *delete) } else { (*delete, *write) }));
-            for parent in place.parents() {
-                edges.extend(deleted.get(&parent).map(|(outer, _)| (*delete, *outer)));
-                edges.extend(written.get(&parent).filter(|_| !late).map(|outer| (*delete, *outer)));
-            }
-        }
+        let mut guesses = Edges::new();
         if !unplaced.is_empty() {
             // A path that is not known yet may be inside any directory.
             let directories_made = self.dag.add(Step::Join);
-            guesses.extend(
-                writes
-                    .iter()
-                    .filter(|(_, (_, is_directory))| *is_directory)
-                    .map(|(_, (it, _))| (*it, directories_made)),
-            );
+            let directories = writes.iter().filter(|write| write.is_directory);
+            guesses.extend(directories.map(|directory| (directory.step, directories_made)));
             guesses.extend(unplaced.iter().map(|write| (directories_made, *write)));
         }
-        self.dag.order_where_possible(&edges);
+        self.dag.order_where_possible(&edges_between_paths(&writes, &deletes));
         self.dag.order_where_possible(&guesses);
     }
 }
 
-fn add_gates(dag: &mut Dag<Step<'_>>) -> Gates {
-    let joins = [(); 4].map(|()| dag.add(Step::Join));
-    joins.windows(2).for_each(|pair| dag.order(pair[0], pair[1]));
-    Gates { early: (joins[0], joins[1]), late: (joins[2], joins[3]) }
+/// A directory is made before what is in it and deleted after, and a path is given up before it is taken again.
+fn edges_between_paths(writes: &[PathWrite], deletes: &[PathDelete]) -> Edges {
+    let written: HashMap<&RootedPath, &PathWrite> = writes.iter().map(|write| (&write.place, write)).collect();
+    let deleted: HashMap<&RootedPath, &PathDelete> = deletes.iter().map(|delete| (&delete.place, delete)).collect();
+    let mut edges = Edges::new();
+    for write in writes {
+        for parent in write.place.parents() {
+            if let Some(outer) = written.get(&parent) {
+                edges.push((outer.step, write.step));
+            }
+            if let Some(outer) = deleted.get(&parent).filter(|outer| !outer.is_late) {
+                edges.push((outer.step, write.step));
+            }
+        }
+    }
+    for delete in deletes {
+        if let Some(write) = written.get(&delete.place) {
+            edges.push(if delete.is_late { (write.step, delete.step) } else { (delete.step, write.step) });
+        }
+        for parent in delete.place.parents() {
+            if let Some(outer) = deleted.get(&parent) {
+                edges.push((delete.step, outer.step));
+            }
+            if let Some(outer) = written.get(&parent).filter(|_| !delete.is_late) {
+                edges.push((delete.step, outer.step));
+            }
+        }
+    }
+    edges
+}
+
+fn add_phases(dag: &mut Dag<Step<'_>>) -> Phases {
+    let early = Phase { start: dag.add(Step::Join), end: dag.add(Step::Join) };
+    let late = Phase { start: dag.add(Step::Join), end: dag.add(Step::Join) };
+    dag.order(early.start, early.end);
+    dag.order(early.end, late.start);
+    dag.order(late.start, late.end);
+    Phases { early, late }
 }

@@ -2,7 +2,7 @@
 
 use super::task::{Done, Job, Task};
 use super::{Applier, Operation};
-use crate::engine::provider::{Remote, contradiction};
+use crate::engine::provider::{Applied, Remote, contradiction};
 use crate::engine::state::{Object, Record};
 use crate::lang::Value;
 use crate::lang::error::{Result, error};
@@ -87,30 +87,34 @@ impl<'a> Applier<'a> {
     }
 
     pub(super) fn keep_unstored(&mut self, task: &Task<'a>, value: Value) {
-        if let Some((block, position)) = task.instance {
-            self.entered.entry(block).and_modify(|entered| drop(entered.unstored.insert(position, value)));
+        if let Some((block, position)) = task.instance
+            && let Some(entered) = self.entered.get_mut(&block)
+        {
+            entered.unstored.insert(position, value);
         }
     }
 
     fn record_write(&mut self, task: &mut Task<'a>, Done { applied, promised }: Done) -> Result<()> {
-        let (is_create, attrs) = (task.prior.is_none(), &applied.object.attrs);
-        if attrs.is_null() {
-            task.place.iter().filter(|_| is_create).for_each(|place| self.ownership.give_back(place));
-            return self.record(Record::Failed(task.slot.clone())).and(applied.error.map_or(Ok(()), Err));
+        let is_create = task.prior.is_none();
+        if applied.object.attrs.is_null() {
+            if is_create && let Some(place) = &task.place {
+                self.ownership.give_back(place);
+            }
+            self.record(Record::Failed(task.slot.clone()))?;
+            return applied.error.map_or(Ok(()), Err);
         }
-        let unknown = attrs.entries().into_iter().flatten().find(|(_, value)| value.has_unknown());
-        let is_held_to_plan = !applied.is_legacy && !promised.is_unknown();
-        let contradicted =
-            || is_held_to_plan.then(|| contradiction(&task.kind.schema.block, &promised, attrs)).flatten();
-        let wrong = unknown.map(|(name, _)| name.clone()).or_else(contradicted);
-        let failure = applied.error.or(wrong.map(|name| {
+        let broken_promise = attribute_against_plan(task, &applied, &promised).map(|name| {
             error!("the provider's result contradicts the plan in `{name}`; this is a bug in the provider")
-        }));
+        });
+        let failure = applied.error.or(broken_promise);
         // The object exists, so it is kept whatever is wrong with it. A new one is whole only once it is provisioned.
         let tainted = is_create && (failure.is_some() || self.has_provisioners(task));
         task.object = Object { tainted, ..task.kind.object(without_unknowns(applied.object), task.object.clone()) };
-        let tally = &mut self.outcome.tally;
-        *(if is_create { &mut tally.added } else { &mut tally.changed }) += usize::from(failure.is_none());
+        if failure.is_none() {
+            let tally = &mut self.outcome.tally;
+            let count = if is_create { &mut tally.added } else { &mut tally.changed };
+            *count += 1;
+        }
         self.record(Record::Wrote(task.write(task.object.clone())))?;
         failure.map_or(Ok(()), Err)
     }
@@ -151,6 +155,18 @@ impl<'a> Applier<'a> {
         let Some((resource, entered)) = self.graph.resource(block).zip(self.entered.get(&block)) else { return Ok(()) };
         self.evaluator.check_postconditions(resource, &entered.expanded.instances[at], &task.object.attrs)
     }
+}
+
+/// The first attribute that the provider left unknown, or made other than it `promised`.
+fn attribute_against_plan(task: &Task<'_>, applied: &Applied, promised: &Value) -> Option<String> {
+    let attrs = &applied.object.attrs;
+    if let Some((name, _)) = attrs.entries().into_iter().flatten().find(|(_, value)| value.has_unknown()) {
+        return Some(name.clone());
+    }
+    if applied.is_legacy || promised.is_unknown() {
+        return None;
+    }
+    contradiction(&task.kind.schema.block, promised, attrs)
 }
 
 fn without_unknowns(object: Remote) -> Remote {

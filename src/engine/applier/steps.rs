@@ -46,7 +46,7 @@ impl<'a> Applier<'a> {
             }
             Step::Join => return Ok(Vec::new()),
         };
-        let task = task.or_else(|cause| Err(cause).at(self.graph.label_of(id, &self.plan.changes[position].slot)))?;
+        let task = task.at_with(|| self.graph.label_of(id, &self.plan.changes[position].slot))?;
         Ok(vec![task])
     }
 
@@ -108,7 +108,7 @@ impl<'a> Applier<'a> {
             if !is_destroy && !entered.checked.contains(&position) && self.selection.covers(id, &instance.address) {
                 let checked = self.evaluator.check_preconditions(resource, instance);
                 let checked = checked.and_then(|()| self.evaluator.check_postconditions(resource, instance, &value));
-                checked.or_else(|cause| Err(cause).at(self.graph.label_of(id, &instance.address)))?;
+                checked.at_with(|| self.graph.label_of(id, &instance.address))?;
             }
             values.push(value);
         }

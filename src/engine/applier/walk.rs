@@ -46,13 +46,17 @@ impl<'a> Walker for Walking<'_, 'a> {
         if tasks.iter().any(|task| task.clashes_with(self.places.values())) {
             return None;
         }
-        tasks.retain(|task| {
-            let begun = self.applier.begin(task);
-            let begun =
-                begun.or_else(|cause| Err(cause).at(self.applier.graph.label_of(self.block_of(step), &task.slot)));
-            begun.map_err(|error| self.fail(step, error)).is_ok()
+        let (graph, block) = (self.applier.graph, self.block_of(step));
+        tasks.retain(|task| match self.applier.begin(task).at_with(|| graph.label_of(block, &task.slot)) {
+            Ok(()) => true,
+            Err(error) => {
+                self.fail(step, error);
+                false
+            }
         });
-        self.places.extend(tasks.iter().find_map(|task| Some((step, task.place.clone()?))));
+        if let Some(place) = tasks.iter().find_map(|task| task.place.clone()) {
+            self.places.insert(step, place);
+        }
         Some(tasks)
     }
 
@@ -63,7 +67,7 @@ impl<'a> Walker for Walking<'_, 'a> {
         if is_in_check && answer.is_err() {
             self.applier.keep_unstored(&task, Value::unknown());
         }
-        match self.applier.finish(task, answer).or_else(|cause| Err(cause).at(graph.label_of(block, &slot))) {
+        match self.applier.finish(task, answer).at_with(|| graph.label_of(block, &slot)) {
             Ok(next) => return next,
             Err(error) if is_in_check => self.applier.outcome.warnings.push(error.0),
             Err(error) => self.fail(step, error),

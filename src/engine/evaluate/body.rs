@@ -14,7 +14,7 @@ pub fn decode(body: &Body, block: &Block, scope: &dyn Scope) -> Result<Value> {
     let mut given = Entries::new();
     for (name, expr) in &body.arguments {
         let line = || Location(body.written.get(name).map(|argument| argument.span.clone()));
-        let value = expr.evaluate(scope).or_else(|cause| Err(cause).at(line().beside(name)))?;
+        let value = expr.evaluate(scope).at_with(|| line().beside(name))?;
         given.insert(name.clone(), value);
     }
     let decoder = Decoder(scope.edition());

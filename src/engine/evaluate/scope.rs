@@ -16,10 +16,24 @@ pub struct InstanceScope<'a> {
 }
 
 impl InstanceScope<'_> {
-    /// Whether `symbol` names the instance's index. Only an import over a list has a value beside its index.
-    fn numbers(&self, symbol: &Symbol) -> bool {
-        let has_value = self.each.is_some_and(|each| !each.value.is_null());
-        has_value == (*symbol == Symbol::EachKey)
+    /// `count.index`, `each.key` or `each.value`.
+    fn repetition_value(&self, symbol: &Symbol) -> Result<Value> {
+        if let Some(Each { key: Some(key), value }) = self.each {
+            // Only an import over a list has a value beside its index.
+            let has_value = !value.is_null();
+            match (symbol, key) {
+                (_, Key::Any) | (Symbol::EachValue, Key::Name(_)) => return Ok(value.clone()),
+                (Symbol::EachKey, Key::Name(name)) => return Ok(name.as_str().into()),
+                (Symbol::CountIndex, Key::Index(index)) if !has_value => return Ok((*index as usize).into()),
+                (Symbol::EachKey, Key::Index(index)) if has_value => return Ok((*index as usize).into()),
+                (Symbol::EachValue, Key::Index(_)) if has_value => return Ok(value.clone()),
+                _ => {}
+            }
+        }
+        match symbol {
+            Symbol::CountIndex => fail!("count.index can be used only in a block with `count`"),
+            _ => fail!("{symbol} can be used only in a block with `for_each`"),
+        }
     }
 
     fn run_fact(&self, name: &str) -> Result<Value> {
@@ -42,31 +56,25 @@ impl Scope for InstanceScope<'_> {
     fn lookup(&self, reference: Reference<'_>) -> Result<Value> {
         let (config, instance) = (self.evaluator.config, &self.evaluator.instances[self.module]);
         let (module, symbol) = (&config.modules[instance.module], reference.symbol);
-        let found = match (symbol, self.each.and_then(|each| Some((each.key.as_ref()?, &each.value)))) {
-            (Symbol::CountIndex | Symbol::EachKey | Symbol::EachValue, Some((Key::Any, unknown))) => Some(unknown),
-            (Symbol::CountIndex | Symbol::EachKey, Some((Key::Index(index), _))) if self.numbers(symbol) => {
-                return Ok((*index as usize).into());
+        let found = match symbol {
+            Symbol::CountIndex | Symbol::EachKey | Symbol::EachValue => return self.repetition_value(symbol),
+            Symbol::ModuleFolder => return Ok(module.folder.as_str().into()),
+            Symbol::RootFolder => return Ok(".".into()),
+            Symbol::Workspace => return Ok(self.evaluator.workspace.as_str().into()),
+            Symbol::Other(name) => return self.run_fact(name),
+            Symbol::SelfObject => {
+                let Some(own) = self.own else { fail!("`self` can be used only in a postcondition or a provisioner") };
+                Some(own)
             }
-            (Symbol::EachKey, Some((Key::Name(name), _))) => return Ok(name.as_str().into()),
-            (Symbol::EachValue, Some((Key::Name(_), value))) => Some(value),
-            (Symbol::EachValue, Some((Key::Index(_), value))) if !value.is_null() => Some(value),
-            (Symbol::CountIndex, _) => fail!("count.index can be used only in a block with `count`"),
-            (Symbol::EachKey | Symbol::EachValue, _) => fail!("{symbol} can be used only in a block with `for_each`"),
-            (Symbol::ModuleFolder, _) => return Ok(module.folder.as_str().into()),
-            (Symbol::RootFolder, _) => return Ok(".".into()),
-            (Symbol::Workspace, _) => return Ok(self.evaluator.workspace.as_str().into()),
-            (Symbol::Other(name), _) => return self.run_fact(name),
-            (Symbol::SelfObject, _) => {
-                return self
-                    .own
-                    .cloned()
-                    .ok_or_else(|| error!("`self` can be used only in a postcondition or a provisioner"));
-            }
-            (Symbol::Module(name), _) => {
-                let one_output = module.children.get(name).and_then(|child| {
-                    Some((*child, reference.member(config.call_of(*child)?.1.repetition.is_repeated())?))
-                });
-                one_output.map_or_else(|| instance.values.get(symbol), |key| instance.called_outputs.get(&key))
+            Symbol::Module(name) => {
+                if let Some(&child) = module.children.get(name)
+                    && let Some((_, call)) = config.call_of(child)
+                    && let Some(output) = reference.member(call.repetition.is_repeated())
+                {
+                    instance.called_outputs.get(&(child, output))
+                } else {
+                    instance.values.get(symbol)
+                }
             }
             _ => instance.values.get(symbol),
         };

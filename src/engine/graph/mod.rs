@@ -146,19 +146,20 @@ impl<'a> Graph<'a> {
             let written = schema.built_in.occupies.and_then(|name| resource.body.argument(name)?.leading_text());
             let Some((text, whole)) = written else { continue };
             // A name stands in for the computed rest, so that only the folders before it count.
-            let Some(place) =
-                RootedPath::from_relative(Path::new(&if whole { text.to_owned() } else { format!("{text}_") }))
-            else {
-                continue;
-            };
+            let path = if whole { text.to_owned() } else { format!("{text}_") };
+            let Some(place) = RootedPath::from_relative(Path::new(&path)) else { continue };
             if whole && schema.built_in.is_container && !resource.repetition.is_repeated() {
                 directories.insert(place.clone(), id);
             }
             contents.push((place, id));
         }
-        let inside =
-            |(place, id): &(RootedPath, NodeId)| Some((*place.parents().find_map(|it| directories.get(&it))?, *id));
-        self.dag.order_where_possible(&contents.iter().filter_map(inside).collect::<Vec<_>>());
+        let mut edges = Vec::new();
+        for (place, id) in contents {
+            if let Some(directory) = place.parents().find_map(|parent| directories.get(&parent)) {
+                edges.push((*directory, id));
+            }
+        }
+        self.dag.order_where_possible(&edges);
     }
 
     fn find_nearest_resources(&mut self) {

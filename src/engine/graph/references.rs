@@ -18,8 +18,7 @@ impl<'a> Graph<'a> {
             exprs.extend(self.imports_of(id).iter().flat_map(|&import| import.exprs()).map(|expr| (ROOT, expr)));
             for (module, expr) in exprs {
                 for reference in expr.references() {
-                    let source =
-                        self.resolve(module, reference).map_err(|cause| error!("{}: {cause}", self.label(id)))?;
+                    let source = self.resolve(module, reference).at_with(|| self.label(id))?;
                     // A validation is about its own variable.
                     let is_own_variable = source == Some(id) && matches!(self.dag.node(id), Node::Variable(..));
                     if let Some(source) = source.filter(|_| !is_own_variable) {

@@ -51,7 +51,7 @@ impl<'a> Planner<'a> {
     }
 
     fn plan_block(&mut self, id: NodeId, module: ModuleId, resource: &'a Resource) -> Result<Vec<Task<'a>>> {
-        let kind = self.evaluator.type_of(id, module, resource).or_else(|cause| Err(cause).at(self.graph.label(id)))?;
+        let kind = self.evaluator.type_of(id, module, resource).at_with(|| self.graph.label(id))?;
         let expanded = self.evaluator.expand(module, resource)?;
         self.expand_imports(id)?;
         let values = vec![Value::unknown(); expanded.instances.len()];

@@ -23,13 +23,13 @@ impl<'a> Planner<'a> {
         arguments: Value,
     ) -> Result<Option<Task<'a>>> {
         let slot = Slot::from(block.expanded.instances[position].address.clone());
-        let reason = match arguments.has_unknown() {
-            true => Some(Reason::ArgumentsUnknown),
-            false => self.waits_for_a_change(block, &slot.address).then_some(Reason::DependencyPending),
-        };
-        if reason.is_none() {
+        let reason = if arguments.has_unknown() {
+            Some(Reason::ArgumentsUnknown)
+        } else if self.waits_for_a_change(block, &slot.address) {
+            Some(Reason::DependencyPending)
+        } else {
             return Ok(Some(self.read_data_source(block, slot, arguments)));
-        }
+        };
         block.kind.validate(&arguments)?;
         if self.options.goal == Goal::Normal {
             let planned = block.kind.unread(&arguments);

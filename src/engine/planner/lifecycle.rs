@@ -21,7 +21,12 @@ pub fn refuse_if_protected(resource: &Resource, action: Action) -> Result<()> {
 impl Planner<'_> {
     pub(super) fn is_triggered(&self, block: &Block<'_>, instance: &Instance) -> Result<bool> {
         let triggers = block.resource.lifecycle.replace_triggered_by.iter().filter_map(Expr::as_reference);
-        triggers.into_iter().try_fold(false, |any, trigger| Ok(self.fires(trigger, instance)? || any))
+        let mut is_triggered = false;
+        // All are looked at, so that a mistake in a later one is reported too.
+        for trigger in triggers {
+            is_triggered |= self.fires(trigger, instance)?;
+        }
+        Ok(is_triggered)
     }
 
     /// A resource fires when any instance is updated or replaced; an attribute, when that changes it.

@@ -7,76 +7,36 @@ mod deferral;
 mod instance;
 mod leftovers;
 mod lifecycle;
+mod options;
 mod outputs;
 mod paths;
 mod refresh;
 mod relevance;
+mod requests;
 mod tasks;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use block::Block;
+pub use options::{DEFAULT_PARALLELISM, PlanOptions};
 use tasks::{Step, Walking};
 
 use super::config::Config;
 use super::disk;
-use super::evaluate::{Assignment, Evaluator, Files, Importing, resolve_variables};
+use super::evaluate::{Evaluator, Files, Importing, resolve_variables};
 use super::graph::{Graph, NodeId, Selection};
 use super::moves::Moves;
-use super::plan::{Change, Deferrals, Drift, Goal, Invocation, Pins, Plan};
+use super::plan::{Change, Drift, Goal, Invocation, Pins, Plan};
 use super::provider::{Providers, Root};
 use super::state::{self, Slot, State};
-use super::target::Target;
 use super::validate::check_blocks;
 use super::walk::{Pace, walk};
 use crate::address::{Address, Mode, ModulePath, PatternSet};
 use crate::lang::error::{Error, Result, error, fail};
 use crate::lang::{Edition, Entries, Value};
-use crate::os::signals::Cancellation;
 use crate::plan::Action;
-use crate::value::listed;
-
-pub const DEFAULT_PARALLELISM: usize = 10;
-
-#[derive(Clone)]
-pub struct PlanOptions {
-    pub goal: Goal,
-    pub refresh: bool,
-    /// Leaves what cannot be planned yet for a later plan, where it would otherwise be an error.
-    pub allow_deferral: bool,
-    pub targets: Vec<Target>,
-    pub replace: Vec<Address>,
-    pub assignments: Vec<Assignment>,
-    /// Relative to the configuration's folder. Absent means the state's root, or else that folder.
-    pub root: Option<PathBuf>,
-    pub parallelism: usize,
-    /// In place of the one that is selected in the folder.
-    pub workspace: Option<String>,
-    pub cancellation: Cancellation,
-    /// Told of each object that a plugin is about to read.
-    pub progress: Option<fn(&Slot)>,
-}
-
-impl Default for PlanOptions {
-    fn default() -> Self {
-        let (targets, replace, assignments) = Default::default();
-        Self {
-            goal: Goal::Normal,
-            refresh: true,
-            allow_deferral: false,
-            targets,
-            replace,
-            assignments,
-            root: None,
-            parallelism: DEFAULT_PARALLELISM,
-            cancellation: Cancellation::default(),
-            workspace: None,
-            progress: None,
-        }
-    }
-}
 
 /// An error in one block gives a plan with [`Plan::errors`]; an error that leaves nothing to plan gives `Err`.
 pub fn plan(dir: &Path, config: Config, stored: &State, options: &PlanOptions) -> Result<Plan> {
@@ -168,10 +128,8 @@ pub(super) fn plan_with(
     let Evaluator { run, checks, files, warnings: failed_checks, .. } = evaluator;
     warnings.extend(failed_checks);
     let mut changes: Vec<Change> = changes.into_values().collect();
-    changes.sort_unstable_by(|a, b| {
-        (a.slot.address.module.0.len(), &a.slot).cmp(&(b.slot.address.module.0.len(), &b.slot))
-    });
-    invocations.sort_by(|a, b| a.resource.cmp(&b.resource));
+    changes.sort_unstable_by(|one, other| listing_order(one).cmp(&listing_order(other)));
+    invocations.sort_by(|one, other| one.resource.cmp(&other.resource));
     pins.ephemeral_variables = take_ephemeral(&config, &mut variables);
     Ok(Plan {
         timestamp: run.planned_at,
@@ -193,6 +151,12 @@ pub(super) fn plan_with(
         warnings,
         pins,
     })
+}
+
+/// Outer modules come first.
+fn listing_order(change: &Change) -> (usize, &Slot) {
+    let depth = change.slot.address.module.0.len();
+    (depth, &change.slot)
 }
 
 /// Removes the ephemeral variables, and returns the names of those that were given a value.
@@ -249,18 +213,6 @@ impl Planner<'_> {
         self.graph.node_of(address).is_some_and(|id| self.selection.covers(id, address))
     }
 
-    fn check_moves_are_covered(&self) -> Result<()> {
-        match self.moved_from.iter().filter(|(new, old)| !self.selection.names(new) || !self.selection.names(old)).min()
-        {
-            Some((new, old)) => fail!(
-                "{old} has moved to {new}, and the targets leave that out; add -target='{}' -target='{}'",
-                old.resource(),
-                new.resource()
-            ),
-            None => Ok(()),
-        }
-    }
-
     /// Visits every selected node that does not depend on a failed one.
     fn walk(&mut self) -> Result<()> {
         let to_refresh = self.list_stored()?;
@@ -271,8 +223,10 @@ impl Planner<'_> {
             fail!("interrupted; nothing was changed");
         }
         // A `main.json` gets no partial plan of objects that could not be read.
-        let first_error = self.errors.first_key_value().filter(|_| self.graph.config.edition() == Edition::MainJson);
-        if let Some((_, errors)) = first_error.filter(|(step, _)| matches!(steps.node(**step), Step::Refresh(_))) {
+        if self.graph.config.edition() == Edition::MainJson
+            && let Some((first_failed, errors)) = self.errors.first_key_value()
+            && matches!(steps.node(*first_failed), Step::Refresh(_))
+        {
             return Err(super::combined(errors));
         }
         self.step = steps.len();
@@ -305,30 +259,5 @@ impl Planner<'_> {
             self.updating.insert(change.slot.address.resource());
         }
         self.changes.insert(change.slot.clone(), change);
-    }
-
-    /// Reports the `-target`, `-replace` and `import` requests that did less than the user may think.
-    fn check_requests(&mut self, deferrals: &Deferrals) {
-        if !deferrals.origins.is_empty() {
-            let origins = listed(deferrals.origins.iter().map(Target::to_string));
-            self.warnings.push(format!("{origins} cannot be planned yet; plan again after this plan is applied"));
-        }
-        let is_planned = |address: &Address| {
-            let slot = Slot::from(address.clone());
-            self.changes.contains_key(&slot) || deferrals.changes.iter().any(|deferred| deferred.change.slot == slot)
-        };
-        if !self.options.targets.is_empty() {
-            self.warnings.push(
-                "-target leaves the rest out, so the state stays only partly reconciled; plan without it afterwards"
-                    .to_owned(),
-            );
-        }
-        if !self.errors.is_empty() || self.options.goal != Goal::Normal {
-            return;
-        }
-        for address in self.options.replace.iter().filter(|address| !is_planned(address)) {
-            self.warnings.push(format!("-replace={address} matches no instance; with count or for_each, add the key"));
-        }
-        self.unmet_imports().into_iter().for_each(|unmet| self.report(Error(unmet)));
     }
 }

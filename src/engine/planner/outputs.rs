@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::Planner;
-
+use crate::engine::config::{ModuleId, Resource};
 use crate::engine::graph::{Node, Schedule};
 use crate::engine::plan::{Goal, OutputChange};
 use crate::engine::state::OutputValue;
+use crate::lang::error::Result;
 use crate::lang::value::{Mark, Value};
 use crate::plan::Action;
 
@@ -31,13 +32,7 @@ impl Planner<'_> {
         let mut schedule = Schedule::new(&graph.dag);
         while let Some(id) = schedule.take() {
             let outcome = match (graph.dag.node(id), graph.resource(id)) {
-                (Node::Resource(module, _), Some(resource)) => {
-                    self.evaluator.expand(*module, resource).map(|expanded| {
-                        let values =
-                            expanded.instances.iter().map(|it| self.prior.attrs_or_unknown(&it.address)).collect();
-                        self.evaluator.publish(resource, &expanded, values);
-                    })
-                }
+                (Node::Resource(module, _), Some(resource)) => self.publish_from_state(*module, resource),
                 _ => self.evaluator.evaluate(id),
             };
             if outcome.is_ok() {
@@ -45,6 +40,13 @@ impl Planner<'_> {
             }
         }
         self.evaluator.checks.truncate(checks);
+    }
+
+    fn publish_from_state(&mut self, module: ModuleId, resource: &Resource) -> Result<()> {
+        let expanded = self.evaluator.expand(module, resource)?;
+        let values = expanded.instances.iter().map(|instance| self.prior.attrs_or_unknown(&instance.address)).collect();
+        self.evaluator.publish(resource, &expanded, values);
+        Ok(())
     }
 
     pub(super) fn output_changes(&self) -> BTreeMap<String, OutputChange> {

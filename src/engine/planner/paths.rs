@@ -38,8 +38,12 @@ impl Planner<'_> {
         for (slot, object) in &self.prior.objects {
             let Some(place) = self.providers.place_of(&slot.address, &object.attrs) else { continue };
             let action = self.changes.get(slot).map(|change| change.action);
-            // After an error, an object without a change may be one that was never reached.
-            if action.map_or(self.errors.is_empty() && slot.deposed.is_none(), |it| !it.destroys() && !it.vacates()) {
+            let stays = match action {
+                Some(action) => !action.destroys() && !action.vacates(),
+                // After an error, an object without a change may be one that was never reached.
+                None => self.errors.is_empty() && slot.deposed.is_none(),
+            };
+            if stays {
                 wanted.push((&slot.address, place.clone(), false));
             }
             owned.extend((action != Some(Action::Forget)).then_some(place));

@@ -81,6 +81,19 @@ impl<'a> Planner<'a> {
         Task { slot, position: None, is_quick, call: Box::new(unless_interrupted) }
     }
 
+    fn take_answer(&mut self, id: NodeId, task: &Task<'a>, answer: Answer) -> Result<()> {
+        if let Answer::Refreshed(refreshed) = answer {
+            self.take_refreshed(&task.slot, *refreshed);
+            return Ok(());
+        }
+        let Some(position) = task.position else { return Ok(()) };
+        // The block is taken out meanwhile, because both it and the planner change.
+        let Some(mut block) = self.blocks.remove(&id) else { return Ok(()) };
+        let taken = self.take_for_instance(&mut block, position, answer);
+        self.blocks.insert(id, block);
+        taken
+    }
+
     fn take_for_instance(&mut self, block: &mut Block<'a>, position: usize, answer: Answer) -> Result<()> {
         let value = match answer {
             Answer::Decided(decision) => self.take_decision(block, *decision)?,
@@ -119,17 +132,8 @@ impl<'a> Walker for Walking<'_, 'a> {
         let planner = &mut *self.planner;
         planner.step = step;
         let (Step::Refresh(id) | Step::Visit(id)) = *self.steps.node(step);
-        let mut block = task.position.and_then(|_| planner.blocks.remove(&id));
-        let taken = answer.and_then(|answer| match (answer, block.as_mut().zip(task.position)) {
-            (Answer::Refreshed(refreshed), _) => {
-                planner.take_refreshed(&task.slot, *refreshed);
-                Ok(())
-            }
-            (answer, Some((block, position))) => planner.take_for_instance(block, position, answer),
-            _ => Ok(()),
-        });
-        planner.blocks.extend(block.map(|block| (id, block)));
-        if let Err(error) = taken.or_else(|cause| Err(cause).at(planner.graph.label_of(id, &task.slot))) {
+        let taken = answer.and_then(|answer| planner.take_answer(id, &task, answer));
+        if let Err(error) = taken.at_with(|| planner.graph.label_of(id, &task.slot)) {
             planner.report(error);
         }
         None
