@@ -72,10 +72,12 @@ impl FromStr for AttributePattern {
 pub fn attribute_pattern<'n>(names: impl Iterator<Item = &'n str>) -> String {
     let mut pattern = String::new();
     for name in names.take_while(|name| !name.contains("\"]") && !name.contains(is_invisible)) {
-        match (is_bare_name(name), pattern.is_empty()) {
-            (true, true) => pattern.push_str(name),
-            (true, false) => pattern.extend([".", name]),
-            (false, _) => pattern.extend(["[\"", name, "\"]"]),
+        if !is_bare_name(name) {
+            pattern.extend(["[\"", name, "\"]"]);
+        } else if pattern.is_empty() {
+            pattern.push_str(name);
+        } else {
+            pattern.extend([".", name]);
         }
     }
     pattern

@@ -54,13 +54,16 @@ pub struct CustomRule {
 /// Keeps the text, which `plangate rules` shows.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
-struct TypeGlob(NameGlob, String);
+struct TypeGlob {
+    glob: NameGlob,
+    text: String,
+}
 
 impl TryFrom<String> for TypeGlob {
     type Error = crate::address::AddressError;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self(text.parse()?, text))
+        Ok(Self { glob: text.parse()?, text })
     }
 }
 
@@ -75,7 +78,7 @@ fn actions_schema(_: &mut SchemaGenerator) -> Schema {
 impl CustomRule {
     pub fn applies_to(&self, change: &Change<'_>) -> bool {
         self.looks_at(change.action.name())
-            && (self.types.is_empty() || self.types.iter().any(|glob| glob.0.matches(change.type_name())))
+            && (self.types.is_empty() || self.types.iter().any(|types| types.glob.matches(change.type_name())))
     }
 
     fn looks_at(&self, action: &str) -> bool {
@@ -91,7 +94,7 @@ impl CustomRule {
 
     /// Nothing when the rule is for every type.
     pub fn types(&self) -> impl Iterator<Item = &str> {
-        self.types.iter().map(|glob| glob.1.as_str())
+        self.types.iter().map(|types| types.text.as_str())
     }
 
     pub fn level_when_undecided(&self) -> Level {

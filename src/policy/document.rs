@@ -123,8 +123,8 @@ impl Reader<'_> {
     fn note_json_lines(&mut self, raw: &RawValue, pointer: String) {
         let line = self.line_at(raw.get().as_ptr().addr() - self.text.as_ptr().addr());
         if raw.get().starts_with('[') {
-            for (position, item) in serde_json::from_str::<Vec<&RawValue>>(raw.get()).into_iter().flatten().enumerate()
-            {
+            let items: Vec<&RawValue> = serde_json::from_str(raw.get()).unwrap_or_default();
+            for (position, item) in items.into_iter().enumerate() {
                 self.note_json_lines(item, format!("{pointer}/{position}"));
             }
         } else if raw.get().starts_with('{') {

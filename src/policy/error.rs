@@ -51,7 +51,7 @@ pub fn suggestion<'v>(wrong: &str, valid: impl IntoIterator<Item = &'v str>) -> 
     let valid: Vec<_> = valid.into_iter().filter(|name| !name.starts_with('$')).collect();
     let wrong: String = wrong.chars().take(100).flat_map(char::to_lowercase).collect();
     let scored = valid.iter().map(|name| (strsim::jaro_winkler(&wrong, name), name));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+    match scored.max_by(|(one, _), (other, _)| one.total_cmp(other)) {
         Some((likeness, name)) if likeness >= 0.75 || valid.len() > 12 => format!("did you mean `{name}`?"),
         _ => format!("expected one of `{}`", valid.join("`, `")),
     }

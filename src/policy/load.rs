@@ -113,15 +113,10 @@ impl Loader<'_> {
         if !self.seen.insert(path.clone()) {
             return Ok(());
         }
-        let text = preset.map_or_else(|| (self.read)(&path), |text| Ok(text.to_owned())).map_err(|error| {
-            let presets =
-                || format!("; if it is a preset, {}", suggestion(&name.to_string_lossy(), PRESETS.map(|p| p.0)));
-            format!(
-                "cannot read `{}`: {error}{}",
-                path.display(),
-                name.extension().map_or_else(presets, |_| String::new())
-            )
-        })?;
+        let text = match preset {
+            Some(text) => text.to_owned(),
+            None => (self.read)(&path).map_err(|error| cannot_read(name, &path, &error))?,
+        };
         match Document::parse(path.to_string_lossy().into_owned(), &text) {
             Ok(document) => self.add(document, path, preset.is_some()),
             Err(mistakes) => self.mistakes.extend(mistakes),
@@ -145,6 +140,16 @@ impl Loader<'_> {
         self.open.pop();
         self.documents.push(document);
     }
+}
+
+/// A `name` without an extension may be a misspelt preset.
+fn cannot_read(name: &Path, path: &Path, error: &io::Error) -> String {
+    let message = format!("cannot read `{}`: {error}", path.display());
+    if name.extension().is_some() {
+        return message;
+    }
+    let hint = suggestion(&name.to_string_lossy(), PRESETS.map(|(preset, _)| preset));
+    format!("{message}; if it is a preset, {hint}")
 }
 
 /// Lists append, and a later single value wins.

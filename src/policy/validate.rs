@@ -81,18 +81,23 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(otherwise.to_owned()) }
 }
 
-static SCHEMA: LazyLock<(Json, Result<Validator, String>)> = LazyLock::new(|| {
-    let schema = schema();
-    let options =
-        FORMATS.into_iter().fold(jsonschema::options().should_validate_formats(true), |options, (name, check)| {
-            options.with_format(name, move |text: &str| check(text).is_ok())
-        });
-    let validator = options.build(&schema).map_err(|error| error.to_string());
-    (schema, validator)
+struct Schema {
+    json: Json,
+    validator: Result<Validator, String>,
+}
+
+static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+    let json = schema();
+    let mut options = jsonschema::options().should_validate_formats(true);
+    for (name, check) in FORMATS {
+        options = options.with_format(name, move |text: &str| check(text).is_ok());
+    }
+    let validator = options.build(&json).map_err(|error| error.to_string());
+    Schema { json, validator }
 });
 
 pub(super) fn against_schema(document: &Document) -> Vec<Mistake> {
-    match &SCHEMA.1 {
+    match &SCHEMA.validator {
         Ok(validator) => validator.iter_errors(&document.tree).flat_map(|error| explain(document, &error)).collect(),
         Err(error) => vec![document.mistake("", format!("the built-in schema is broken: {error}"))],
     }
@@ -115,11 +120,11 @@ fn explain(document: &Document, error: &ValidationError<'_>) -> Vec<Mistake> {
     let message = match error.kind() {
         Kind::AdditionalProperties { unexpected } => {
             let beside = error.schema_path().as_str().replace("/additionalProperties", "/properties");
-            let valid = SCHEMA.0.pointer(&beside).and_then(Json::as_object);
+            let valid = SCHEMA.json.pointer(&beside).and_then(Json::as_object);
             let unknown = |name: &String| {
                 let hint = suggestion(name, valid.into_iter().flat_map(|valid| valid.keys().map(String::as_str)));
                 let what = if pointer == "/rules" { "rule" } else { "key" };
-                let message = match SCHEMA.0["properties"].get(name) {
+                let message = match SCHEMA.json["properties"].get(name) {
                     Some(_) => format!("`{name}` belongs at the top of the file, before any [section]"),
                     None if what == "rule" && name.starts_with(RULE_PREFIX) => {
                         format!("`{name}` takes its levels from the Rego, where `deny` blocks and `warn` is a review")
@@ -149,7 +154,7 @@ fn explain(document: &Document, error: &ValidationError<'_>) -> Vec<Mistake> {
             format!("`{}` is missing from this `{key}` entry", property.as_str().unwrap_or("?"))
         }
         Kind::Type { .. } => {
-            let wanted = match SCHEMA.0.pointer(error.schema_path().as_str()).and_then(Json::as_str) {
+            let wanted = match SCHEMA.json.pointer(error.schema_path().as_str()).and_then(Json::as_str) {
                 Some("array") => "a list: write [...] around it, or [[double brackets]] for a section",
                 Some("object") => "a table",
                 Some("string") => "a string in quotes",

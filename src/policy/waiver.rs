@@ -69,7 +69,11 @@ impl Waivers {
         let mut by_rule: HashMap<String, RuleWaivers> = HashMap::new();
         for (position, waiver) in all.iter().enumerate() {
             let rule = by_rule.entry(waiver.rule.clone()).or_default();
-            if waiver.address.is_some() { &mut rule.addressed } else { &mut rule.plan_wide }.push(position);
+            if waiver.address.is_some() {
+                rule.addressed.push(position);
+            } else {
+                rule.plan_wide.push(position);
+            }
         }
         for rule in by_rule.values_mut() {
             rule.addresses = PatternSet::new(rule.addressed.iter().filter_map(|&at| all[at].address.clone()).collect());

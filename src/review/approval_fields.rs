@@ -79,7 +79,9 @@ impl Report {
 /// `None` if one of the findings has no code, as in a report of the first release.
 pub(super) fn approval_code(plans: &[PlanReport]) -> Option<Text> {
     let findings = || plans.iter().flat_map(|plan| &plan.findings);
-    findings().find(|finding| finding.is_objection())?;
+    if !findings().any(Finding::is_objection) {
+        return None;
+    }
     let covered = findings().filter(|finding| !finding.waived && finding.level >= Level::Review);
     let codes: Option<BTreeSet<&Text>> = covered.map(|finding| finding.code.as_ref()).collect();
     codes::of_all(codes?)

@@ -29,9 +29,13 @@ impl Draft {
     }
 
     fn new(rule: &str, level: Level, violation: Violation, redactor: &Redactor) -> Option<Self> {
+        let level = level.min(violation.highest_level);
+        if level == Level::Off {
+            return None;
+        }
         let finding = Finding {
             rule: Redactor::without_plan(rule),
-            level: Some(level.min(violation.highest_level)).filter(|level| *level != Level::Off)?,
+            level,
             address: None,
             message: redactor.text(violation.message),
             fix: redactor.text(violation.fix.unwrap_or_default()),

@@ -69,7 +69,8 @@ impl Former {
 
     /// Whether a fingerprint in a waiver stands for the current one.
     pub fn matches(&self, stored: &str, current: &Text) -> bool {
-        **current == *stored || self.0.get(current).is_some_and(|former| former.iter().any(|it| **it == *stored))
+        let is_stored = |fingerprint: &Text| **fingerprint == *stored;
+        is_stored(current) || self.0.get(current).is_some_and(|former| former.iter().any(is_stored))
     }
 }
 

@@ -26,7 +26,7 @@ use crate::address::PatternSet;
 use crate::os::threads;
 use crate::plan::{Action, ChangeId, Plan};
 use crate::policy::{Policy, RuleId};
-use crate::rules::analysis::renames::{Leftover, moves_between_roots};
+use crate::rules::analysis::renames::{Leftover, MoveBetweenRoots, moves_between_roots};
 use crate::rules::analysis::scope::Intent;
 use crate::rules::policy_changed::{self, Proposal};
 use crate::rules::{Context, Violation, rename_destroys, root_removed, stale_waiver, unused_protect, unused_target};
@@ -222,26 +222,27 @@ pub fn conclude(mut plans: Vec<Reviewed>, policy: &Policy, targets: &PatternSet,
 fn add_moves_between_roots(plans: &mut [Reviewed], policy: &Policy) {
     let leftovers: Vec<_> = plans.iter_mut().map(|plan| std::mem::take(&mut plan.leftovers)).collect();
     let lists: Vec<_> = leftovers.iter().map(|(list, _)| list.as_slice()).collect();
-    for [(here, deleted), (there, created)] in moves_between_roots(&lists) {
-        let violation = rename_destroys::between_roots(deleted, created, &plans[there].report.name);
+    for MoveBetweenRoots { from_plan, deleted, to_plan, created } in moves_between_roots(&lists) {
+        let violation = rename_destroys::between_roots(deleted, created, &plans[to_plan].report.name);
         let Some(mut draft) = Draft::of_rule(RuleId::RenameDestroys, violation, policy, &Redactor::default()) else {
             return;
         };
-        let (list, fingerprints) = &leftovers[here];
-        draft.finding.fingerprint = fingerprints[list.partition_point(|found| found.id < deleted.id)].clone();
+        let (list, fingerprints) = &leftovers[from_plan];
+        let position = list.partition_point(|found| found.id < deleted.id);
+        draft.finding.fingerprint = fingerprints[position].clone();
         draft.finding.address = Some(deleted.shown.clone());
         draft.address = Some(deleted.address.clone());
-        draft.subject = plans[here].leftover_subjects.get(&deleted.id).copied().unwrap_or(draft.subject);
-        plans[here].drafts.push(draft);
+        draft.subject = plans[from_plan].leftover_subjects.get(&deleted.id).copied().unwrap_or(draft.subject);
+        plans[from_plan].drafts.push(draft);
     }
 }
 
 fn settle(plans: &mut [Reviewed], policy: &Policy, today: Date, named: &mut [bool]) {
     for Reviewed { report, drafts, former, .. } in plans {
-        let settled = std::mem::take(drafts).into_iter();
-        report
-            .findings
-            .extend(settled.map(|draft| waivers::apply(draft, former, &report.name, &policy.waivers, today, named)));
+        for draft in std::mem::take(drafts) {
+            let finding = waivers::apply(draft, former, &report.name, &policy.waivers, today, named);
+            report.findings.push(finding);
+        }
     }
 }
 

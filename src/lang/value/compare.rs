@@ -46,8 +46,8 @@ impl Value {
             (Data::Unknown(ours), Data::Unknown(theirs)) => ours.hole.cmp(&theirs.hole),
             (Data::List(ours) | Data::Tuple(ours), Data::List(theirs) | Data::Tuple(theirs))
             | (Data::Set(ours), Data::Set(theirs)) => {
-                first_difference(ours.iter().zip(theirs.iter()).map(|(ours, theirs)| ours.order(theirs)))
-                    .then(ours.len().cmp(&theirs.len()))
+                let pairs = ours.iter().zip(theirs.iter()).map(|(ours, theirs)| ours.order(theirs));
+                first_difference(pairs).then(ours.len().cmp(&theirs.len()))
             }
             (Data::Map(ours) | Data::Object(ours), Data::Map(theirs) | Data::Object(theirs)) => {
                 let pairs = ours.iter().zip(theirs.iter()).map(|((our_key, ours), (their_key, theirs))| {

@@ -177,14 +177,17 @@ impl Compiler {
             self.check_actions(left, right);
             self.check_actions(right, left);
         }
-        if !(name.starts_with(char::is_alphabetic) || name.starts_with('_') && name.contains(char::is_alphabetic)) {
+        let is_function =
+            name.starts_with(char::is_alphabetic) || name.starts_with('_') && name.contains(char::is_alphabetic);
+        if !is_function {
             return;
         }
-        let usages: Vec<_> = USAGES.into_iter().filter(|usage| shape(usage).0 == name).collect();
+        let written = Shape { function: name, has_target: call.target.is_some(), arguments: call.args.len() };
+        let usages: Vec<_> = USAGES.into_iter().filter(|usage| shape(usage).function == name).collect();
         if usages.is_empty() {
-            let hint = suggestion(name, USAGES.map(|usage| shape(usage).0));
+            let hint = suggestion(name, USAGES.map(|usage| shape(usage).function));
             self.mistakes.push(format!("unknown function `{name}`; {hint}"));
-        } else if !usages.iter().any(|usage| shape(usage) == (name, call.target.is_some(), call.args.len())) {
+        } else if !usages.iter().any(|usage| shape(usage) == written) {
             self.mistakes.push(format!("`{name}` is written `{}`", usages.join("` or `")));
         } else if let Some(regex) = call.args.last().and_then(string).filter(|_| name == "matches")
             && let Err(error) = regex::Regex::new(regex)
@@ -221,10 +224,22 @@ fn metered(mut call: CallExpr) -> CallExpr {
     call
 }
 
-/// A usage's function, whether it is called on a value, and how many arguments it takes.
-fn shape(usage: &str) -> (&str, bool, usize) {
+/// How a function is called.
+#[derive(PartialEq)]
+struct Shape<'u> {
+    function: &'u str,
+    /// Whether it is called on a value, as in `text.trim()`.
+    has_target: bool,
+    arguments: usize,
+}
+
+fn shape(usage: &str) -> Shape<'_> {
     let (callee, arguments) = usage.trim_end_matches(')').split_once('(').unwrap_or_default();
-    (callee.rsplit('.').next().unwrap_or(callee), callee.contains('.'), arguments.split_terminator(',').count())
+    Shape {
+        function: callee.rsplit('.').next().unwrap_or(callee),
+        has_target: callee.contains('.'),
+        arguments: arguments.split_terminator(',').count(),
+    }
 }
 
 /// An access as the policy wrote it, with `…` for anything computed.

@@ -151,9 +151,8 @@ fn compare(left: &dyn Val, right: &dyn Val) -> Result<(), ExecutionError> {
 
 fn settled<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
     let [mark, answer] = exactly(args)?;
-    tally::forget_since(
-        mark.downcast_ref::<CelInt>().and_then(|mark| usize::try_from(*mark.inner()).ok()).unwrap_or(0),
-    );
+    let mark = mark.downcast_ref::<CelInt>().and_then(|mark| usize::try_from(*mark.inner()).ok());
+    tally::forget_since(mark.unwrap_or(0));
     Ok(answer)
 }
 
@@ -216,14 +215,18 @@ fn size<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {
 }
 
 /// Whether any answer is `wanted`. One that is makes the failures of the others irrelevant.
-fn any_is(
-    wanted: bool,
-    mut answers: impl Iterator<Item = Result<bool, ExecutionError>>,
-) -> Result<bool, ExecutionError> {
-    let (mark, mut otherwise) = (tally::mark(), Ok(false));
-    if answers.any(|answer| answer.map_err(|error| otherwise = Err(error)) == Ok(wanted)) {
-        tally::forget_since(mark);
-        return Ok(true);
+fn any_is(wanted: bool, answers: impl Iterator<Item = Result<bool, ExecutionError>>) -> Result<bool, ExecutionError> {
+    let mark = tally::mark();
+    let mut otherwise = Ok(false);
+    for answer in answers {
+        match answer {
+            Ok(answer) if answer == wanted => {
+                tally::forget_since(mark);
+                return Ok(true);
+            }
+            Ok(_) => {}
+            Err(error) => otherwise = Err(error),
+        }
     }
     otherwise
 }
@@ -250,8 +253,8 @@ fn equal(left: &dyn Val, right: &dyn Val) -> Result<bool, ExecutionError> {
 
 /// Providers write some flags as strings.
 fn spells_flag(word: &dyn Val, flag: &dyn Val) -> bool {
-    flag.downcast_ref::<CelBool>()
-        .is_some_and(|flag| text(word).and_then(|word| word.parse().ok()) == Some(*flag.inner()))
+    let Some(flag) = flag.downcast_ref::<CelBool>() else { return false };
+    text(word).and_then(|word| word.parse().ok()) == Some(*flag.inner())
 }
 
 fn is_in<'b, 'v>(args: Arguments<'b, 'v>) -> Outcome<'b, 'v> {

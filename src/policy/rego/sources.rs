@@ -75,8 +75,14 @@ impl<'s> Sources<'s> {
         let mut mistakes = Vec::new();
         let mut positions: HashMap<PathBuf, usize> = HashMap::new();
         for (number, entry) in entries.iter().enumerate() {
-            let found = files_of(entry, number, files).map_err(|mistake| mistakes.push(mistake));
-            for file in found.unwrap_or_default() {
+            let found = match files_of(entry, number, files) {
+                Ok(found) => found,
+                Err(mistake) => {
+                    mistakes.push(mistake);
+                    continue;
+                }
+            };
+            for file in found {
                 if !is_module(&file.path) {
                     sources.data_files.push(file);
                     continue;

@@ -128,7 +128,9 @@ impl Names {
 impl Contents {
     fn of(object: &Value<'_>, attributes: &HashSet<&str>) -> Self {
         let mut contents = Self::default();
-        attributes.iter().for_each(|name| contents.add(Names::default().then(name), object.get(name), true));
+        for name in attributes {
+            contents.add(Names::default().then(name), object.get(name), true);
+        }
         contents
     }
 
@@ -141,8 +143,12 @@ impl Contents {
             self.unknown.insert(names);
         }
         *self.counts.entry((names, value.meaning(Order::Ignored))).or_default() += 1;
-        value.items().iter().for_each(|item| self.add(names, item, open_strings));
-        value.entries().for_each(|(name, entry)| self.add(names.then(name), entry, open_strings));
+        for item in value.items() {
+            self.add(names, item, open_strings);
+        }
+        for (name, entry) in value.entries() {
+            self.add(names.then(name), entry, open_strings);
+        }
     }
 
     /// `None` if that is unknown until apply.

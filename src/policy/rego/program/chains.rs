@@ -7,7 +7,10 @@ use regorus::unstable::{Token, TokenKind};
 /// `None` if the module has no chain.
 pub fn split(text: &str, tokens: &[Token]) -> Option<String> {
     let (mut split, mut done) = (String::new(), 0);
-    let (mut depth, mut rule_start, mut head, mut was_body) = (0_usize, 0, "", false);
+    let mut depth = 0_usize;
+    let mut rule_start = 0;
+    let mut head = "";
+    let mut was_body = false;
     for pair in tokens.windows(2) {
         let (before, token) = (&pair[0], &pair[1]);
         let start = token.1.start as usize;

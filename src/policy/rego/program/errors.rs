@@ -29,7 +29,13 @@ impl fmt::Display for RegoLine {
 /// All the values, or all the mistakes.
 pub fn all<T>(results: impl Iterator<Item = Result<T, Mistake>>) -> Result<Vec<T>, Vec<Mistake>> {
     let mut mistakes = Vec::new();
-    let values = results.filter_map(|result| result.map_err(|mistake| mistakes.push(mistake)).ok()).collect();
+    let mut values = Vec::new();
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(mistake) => mistakes.push(mistake),
+        }
+    }
     if mistakes.is_empty() { Ok(values) } else { Err(mistakes) }
 }
 

@@ -55,8 +55,10 @@ impl Outline {
         self.spread.iter().filter_map(|(path, Spread { package, places })| {
             let head = path.get(package.len()..)?;
             let parameters: Vec<_> = (0..self.arity(path)?).map(|number| format!("plangate_{number}")).collect();
-            let (parameters, first) = (parameters.join(", "), places.first()?);
-            let mut text = format!("package {}{}", spelled(package.get(1..)?), "\n".repeat(first.line?.max(2) - 1));
+            let parameters = parameters.join(", ");
+            let first = places.first()?;
+            let line_breaks = "\n".repeat(first.line?.max(2) - 1);
+            let mut text = format!("package {}{line_breaks}", spelled(package.get(1..)?));
             for number in 0..places.len() {
                 let part = spelled(&[&[part_name(head.first()?, number)][..], &head[1..]].concat());
                 let result = "plangate_result";

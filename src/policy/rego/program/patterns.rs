@@ -31,7 +31,9 @@ pub fn split(given: &[Value]) -> Option<Value> {
 }
 
 pub fn find(given: &[Value]) -> Option<Value> {
-    Some(array(compiled(&given[0])?.find_iter(text(&given[1])?).take(limit(&given[2])?).map(|found| found.as_str())))
+    let regex = compiled(&given[0])?;
+    let matches = regex.find_iter(text(&given[1])?).take(limit(&given[2])?);
+    Some(array(matches.map(|found| found.as_str())))
 }
 
 pub fn find_groups(given: &[Value]) -> Option<Value> {

@@ -187,10 +187,12 @@ pub fn spelled(path: &[String]) -> String {
     for step in path {
         let is_name = step.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && step.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        match (is_name, text.is_empty()) {
-            (true, true) => text.push_str(step),
-            (true, false) => text.extend([".", step]),
-            (false, _) => text.extend(["[", &quoted(step), "]"]),
+        if !is_name {
+            text.extend(["[", &quoted(step), "]"]);
+        } else if text.is_empty() {
+            text.push_str(step);
+        } else {
+            text.extend([".", step]);
         }
     }
     text

@@ -24,7 +24,11 @@ fn code(rest: &mut &str, nesting: usize) -> String {
             '`' => 1 + literal_length(&rest[1..], &['`'], false) + 1,
             _ => next.len_utf8(),
         };
-        braces = (braces + usize::from(next == '{')).saturating_sub(usize::from(next == '}'));
+        match next {
+            '{' => braces += 1,
+            '}' => braces = braces.saturating_sub(1),
+            _ => {}
+        }
         expanded += take(rest, length);
     }
     expanded

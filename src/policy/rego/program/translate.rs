@@ -335,10 +335,9 @@ impl<'t> Translator<'t> {
     }
 
     fn import_of(&self, reference: &Reference<'_>) -> Option<&[String]> {
-        self.imports
-            .get(reference.path.first()?)
-            .filter(|_| !self.variables.is_declared(reference.base))
-            .map(Vec::as_slice)
+        let imported = self.imports.get(reference.path.first()?)?;
+        let is_shadowed = self.variables.is_declared(reference.base);
+        (!is_shadowed).then_some(imported.as_slice())
     }
 
     /// `None` unless the policy defines a function there.

@@ -40,9 +40,8 @@ impl Causes<'_, '_> {
 
     fn origin(&self, root: &Change<'_>, redactor: &Redactor) -> String {
         let names = |paths: &[AttrPath]| listed(paths.iter().map(|path| redactor.path(path)));
-        let forces = |edit: &&AttrPath| root.is_forced_by(edit.root());
-        let outside =
-            self.drifted.get(&root.id).filter(|edits| !root.action.replaces() || edits.iter().any(|e| forces(&e)));
+        let forces = |edit: &AttrPath| root.is_forced_by(edit.root());
+        let outside = self.drifted.get(&root.id).filter(|edits| !root.action.replaces() || edits.iter().any(forces));
         let what = match (root.action, root.reason, outside) {
             (Action::Replace(_), Some(Reason::Tainted), _) => "is tainted".to_owned(),
             (_, Some(Reason::Requested), _) => "is replaced on request (-replace)".to_owned(),

@@ -66,11 +66,17 @@ impl Graph {
     pub fn spread(&self, feeds: &[(NodeId, ChangeId)], starts: &[ChangeId]) -> Vec<Option<ChangeId>> {
         let mut readers = vec![Vec::new(); self.change_count + self.junctions.len()];
         for (position, junction) in self.junctions.iter().enumerate() {
-            junction.inputs.iter().for_each(|input| readers[input.0].push(self.change_count + position));
+            for input in &junction.inputs {
+                readers[input.0].push(self.change_count + position);
+            }
         }
-        feeds.iter().for_each(|(input, change)| readers[input.0].push(change.0));
+        for (input, change) in feeds {
+            readers[input.0].push(change.0);
+        }
         let mut reached = vec![None; readers.len()];
-        starts.iter().for_each(|start| reached[start.0] = Some(*start));
+        for start in starts {
+            reached[start.0] = Some(*start);
+        }
         let mut waiting: std::collections::VecDeque<_> = starts.iter().map(|start| start.0).collect();
         while let Some(node) = waiting.pop_front() {
             for &reader in &readers[node] {

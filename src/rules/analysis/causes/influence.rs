@@ -108,14 +108,17 @@ fn read_influence(read: &Read, instances: &[ChangeId], ground: &mut Ground<'_, '
         }
         _ => instances.iter().map(|id| plan.change(*id)).collect(),
     };
-    let (mut unknown, mut known, mut any, mut is_loose) = (Vec::new(), Vec::new(), Vec::new(), !names_module);
+    let (mut unknown, mut known, mut any) = (Vec::new(), Vec::new(), Vec::new());
+    let mut is_loose = !names_module;
     for entry in changes.into_iter().filter(|change| has_key(change, key)) {
         let Some(change) = ground.selector.seen.difference(entry.id) else { continue };
         let path = read.steps.get(usize::from(change.address.key.is_some())..).unwrap_or_default();
         let [old, new] = [change.before(), change.after()].map(|side| at(side, path));
         let is_whole = !matches!(path, [Some(_), ..]);
         is_loose |= is_whole || (change.address.key.is_some() && key.is_none());
-        any.extend((entry.action != Action::NoOp).then(|| NodeId::from(entry.id)));
+        if entry.action != Action::NoOp {
+            any.push(NodeId::from(entry.id));
+        }
         if new.has_unknown() {
             unknown.push(entry.id.into());
         }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::graph::{Graph, NodeId};
 use super::influence::{Feeds, Ground, Influence, Influences};
+use super::matching_values::MatchingValues;
 use super::selection::{Seen, Selector};
-use super::witness::Witnesses;
 use crate::address::{Address, ModulePath};
 use crate::config::{BlockId, Tree};
 use crate::lang;
@@ -31,15 +31,21 @@ pub enum Through {
     Postponement,
 }
 
+/// The changed instances of one resource.
+#[derive(Clone, Copy)]
+struct ChangedInstances {
+    with_unknowns: Option<NodeId>,
+    all: Option<NodeId>,
+}
+
 pub struct Linker<'p, 'a> {
     pub graph: Graph,
     plan: &'p Plan<'a>,
     tracer: Tracer<'p>,
     selector: Selector<'p, 'a>,
     influences: Influences,
-    witnesses: Witnesses<'p>,
-    /// For a resource, its changed instances that have unknown attributes, and all its changed instances.
-    of_resources: HashMap<Address, [Option<NodeId>; 2]>,
+    matching_values: MatchingValues<'p>,
+    of_resources: HashMap<Address, ChangedInstances>,
     of_calls: HashMap<ModulePath, Option<NodeId>>,
 }
 
@@ -52,7 +58,7 @@ impl<'p, 'a> Linker<'p, 'a> {
             tracer: Tracer::new(sources, plan),
             selector: Selector::new(seen),
             influences: Influences::default(),
-            witnesses: Witnesses::default(),
+            matching_values: MatchingValues::default(),
             of_resources: HashMap::new(),
             of_calls: HashMap::new(),
         }
@@ -103,7 +109,7 @@ impl<'p, 'a> Linker<'p, 'a> {
         let mut inputs: Vec<_> = wanted(influence.exact).into_iter().flatten().collect();
         if influence.is_loose || influence.is_hidden {
             let dependencies = self.selector.dependencies(change);
-            let seen = self.witnesses.find(&mut self.selector, change, &dependencies, sides);
+            let seen = self.matching_values.find(&mut self.selector, change, &dependencies, sides);
             if seen.is_empty() {
                 let loose = wanted(influence.loose).into_iter().flatten();
                 inputs.extend(loose.map(|node| if has_source { node } else { self.same_key(change, node) }));
@@ -128,17 +134,22 @@ impl<'p, 'a> Linker<'p, 'a> {
     /// The outline records `a.b[count.index].id` as `a.b`, so the instance with the reader's own key is the best guess.
     fn same_key(&self, reader: &Change<'_>, instances: NodeId) -> NodeId {
         let first = &self.plan.change(self.graph.first(instances)).address;
-        let is_keyed = first.key.is_some() && reader.address.key.is_some();
-        let partner = is_keyed.then(|| self.plan.find(&Address { key: reader.address.key.clone(), ..first.clone() }));
-        partner
-            .flatten()
-            .filter(|partner| self.selector.seen.shows(partner))
-            .map_or(instances, |partner| partner.id.into())
+        if first.key.is_none() || reader.address.key.is_none() {
+            return instances;
+        }
+        let address = Address { key: reader.address.key.clone(), ..first.clone() };
+        match self.plan.find(&address) {
+            Some(partner) if self.selector.seen.shows(partner) => partner.id.into(),
+            _ => instances,
+        }
     }
 
     /// The changed ones of `dependencies`, the likeliest to be read directly first.
     fn nearest_first(&mut self, dependencies: &[Address], only_with_unknowns: bool) -> Vec<NodeId> {
-        let pick = |resource| self.of_resource(resource)[usize::from(!only_with_unknowns)];
+        let pick = |resource| {
+            let changed = self.of_resource(resource);
+            if only_with_unknowns { changed.with_unknowns } else { changed.all }
+        };
         let mut nodes: Vec<_> = dependencies.iter().filter_map(pick).collect();
         if nodes.len() > 1 {
             nodes.sort_by_cached_key(|node| {
@@ -151,17 +162,17 @@ impl<'p, 'a> Linker<'p, 'a> {
         nodes
     }
 
-    fn of_resource(&mut self, resource: &Address) -> [Option<NodeId>; 2] {
+    fn of_resource(&mut self, resource: &Address) -> ChangedInstances {
         if let Some(nodes) = self.of_resources.get(resource) {
             return *nodes;
         }
         let instances = self.selector.instances(resource);
         let planned = instances.iter().filter(|id| self.plan.change(**id).action != Action::NoOp);
         let with_unknowns = planned.clone().filter(|id| self.plan.change(**id).after().has_unknown());
-        let nodes = [
-            self.graph.join(with_unknowns.copied().map(NodeId::from)),
-            self.graph.join(planned.copied().map(NodeId::from)),
-        ];
+        let nodes = ChangedInstances {
+            with_unknowns: self.graph.join(with_unknowns.copied().map(NodeId::from)),
+            all: self.graph.join(planned.copied().map(NodeId::from)),
+        };
         self.of_resources.insert(resource.clone(), nodes);
         nodes
     }
@@ -185,7 +196,8 @@ impl<'p, 'a> Linker<'p, 'a> {
         let mut nodes = Vec::new();
         for (term, _) in self.tracer.repetitions(&change.address) {
             let found = self.influence(&term);
-            nodes.extend(found.exact.known.into_iter().chain(found.loose.known.map(|n| self.same_key(change, n))));
+            nodes.extend(found.exact.known);
+            nodes.extend(found.loose.known.map(|instances| self.same_key(change, instances)));
         }
         self.graph.join(nodes)
     }
@@ -194,10 +206,8 @@ impl<'p, 'a> Linker<'p, 'a> {
         let names = self.plan.argument_names(&change.address.module.0, &BlockId::from(&change.address));
         let mut paths: Vec<_> = names.iter().map(|name| AttrPath::attribute(name)).collect();
         if change.reason != Some(Reason::DependencyPending) {
-            let dynamic = change
-                .after()
-                .entries()
-                .filter(|(name, value)| !value.is_unknown() && !names.iter().any(|n| n == name));
+            let is_written = |name: &str| names.iter().any(|written| written == name);
+            let dynamic = change.after().entries().filter(|(name, value)| !value.is_unknown() && !is_written(name));
             paths.extend(dynamic.map(|(name, _)| AttrPath::attribute(name)));
             let unknown = paths.iter().filter(|path| change.after().at(path).has_unknown()).cloned().collect();
             let links = self.through(change, unknown);
@@ -215,7 +225,7 @@ impl<'p, 'a> Linker<'p, 'a> {
 
     fn of_dependency(&mut self, dependency: &Dependency) -> Option<NodeId> {
         match dependency {
-            Dependency::Resource(resource) => self.of_resource(resource)[1],
+            Dependency::Resource(resource) => self.of_resource(resource).all,
             Dependency::Module(call) => *self.of_calls.entry(call.clone()).or_insert_with(|| {
                 let managed = |id: &ChangeId| self.plan.change(*id).action != Action::Read;
                 self.graph.join(self.selector.inside_call(call).into_iter().filter(managed).map(NodeId::from))

@@ -4,8 +4,8 @@ mod chain;
 mod graph;
 mod influence;
 mod links;
+mod matching_values;
 mod selection;
-mod witness;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};

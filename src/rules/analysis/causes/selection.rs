@@ -53,7 +53,10 @@ impl<'p, 'a> Selector<'p, 'a> {
         }
         let (plan, path) = (self.plan, resource.module.0.as_slice());
         let found: Arc<[ChangeId]> = match path.iter().position(|step| step.key == Some(Key::Any)) {
-            None => plan.instances(resource).iter().filter(|c| self.seen.shows(c)).map(|change| change.id).collect(),
+            None => {
+                let shown = plan.instances(resource).iter().filter(|change| self.seen.shows(change));
+                shown.map(|change| change.id).collect()
+            }
             Some(depth) => {
                 let by_block = self.inside.entry(path[..depth].to_vec()).or_insert_with(|| {
                     let mut by_block: HashMap<_, Vec<_>> = HashMap::new();
@@ -129,6 +132,8 @@ impl<'p, 'a> Selector<'p, 'a> {
 
 /// The entries in a module instance and below it, which are neighbours because entries are sorted by address.
 fn inside<'p, 'a>(plan: &'p Plan<'a>, module: &[ModuleStep]) -> &'p [Change<'a>] {
-    let rest = &plan.changes[plan.changes.partition_point(|change| change.address.module.0.as_slice() < module)..];
-    &rest[..rest.partition_point(|change| change.address.module.0.starts_with(module))]
+    let start = plan.changes.partition_point(|change| change.address.module.0.as_slice() < module);
+    let rest = &plan.changes[start..];
+    let length = rest.partition_point(|change| change.address.module.0.starts_with(module));
+    &rest[..length]
 }

@@ -97,7 +97,13 @@ impl<'r, 'a> Object<'r, 'a> {
 }
 
 type ByName<'r, 'a> = HashMap<u64, Vec<Object<'r, 'a>>>;
-type ByType<'r, 'a> = HashMap<&'r str, (Vec<&'r Change<'a>>, Vec<&'r StateObject<'a>>)>;
+type ByType<'r, 'a> = HashMap<&'r str, OfType<'r, 'a>>;
+
+#[derive(Default)]
+struct OfType<'r, 'a> {
+    changes: Vec<&'r Change<'a>>,
+    stored: Vec<&'r StateObject<'a>>,
+}
 
 pub struct Index<'r, 'a> {
     plan: &'r Plan<'a>,
@@ -162,7 +168,7 @@ impl<'r, 'a> Index<'r, 'a> {
         let mut types: Vec<_> = self.by_type().iter().filter(|(name, _)| wildcard_matches(query.types, name)).collect();
         types.sort_by_key(|(name, _)| **name);
         let mut objects = Vec::new();
-        for (_, (changes, stored)) in types {
+        for (_, OfType { changes, stored }) in types {
             objects.extend(changes.iter().filter_map(|&change| match query.among {
                 Among::Created if change.action.creates() => Some(Object::Planned(change, change.after())),
                 Among::Destroyed if change.action.destroys() => Some(Object::Planned(change, change.before())),
@@ -183,10 +189,10 @@ impl<'r, 'a> Index<'r, 'a> {
         self.by_type.get_or_init(|| {
             let mut by_type = ByType::new();
             for change in self.plan.managed().filter(|change| change.deposed.is_none()) {
-                by_type.entry(change.type_name()).or_default().0.push(change);
+                by_type.entry(change.type_name()).or_default().changes.push(change);
             }
             for object in self.plan.state.iter().filter(|object| object.deposed_key.is_none()) {
-                by_type.entry(&object.type_name).or_default().1.push(object);
+                by_type.entry(&object.type_name).or_default().stored.push(object);
             }
             by_type
         })
@@ -235,8 +241,10 @@ fn scopes(object: &Value<'_>) -> impl Iterator<Item = (&'static str, String)> {
 }
 
 fn place(object: &Value<'_>, scope: &str) -> Option<String> {
-    let value =
-        AttrPath::names(scope).try_fold(object, |holder, name| Some(holder.one_or_many().first()?.get(name)))?;
+    let mut value = object;
+    for name in AttrPath::names(scope) {
+        value = value.one_or_many().first()?.get(name);
+    }
     value.as_str().filter(|text| !text.is_empty()).map(plain)
 }
 

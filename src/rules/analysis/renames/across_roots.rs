@@ -60,20 +60,30 @@ impl Leftover {
     }
 }
 
-/// Each deleted object with the created one that it is, both under their plan's position.
-pub fn moves_between_roots<'l>(plans: &[&'l [Leftover]]) -> Vec<[(usize, &'l Leftover); 2]> {
-    let all = || {
-        plans.iter().enumerate().flat_map(|(plan, leftovers)| leftovers.iter().map(move |leftover| (plan, leftover)))
-    };
-    let mut created: HashMap<u64, Vec<(usize, &Leftover)>> = HashMap::new();
-    all()
-        .filter(|(_, found)| found.object_id.is_none())
-        .for_each(|found| created.entry(found.1.name).or_default().push(found));
-    let partner = |(plan, deleted): (usize, &'l Leftover)| {
-        let namesakes = created.get_mut(&deleted.name)?;
-        let fits = |(other, created): &(usize, &Leftover)| *other != plan && deleted.becomes(created);
-        let position = namesakes.iter().take(MOST_NAMESAKES).position(fits)?;
-        Some([(plan, deleted), namesakes.swap_remove(position)])
-    };
-    all().filter(|(_, found)| found.object_id.is_some()).filter_map(partner).collect()
+/// A deleted object and the created one that it is, each with the position of its plan.
+pub struct MoveBetweenRoots<'l> {
+    pub from_plan: usize,
+    pub deleted: &'l Leftover,
+    pub to_plan: usize,
+    pub created: &'l Leftover,
+}
+
+pub fn moves_between_roots<'l>(plans: &[&'l [Leftover]]) -> Vec<MoveBetweenRoots<'l>> {
+    let mut created_by_name: HashMap<u64, Vec<(usize, &Leftover)>> = HashMap::new();
+    for (to_plan, &leftovers) in plans.iter().enumerate() {
+        for created in leftovers.iter().filter(|leftover| leftover.object_id.is_none()) {
+            created_by_name.entry(created.name).or_default().push((to_plan, created));
+        }
+    }
+    let mut moves = Vec::new();
+    for (from_plan, &leftovers) in plans.iter().enumerate() {
+        for deleted in leftovers.iter().filter(|leftover| leftover.object_id.is_some()) {
+            let Some(namesakes) = created_by_name.get_mut(&deleted.name) else { continue };
+            let fits = |(to_plan, created): &(usize, &Leftover)| *to_plan != from_plan && deleted.becomes(created);
+            let Some(position) = namesakes.iter().take(MOST_NAMESAKES).position(fits) else { continue };
+            let (to_plan, created) = namesakes.swap_remove(position);
+            moves.push(MoveBetweenRoots { from_plan, deleted, to_plan, created });
+        }
+    }
+    moves
 }

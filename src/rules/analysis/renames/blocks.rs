@@ -126,9 +126,14 @@ impl Wholes<'_, '_> {
         for inner in (0..=shared).rev() {
             let (old, new) = (&old[..old.len() - inner], &new[..new.len() - inner]);
             let Some((old_last, new_last)) = old.last().zip(new.last()) else { continue };
-            let extents = [Extent::Call, Extent::Instance];
-            let possible = if old_last.key == new_last.key { 0..1 + usize::from(old_last.key.is_some()) } else { 1..2 };
-            for &extent in &extents[possible] {
+            let extents: &[Extent] = if old_last.key != new_last.key {
+                &[Extent::Instance]
+            } else if old_last.key.is_some() {
+                &[Extent::Call, Extent::Instance]
+            } else {
+                &[Extent::Call]
+            };
+            for &extent in extents {
                 let (old, new) = (extent.path(old), extent.path(new));
                 let (plan, renames) = (self.plan, self.renames);
                 let whole = || moves_whole(plan, renames, &old, &new, extent).then(|| new.clone());
@@ -144,7 +149,11 @@ impl Wholes<'_, '_> {
 impl Extent {
     fn path(self, steps: &[ModuleStep]) -> ModulePath {
         let mut path = ModulePath(steps.to_vec());
-        path.0.last_mut().filter(|_| self == Self::Call).into_iter().for_each(|last| last.key = None);
+        if self == Self::Call
+            && let Some(last) = path.0.last_mut()
+        {
+            last.key = None;
+        }
         path
     }
 
@@ -168,9 +177,11 @@ fn moves_whole(plan: &Plan<'_>, renames: &Renames, old: &ModulePath, new: &Modul
             && (call_is_gone || extent == Extent::Instance && change.reason == Some(Reason::ModuleRemoved))
     };
     let follows = |change: &Change<'_>| {
-        let (mut expected, steps) = (new.0.clone(), &change.address.module.0);
-        if let Some((last, own)) =
-            expected.last_mut().zip(steps.get(old.0.len() - 1)).filter(|_| extent == Extent::Call)
+        let steps = &change.address.module.0;
+        let mut expected = new.0.clone();
+        if extent == Extent::Call
+            && let Some(last) = expected.last_mut()
+            && let Some(own) = steps.get(old.0.len() - 1)
         {
             last.key.clone_from(&own.key);
         }

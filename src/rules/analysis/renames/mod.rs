@@ -12,7 +12,7 @@ mod shifts;
 
 use std::collections::HashMap;
 
-pub use across_roots::{Leftover, moves_between_roots};
+pub use across_roots::{Leftover, MoveBetweenRoots, moves_between_roots};
 pub use blocks::{Suggestion, hand_over};
 pub use shifts::Shift;
 
@@ -67,10 +67,8 @@ impl Renames {
     /// How to keep an object that is destroyed by a rename or a shift.
     pub fn advice(&self, plan: &Plan<'_>, change: &Change<'_>) -> Option<String> {
         let Some(created) = self.new_self(change).map(|id| plan.change(id)) else {
-            return self
-                .shift_of
-                .get(&change.id)
-                .map(|_| "Undo the shift of its `count` list; see `index-shift`.".into());
+            let is_shifted = self.shift_of.contains_key(&change.id);
+            return is_shifted.then(|| "Undo the shift of its `count` list; see `index-shift`.".into());
         };
         let blocks = if created.address.type_name == change.address.type_name {
             "`moved` block"

@@ -130,13 +130,15 @@ impl<'r, 'a> Pool<'_, 'r, 'a> {
     /// Pairs the objects that agree in every known attribute that `counts`, and in their `Name` tag.
     fn pair_equal(&mut self, counts: fn(&str) -> bool) {
         let mut by_shape: BTreeMap<u64, Entries<'r, 'a>> = BTreeMap::new();
-        self.creates
-            .iter()
-            .for_each(|created| by_shape.entry(likeness::shape(created.after())).or_default().push(created));
+        for &created in &self.creates {
+            by_shape.entry(likeness::shape(created.after())).or_default().push(created);
+        }
         let mut shapes: Vec<_> = by_shape.into_values().collect();
         // Those with the fewest unknowns choose first, since their match says the most.
         shapes.sort_by_cached_key(|creates| {
-            creates.first().map(|c| (c.after().children().filter(|v| v.has_unknown()).count(), c.id))
+            let first = creates.first()?;
+            let unknowns = first.after().children().filter(|value| value.has_unknown()).count();
+            Some((unknowns, first.id))
         });
         for creates in shapes.into_iter().take(MOST_SHAPES) {
             let Some(template) = creates.first().map(|created| created.after()) else { continue };
@@ -210,7 +212,9 @@ fn drop_orphans(plan: &Plan<'_>, pairs: &mut Vec<Pair>) {
         |id: ChangeId| ["id", "arn"].into_iter().filter_map(move |name| plan.change(id).before().get(name).as_str());
     let mut holders: HashMap<&str, Vec<ChangeId>> = HashMap::new();
     for deleted in plan.changed().filter(|change| change.action == Action::Delete) {
-        identifiers(deleted.id).for_each(|identifier| holders.entry(identifier).or_default().push(deleted.id));
+        for identifier in identifiers(deleted.id) {
+            holders.entry(identifier).or_default().push(deleted.id);
+        }
     }
     let parents_of = |pair: &Pair| -> Vec<&str> {
         let (deleted, created) = (plan.change(pair.deleted), plan.change(pair.created));

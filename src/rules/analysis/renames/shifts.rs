@@ -20,7 +20,9 @@ pub struct Shift {
 pub fn find(plan: &Plan<'_>) -> Vec<Shift> {
     let mut lists: BTreeMap<Address, Vec<&Change<'_>>> = BTreeMap::new();
     for change in plan.changed().filter(|change| change.deposed.is_none()) {
-        lists_of(&change.address).for_each(|list| lists.entry(list).or_default().push(change));
+        for list in lists_of(&change.address) {
+            lists.entry(list).or_default().push(change);
+        }
     }
     let mut shifts: Vec<_> = lists.values().filter_map(|instances| shift_in(instances)).collect();
     shifts.sort_by_key(|shift| shift.first);
@@ -33,7 +35,10 @@ fn lists_of(address: &Address) -> impl Iterator<Item = Address> {
     let keys = address.module.0.iter().map(|step| &step.key).chain([&address.key]);
     keys.enumerate().filter(|(_, key)| matches!(key, Some(Key::Index(_)))).map(|(position, _)| {
         let mut list = address.clone();
-        *list.module.0.get_mut(position).map_or(&mut list.key, |step| &mut step.key) = Some(Key::Any);
+        match list.module.0.get_mut(position) {
+            Some(module) => module.key = Some(Key::Any),
+            None => list.key = Some(Key::Any),
+        }
         list
     })
 }
@@ -68,15 +73,16 @@ fn shift_in(instances: &[&Change<'_>]) -> Option<Shift> {
 
 /// Each instance that gives up a value only it had, with the instance that gets it.
 fn passes_of<'r, 'a>(instances: &[&'r Change<'a>], attribute: &str) -> Vec<(&'r Change<'a>, &'r Change<'a>)> {
-    let (old, new) = (
-        |change: &Change<'_>| loose(change.before().get(attribute)),
-        |change: &Change<'_>| loose(change.after().get(attribute)),
-    );
+    let old = |change: &Change<'_>| loose(change.before().get(attribute));
+    let new = |change: &Change<'_>| loose(change.after().get(attribute));
     let mut owners: HashMap<u64, Option<&Change<'_>>> = HashMap::new();
     for change in instances.iter().filter(|change| old(change) != 0) {
         owners.entry(old(change)).and_modify(|owner| *owner = None).or_insert(Some(change));
     }
-    let passes = instances.iter().filter_map(|taker| Some(((*owners.get(&new(taker))?)?, *taker)));
+    let passes = instances.iter().filter_map(|&taker| {
+        let giver = owners.get(&new(taker)).copied().flatten()?;
+        Some((giver, taker))
+    });
     let is_given_up = |giver: &Change<'_>| new(giver) != old(giver);
     // Whatever else changes in the taker must come from the giver too, or be an edit that is new to both.
     let rest_follows = |giver: &Change<'_>, taker: &Change<'_>| {

@@ -55,10 +55,11 @@ impl<'e, 'r, 'a> Explainer<'e, 'r, 'a> {
         let known = || change.changed_attributes().filter(|(.., new)| !new.is_unknown()).map(|(name, ..)| name);
         let is_only_tagged =
             known().next().is_some() && known().all(|name| name == "tags" || MERGED_TAGS.contains(&name));
-        change.action == Action::Update && is_only_tagged && {
-            let edited = self.edits.edited_provider_arguments(self.provider(change), &change.address);
-            DEFAULT_TAGS.iter().any(|name| edited.contains(*name))
+        if change.action != Action::Update || !is_only_tagged {
+            return false;
         }
+        let edited = self.edits.edited_provider_arguments(self.provider(change), &change.address);
+        DEFAULT_TAGS.iter().any(|name| edited.contains(*name))
     }
 
     /// An edit to the change's provider, as a clause. It explains nothing, but it is the first thing to look at.
@@ -67,11 +68,14 @@ impl<'e, 'r, 'a> Explainer<'e, 'r, 'a> {
             return None;
         }
         let provider = self.provider(change);
-        self.edits.bump(provider).map(str::to_owned).or_else(|| {
-            let edited = self.edits.edited_provider_arguments(provider, &change.address);
-            (!edited.is_empty())
-                .then(|| format!("the edit to {} of provider {provider}", listed(edited.iter().map(code))))
-        })
+        if let Some(bump) = self.edits.bump(provider) {
+            return Some(bump.to_owned());
+        }
+        let edited = self.edits.edited_provider_arguments(provider, &change.address);
+        if edited.is_empty() {
+            return None;
+        }
+        Some(format!("the edit to {} of provider {provider}", listed(edited.iter().map(code))))
     }
 
     /// The local name of the provider, from a key such as `module.app:aws.east`, or else from the type.

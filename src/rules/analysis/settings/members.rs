@@ -9,9 +9,19 @@ use crate::value::Value;
 
 /// The members that both lists have, by their `key`.
 pub fn paired<'v, 'a>(old: &Found<'v, 'a>, new: &Found<'v, 'a>, key: &str) -> Vec<(Found<'v, 'a>, Found<'v, 'a>)> {
-    let mut before: HashMap<_, _> =
-        members(old).filter_map(|found| Some((found.1.get(key).as_text()?, found))).collect();
-    members(new).filter_map(|found| Some((before.remove(found.1.get(key).as_text()?)?, found))).collect()
+    let mut before = HashMap::new();
+    for (path, member) in members(old) {
+        if let Some(name) = member.get(key).as_text() {
+            before.insert(name, (path, member));
+        }
+    }
+    let mut pairs = Vec::new();
+    for (path, member) in members(new) {
+        if let Some(namesake) = member.get(key).as_text().and_then(|name| before.remove(name)) {
+            pairs.push((namesake, (path, member)));
+        }
+    }
+    pairs
 }
 
 /// The `key` of each member that only the old list has. None if a new member's is unknown or a wildcard.

@@ -205,6 +205,6 @@ impl Judge<'_, '_, '_, '_> {
 
     fn strongest<'f, 'v, 'a>(&self, found: &'f [Found<'v, 'a>]) -> Option<&'f Found<'v, 'a>> {
         let rated = found.iter().filter_map(|found| Some((strength(self.setting, found.1)?, found)));
-        rated.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, found)| found)
+        rated.max_by(|(one, _), (other, _)| one.total_cmp(other)).map(|(_, found)| found)
     }
 }

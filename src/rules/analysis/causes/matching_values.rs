@@ -62,16 +62,17 @@ impl<'p> Signs<'p> {
         let whole = self.by_key.get(&(sign, key)).or_else(|| self.by_key.get(&(sign, None))).copied();
         let searched = if self.in_order.len() <= MOST_SEARCHED { self.in_order.as_slice() } else { &[] };
         let by_word = || words(sign).find_map(|word| self.by_key.get(&(word, None))).copied();
-        whole.or_else(|| searched.iter().find(|(part, _)| part.is_part_of(sign)).map(|(_, id)| *id)).or_else(by_word)
+        let by_part = || searched.iter().find(|(part, _)| part.is_part_of(sign)).map(|(_, id)| *id);
+        whole.or_else(by_part).or_else(by_word)
     }
 }
 
 #[derive(Default)]
-pub struct Witnesses<'p> {
+pub struct MatchingValues<'p> {
     by_resource: HashMap<Address, Arc<Signs<'p>>>,
 }
 
-impl<'p> Witnesses<'p> {
+impl<'p> MatchingValues<'p> {
     /// The dependencies of `change` whose values show up in the change from `old` to `new`.
     pub fn find<'a>(
         &mut self,
