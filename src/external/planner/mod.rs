@@ -203,21 +203,21 @@ impl Job<'_> {
         let mut out = OsString::from("-out=");
         out.push(&saved);
         // `-refresh=true` overrules TF_CLI_ARGS: a plan without a refresh would always look clean.
-        let ours = QUIET
-            .into_iter()
-            .chain(["-lock=false", "-refresh=true"])
-            .chain((settings.purpose == Purpose::RefreshOnly).then_some("-refresh-only"));
-        let planned =
-            self.run("plan", ours.map(OsString::from).chain(settings.arguments.iter().cloned()).chain([out]))?;
+        let mut arguments: Vec<OsString> = QUIET.map(OsString::from).into();
+        arguments.extend(["-lock=false", "-refresh=true"].map(OsString::from));
+        if settings.purpose == Purpose::RefreshOnly {
+            arguments.push("-refresh-only".into());
+        }
+        arguments.extend_from_slice(&settings.arguments);
+        arguments.push(out);
+        let planned = self.run("plan", arguments)?;
         if !saved.exists() {
             return Err(self.failure("plan", &planned, None));
         }
         let shown = self.run_with_variables_if_needed("show", &["-json", "-no-color"], Some(&saved))?;
-        let json = shown
-            .output(settings.largest_plan)
-            .and_then(|bytes| encoding::decode(bytes).map_err(std::io::Error::other));
-        let json =
-            json.map_err(|error| RunError::Failed(self.step("show"), format!("its output is unusable: {error}")))?;
+        let unusable = |error| RunError::Failed(self.step("show"), format!("its output is unusable: {error}"));
+        let bytes = shown.output(settings.largest_plan).map_err(unusable)?;
+        let json = encoding::decode(bytes).map_err(std::io::Error::other).map_err(unusable)?;
         let file = match settings.purpose {
             Purpose::Review => files::read(&saved, settings.largest_plan),
             Purpose::Drift | Purpose::RefreshOnly => Ok(Vec::new()),
