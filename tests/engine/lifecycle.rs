@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::engine::project::{Project, data, file, in_order, with};
+use crate::support::Folder;
 
 fn chain(version: u32, create_first: bool) -> Value {
     let top = json!({"triggers_replace": "${terraform_data.middle.id}", "lifecycle": {"create_before_destroy": create_first}});
@@ -35,6 +36,23 @@ fn create_before_destroy_spreads_to_what_it_depends_on() {
         run,
         &["base: Creating", "middle: Creating", "top: Creating", "top (deposed", "middle (deposed", "base (deposed"],
     );
+}
+
+#[test]
+fn a_removed_create_before_destroy_object_goes_before_the_replaced_one_that_it_rests_on() {
+    const TOP: &str = r#"
+resource "terraform_data" "top" {
+  input = terraform_data.base.id
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+"#;
+    let base = |version: u32| format!("resource \"terraform_data\" \"base\" {{\n  triggers_replace = {version}\n}}\n");
+    let folder = Folder::new();
+    folder.write("main.tf", base(1) + TOP).run(&["apply", "-auto-approve"]).exits(0);
+    let run = folder.write("main.tf", base(2)).run(&["apply", "-auto-approve"]);
+    in_order(run, &["top: Destroying", "base: Destroying", "base: Creating"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! Writes follow the configuration's graph. Deletes go against the dependencies: early ones before the writes that
 //! they bear on, and late ones (`create_before_destroy`) after. Edges join blocks, so that they stay few.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::actions;
 use crate::engine::graph::{Dag, Graph, NodeId};
@@ -153,7 +153,8 @@ impl Builder<'_> {
     fn order_deletes(&mut self) {
         let blocks = (0..self.exits.len()).filter(|id| self.graph.address(*id).is_some());
         let phases: HashMap<NodeId, Phases> = blocks.map(|id| (id, add_phases(&mut self.dag))).collect();
-        let mut late_before_early = Edges::new();
+        let replaced_early = self.blocks_replaced_early();
+        let (mut late_before_early, mut writes_before_late) = (Edges::new(), Edges::new());
         for (change, steps) in self.plan.changes.iter().zip(&self.changes) {
             let own = phases[&steps.block];
             if let Some(write) = steps.write {
@@ -166,12 +167,20 @@ impl Builder<'_> {
                 self.dag.order(delete, phase.end);
             }
             let Some(object) = self.plan.prior.objects.get(&change.slot) else { continue };
-            for dependency in object.dependencies.iter().filter_map(|address| self.graph.node_of(address)) {
+            let graph = self.graph;
+            let dependencies = || object.dependencies.iter().filter_map(|address| graph.node_of(address));
+            // Waiting for the writes would let an object outlive one that it rests on.
+            let should_not_wait = steps.deletes_late && dependencies().any(|block| replaced_early.contains(&block));
+            for dependency in dependencies() {
                 if let Some(write) = steps.write {
                     self.dag.order(phases[&dependency].early.end, write);
                 }
                 if let Some(delete) = steps.delete.filter(|_| steps.deletes_late) {
-                    self.dag.order(self.exits[dependency], delete);
+                    if should_not_wait {
+                        writes_before_late.push((self.exits[dependency], delete));
+                    } else {
+                        self.dag.order(self.exits[dependency], delete);
+                    }
                     late_before_early.push((delete, phases[&dependency].early.start));
                 }
             }
@@ -186,6 +195,16 @@ impl Builder<'_> {
             self.dag.order_where_possible(&dependants_first);
         }
         self.dag.order_where_possible(&late_before_early);
+        self.dag.order_where_possible(&writes_before_late);
+    }
+
+    /// The blocks of `.tf` files in which an object is deleted before its successor is made.
+    fn blocks_replaced_early(&self) -> HashSet<NodeId> {
+        if self.graph.config.edition() == Edition::MainJson {
+            return HashSet::new();
+        }
+        let replaces = self.changes.iter().filter(|steps| steps.write.is_some() && steps.delete.is_some());
+        replaces.filter(|steps| !steps.deletes_late).map(|steps| steps.block).collect()
     }
 
     /// Each block paired with each that the state says it depends on.
