@@ -195,6 +195,9 @@ fn execute(
     if cancellation.is_requested() {
         errors.push("interrupted".to_owned());
     }
+    if errors.is_empty() && not_started > 0 {
+        errors.push("some steps could not be put in any order; this is a bug in plangate".to_owned());
+    }
     if !errors.is_empty() {
         let advice = if is_unsaved { "" } else { " What finished is in the state; plan again to see what is left." };
         return Err(Failure::new(format!(
