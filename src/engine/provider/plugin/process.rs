@@ -134,6 +134,10 @@ fn command(executable: &Path, type_name: &str, socket_folder: &Path) -> Command 
     // Unless told otherwise, a provider spends much of its time on a trace that nobody reads.
     let own_log = format!("TF_LOG_PROVIDER_{}", type_name.to_uppercase().replace('-', "_"));
     command.env("TF_LOG_SDK", "off").env("TF_LOG_PROVIDER", "off").env(own_log, "off");
+    // At Go's default of 100, collecting garbage takes a large part of a provider's time.
+    if std::env::var_os("GOGC").is_none() {
+        command.env("GOGC", "200");
+    }
     command
 }
 
