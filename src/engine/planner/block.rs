@@ -65,7 +65,8 @@ impl<'a> Planner<'a> {
         }
         let mut tasks = Vec::new();
         for position in 0..block.values.len() {
-            match self.plan_instance(&mut block, position) {
+            let planned = self.plan_instance(&mut block, position);
+            match planned.and_then(|task| self.answer_at_once(&mut block, position, task)) {
                 Ok(task) => tasks.extend(task.map(|task| task.for_instance(position))),
                 Err(cause) => self.report_at(id, &block.expanded.instances[position].address, cause),
             }

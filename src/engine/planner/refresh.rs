@@ -45,7 +45,7 @@ impl<'a> Planner<'a> {
                     continue;
                 }
                 let kind = self.providers.type_of(&slot.address, None).at(slot)?;
-                *object = kind.upgrade(object, &slot.address.type_name).at(slot)?;
+                kind.upgrade_in_place(object).at(slot)?;
                 asks = self.options.refresh && !kind.schema.built_in.state_only;
             }
             if asks {

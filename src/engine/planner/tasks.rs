@@ -5,8 +5,8 @@ use super::{Block, Planner};
 use crate::engine::graph::{Dag, NodeId};
 use crate::engine::state::{Object, Slot};
 use crate::engine::walk::{self, Walker};
-use crate::lang::Value;
 use crate::lang::error::{At, Result, fail};
+use crate::lang::{Edition, Value};
 
 #[derive(Clone, Copy)]
 pub enum Step {
@@ -92,6 +92,22 @@ impl<'a> Planner<'a> {
         let taken = self.take_for_instance(&mut block, position, answer);
         self.blocks.insert(id, block);
         taken
+    }
+
+    /// Returns `task` if it has to wait for the pool. Those of a `main.json` do not, and there may be a million.
+    pub(super) fn answer_at_once(
+        &mut self,
+        block: &mut Block<'a>,
+        position: usize,
+        task: Option<Task<'a>>,
+    ) -> Result<Option<Task<'a>>> {
+        match task {
+            Some(task) if block.kind.edition() == Edition::MainJson => {
+                let answer = (task.call)()?;
+                self.take_for_instance(block, position, answer).map(|()| None)
+            }
+            waiting => Ok(waiting),
+        }
     }
 
     fn take_for_instance(&mut self, block: &mut Block<'a>, position: usize, answer: Answer) -> Result<()> {

@@ -87,6 +87,13 @@ impl ResourceType<'_> {
         Object { attrs: remote.attrs, schema_version: self.schema.version, terraform: terraform.map(Arc::new), ..base }
     }
 
+    /// Brings a stored object of a `main.json` to today's schema.
+    pub fn upgrade_in_place(&self, stored: &mut Object) -> Result<()> {
+        stored.attrs = self.configuration.provider.upgrade_state(&self.schema, stored)?.attrs;
+        stored.schema_version = self.schema.version;
+        Ok(())
+    }
+
     /// Brings a stored object to today's schema. `old_type` is the type that it had before a `moved` block.
     pub fn upgrade(&self, stored: &Object, old_type: &str) -> Result<Object> {
         let provider = &self.configuration.provider;
