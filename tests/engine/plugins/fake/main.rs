@@ -10,7 +10,7 @@ mod schemas;
 mod server;
 mod values;
 #[allow(dead_code, reason = "a server uses fewer fields than a client")]
-#[path = "../../../../src/engine/provider/plugin/wire.rs"]
+#[path = "../../../../src/engine/provider/plugin/wire/mod.rs"]
 mod wire;
 
 use std::fs::{self, File};
