@@ -234,11 +234,10 @@ impl<'a> Applier<'a> {
     }
 
     fn show_printed(&mut self) {
-        let printed = self.shell.take_printed();
-        let mut redactor = None;
+        let mut printed = self.shell.take_printed();
+        self.providers.seen.redact(printed.iter_mut().map(|printed| &mut printed.line));
         for Printed { slot, speaker, line } in printed {
-            let line = redactor.get_or_insert_with(|| self.providers.seen.redactor()).message(&line);
-            self.hook.printed(&slot, &speaker, &line.to_string());
+            self.hook.printed(&slot, &speaker, &line);
         }
     }
 

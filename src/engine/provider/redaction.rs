@@ -24,7 +24,7 @@ impl SeenValues {
         }
     }
 
-    pub fn redactor(&self) -> Redactor {
+    fn redactor(&self) -> Redactor {
         let mut secrets = Secrets::default();
         for value in self.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {
             gather(&mut secrets, "", value);

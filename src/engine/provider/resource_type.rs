@@ -98,7 +98,8 @@ impl ResourceType<'_> {
     pub fn upgrade(&self, stored: &Object, old_type: &str) -> Result<Object> {
         let provider = &self.configuration.provider;
         let Some((details, own)) = stored.terraform.as_ref().zip(self.provider()) else {
-            return Ok(self.object(provider.upgrade_state(&self.schema, stored)?, stored.clone()));
+            // An object of a `main.json` has been through `upgrade_in_place`.
+            return Ok(stored.clone());
         };
         self.providers.seen.note(&stored.attrs);
         let old_source = &details.provider.source;
