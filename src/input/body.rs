@@ -9,7 +9,7 @@ use super::find::{Input, InputSource};
 use super::text::{Decoded, PIECE_BYTES};
 use super::{FileKind, InputError, InputFile};
 use crate::formats::json_plan::Store;
-use crate::os::files;
+use crate::os::{files, threads};
 use crate::plan::{LARGEST_PLAN, Plan, PlanError, read_plans, stream_plans};
 use crate::policy::Policy;
 
@@ -53,31 +53,39 @@ pub fn with_file<T>(
     is_alone: bool,
     work: impl FnOnce(InputFile<'_>) -> T,
 ) -> Result<T, InputError> {
-    let store = Store::default();
+    let mut store = Store::default();
     let whole_text;
     let file = |body| InputFile { name: &input.name, names_root: input.names_root, path: input.path(), body };
     let mut bytes = Metered { source: open(&input.source)?, length: 0, hash: wanted.sha256.then(Sha256::new) };
-    let mut start = Vec::with_capacity(PIECE_BYTES);
-    bytes.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut start).map_err(InputError::unreadable)?;
+    let mut start = bytes.next_piece().map_err(InputError::unreadable)?;
     if !matches!(FileKind::of(&start), FileKind::Text | FileKind::Binary) {
         bytes.hash = None;
-        bytes.read_to_end(&mut start).map_err(InputError::unreadable)?;
+        for piece in bytes {
+            start.extend(piece.map_err(InputError::unreadable)?);
+        }
         return Ok(work(file(FileBody::Bytes(start))));
     }
 
+    let wants_all_cores = is_alone && start.len() == PIECE_BYTES;
+    let mut pieces = std::iter::once(Ok(start)).chain(&mut bytes);
     let plans = match wanted.policy {
         None => {
-            io::copy(&mut bytes, &mut io::sink()).map_err(InputError::unreadable)?;
+            pieces.try_for_each(|piece| piece.map(drop)).map_err(InputError::unreadable)?;
             Vec::new()
         }
         // Rego is given the plan as it was written.
         Some(policy) if policy.rego.is_some() => {
-            whole_text = Decoded::new(start, &mut bytes).read_all()?;
+            whole_text = Decoded::new(pieces).read_all()?;
             read_plans(&whole_text)
         }
         Some(_) => {
-            let mut text = Decoded::new(start, &mut bytes);
-            let plans = stream_plans(&mut text, &store);
+            let mut text = Decoded::new(pieces);
+            let plans = if wants_all_cores {
+                threads::work_along();
+                threads::read_ahead(&mut text, |pieces| stream_plans(pieces, &mut store))
+            } else {
+                stream_plans(&mut text, &mut store)
+            };
             text.finish()?;
             plans
         }
@@ -86,13 +94,13 @@ pub fn with_file<T>(
     Ok(work(file(FileBody::Text(ParsedText { sha256, plans, is_alone }))))
 }
 
-fn open(source: &InputSource) -> Result<Box<dyn Read>, InputError> {
+fn open(source: &InputSource) -> Result<Box<dyn Read + Send>, InputError> {
     match source {
         InputSource::Missing(why) => Err(InputError::new(why)),
         InputSource::StandardInput if io::stdin().is_terminal() => {
             Err(InputError::new("nothing is piped in; run `terraform show -json tfplan | plangate check -`"))
         }
-        InputSource::StandardInput => Ok(Box::new(io::stdin().lock())),
+        InputSource::StandardInput => Ok(Box::new(io::stdin())),
         InputSource::File(path) => {
             let file = File::open(path).map_err(InputError::unreadable)?;
             if file.metadata().map_err(InputError::unreadable)?.len() > LARGEST_PLAN {
@@ -103,23 +111,40 @@ fn open(source: &InputSource) -> Result<Box<dyn Read>, InputError> {
     }
 }
 
-/// Hashes the bytes that pass, and refuses more than a plan may have.
+/// A file's bytes in pieces. It hashes those that pass, and refuses more than a plan may have.
 struct Metered {
-    source: Box<dyn Read>,
+    source: Box<dyn Read + Send>,
     length: u64,
     hash: Option<Sha256>,
 }
 
-impl Read for Metered {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.source.read(buffer)?;
-        self.length += length as u64;
+impl Metered {
+    /// Empty at the end.
+    fn next_piece(&mut self) -> io::Result<Vec<u8>> {
+        // A short piece was the last.
+        if !self.length.is_multiple_of(PIECE_BYTES as u64) {
+            return Ok(Vec::new());
+        }
+        let mut piece = Vec::with_capacity(PIECE_BYTES);
+        self.source.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut piece)?;
+        self.length += piece.len() as u64;
         if self.length > LARGEST_PLAN {
             return Err(files::too_large(LARGEST_PLAN));
         }
         if let Some(hash) = &mut self.hash {
-            hash.update(&buffer[..length]);
+            hash.update(&piece);
         }
-        Ok(length)
+        Ok(piece)
+    }
+}
+
+impl Iterator for Metered {
+    type Item = io::Result<Vec<u8>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        match self.next_piece() {
+            Ok(piece) if piece.is_empty() => None,
+            read => Some(read),
+        }
     }
 }

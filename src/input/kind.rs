@@ -129,7 +129,7 @@ impl Content {
             "{}" => return Self::EmptyObject,
             _ => {}
         }
-        match read_documents::<IgnoredAny>(Window::of_text(text)).first() {
+        match read_documents::<()>(Window::of_text(text)).first() {
             Some(Err(PlanError::State | PlanError::Encrypted)) => Self::State,
             Some(Err(PlanError::EventStream)) => Self::PlanText,
             Some(Err(PlanError::Report | PlanError::OtherJson)) => Self::OtherJson,

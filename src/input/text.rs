@@ -1,16 +1,15 @@
 //! Decodes a plan file piece by piece, so that its text is never in memory whole.
 
-use std::io::{self, Read};
-use std::mem;
+use std::io;
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 
 use super::InputError;
-use crate::formats::json_plan::{TextStream, count_plan_keys};
+use crate::formats::json_plan::count_plan_keys;
 use crate::os::encoding::{self, NotText};
 
-/// Small enough to stay in the processor's cache.
-pub const PIECE_BYTES: usize = 64 << 10;
+/// Small enough to stay in the processor's cache, and large enough to be worth handing to another thread.
+pub const PIECE_BYTES: usize = 256 << 10;
 
 /// Decodes a file that is in memory.
 pub fn decode(bytes: Vec<u8>) -> Result<String, InputError> {
@@ -18,8 +17,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, InputError> {
     if !may_have_utf16 {
         return encoding::decode(bytes).map_err(not_text);
     }
-    let (start, rest) = bytes.split_at(bytes.len().min(PIECE_BYTES));
-    Decoded::new(start.to_vec(), rest).read_all()
+    Decoded::new(bytes.chunks(PIECE_BYTES).map(|piece| Ok(piece.to_vec()))).read_all()
 }
 
 fn not_text(error: NotText) -> InputError {
@@ -27,11 +25,10 @@ fn not_text(error: NotText) -> InputError {
 }
 
 /// The text of a file in UTF-8 or UTF-16. A failure ends the text early, and [`Self::finish`] reports it.
-pub struct Decoded<R> {
-    bytes: R,
-    decoder: Decoder,
-    undecoded: Vec<u8>,
-    piece: String,
+pub struct Decoded<P> {
+    pieces: P,
+    /// Chosen by the first piece.
+    decoder: Option<Decoder>,
     mix: Option<EncodingMix>,
     state: State,
 }
@@ -43,29 +40,24 @@ enum State {
     Unreadable(io::Error),
 }
 
-impl<R: Read> Decoded<R> {
-    /// `start` has already been taken from `bytes`.
-    pub fn new(start: Vec<u8>, bytes: R) -> Self {
-        let decoder = encoding::of(&start).new_decoder();
-        Self { bytes, decoder, undecoded: start, piece: String::new(), mix: None, state: State::Reading }
+impl<P: Iterator<Item = io::Result<Vec<u8>>>> Decoded<P> {
+    pub fn new(pieces: P) -> Self {
+        Self { pieces, decoder: None, mix: None, state: State::Reading }
     }
 
     pub fn read_all(mut self) -> Result<String, InputError> {
-        let mut text = String::new();
-        while let Some(piece) = self.next_piece() {
-            text.push_str(piece);
-        }
+        let text = self.by_ref().collect();
         self.finish().map(|()| text)
     }
 
     /// Reads what is left, and says whether the whole file was text.
     pub fn finish(mut self) -> Result<(), InputError> {
-        while self.next_piece().is_some() {}
+        self.by_ref().for_each(drop);
         match self.state {
             State::Unreadable(error) => Err(InputError::unreadable(error)),
             State::Malformed => {
                 // Whatever writes to a pipe would fail if it were closed early.
-                io::copy(&mut self.bytes, &mut io::sink()).map_err(InputError::unreadable)?;
+                self.pieces.try_for_each(|piece| piece.map(drop)).map_err(InputError::unreadable)?;
                 Err(not_text(NotText))
             }
             _ if self.mix.is_some_and(|mix| mix.hides_a_plan()) => Err(InputError::new(
@@ -75,60 +67,51 @@ impl<R: Read> Decoded<R> {
         }
     }
 
-    fn decode_piece(&mut self) -> io::Result<State> {
-        let room = PIECE_BYTES.saturating_sub(self.undecoded.len());
-        self.undecoded.reserve_exact(room);
-        self.bytes.by_ref().take(room as u64).read_to_end(&mut self.undecoded)?;
-        let is_last = self.undecoded.len() < PIECE_BYTES;
-
-        let may_mix = self.mix.is_some() || memchr::memchr(0, &self.undecoded).is_some();
-        if !may_mix && !is_last && self.take_without_copy() {
-            return Ok(State::Reading);
+    /// No bytes stand for the end of the file. `None` if they are no text.
+    fn decode_piece(&mut self, mut bytes: Vec<u8>) -> Option<String> {
+        let decoder = self.decoder.get_or_insert_with(|| encoding::of(&bytes).new_decoder());
+        let may_mix = self.mix.is_some() || memchr::memchr(0, &bytes).is_some();
+        let is_between_characters = decoder.latin1_byte_compatible_up_to(&[]).is_some();
+        // Whole characters of UTF-8 need no copy.
+        if decoder.encoding() == UTF_8 && is_between_characters && !may_mix {
+            match String::from_utf8(bytes) {
+                Ok(text) => return Some(text),
+                Err(error) => bytes = error.into_bytes(),
+            }
         }
 
-        self.piece.clear();
-        let longest = self.decoder.max_utf8_buffer_length_without_replacement(self.undecoded.len());
-        self.piece.reserve(longest.unwrap_or_default());
-        let (result, _) = self.decoder.decode_to_string_without_replacement(&self.undecoded, &mut self.piece, is_last);
-
+        let mut text = String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(bytes.len())?);
+        let (result, _) = decoder.decode_to_string_without_replacement(&bytes, &mut text, bytes.is_empty());
         if may_mix {
-            self.mix.get_or_insert_default().add(&self.undecoded, &self.piece);
+            self.mix.get_or_insert_default().add(&bytes, &text);
         }
-        self.undecoded.clear();
-        Ok(match result {
-            DecoderResult::InputEmpty if is_last => State::Ended,
-            DecoderResult::InputEmpty => State::Reading,
-            _ => State::Malformed,
-        })
-    }
-
-    /// Makes the bytes the next piece, if they are whole characters of UTF-8. Says whether they were.
-    fn take_without_copy(&mut self) -> bool {
-        let is_between_characters = self.decoder.latin1_byte_compatible_up_to(&[]).is_some();
-        if self.decoder.encoding() != UTF_8 || !is_between_characters {
-            return false;
-        }
-        match String::from_utf8(mem::take(&mut self.undecoded)) {
-            Ok(text) => {
-                self.undecoded = mem::replace(&mut self.piece, text).into_bytes();
-                self.undecoded.clear();
-                true
-            }
-            Err(error) => {
-                self.undecoded = error.into_bytes();
-                false
-            }
-        }
+        (result == DecoderResult::InputEmpty).then_some(text)
     }
 }
 
-impl<R: Read> TextStream for Decoded<R> {
-    fn next_piece(&mut self) -> Option<&str> {
+impl<P: Iterator<Item = io::Result<Vec<u8>>>> Iterator for Decoded<P> {
+    type Item = String;
+
+    fn next(&mut self) -> Option<String> {
         if !matches!(self.state, State::Reading) {
             return None;
         }
-        self.state = self.decode_piece().unwrap_or_else(State::Unreadable);
-        matches!(self.state, State::Reading | State::Ended).then_some(&self.piece)
+        let bytes = match self.pieces.next() {
+            Some(Ok(bytes)) => bytes,
+            Some(Err(error)) => {
+                self.state = State::Unreadable(error);
+                return None;
+            }
+            None => {
+                self.state = State::Ended;
+                Vec::new()
+            }
+        };
+        let text = self.decode_piece(bytes);
+        if text.is_none() {
+            self.state = State::Malformed;
+        }
+        text
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the operating system provides: the date, files, random bytes, threads, signals and child processes.
 
+pub mod arena;
 pub mod clock;
 pub mod encoding;
 pub mod files;

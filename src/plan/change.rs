@@ -31,7 +31,8 @@ pub struct Change<'a> {
 }
 
 impl<'a> Change<'a> {
-    pub(super) fn new(entry: wire::Entry<'a>) -> Result<Self, PlanError> {
+    /// Opens what changes, so that a value past the limits fails the run instead of escaping the rules.
+    pub(super) fn new(id: ChangeId, entry: wire::Entry<'a>) -> Result<Self, PlanError> {
         let address: Address = entry.address.parse()?;
         if entry.type_name.is_some_and(|name| name.0 != address.type_name) {
             return Err(PlanError::Damaged("an entry's address and type disagree".into()));
@@ -43,17 +44,19 @@ impl<'a> Change<'a> {
         forced_by.sort();
         forced_by.dedup();
         let action = Action::from_json(entry.change.actions)?;
+        let raw = entry.change.sides();
+        let sides = if action == Action::NoOp { OnceLock::new() } else { Box::new(raw.open()?).into() };
         Ok(Self {
-            id: ChangeId::default(),
+            id,
             previous_address: previous_address.filter(|previous| *previous != address).map(Box::new),
             address,
             deposed: entry.deposed.map(|key| key.0.into()),
             action,
             reason: entry.action_reason.map(|word| Reason::from_word(&word.0)),
             forced_by,
-            raw: entry.change.sides(),
+            raw,
             importing: entry.change.importing,
-            sides: OnceLock::new(),
+            sides,
             wrapped: None,
             unwrapped: OnceLock::new(),
         })
@@ -126,15 +129,9 @@ impl<'a> Change<'a> {
         }
     }
 
-    /// Opens what changes, so that a value past the limits fails the run instead of escaping the rules.
-    pub(super) fn validate(&self, keep_open: bool) -> Result<(), PlanError> {
-        if self.action != Action::NoOp {
-            let sides = self.raw.open()?;
-            if keep_open {
-                self.sides.get_or_init(|| Box::new(sides));
-            }
-        }
-        Ok(())
+    /// Frees the values, which are opened again if they are asked for.
+    pub(super) fn close(&mut self) {
+        self.sides.take();
     }
 
     /// Looks at before and after without keeping them open.

@@ -6,6 +6,7 @@
 
 mod action;
 mod change;
+mod entries;
 mod lost_changes;
 mod read;
 mod references;
@@ -13,6 +14,8 @@ mod secrets;
 mod wrapped;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::OnceLock;
 
 pub use action::{Action, Reason, ReplaceOrder};
 pub use change::{Change, ChangeId};
@@ -25,7 +28,7 @@ use crate::address::{Address, Mode};
 pub use crate::formats::json_plan::{LARGEST_PLAN, PlanError};
 use crate::formats::json_plan::{configuration, sides, state, wire};
 use crate::formats::saved_plan::SavedPlan;
-use crate::value::{Entries, RawJson, Value, code};
+use crate::value::{Entries, RawJson, Secrets, Value, code};
 
 /// One plan, from any engine and any format version.
 pub struct Plan<'a> {
@@ -50,9 +53,14 @@ pub struct Plan<'a> {
     pub saved: Option<&'a SavedPlan>,
     /// The text that it was read from, unless that was a stream.
     pub json: Option<&'a str>,
+    /// The entries that are no no-ops, which in a large plan are few.
+    acted_on: Vec<ChangeId>,
+    by_type: OnceLock<Vec<Vec<ChangeId>>>,
     applyable: Option<bool>,
     variables: Entries<'a, wire::Variable<'a>>,
     sensitive_outputs: Vec<RawJson<'a>>,
+    /// Those of `changes` and `drift`.
+    entry_secrets: Secrets,
 }
 
 /// A change that the engine put off to a later plan.
@@ -105,9 +113,22 @@ impl<'a> Plan<'a> {
         self.changes.iter().filter(|change| change.address.mode == Mode::Managed).map(Change::unwrapped)
     }
 
+    /// [`Self::managed`] in groups, in no order. A group's entries are written as one type, and judged as one type.
+    pub fn managed_by_type(&self) -> impl Iterator<Item = impl Iterator<Item = &Change<'a>> + Clone> {
+        let groups = self.by_type.get_or_init(|| {
+            let mut groups: HashMap<_, Vec<_>, foldhash::fast::RandomState> = HashMap::default();
+            for change in self.managed() {
+                groups.entry((&change.address.type_name, change.type_name())).or_default().push(change.id);
+            }
+            groups.into_values().collect()
+        });
+        groups.iter().map(|group| group.iter().map(|id| self.change(*id).unwrapped()))
+    }
+
     /// The entries of managed objects that the apply acts on.
     pub fn changed(&self) -> impl Iterator<Item = &Change<'a>> {
-        self.managed().filter(|change| change.action != Action::NoOp)
+        let acted_on = self.acted_on.iter().map(|id| self.change(*id));
+        acted_on.filter(|change| change.address.mode == Mode::Managed).map(Change::unwrapped)
     }
 
     /// The value that a variable of the root module was given.

@@ -1,18 +1,14 @@
 //! From a parsed document to the plan model.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
-use serde::Deserialize;
-
+use super::entries::Entries;
 use super::sides::{open_mask, open_masked};
-use super::wire::{self, Document, Entry};
+use super::wire::{self, Document};
 use super::{Action, Change, ChangeId, Deferred, FailedCheck, Invocation, OutputChange, Plan, PlanError, lost_changes};
-use crate::formats::json_plan::{Store, TextStream, Window, read_documents};
-use crate::os::threads;
+use crate::formats::json_plan::{Pieces, Store, Window, read_documents};
 use crate::value::{Borrowed, RawJson};
-
-/// How many entries a thread takes at a time.
-const CHUNK: usize = 16;
 
 /// Every plan in `text`, in order. Never empty: a text without a plan yields the error that says what it is.
 pub fn read_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
@@ -20,44 +16,39 @@ pub fn read_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
 }
 
 /// As [`read_plans`], for a text that is never in memory whole. These plans have no [`Plan::whole_json`].
-pub fn stream_plans<'a>(text: &mut dyn TextStream, store: &'a Store) -> Vec<Result<Plan<'a>, PlanError>> {
+pub fn stream_plans<'a>(text: Pieces<'_>, store: &'a mut Store) -> Vec<Result<Plan<'a>, PlanError>> {
     plans_in(Window::of_stream(text, store))
 }
 
 fn plans_in<'a>(window: Window<'a, '_>) -> Vec<Result<Plan<'a>, PlanError>> {
-    read_documents(window).into_iter().map(|document| Plan::unless_filtered(document?)).collect()
+    build_each(window, Plan::unless_filtered)
 }
 
 /// As [`read_plans`], for text that comes straight from an engine or a saved plan, and so went through no filter.
 ///
 /// A refresh-only plan that only records new dependencies looks just like a destroy plan that lost its changes.
 pub fn read_shown_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
-    read_documents(Window::of_text(text)).into_iter().map(|document| Plan::new(document?)).collect()
+    build_each(Window::of_text(text), Plan::new)
 }
 
-/// An entry, turned into a change as it is read so that a plan's entries are never in memory twice.
-#[derive(Deserialize)]
-#[serde(from = "Entry<'a>", bound(deserialize = "'de: 'a"))]
-struct Listed<'a>(Result<Change<'a>, PlanError>);
-
-impl<'a> From<Entry<'a>> for Listed<'a> {
-    fn from(entry: Entry<'a>) -> Self {
-        Self(Change::new(entry))
-    }
+fn build_each<'a>(
+    window: Window<'a, '_>,
+    build: fn(Document<'a>, Entries<'a>) -> Result<Plan<'a>, PlanError>,
+) -> Vec<Result<Plan<'a>, PlanError>> {
+    let documents = read_documents(window).into_iter();
+    documents.map(|read| read.and_then(|(document, shares)| build(document, Entries::joined(shares)?))).collect()
 }
 
 impl<'a> Plan<'a> {
-    fn unless_filtered(mut document: Document<'a, Listed<'a>>) -> Result<Self, PlanError> {
-        let has_list = document.resource_changes.is_some();
-        let has_entries = document.resource_changes.as_ref().is_some_and(|entries| !entries.is_empty());
-        // They matter only to a plan without entries, and are freed before values are opened.
-        let planned_values = document.planned_values.take().filter(|_| !has_entries).unwrap_or_default();
-        let plan = Self::new(document)?;
+    fn unless_filtered(mut document: Document<'a>, entries: Entries<'a>) -> Result<Self, PlanError> {
+        let has_list = document.has_changes_list;
+        let planned_values = std::mem::take(&mut document.planned_values);
+        let plan = Self::new(document, entries)?;
         lost_changes::check(&plan, planned_values, has_list)?;
         Ok(plan)
     }
 
-    fn new(document: Document<'a, Listed<'a>>) -> Result<Self, PlanError> {
+    fn new(document: Document<'a>, entries: Entries<'a>) -> Result<Self, PlanError> {
         let state = document.prior_state.unwrap_or_default();
         let sensitive_outputs = state.sensitive_outputs();
         let mut outputs = Vec::new();
@@ -65,17 +56,15 @@ impl<'a> Plan<'a> {
             let [before, after] = transition.sides().open()?;
             outputs.push(OutputChange { name, action: Action::from_json(transition.actions)?, before, after });
         }
-        let changes = into_changes(document.resource_changes)?;
-        let size = changes.len() + document.resource_drift.as_ref().map_or(0, Vec::len);
-        // The values that are opened here fill the memory that the planned values had.
-        let opened = threads::map_with_caller(size, changes.chunks(CHUNK).collect(), |chunk| validate(chunk, true));
-        opened.into_iter().collect::<Result<(), _>>()?;
-        let (changes, drift) = threads::join(size, || sorted(changes), || read_drift(document.resource_drift, size));
+        let acted_on = entries.changes.iter().filter(|change| change.action != Action::NoOp);
         Ok(Self {
+            acted_on: acted_on.map(|change| change.id).collect(),
             engine_version: document.terraform_version.map(|version| version.0),
             timestamp: document.timestamp.and_then(as_string),
-            changes,
-            drift: drift?,
+            by_type: OnceLock::new(),
+            changes: entries.changes,
+            drift: entries.drift,
+            entry_secrets: entries.secrets,
             deferred: deferred(document.deferred_changes.unwrap_or_default())?,
             outputs,
             invocations: invocations(
@@ -101,38 +90,11 @@ fn as_string(raw: RawJson<'_>) -> Option<Cow<'_, str>> {
     Some(text)
 }
 
-fn into_changes(entries: Option<Vec<Listed<'_>>>) -> Result<Vec<Change<'_>>, PlanError> {
-    entries.unwrap_or_default().into_iter().map(|Listed(change)| change).collect()
-}
-
-fn validate(changes: &[Change<'_>], keep_open: bool) -> Result<(), PlanError> {
-    changes.iter().try_for_each(|change| change.validate(keep_open))
-}
-
-fn read_drift(entries: Option<Vec<Listed<'_>>>, size: usize) -> Result<Vec<Change<'_>>, PlanError> {
-    let drift = into_changes(entries)?;
-    // Nearly all drift is noise, and not worth the memory of its values.
-    let validated = threads::map(size, drift.chunks(CHUNK).collect(), |chunk| validate(chunk, false));
-    validated.into_iter().collect::<Result<(), _>>()?;
-    Ok(sorted(drift))
-}
-
-/// In address order, and each with its position as its id.
-fn sorted(mut changes: Vec<Change<'_>>) -> Vec<Change<'_>> {
-    changes.sort_unstable_by(|a, b| (&a.address, &a.deposed).cmp(&(&b.address, &b.deposed)));
-    for (position, change) in changes.iter_mut().enumerate() {
-        change.id = ChangeId(position);
-    }
-    changes
-}
-
-fn deferred<'a>(entries: Vec<wire::DeferredChange<'a, Listed<'a>>>) -> Result<Vec<Deferred<'a>>, PlanError> {
+fn deferred(entries: Vec<wire::DeferredChange<'_>>) -> Result<Vec<Deferred<'_>>, PlanError> {
     let mut deferred = Vec::new();
     for entry in entries {
         let reason = entry.reason.map(|reason| reason.0).unwrap_or_default();
-        let change = entry.resource_change.0?;
-        change.validate(true)?;
-        deferred.push(Deferred { reason, change });
+        deferred.push(Deferred { reason, change: Change::new(ChangeId::default(), entry.resource_change)? });
     }
     deferred.sort_by(|a, b| a.change.address.cmp(&b.change.address));
     Ok(deferred)

@@ -7,17 +7,17 @@ use crate::value::{Edition, RawJson, Redactor, Secrets, Value};
 impl Plan<'_> {
     /// A redactor that knows this plan's secrets. Building it reads much of the plan, so do it once.
     pub fn redactor(&self) -> Redactor {
-        self.redactor_of(Edition::Current)
+        self.redactor_of(Edition::Current, self.entry_secrets.clone())
     }
 
     /// Computes fingerprints as plangate 0.1.0 did, to match stored ones. Never print what it lets through.
     pub fn first_edition_redactor(&self) -> Redactor {
-        self.redactor_of(Edition::First)
+        let [of_changes, of_drift] = [&self.changes, &self.drift].map(|list| gather(Edition::First, list, add_change));
+        self.redactor_of(Edition::First, of_changes.merge(of_drift))
     }
 
-    /// A further source of secrets is for the current edition only.
-    fn redactor_of(&self, edition: Edition) -> Redactor {
-        let mut secrets = gather(edition, &self.changes, add_change).merge(gather(edition, &self.drift, add_change));
+    /// `secrets` are those of the entries. A further source of secrets is for the current edition only.
+    fn redactor_of(&self, edition: Edition, mut secrets: Secrets) -> Redactor {
         // A managed object's secrets are in its entry, unless the plan was targeted or refresh-only.
         let entries = self.managed().filter(|change| change.action != Action::Create).count();
         let all_have_entries = self.state.managed().count() <= entries;
@@ -72,7 +72,7 @@ fn may_hold_secret(secrets: &Secrets, values: Option<RawJson<'_>>, mask: Option<
         || values.is_some_and(|values| secrets.may_be_in(values.get(), mask.is_some()))
 }
 
-fn add_change(secrets: &mut Secrets, change: &Change<'_>) {
+pub(super) fn add_change(secrets: &mut Secrets, change: &Change<'_>) {
     let raw = &change.raw;
     // The two sides of a no-op are one text, which need not be searched twice.
     let before = raw.before.filter(|_| raw.after.is_none() || raw.before_sensitive.is_none());

@@ -34,12 +34,10 @@ pub struct Context<'r, 'a> {
 
 impl<'r, 'a> Context<'r, 'a> {
     pub fn new(plan: &'r Plan<'a>, policy: &'r Policy, intent: &'r Intent) -> Self {
-        let trace = || {
-            let redactor = plan.redactor();
-            let outside = OutsideChanges::find(plan, policy, &redactor);
-            (Causes::trace(plan, intent, &outside), outside, redactor)
-        };
-        let ((causes, outside, redactor), renames) = threads::join(plan.size(), trace, || Renames::find(plan));
+        let redactor = plan.redactor();
+        let outside = OutsideChanges::find(plan, policy, &redactor);
+        let trace = || Causes::trace(plan, intent, &outside);
+        let (causes, renames) = threads::join(plan.size(), trace, || Renames::find(plan));
         let locator = Locator::new(plan, intent);
         let scope = Scope::judge(plan, intent, &causes, &outside);
         let (known, destructions, first_edition) = Default::default();

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::exposure::grants::{Entry, Grant, newly_granted};
 use super::exposure::settings::setting_grants;
 use super::exposure::statements::{Statement, each_policy, is_everything};
-use super::exposure::{catalogued, path, vocabulary};
+use super::exposure::{all_catalogued, path, vocabulary};
 use super::{Context, Rule, Violation};
 use crate::plan::Change;
 use crate::policy::catalogue::exposure::{ADMIN, Governs, POLICIES, PolicyAttribute, Vocabulary};
@@ -33,8 +33,8 @@ enum Breadth {
 }
 
 pub(super) fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
-    let settings = catalogued(cx.plan.managed(), &ADMIN);
-    let mut policies = catalogued(cx.plan.managed(), &POLICIES);
+    let settings = all_catalogued(cx.plan, &ADMIN);
+    let mut policies = all_catalogued(cx.plan, &POLICIES);
     policies.retain(|(_, policy)| policy.governs == Governs::Identity);
     let attachable = LazyCell::new(|| standing_wildcards(cx, &policies));
     newly_granted(cx, &policies, &settings, |change, entry, object| match entry {

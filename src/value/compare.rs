@@ -1,7 +1,7 @@
 //! Comparing values by what they mean rather than by how they are written.
 
 use std::cmp::Ordering;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher, RandomState};
 
 use super::{Kind, Value};
 
@@ -15,37 +15,55 @@ pub enum Order {
 impl Value<'_> {
     /// Equal apart from marks, null against empty, and the formatting of JSON inside strings.
     pub fn means_same(&self, other: &Value<'_>, order: Order) -> bool {
-        self.kind == other.kind || self.meaning(order) == other.meaning(order)
+        if self.kind == other.kind {
+            return true;
+        }
+        if self.is_plain_scalar() || other.is_plain_scalar() {
+            return false;
+        }
+        // With keys that anyone can know, an author could search for two values with one hash.
+        let keys = RandomState::new();
+        self.meaning_within(order, true, &keys) == other.meaning_within(order, true, &keys)
+    }
+
+    /// Whether there is only one way to write it.
+    fn is_plain_scalar(&self) -> bool {
+        match &self.kind {
+            Kind::Unknown | Kind::Bool(_) | Kind::Number(_) => true,
+            Kind::String(text) => !text.is_empty() && !text.trim_start().starts_with(['{', '[']),
+            Kind::Null | Kind::List(_) | Kind::Map(_) => false,
+        }
     }
 
     /// A hash that is equal for values that mean the same. For use within one run only.
     pub fn meaning(&self, order: Order) -> u64 {
-        self.meaning_within(order, true)
+        self.meaning_within(order, true, &BuildHasherDefault::<DefaultHasher>::default())
     }
 
     /// JSON is opened one string deep, which bounds the recursion.
-    fn meaning_within(&self, order: Order, open_strings: bool) -> u64 {
+    fn meaning_within(&self, order: Order, open_strings: bool, keys: &impl BuildHasher) -> u64 {
         if self.is_empty() {
             return 0;
         }
         if open_strings && let Some(inner) = self.embedded_json() {
-            return inner.meaning_within(order, false);
+            return inner.meaning_within(order, false, keys);
         }
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = keys.build_hasher();
         std::mem::discriminant(&self.kind).hash(&mut hasher);
         match &self.kind {
             Kind::Null | Kind::Unknown => {}
             Kind::Bool(flag) => flag.hash(&mut hasher),
             Kind::Number(text) | Kind::String(text) => text.hash(&mut hasher),
             Kind::List(items) => {
-                let mut members: Vec<_> = items.iter().map(|item| item.meaning_within(order, open_strings)).collect();
+                let mut members: Vec<_> =
+                    items.iter().map(|item| item.meaning_within(order, open_strings, keys)).collect();
                 if order == Order::Ignored {
                     members.sort_unstable();
                 }
                 members.hash(&mut hasher);
             }
             Kind::Map(entries) => {
-                let members = entries.iter().map(|(key, value)| (key, value.meaning_within(order, open_strings)));
+                let members = entries.iter().map(|(key, value)| (key, value.meaning_within(order, open_strings, keys)));
                 let filled = members.filter(|(_, meaning)| *meaning != 0).map(|entry| entry.hash(&mut hasher)).count();
                 if filled == 0 {
                     return 0;

@@ -7,10 +7,16 @@ use std::borrow::Cow;
 use super::parse::{DEEPEST, sort_entries};
 use super::{Kind, RawJson, Value, ValueError, plain_string_end};
 
+/// For guessing the room that an object needs, since growing into it takes several copies.
+const BYTES_PER_ENTRY: usize = 20;
+const MOST_LIKELY_ENTRIES: usize = 128;
+
 impl<'a> Value<'a> {
     /// Opens one JSON value, keeping the exact digits of its numbers.
     pub fn open(raw: impl Into<RawJson<'a>>) -> Result<Self, ValueError> {
-        Cursor { json: raw.into().get(), at: 0, entries: Vec::new() }.value(0)
+        let json = raw.into().get();
+        let likely_entries = (json.len() / BYTES_PER_ENTRY).min(MOST_LIKELY_ENTRIES);
+        Cursor { json, at: 0, entries: Vec::with_capacity(likely_entries) }.value(0)
     }
 }
 

@@ -3,9 +3,8 @@
 //! Whatever is left over must look like a log line. Anything that looks like part of a plan is an error, since the
 //! missing part may be the one that deletes the database.
 
-use serde::Deserialize;
-
 use super::json_error::{Fault, JsonError};
+use super::long_parts::{self, Share};
 use super::parser::Parser;
 use super::recognise::{next_plan_line, opens_plan};
 use super::window::Window;
@@ -30,8 +29,11 @@ const PLAN_KEYS: [&str; 7] = [
 /// How the old `setup-terraform` wrapper starts the lines in which it repeats the plan that it has just printed.
 const REPEATS: [&str; 3] = ["::debug::stdout:", "##[debug]stdout:", "::set-output name=stdout::"];
 
+/// A plan, and the shares into which its entries went.
+type Read<'a, S> = Result<(Document<'a>, Vec<S>), PlanError>;
+
 /// Every plan in a text, in order. Never empty: a text without a plan yields the error that says what it is.
-pub fn read_documents<'a, E: Deserialize<'a>>(window: Window<'a, '_>) -> Vec<Result<Document<'a, E>, PlanError>> {
+pub fn read_documents<'a, S: Share<'a>>(window: Window<'a, '_>) -> Vec<Read<'a, S>> {
     let mut scan = Scan { window, found: Vec::new(), failures: 0, passed_over: None };
     while scan.failures < MOST_FAILURES && scan.start_section() {
         scan.read_section();
@@ -43,15 +45,15 @@ pub fn read_documents<'a, E: Deserialize<'a>>(window: Window<'a, '_>) -> Vec<Res
     scan.found
 }
 
-struct Scan<'a, 's, E> {
+struct Scan<'a, 's, S> {
     window: Window<'a, 's>,
-    found: Vec<Result<Document<'a, E>, PlanError>>,
+    found: Vec<Read<'a, S>>,
     failures: usize,
     /// JSON that counts as logging beside a plan, but explains the input when there is none.
     passed_over: Option<PlanError>,
 }
 
-impl<'a, E: Deserialize<'a>> Scan<'a, '_, E> {
+impl<'a, S: Share<'a>> Scan<'a, '_, S> {
     /// Says whether any text is left.
     fn start_section(&mut self) -> bool {
         let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}');
@@ -99,9 +101,12 @@ impl<'a, E: Deserialize<'a>> Scan<'a, '_, E> {
 
     fn read_object(&mut self) {
         let mut parser = Parser::new(&mut self.window);
-        match Document::deserialize(&mut parser) {
-            Ok(document) => match recognise::check_is_plan(&document, self.window.section()) {
-                Ok(()) => self.found.push(Ok(Document { json: self.window.borrowed_section(), ..document })),
+        match long_parts::read(&mut parser) {
+            Ok((mut document, shares)) => match recognise::check_is_plan(&document, self.window.section()) {
+                Ok(()) => {
+                    document.json = self.window.borrowed_section();
+                    self.found.push(Ok((document, shares)));
+                }
                 Err(error @ (PlanError::OtherJson | PlanError::EventStream)) => self.pass_over(error),
                 Err(error) => self.found.push(Err(error)),
             },
@@ -209,36 +214,45 @@ fn name_text(text: &str) -> PlanError {
 
 #[cfg(test)]
 mod tests {
-    use super::super::wire::Entry;
-    use super::super::{Store, TextStream};
+    use super::super::{Batch, Store};
     use super::*;
 
-    struct Pieces<'t> {
-        rest: &'t str,
-        length: usize,
+    fn pieces(mut rest: &str, length: usize) -> impl Iterator<Item = String> {
+        std::iter::from_fn(move || {
+            let piece;
+            (piece, rest) = rest.split_at(rest.ceil_char_boundary(length));
+            (!piece.is_empty()).then(|| piece.to_owned())
+        })
     }
 
-    impl TextStream for Pieces<'_> {
-        fn next_piece(&mut self) -> Option<&str> {
-            let (piece, rest) = self.rest.split_at(self.rest.ceil_char_boundary(self.length));
-            self.rest = rest;
-            Some(piece).filter(|piece| !piece.is_empty())
+    /// The address and the new value of each entry, after its position.
+    #[derive(Default)]
+    struct Lines(Vec<(usize, String)>);
+
+    impl<'a> Share<'a> for Lines {
+        fn add(&mut self, batch: Batch<'a>) {
+            for (position, entry) in (batch.start..).zip(batch.entries) {
+                self.0.push((position, format!("{} {}", entry.address, entry.change.sides().after.unwrap().get())));
+            }
         }
     }
 
-    /// For each plan, the address and the new value of each entry.
+    fn in_order(shares: Vec<Lines>) -> Vec<String> {
+        let mut lines: Vec<_> = shares.into_iter().flat_map(|share| share.0).collect();
+        lines.sort();
+        lines.into_iter().map(|(_, line)| line).collect()
+    }
+
     fn read(window: Window<'_, '_>) -> Vec<Result<Vec<String>, PlanError>> {
-        let line = |entry: Entry<'_>| format!("{} {}", entry.address, entry.change.sides().after.unwrap().get());
-        let documents = read_documents::<Entry<'_>>(window).into_iter();
-        documents.map(|document| Ok(document?.resource_changes.into_iter().flatten().map(line).collect())).collect()
+        read_documents(window).into_iter().map(|read| read.map(|(_, shares)| in_order(shares))).collect()
     }
 
     /// Also checks that a stream gives the same, however it is cut into pieces.
     fn read_both_ways(text: &str) -> Vec<Result<Vec<String>, PlanError>> {
         let whole = read(Window::of_text(text));
         for length in [1, 37, 50_000] {
-            let store = Store::default();
-            assert!(read(Window::of_stream(&mut Pieces { rest: text, length }, &store)) == whole, "{length}");
+            let mut store = Store::default();
+            assert!(read(Window::of_stream(&mut pieces(text, length), &mut store)) == whole, "{length}");
         }
         whole
     }

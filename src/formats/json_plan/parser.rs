@@ -10,6 +10,7 @@ use serde::forward_to_deserialize_any;
 
 use super::grammar::{Grammar, Member, Quoted, Stop, Token, next_byte};
 use super::json_error::{Fault, JsonError};
+use super::repeats::Repeats;
 use super::window::Window;
 use crate::value::{DEEPEST, RawJson};
 
@@ -20,12 +21,14 @@ pub struct Parser<'p, 'a, 's> {
     grammar: Grammar,
     /// Where the raw value that is being read starts.
     raw_start: Option<usize>,
-    previous_raw: &'a str,
+    repeats: Repeats<'a>,
+    /// Whether the key that was read last is `address`.
+    is_at_address: bool,
 }
 
 impl<'p, 'a, 's> Parser<'p, 'a, 's> {
     pub fn new(window: &'p mut Window<'a, 's>) -> Self {
-        Self { window, grammar: Grammar::default(), raw_start: None, previous_raw: "" }
+        Self { window, grammar: Grammar::default(), raw_start: None, repeats: Repeats::default(), is_at_address: false }
     }
 
     /// Reads to the end of the document, from wherever an error left off.
@@ -62,14 +65,18 @@ impl<'p, 'a, 's> Parser<'p, 'a, 's> {
     }
 
     /// Skips what is left of the value that began at `depth`.
+    #[inline(always)]
     fn finish_value(&mut self, depth: usize) -> Result<()> {
-        if self.grammar.has_finished(depth) {
-            return Ok(());
-        }
+        if self.grammar.has_finished(depth) { Ok(()) } else { self.skip_out_to(depth) }
+    }
+
+    #[inline(never)]
+    fn skip_out_to(&mut self, depth: usize) -> Result<()> {
         self.step(|grammar, text, at| grammar.skip(text, at, depth))
     }
 
     /// Skips white space, and gives the byte after it.
+    #[inline(always)]
     fn peek(&mut self) -> Result<u8> {
         self.step(|_, text, at| {
             let (position, byte) = next_byte(text, *at)?;
@@ -79,32 +86,31 @@ impl<'p, 'a, 's> Parser<'p, 'a, 's> {
     }
 
     fn raw(&mut self) -> Result<&'a str> {
-        // An unchanged object stands twice in a row, and comparing is faster than parsing.
-        let is_repeat = self.peek()? == b'{'
-            && self.previous_raw.starts_with('{')
-            && self.window.rest().starts_with(self.previous_raw);
-        if is_repeat {
-            self.window.cursor += self.previous_raw.len();
+        if self.peek()? == b'{'
+            && let Some(repeated) = self.repeats.at_start_of(self.window.rest())
+        {
+            self.window.cursor += repeated.len();
             self.grammar.pass_value();
-            return Ok(self.previous_raw);
+            return Ok(repeated);
         }
         let start = self.window.cursor;
         self.raw_start = Some(start);
         let finished = self.finish_value(self.grammar.depth());
         self.raw_start = None;
         finished?;
-        self.previous_raw = self.window.keep(start..self.window.cursor);
-        Ok(self.previous_raw)
+        let value = self.window.keep(start..self.window.cursor);
+        self.repeats.note(value);
+        Ok(value)
     }
 
     /// A string that has just been read.
+    #[inline(always)]
     fn text(&self, quoted: Quoted) -> Result<Cow<'_, str>> {
         let (text, _) = self.window.at_hand();
         if !quoted.has_escapes {
             return Ok(Cow::Borrowed(&text[quoted.start + 1..quoted.end - 1]));
         }
-        let unescaped = serde_json::from_str(&text[quoted.start..quoted.end]);
-        unescaped.map(Cow::Owned).map_err(|_| Fault::Syntax("invalid escape").into())
+        unescaped(&text[quoted.start..quoted.end]).map(Cow::Owned)
     }
 
     fn visit_string<V: Visitor<'a>>(&mut self, quoted: Quoted, visitor: V) -> Result<V::Value> {
@@ -115,10 +121,18 @@ impl<'p, 'a, 's> Parser<'p, 'a, 's> {
         visitor.visit_borrowed_str(self.window.keep(offset + quoted.start + 1..offset + quoted.end - 1))
     }
 
+    /// Most addresses are parsed at once, so none is kept with the plan's text.
+    fn visit_address<V: Visitor<'a>>(&mut self, quoted: Quoted, visitor: V) -> Result<V::Value> {
+        let address = self.text(quoted)?.into_owned();
+        self.repeats.enter_address(&address);
+        visitor.visit_string(address)
+    }
+
     fn visit_token<V: Visitor<'a>>(&mut self, token: Token, visitor: V) -> Result<V::Value> {
         match token {
             Token::Null => visitor.visit_unit(),
             Token::Bool(flag) => visitor.visit_bool(flag),
+            Token::String(quoted) if self.is_at_address => self.visit_address(quoted, visitor),
             Token::String(quoted) => self.visit_string(quoted, visitor),
             // A plan has numbers only inside values, which stay raw.
             Token::Number => Err(Fault::WrongKind.into()),
@@ -144,6 +158,11 @@ impl<'p, 'a, 's> Parser<'p, 'a, 's> {
     fn located<T>(&self, result: Result<T>) -> Result<T> {
         result.map_err(|error| error.or_at(|| self.window.locate(self.window.cursor - 1)))
     }
+}
+
+#[cold]
+fn unescaped(quoted: &str) -> Result<String> {
+    serde_json::from_str(quoted).map_err(|_| Fault::Syntax("invalid escape").into())
 }
 
 impl<'a> Deserializer<'a> for &mut Parser<'_, 'a, '_> {
@@ -217,10 +236,10 @@ impl<'a> MapAccess<'a> for Parser<'_, 'a, '_> {
     type Error = JsonError;
 
     fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>> {
-        match self.member()? {
-            Member::Entry { key } => seed.deserialize(Key { parser: self, quoted: key }).map(Some),
-            _ => Ok(None),
-        }
+        let Member::Entry { key } = self.member()? else { return Ok(None) };
+        let (text, _) = self.window.at_hand();
+        self.is_at_address = text.as_bytes()[key.start..key.end] == *br#""address""#;
+        seed.deserialize(Key { parser: self, quoted: key }).map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value> {

@@ -4,15 +4,15 @@ use super::PlanError;
 use super::wire::{Document, Tolerant};
 
 /// `json` is the text that `document` was parsed from, or an opening of it that mentions changes.
-pub fn check_is_plan<E>(document: &Document<'_, E>, json: &str) -> Result<(), PlanError> {
-    if document.planned_values.is_none() && document.resource_changes.is_none() && document.errored != Some(true) {
+pub fn check_is_plan(document: &Document<'_>, json: &str) -> Result<(), PlanError> {
+    if !document.has_planned_values && !document.has_changes_list && document.errored != Some(true) {
         return Err(name_look_alike(document, json));
     }
     if document.format_version.as_ref().is_some_and(|version| !matches!(version.0.split('.').next(), Some("0" | "1"))) {
         return Err(PlanError::UnknownFormat);
     }
-    let has_no_list = document.resource_changes.is_none() && document.deferred_changes.is_none();
-    let has_root_module = matches!(&document.planned_values, Some(Tolerant::Read(values)) if values.has_root_module());
+    let has_no_list = !document.has_changes_list && document.deferred_changes.is_none();
+    let has_root_module = matches!(&document.planned_values, Tolerant::Read(values) if values.has_root_module());
     if has_no_list && !has_root_module && document.format_version.is_none() && document.errored != Some(true) {
         return Err(PlanError::OtherJson);
     }
@@ -41,7 +41,7 @@ pub fn next_plan_line(text: &str) -> Option<usize> {
     line_starts.find(|&start| opens_plan(&text[start..]))
 }
 
-fn name_look_alike<E>(document: &Document<'_, E>, json: &str) -> PlanError {
+fn name_look_alike(document: &Document<'_>, json: &str) -> PlanError {
     if document.log_module.is_some() {
         PlanError::EventStream
     } else if document.encrypted_data.is_some() {

@@ -1,34 +1,33 @@
-//! Keeps the parts of a plan that outlive the reading of its text.
-//!
-//! A plan writes each unchanged object four times: as planned, before, after and in the state. It is kept once.
+//! Keeps the parts of a plan that outlive the reading of its text, each distinct text once.
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 
-use bumpalo::Bump;
 use foldhash::fast::RandomState;
+
+use crate::os::arena::{Arena, Filler};
 
 /// What the plans that are read from a stream borrow from.
 #[derive(Default)]
-pub struct Store(Bump);
+pub struct Store(Arena);
 
 /// Adds texts to a store, and knows which are there already.
 pub struct Interner<'a> {
-    store: &'a Store,
+    store: Filler<'a>,
     /// By their hashes, so that no text is read again when the table grows.
     known: HashMap<u64, &'a str, RandomState>,
 }
 
 impl<'a> Interner<'a> {
-    pub fn new(store: &'a Store) -> Self {
-        Self { store, known: HashMap::default() }
+    pub fn new(store: &'a mut Store) -> Self {
+        Self { store: Filler::new(&mut store.0), known: HashMap::default() }
     }
 
     pub fn keep(&mut self, text: &str) -> &'a str {
         let hash = self.known.hasher().hash_one(text);
         let known = self.known.entry(hash).or_default();
         if *known != text {
-            *known = self.store.0.alloc_str(text);
+            *known = self.store.add(text);
         }
         known
     }
@@ -40,8 +39,8 @@ mod tests {
 
     #[test]
     fn equal_texts_are_kept_once() {
-        let store = Store::default();
-        let mut interner = Interner::new(&store);
+        let mut store = Store::default();
+        let mut interner = Interner::new(&mut store);
         let kept = ["one", "two", "one"].map(|text| interner.keep(text));
         assert_eq!(kept, ["one", "two", "one"]);
         assert!(std::ptr::eq(kept[0], kept[2]));

@@ -18,10 +18,7 @@ const LOOKAHEAD: usize = 4096;
 const LOOKBEHIND: usize = 256;
 
 /// A text that arrives in pieces.
-pub trait TextStream {
-    /// `None` at the end, and after a failure.
-    fn next_piece(&mut self) -> Option<&str>;
-}
+pub type Pieces<'s> = &'s mut dyn Iterator<Item = String>;
 
 /// A line and a column, both counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,8 +37,8 @@ struct Position {
 
 impl Position {
     fn after(self, text: &[u8]) -> Self {
-        let newlines = memchr::memchr_iter(b'\n', text).count();
-        let last_newline = if newlines == 0 { None } else { memchr::memrchr(b'\n', text) };
+        let last_newline = memchr::memrchr(b'\n', text);
+        let newlines = last_newline.map_or(0, |last| memchr::memchr_iter(b'\n', &text[..=last]).count());
         Self {
             offset: self.offset + text.len(),
             lines_before: self.lines_before + newlines,
@@ -62,7 +59,7 @@ pub struct Window<'a, 's> {
     start: Position,
     /// How far the text has been read.
     pub cursor: usize,
-    stream: Option<&'s mut dyn TextStream>,
+    stream: Option<Pieces<'s>>,
     interner: Option<Interner<'a>>,
     section_start: usize,
     /// Whether what came before the section is held too.
@@ -89,7 +86,7 @@ impl<'a, 's> Window<'a, 's> {
     }
 
     /// What is read will borrow from `store`.
-    pub fn of_stream(stream: &'s mut dyn TextStream, store: &'a Store) -> Self {
+    pub fn of_stream(stream: Pieces<'s>, store: &'a mut Store) -> Self {
         let text = Cow::Owned(String::new());
         Self { text, stream: Some(stream), interner: Some(Interner::new(store)), ..Self::of_text("") }
     }
@@ -207,11 +204,11 @@ impl<'a, 's> Window<'a, 's> {
         let length = self.text.len();
         let wanted = length + self.rest().len();
         while self.text.len() <= wanted {
-            let Some(piece) = self.stream.as_mut().and_then(|stream| stream.next_piece()) else {
+            let Some(piece) = self.stream.as_mut().and_then(Iterator::next) else {
                 self.stream = None;
                 break;
             };
-            self.text.to_mut().push_str(piece);
+            self.text.to_mut().push_str(&piece);
         }
         self.text.len() > length
     }

@@ -42,11 +42,9 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Tolerant<T> {
 }
 
 /// Any JSON object in the input: a plan, or one of the things that people take for one.
-///
-/// `E` is what an [`Entry`] is turned into as it is read, so that a plan's entries are never in memory twice.
 #[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a, E: Deserialize<'de>"))]
-pub struct Document<'a, E> {
+#[serde(bound(deserialize = "'de: 'a"))]
+pub struct Document<'a> {
     /// The whole object, as it was written, unless it was read from a stream.
     #[serde(skip)]
     pub json: Option<&'a str>,
@@ -55,10 +53,17 @@ pub struct Document<'a, E> {
     pub timestamp: Option<RawJson<'a>>,
     #[serde(default)]
     pub variables: Entries<'a, Variable<'a>>,
-    pub planned_values: Option<Tolerant<PlannedValues<'a>>>,
-    pub resource_changes: Option<Vec<E>>,
-    pub resource_drift: Option<Vec<E>>,
-    pub deferred_changes: Option<Vec<DeferredChange<'a, E>>>,
+    /// Absent once the plan has turned out to have changes.
+    #[serde(skip)]
+    pub planned_values: Tolerant<PlannedValues<'a>>,
+    // `long_parts` reads these three, and says here whether they were there.
+    #[serde(default, rename = "planned_values")]
+    pub has_planned_values: bool,
+    #[serde(default, rename = "resource_changes")]
+    pub has_changes_list: bool,
+    #[serde(default, rename = "resource_drift")]
+    _has_drift_list: bool,
+    pub deferred_changes: Option<Vec<DeferredChange<'a>>>,
     #[serde(default)]
     pub output_changes: Entries<'a, Transition<'a>>,
     pub action_invocations: Option<Vec<Invocation<'a>>>,
@@ -120,10 +125,10 @@ impl<'a> Transition<'a> {
 }
 
 #[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a, E: Deserialize<'de>"))]
-pub struct DeferredChange<'a, E> {
+#[serde(bound(deserialize = "'de: 'a"))]
+pub struct DeferredChange<'a> {
     pub reason: Option<Borrowed<'a>>,
-    pub resource_change: E,
+    pub resource_change: Entry<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -91,9 +91,10 @@ impl<'r> Recorder<'r> {
 
     fn compare_entries(&mut self, path: &mut AttrPath, old: &Value<'_>, new: &Value<'_>, is_volatile: IsVolatile<'_>) {
         self.word("entries");
-        for (key, old, new) in old.paired_entries(new) {
+        let changed = old.paired_entries(new).filter(|(_, old, new)| !old.means_same(new, Order::Matters));
+        for (key, old, new) in changed {
             path.0.push(Step::Key(key.to_owned()));
-            if !old.means_same(new, Order::Matters) && !is_volatile(path) {
+            if !is_volatile(path) {
                 self.text(key);
                 self.compare(path, old, new, is_volatile);
             }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::statements::each_policy;
-use super::{catalogued, leaves};
+use super::{all_catalogued, leaves};
 use crate::plan::{Change, Plan};
 use crate::policy::catalogue::exposure::{POLICIES, PRIVILEGES};
 use crate::policy::catalogue::provider_of;
@@ -92,7 +92,7 @@ fn own_accounts(plan: &Plan<'_>) -> HashSet<String> {
 
 fn trusted_accounts(plan: &Plan<'_>) -> HashSet<String> {
     let mut trusted: HashSet<String> = service_accounts().iter().cloned().collect();
-    for (change, policy) in catalogued(plan.managed(), &POLICIES) {
+    for (change, policy) in all_catalogued(plan, &POLICIES) {
         each_policy(change.before(), &policy.path, |statements| {
             for statement in statements.iter().filter(|statement| statement.allows) {
                 let principals = statement.principals_of(&["AWS"]).filter_map(Value::as_str);
@@ -100,7 +100,7 @@ fn trusted_accounts(plan: &Plan<'_>) -> HashSet<String> {
             }
         });
     }
-    for (change, setting) in catalogued(plan.managed(), &PRIVILEGES) {
+    for (change, setting) in all_catalogued(plan, &PRIVILEGES) {
         if setting.names_account {
             trusted.extend(accounts_at(change.before(), &setting.path));
         }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::addresses::Reach;
 use super::firewall::{address_ranges_in, denies, inbound};
 use super::subject::Name;
-use super::{catalogued, leaves};
+use super::{all_catalogued, leaves};
 use crate::plan::{Change, Plan};
 use crate::policy::catalogue::exposure::{FIREWALLS, Firewall};
 use crate::value::Value;
@@ -52,5 +52,5 @@ pub fn admitted(plan: &Plan<'_>) -> HashSet<Name> {
 }
 
 fn firewalls<'p, 'a>(plan: &'p Plan<'a>) -> Vec<(&'p Change<'a>, &'static Firewall)> {
-    catalogued(plan.managed(), &FIREWALLS)
+    all_catalogued(plan, &FIREWALLS)
 }

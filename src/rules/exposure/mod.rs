@@ -24,7 +24,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::{Context, Violation};
-use crate::plan::{Action, Change};
+use crate::plan::{Action, Change, Plan};
 use crate::policy::catalogue::exposure::Vocabulary;
 use crate::policy::catalogue::{Entry, Table, provider_of};
 use crate::value::{AttrPath, Value};
@@ -44,6 +44,19 @@ pub fn catalogued<'r, 'a: 'r, T: Entry>(
             pairs.extend(entries.iter().map(|entry| (change, *entry)));
         }
     }
+    pairs
+}
+
+/// As [`catalogued`] for every managed entry, without looking at those of the types that the table does not know.
+pub fn all_catalogued<'r, 'a, T: Entry>(plan: &'r Plan<'a>, table: &Table<T>) -> Vec<(&'r Change<'a>, &'static T)> {
+    let mut pairs = Vec::new();
+    for group in plan.managed_by_type() {
+        let is_known = !catalogued(group.clone().take(1), table).is_empty();
+        if is_known {
+            pairs.extend(catalogued(group, table));
+        }
+    }
+    pairs.sort_by_cached_key(|(change, _)| change.id);
     pairs
 }
 

@@ -4,7 +4,7 @@ use super::grants::{Grant, Rights};
 use super::matching::text;
 use super::origins::{Written, written};
 use super::subject::{self, Name};
-use super::{Embedded, catalogued, each_block, joined, leaves, path, predecessor};
+use super::{Embedded, all_catalogued, each_block, joined, leaves, path, predecessor};
 use crate::plan::{Action, Change};
 use crate::policy::Level;
 use crate::policy::catalogue::Table;
@@ -14,7 +14,7 @@ use crate::value::{Value, listed};
 
 /// The settings of one table of the catalogue, without those that are a part of setting up something new.
 pub fn standing<'r, 'a>(cx: &Context<'r, 'a>, table: &Table<Setting>) -> Vec<(&'r Change<'a>, &'static Setting)> {
-    let mut settings = catalogued(cx.plan.managed(), table);
+    let mut settings = all_catalogued(cx.plan, table);
     settings.retain(|(change, setting)| !setting.unless_new || predecessor(cx, change).is_some());
     let is_set_up = |change: &Change<'_>, setting: &Setting| {
         change.action == Action::Create && !setting.routine_on_new.types.is_empty()

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use super::exposure::accounts::Accounts;
 use super::exposure::grants::{Entry, newly_granted};
 use super::exposure::settings::{setting_grants, standing};
-use super::exposure::{catalogued, denials, gravest_of_each_change, guards, leaves};
+use super::exposure::{all_catalogued, denials, gravest_of_each_change, guards, leaves};
 use super::{Context, Rule, Violation, iam_wildcard};
 use crate::policy::catalogue::exposure::{ADMIN, DENY_STATEMENTS, LIMITS, POLICIES, PRIVILEGES};
 use crate::value::{AttrPath, Value};
@@ -40,7 +40,7 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let settings = standing(cx, &PRIVILEGES);
-    let policies = catalogued(cx.plan.managed(), &POLICIES);
+    let policies = all_catalogued(cx.plan, &POLICIES);
     let known_accounts = LazyCell::new(|| Accounts::of(cx.plan));
     let accounts = || &*known_accounts;
     let administrative = LazyCell::new(|| administrative_names(cx));
@@ -66,8 +66,8 @@ fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
 /// The names of the roles, groups and permission sets that have administrative rights and had them before. One that
 /// gains them is a finding itself.
 fn administrative_names(cx: &Context<'_, '_>) -> HashSet<String> {
-    let mut settings = catalogued(cx.plan.managed(), &ADMIN);
-    settings.extend(catalogued(cx.plan.managed(), &PRIVILEGES));
+    let mut settings = all_catalogued(cx.plan, &ADMIN);
+    settings.extend(all_catalogued(cx.plan, &PRIVILEGES));
     let mut names = HashSet::new();
     for (change, setting) in settings.into_iter().filter(|(_, setting)| !setting.attached_by.is_empty()) {
         let grants = |side| !setting_grants(cx, change, setting, side, &|_| false).is_empty();

@@ -4,7 +4,7 @@ pub(super) mod policies;
 
 use super::exposure::grants::{Entry, newly_granted};
 use super::exposure::settings::{setting_grants, standing};
-use super::exposure::{catalogued, gravest_of_each_change, guards};
+use super::exposure::{all_catalogued, gravest_of_each_change, guards};
 use super::{Context, Rule, Violation};
 use crate::policy::catalogue::exposure::{GUARDS, Governs, POLICIES, PUBLIC};
 
@@ -29,7 +29,7 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context<'_, '_>) -> Vec<Violation> {
     let settings = standing(cx, &PUBLIC);
-    let mut policies = catalogued(cx.plan.managed(), &POLICIES);
+    let mut policies = all_catalogued(cx.plan, &POLICIES);
     policies.retain(|(_, policy)| policy.governs == Governs::Resource);
     let mut violations = newly_granted(cx, &policies, &settings, |change, entry, object| match entry {
         Entry::Setting(setting) => setting_grants(cx, change, setting, object, &|_| false),

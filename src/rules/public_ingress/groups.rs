@@ -9,7 +9,7 @@ use crate::rules::exposure::firewall::{WideRule, wide_rules};
 use crate::rules::exposure::lists::WideLists;
 use crate::rules::exposure::origins::origins;
 use crate::rules::exposure::subject::Name;
-use crate::rules::exposure::{catalogued, is_written, predecessor};
+use crate::rules::exposure::{all_catalogued, catalogued, is_written, predecessor};
 
 /// A rule with the object that holds it.
 pub struct Member<'r, 'a> {
@@ -59,7 +59,7 @@ pub fn at_risk<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Group<'r, 'a>> {
     if kinds.is_empty() {
         return Vec::new();
     }
-    let mut holders = catalogued(cx.plan.managed(), &FIREWALLS);
+    let mut holders = all_catalogued(cx.plan, &FIREWALLS);
     holders.retain(|(change, firewall)| change.deposed.is_none() && kinds.contains(&firewall.subject.kind));
     let keys = Keys::new(cx, &holders);
     let mut groups: BTreeMap<_, Group<'_, '_>> = BTreeMap::new();

@@ -8,6 +8,8 @@ use super::shapes::{is_placeholder, is_reference, range_of};
 /// What HTTP puts before a credential.
 const SCHEMES: [&str; 4] = ["Bearer ", "bearer ", "Basic ", "token "];
 const BLANKS: [char; 2] = [' ', '\t'];
+/// A name that is given a value is followed by one of these.
+const AFTER_NAMES: [char; 8] = ['=', ':', ' ', '\t', '>', '"', '\'', '\\'];
 
 /// Where `text` holds the values of secrets that it names.
 pub fn named_values(text: &str) -> Vec<Range<usize>> {
@@ -21,7 +23,11 @@ pub fn named_values(text: &str) -> Vec<Range<usize>> {
         if at.start < done {
             continue;
         }
-        let Some(value) = value_of(&text[..at.start], name, &text[at.end..]) else { continue };
+        let (before, after) = (&text[..at.start], &text[at.end..]);
+        if !after.starts_with(AFTER_NAMES) {
+            continue;
+        }
+        let Some(value) = value_of(before, name, after) else { continue };
         done = range_of(value, text).end;
         if !value.is_empty() && !is_placeholder(value) && !is_reference(value) {
             found.push(range_of(value, text));

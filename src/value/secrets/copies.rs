@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use foldhash::fast::RandomState;
 
 /// Shorter secrets are hidden only where they are a whole value: they occur in other text by chance.
 const SHORTEST_INSIDE_VALUES: usize = 4;
@@ -16,7 +17,7 @@ const INDEXED_BYTES: usize = 8;
 
 #[derive(Default)]
 pub struct Copies {
-    secrets: HashSet<String>,
+    secrets: HashSet<String, RandomState>,
     beginnings: Option<AhoCorasick>,
     /// For each pattern in `beginnings`, the lengths of the secrets that begin so.
     lengths: Vec<Vec<usize>>,
@@ -24,7 +25,7 @@ pub struct Copies {
 
 impl Copies {
     pub fn of(secrets: impl IntoIterator<Item = String>) -> Self {
-        let secrets: HashSet<String> = secrets.into_iter().collect();
+        let secrets: HashSet<String, RandomState> = secrets.into_iter().collect();
         let findable = secrets.iter().map(String::as_bytes).filter(|secret| secret.len() >= SHORTEST_INSIDE_VALUES);
         let mut starts: Vec<_> =
             findable.map(|secret| (&secret[..secret.len().min(INDEXED_BYTES)], secret.len())).collect();

@@ -14,7 +14,7 @@ use super::shapes::range_of;
 
 const SHORTEST_BASE64: usize = 8;
 /// Account numbers are shorter.
-const SHORTEST_HEX: usize = 14;
+pub const SHORTEST_HEX: usize = 14;
 /// Base64 is wrapped at 64 or 76 characters.
 const SHORTEST_WRAPPED_LINE: usize = 60;
 /// How gzip begins in base64.
@@ -110,12 +110,12 @@ fn has_capitals(text: &str) -> bool {
 /// Other text may run into the start of the base64, so it is read from each of its first four digits.
 fn is_secret_in_base64(run: &str, is_secret: impl Fn(&[u8]) -> bool) -> bool {
     let standard = |byte| match byte {
-        b'-' => Some(b'+'),
-        b'_' => Some(b'/'),
-        _ => (byte != b'=' && !byte.is_ascii_whitespace()).then_some(byte),
+        b'-' => b'+',
+        b'_' => b'/',
+        _ => byte,
     };
-    let mut digits = Vec::with_capacity(run.len());
-    digits.extend(run.bytes().filter_map(standard));
+    let mut digits: Vec<_> = run.bytes().map(standard).collect();
+    digits.retain(|byte| *byte != b'=' && !byte.is_ascii_whitespace());
     let mut bytes = Vec::with_capacity(digits.len() + 3);
     (0..4).filter_map(|start| digits.get(start..)).any(|digits| {
         let whole_bytes = digits.len() - usize::from(digits.len() % 4 == 1);

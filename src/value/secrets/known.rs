@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::encodings::{CHECKSUM_LENGTHS, checksums, encoded, escaped};
+use super::encodings::{CHECKSUM_LENGTHS, SHORTEST_HEX, checksums, encoded, escaped};
 use super::shapes::{credentials, is_placeholder, is_start_up_script, range_of};
 use super::{
     Copies, DEEPEST_WRAPPING, Edition, KeyContext, Keyed, SHORTEST_INSIDE_PROSE, Secrets, assignments, outline,
@@ -46,6 +46,10 @@ impl Known {
     }
 
     fn parts_within(&self, text: &str, wrappings: usize) -> Vec<Range<usize>> {
+        if is_short_words(text) { Vec::new() } else { self.search_parts(text, wrappings) }
+    }
+
+    fn search_parts(&self, text: &str, wrappings: usize) -> Vec<Range<usize>> {
         let mut found = self.unnamed_parts(text, wrappings);
         found.extend(assignments::named_values(text));
         if let Some(inner) = wrappings.checked_sub(1) {
@@ -65,6 +69,9 @@ impl Known {
 
     /// The same for a sentence or an address, in which "secret: " is more likely our own words than an assignment.
     pub fn parts_of_prose(&self, text: &str) -> Vec<Range<usize>> {
+        if is_short_words(text) {
+            return Vec::new();
+        }
         let mut found = self.unnamed_parts(text, DEEPEST_WRAPPING);
         found.retain(|part| part.len() >= SHORTEST_INSIDE_PROSE || text[part.end..].starts_with('@'));
         for key in instance_keys(text) {
@@ -125,6 +132,18 @@ impl Known {
     }
 }
 
+/// Whether a text is like `instance_class`. Most are, and no search finds anything in them.
+fn is_short_words(text: &str) -> bool {
+    let mut letters = 0;
+    for byte in text.bytes() {
+        letters = if byte == b'_' { 0 } else { letters + 1 };
+        if letters == SHORTEST_HEX || !matches!(byte, b'a'..=b'z' | b'_') {
+            return false;
+        }
+    }
+    true
+}
+
 fn variable_value(place: KeyContext, text: &str) -> Option<&str> {
     let (_, value) = text.split_once('=').filter(|_| place.lists_variables())?;
     Some(value).filter(|value| !value.is_empty())
@@ -136,4 +155,30 @@ fn instance_keys(text: &str) -> impl Iterator<Item = &str> {
     let keyed = Some(text).filter(|text| text.contains('['));
     let after_openings = keyed.into_iter().flat_map(|text| text.split("[\"").skip(1));
     after_openings.filter_map(|rest| Some(rest.split_once("\"]")?.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    /// The beginnings of tokens, the names of secrets, hexadecimal digits and other letters.
+    const NEAR_SECRETS: &str = "(ghp_|hf_|sk_live_|npm_|dapi|password|_|_|_|[a-f]{1,15}|[a-z]{1,17}){1,8}";
+
+    proptest! {
+        #![proptest_config(Config {
+            cases: 3000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default()
+        })]
+
+        #[test]
+        fn the_searches_find_nothing_in_short_words(text in NEAR_SECRETS) {
+            let mut secrets = Secrets::default();
+            // Hexadecimal letters decode to bytes that are no text, and so mostly hold one of these.
+            secrets.values.extend(["\u{fffd}".repeat(2), "\u{fffd}".repeat(3)]);
+            let has_parts = !Known::new(secrets).search_parts(&text, DEEPEST_WRAPPING).is_empty();
+            prop_assert!(!(is_short_words(&text) && has_parts));
+        }
+    }
 }

@@ -31,7 +31,7 @@ pub enum Edition {
     Current,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Secrets {
     edition: Edition,
     values: Vec<String>,
@@ -43,8 +43,8 @@ pub struct Secrets {
 }
 
 /// Texts, each with the keys under which it is a secret.
-#[derive(Default)]
-pub(super) struct Keyed(HashMap<String, HashSet<String>>);
+#[derive(Clone, Default)]
+pub(super) struct Keyed(HashMap<String, HashSet<String>, foldhash::fast::RandomState>);
 
 impl Keyed {
     fn add(&mut self, key: &str, text: &str) {
@@ -70,6 +70,7 @@ impl Keyed {
 }
 
 /// A resource's checksums, which are secrets if one of its texts turns out to be an unmarked copy of one.
+#[derive(Clone)]
 struct Digested {
     digests: Vec<String>,
     texts: Vec<String>,

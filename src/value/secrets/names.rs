@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+
 use super::words::{Case, Words};
 
 /// A name that holds one of these is a secret's, however it separates and capitalises its words.
@@ -89,17 +91,21 @@ fn secret_words() -> &'static Words {
 
 /// Whether unopened JSON has a secret's name with something under it.
 pub fn mentions_secret(json: &str) -> bool {
-    static SEARCH: LazyLock<Words> = LazyLock::new(|| {
+    // These texts are long, which pays for building a search with vector instructions.
+    static SEARCH: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         let cases = |stem: &str| [stem.to_owned(), stem.to_uppercase(), stem[..1].to_uppercase() + &stem[1..]];
-        Words::new(STEMS.split(' ').flat_map(cases), Case::Matters)
+        let mut builder = AhoCorasick::builder();
+        builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+        builder.build(STEMS.split(' ').flat_map(cases)).ok()
     });
+    let Some(search) = SEARCH.as_ref() else { return true };
     let mut name_end = 0;
-    for stem in SEARCH.find_all(json) {
-        if stem.range.start < name_end {
+    for stem in search.find_iter(json) {
+        if stem.start() < name_end {
             continue;
         }
-        let name_start = json[..stem.range.start].trim_end_matches(is_name_character).len();
-        let rest = json[stem.range.end..].trim_start_matches(is_name_character);
+        let name_start = json[..stem.start()].trim_end_matches(is_name_character).len();
+        let rest = json[stem.end()..].trim_start_matches(is_name_character);
         name_end = json.len() - rest.len();
         let is_unset = ["\":null", "\":\"\"", "\":[]", "\":{}", "\":false"].iter().any(|unset| rest.starts_with(unset));
         if !is_unset && is_secret_name(&json[name_start..name_end]) {

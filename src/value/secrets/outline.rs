@@ -27,7 +27,7 @@ struct Parent<'t> {
 /// The lines that have a value. A text of one line has none.
 pub fn lines(text: &str) -> Vec<Line<'_>> {
     let mut found = Vec::new();
-    if text.trim_end().contains('\n') {
+    if memchr::memchr(b'\n', text.trim_end().as_bytes()).is_some() {
         text.split("\n---").for_each(|document| add_document(document, &mut found));
     }
     found

@@ -38,7 +38,7 @@ pub fn credentials(text: &str) -> Vec<Range<usize>> {
 }
 
 fn add_private_keys(text: &str, found: &mut Vec<Range<usize>>) {
-    if !text.contains("-----") {
+    if !text.contains("PRIVATE KEY") {
         return;
     }
     let ends_label = |at: usize, label: &str| {
