@@ -19,6 +19,9 @@ pub use pattern::Pattern;
 pub use pattern_set::PatternSet;
 use segments::{Segment, split};
 
+/// A name in an address. Most are short enough to need no allocation, which counts in a plan of many thousands.
+pub type Name = compact_str::CompactString;
+
 /// Why a text is not an address or a pattern. Never repeats the text, whose keys may be secret.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -54,8 +57,14 @@ impl Mode {
 /// One `module.NAME[KEY]`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ModuleStep {
-    pub name: String,
+    pub name: Name,
     pub key: Option<Key>,
+}
+
+impl ModuleStep {
+    pub fn new(name: &str, key: Option<Key>) -> Self {
+        Self { name: name.into(), key }
+    }
 }
 
 /// A module instance; empty for the root module.
@@ -77,7 +86,7 @@ impl ModulePath {
         let mut steps = Vec::with_capacity((segments.len() / 2).saturating_sub(1));
         while matches!(segments, [Segment { name: "module", key: None }, _, ..]) {
             if let [_, call, rest @ ..] = std::mem::take(segments) {
-                steps.push(ModuleStep { name: call.name.to_owned(), key: call.key.take() });
+                steps.push(ModuleStep::new(call.name, call.key.take()));
                 *segments = rest;
             }
         }
@@ -115,8 +124,8 @@ impl fmt::Display for ModulePath {
 pub struct Address {
     pub module: ModulePath,
     pub mode: Mode,
-    pub type_name: String,
-    pub name: String,
+    pub type_name: Name,
+    pub name: Name,
     pub key: Option<Key>,
 }
 
@@ -149,7 +158,7 @@ impl FromStr for Address {
             }
             _ => return Err(SHAPE),
         };
-        let (type_name, name) = (type_name.to_owned(), instance.name.to_owned());
+        let (type_name, name) = (type_name.into(), instance.name.into());
         Ok(Self { module, mode, type_name, name, key: instance.key.take() })
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::module::is_override;
-use crate::address::{Address, Mode};
+use crate::address::{Address, Mode, ModuleStep};
 use crate::lang::syntax::{Binding, Loop};
 use crate::lang::{Expr, Symbol};
 
@@ -45,7 +45,13 @@ impl fmt::Display for BlockId {
 
 impl From<&Address> for BlockId {
     fn from(address: &Address) -> Self {
-        Self::Resource { mode: address.mode, type_name: address.type_name.clone(), name: address.name.clone() }
+        Self::Resource { mode: address.mode, type_name: address.type_name.to_string(), name: address.name.to_string() }
+    }
+}
+
+impl From<&ModuleStep> for BlockId {
+    fn from(step: &ModuleStep) -> Self {
+        Self::Call(step.name.to_string())
     }
 }
 

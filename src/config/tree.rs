@@ -55,7 +55,7 @@ impl Loaded {
     }
 
     fn way_to(&self, call: &str) -> Vec<ModuleStep> {
-        [&self.reached_by[..], &[ModuleStep { name: call.to_owned(), key: None }]].concat()
+        [&self.reached_by[..], &[ModuleStep::new(call, None)]].concat()
     }
 
     fn child(&self, call: &str, module: Arc<Module>, root_folder: &Path) -> Self {
@@ -113,7 +113,7 @@ impl Tree {
         let (mut waiting, mut modules) = (VecDeque::from([root]), Vec::new());
         while let Some(mut caller) = waiting.pop_front() {
             for call in Arc::clone(&caller.module).calls() {
-                let calls: Vec<String> = caller.way_to(call).into_iter().map(|step| step.name).collect();
+                let calls: Vec<String> = caller.way_to(call).into_iter().map(|step| step.name.into()).collect();
                 let Some(relative) = locate(&caller.module, &calls)? else { continue };
                 let called = normalize(&folder.join(relative));
                 let module = match parsed.get(&called) {
@@ -184,7 +184,7 @@ impl Tree {
 
     fn positions(&self, path: &[ModuleStep]) -> impl Iterator<Item = usize> {
         let mut steps = path.iter();
-        std::iter::successors(Some(0), move |at| self.modules.get(*at)?.calls.get(&steps.next()?.name).copied())
+        std::iter::successors(Some(0), move |at| self.modules.get(*at)?.calls.get(steps.next()?.name.as_str()).copied())
     }
 
     /// The modules with sources on the way to `path`, the root first.
@@ -202,7 +202,7 @@ impl Tree {
         match path.get(depth) {
             _ if self.is_remote() => Lookup::Remote,
             None => Lookup::Sources(&last.module),
-            Some(step) if last.module.span(&BlockId::Call(step.name.clone())).is_some() => Lookup::Remote,
+            Some(step) if last.module.span(&BlockId::from(step)).is_some() => Lookup::Remote,
             Some(_) => Lookup::Undeclared,
         }
     }

@@ -71,7 +71,7 @@ fn has_secret_name(values: &Value<'_>, redactor: &Redactor) -> bool {
 
 /// The live managed objects, and the data source that names the AWS account.
 fn existing<'p, 'a>(plan: &'p Plan<'a>) -> impl Iterator<Item = (Address, Value<'a>)> + 'p {
-    let live = plan.state.iter().filter(|object| object.deposed_key.is_none());
+    let live = plan.state.iter().filter(|object| !object.is_deposed());
     let wanted = live.filter(|object| object.is_managed() || object.type_name == "aws_caller_identity");
     let in_state = wanted.filter_map(|object| Some((object.address()?, object.values())));
 

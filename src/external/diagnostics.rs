@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::os::process;
 use crate::value::{Kind, Redactor, Secrets};
 
 const HIDDEN: &str = "(sensitive)";
@@ -37,16 +38,13 @@ static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
 
 /// Knows the secrets in our environment and in the engine's arguments.
 pub fn redactor_for(arguments: &[OsString]) -> Redactor {
-    let environment =
-        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let assigned = arguments.iter().filter_map(|argument| {
         let text = argument.to_str()?;
         let (name, value) = text.trim_start_matches('-').strip_prefix("var=").unwrap_or(text).split_once('=')?;
         (!name.starts_with('-')).then(|| (format!("TF_VAR_{name}"), value.to_owned()))
     });
     let mut secrets = Secrets::default();
-    // `PWD` is the working folder.
-    for (name, value) in environment.filter(|(name, _)| name != "PWD").chain(assigned) {
+    for (name, value) in process::environment().chain(assigned) {
         let is_variable = name.starts_with("TF_VAR_") && value.len() >= SHORTEST_HIDDEN_VARIABLE;
         secrets.add_named(if is_variable { "secret" } else { &name }, &Kind::String(value.into()).into());
     }

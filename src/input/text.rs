@@ -9,7 +9,7 @@ use crate::formats::json_plan::count_plan_keys;
 use crate::os::encoding::{self, NotText};
 
 /// Small enough to stay in the processor's cache, and large enough to be worth handing to another thread.
-pub const PIECE_BYTES: usize = 256 << 10;
+pub const PIECE_BYTES: usize = 128 << 10;
 
 /// Decodes a file that is in memory.
 pub fn decode(bytes: Vec<u8>) -> Result<String, InputError> {

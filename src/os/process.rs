@@ -16,6 +16,13 @@ const CANCELLATION_POLL: Duration = Duration::from_millis(50);
 /// Errors come last, so only this much of the end of a log is read.
 const LOG_TAIL_BYTES: u64 = 256 * 1024;
 
+/// The variables that a program inherits from us, and whose secrets it may repeat.
+pub fn environment() -> impl Iterator<Item = (String, String)> {
+    // This one is only the working folder, though its name reads like a password's.
+    let variables = std::env::vars_os().filter(|(name, _)| name != "PWD");
+    variables.map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
+}
+
 /// The time that one root has left. It runs down only while that root's own work runs.
 pub struct Allowance<'c> {
     pub left: Duration,

@@ -65,8 +65,8 @@ pub enum Dependency {
 impl Dependency {
     fn new(module: &[ModuleStep], named: &str) -> Option<Self> {
         if let Some(call) = named.strip_prefix("module.") {
-            let name = call.split(['.', '[']).next()?.to_owned();
-            return Some(Self::Module(ModulePath([module, &[ModuleStep { name, key: Some(Key::Any) }]].concat())));
+            let name = call.split(['.', '[']).next()?;
+            return Some(Self::Module(ModulePath([module, &[ModuleStep::new(name, Some(Key::Any))]].concat())));
         }
         Some(Self::Resource(Address { module: ModulePath(module.to_vec()), key: None, ..named.parse().ok()? }))
     }

@@ -62,7 +62,7 @@ fn narrowing_arguments(saved: &SavedPlan) -> Option<String> {
 
 /// A full plan has an entry, if only a no-op, for every object. A refresh-only plan has none at all.
 fn left_out(plan: &Plan<'_>) -> Vec<Address> {
-    let objects = || plan.state.managed().filter(|object| object.deposed_key.is_none());
+    let objects = || plan.state.managed().filter(|object| !object.is_deposed());
     let entries = plan.managed().filter(|change| change.action != Action::Create && change.deposed.is_none());
     if plan.changes.is_empty() || objects().count() <= entries.count() {
         return Vec::new();

@@ -33,7 +33,7 @@ impl ArgumentId {
     /// The argument of the call that made the last of `module`.
     fn of_call(module: &[ModuleStep], argument: &str) -> Option<Self> {
         let (step, caller) = module.split_last()?;
-        Some(Self { key: step.key.clone(), ..Self::new(caller, BlockId::Call(step.name.clone()), argument) })
+        Some(Self { key: step.key.clone(), ..Self::new(caller, BlockId::from(step), argument) })
     }
 
     fn site(&self) -> Site<'_> {
@@ -225,7 +225,7 @@ impl<'s> EditedLines<'s> {
             Symbol::Module(call) => {
                 let is_repeated = matches!(reference.accesses.first(), Some(syntax::Access::Member(_)));
                 let key = syntax::constant_path(reference.accesses).into_iter().next().filter(|_| is_repeated);
-                let called = [module, &[ModuleStep { name: call.clone(), key: key.map(Key::from) }]].concat();
+                let called = [module, &[ModuleStep::new(call, key.map(Key::from))]].concat();
                 Some(ArgumentId::new(&called, BlockId::Output(reference.member(is_repeated)?), "value"))
             }
             _ => None,

@@ -37,7 +37,7 @@ pub fn locate(tree: &Tree, outline: &dyn Outline, address: &Address, attribute: 
     let calls = path.iter().enumerate().take(own_steps + 1).rev();
     calls.into_iter().find_map(|(depth, step)| {
         let argument = argument.as_deref().filter(|_| depth == own_steps);
-        in_block(tree, &path[..depth], &BlockId::Call(step.name.clone()), argument)
+        in_block(tree, &path[..depth], &BlockId::from(step), argument)
     })
 }
 
@@ -64,7 +64,7 @@ fn feeding_argument(tree: &Tree, outline: &dyn Outline, address: &Address, attri
                 }
             }
         }
-        block = BlockId::Call(path[depth].name.clone());
+        block = BlockId::from(&path[depth]);
         names = variables;
     }
     let caller = tree.own_module(&path[..own_steps])?;

@@ -97,3 +97,30 @@ pub fn hash_of(value: impl Hash) -> u64 {
     value.hash(&mut hasher);
     hasher.finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_mean_the_same_within_a_group_and_not_across() {
+        let groups: [&[&str]; 8] = [
+            &["null", r#""""#, "[]", "{}", r#"{"a": null}"#, r#"" {}""#],
+            &["false"],
+            &["0"],
+            &[r#""0""#],
+            &[r#"" ""#],
+            &[r#""[1""#],
+            &["[1, 2]", r#"" [1,2]""#, r#""[1, 2]""#],
+            &["[2, 1]"],
+        ];
+        let numbered = || groups.iter().enumerate().flat_map(|(group, texts)| texts.iter().map(move |it| (group, it)));
+        for (group, text) in numbered() {
+            for (other_group, other_text) in numbered() {
+                let [value, other] = [text, other_text].map(|json| Value::from_json(json).unwrap());
+                assert_eq!(value.means_same(&other, Order::Matters), group == other_group, "{text} {other_text}");
+                assert_eq!(value.meaning(Order::Matters) == other.meaning(Order::Matters), group == other_group);
+            }
+        }
+    }
+}

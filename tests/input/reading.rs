@@ -251,6 +251,46 @@ fn a_receipt_covers_every_byte_of_a_long_input() {
     folder.write("plan.json", long + "One more.").run(&verify).exits(3);
 }
 
+/// Enough entries and bytes for a plan to be read ahead, and for its entries to be shared among threads.
+fn many_entries() -> Vec<Value> {
+    let entry = |number| create(&format!("acme_note.n{number}"), json!({"text": "some words ".repeat(60)}));
+    (0..2000).map(entry).collect()
+}
+
+#[test]
+fn the_first_and_the_last_of_many_entries_are_judged_and_their_secrets_hidden() {
+    let mut entries = many_entries();
+    entries.insert(0, create("acme_note.copy", json!({"text": "made of CANARY-5f2e-late"})));
+    entries.insert(1, delete("aws_db_instance.first", json!({})));
+    entries.push(delete("aws_db_instance.last", json!({"password": "CANARY-5f2e-late"})));
+    let run = Folder::new().run_with_input(&["check", "-", "--json", "--details"], plan(&entries).to_string());
+    let report = run.exits(3).says("(sensitive)").never_says("CANARY").json();
+    let findings = report["plans"][0]["findings"].as_array().unwrap();
+    let deletes = findings.iter().filter(|finding| finding["rule"] == "stateful-delete");
+    let addresses: Vec<_> = deletes.map(|finding| &finding["address"]).collect();
+    assert_eq!(addresses, ["aws_db_instance.first", "aws_db_instance.last"]);
+    assert_eq!(report["plans"][0]["summary"]["create"], 2001);
+}
+
+#[test]
+fn of_two_faults_among_many_entries_the_first_is_named() {
+    let mut entries = many_entries();
+    entries[1500]["address"] = "no address".into();
+    check(plan(&entries).to_string()).exits(1).says("only letters");
+    entries[700]["type"] = "acme_other".into();
+    check(plan(&entries).to_string()).exits(1).says("address and type disagree").never_says("only letters");
+}
+
+#[test]
+fn a_list_of_entries_may_be_null_but_not_given_twice() {
+    let deleting = format!(r#""resource_changes":[{}]"#, delete("aws_db_instance.main", json!({})));
+    let with_members = |members: &str| check(format!(r#"{{"format_version":"1.2",{members}}}"#));
+    with_members(&format!(r#""planned_values":null,"resource_drift":null,{deleting}"#)).exits(3);
+    with_members(&deleting.replace("resource_changes", r"resource\u005fchanges")).exits(3);
+    with_members(&format!(r#"{deleting},"resource_changes":[]"#)).exits(1).says("duplicate field `resource_changes`");
+    with_members(&format!(r#"{deleting},"resource_drift":true"#)).exits(1).says("wrong kind");
+}
+
 #[test]
 fn the_shape_of_the_planned_values_matters_only_to_a_plan_without_changes() {
     for planned in [json!(5), json!({"root_module": null}), json!({"root_module": {"resources": [{"address": [{}]}]}})]

@@ -39,7 +39,7 @@ pub fn fit(tree: &Tree, plan: &Plan<'_>) -> Fit {
         }
         for (name, call) in recorded.module_calls.iter() {
             let mut called = path.clone();
-            called.push(ModuleStep { name: name.to_owned(), key: None });
+            called.push(ModuleStep::new(name, None));
             waiting.push((called, &call.module));
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use super::{Constraints, Trigger};
-use crate::address::{Address, Key, Mode, ModulePath};
+use crate::address::{Address, Key, Mode, ModulePath, Name};
 use crate::config::{Arguments, Span};
 use crate::engine::provider::ProviderSource;
 use crate::engine::target::Target;
@@ -61,7 +61,9 @@ impl Module {
     }
 
     pub fn position_of(&self, address: &Address) -> Option<usize> {
-        self.positions.get(&Symbol::Resource(address.mode, address.type_name.clone(), address.name.clone())).copied()
+        self.positions
+            .get(&Symbol::Resource(address.mode, address.type_name.to_string(), address.name.to_string()))
+            .copied()
     }
 
     pub fn output_position(&self, name: &str) -> Option<usize> {
@@ -211,7 +213,7 @@ pub struct Resource {
 
 impl Resource {
     pub fn address(&self, module: ModulePath, key: Option<Key>) -> Address {
-        Address { module, mode: self.mode, type_name: self.type_name.clone(), name: self.name.clone(), key }
+        Address { module, mode: self.mode, type_name: Name::new(&self.type_name), name: Name::new(&self.name), key }
     }
 
     pub fn symbol(&self) -> Symbol {

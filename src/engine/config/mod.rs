@@ -130,11 +130,11 @@ impl Config {
             }
             for (position, call) in body.calls.iter().enumerate().rev() {
                 let mut inner = path.clone();
-                inner.0.push(ModuleStep { name: call.name.clone(), key: None });
+                inner.0.push(ModuleStep::new(&call.name, None));
                 pending.push((inner, paths::join(&folder, &call.source.replace('\\', "/")), Some((id, position))));
             }
             if let (Some((parent, _)), Some(step)) = (caller, path.0.last()) {
-                config.modules[parent].children.insert(step.name.clone(), id);
+                config.modules[parent].children.insert(step.name.to_string(), id);
             }
             config.modules.push(CalledModule { body, path, folder, caller, children: HashMap::new() });
         }

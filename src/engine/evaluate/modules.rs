@@ -18,7 +18,7 @@ impl Evaluator<'_> {
             let first = this.instances.len();
             for each in all {
                 let mut path = this.instances[parent].path.clone();
-                path.0.push(ModuleStep { name: call.name.clone(), key: each.key.clone() });
+                path.0.push(ModuleStep::new(&call.name, each.key.clone()));
                 this.instances.push(ModuleInstance { module, path, parent, each, ..ModuleInstance::default() });
             }
             let made = first..this.instances.len();

@@ -32,7 +32,8 @@ impl Planner<'_> {
     /// A resource fires when any instance is updated or replaced; an attribute, when that changes it.
     fn fires(&self, trigger: Reference<'_>, instance: &Instance) -> Result<bool> {
         let Symbol::Resource(mode, type_name, name) = trigger.symbol.clone() else { return Ok(false) };
-        let mut address = Address { module: instance.address.module.clone(), mode, type_name, name, key: None };
+        let module = instance.address.module.clone();
+        let mut address = Address { module, mode, type_name: type_name.into(), name: name.into(), key: None };
         let mut path = trigger.accesses.iter().map(|access| self.step(access, instance)).collect::<Result<Vec<_>>>()?;
         if path.is_empty() {
             return Ok(self.updating.contains(&address));

@@ -106,3 +106,26 @@ pub fn with_derived_marks(schema: &Schema, result: &Value, given: &Value) -> Val
         None => result.get(name).marked_like(given.get(name), Mark::Sensitive),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_tags(tags: Value) -> Value {
+        Value::object([("tags".to_owned(), tags)].into())
+    }
+
+    #[test]
+    fn a_mark_inside_what_the_result_does_not_have_yet_is_dropped() {
+        let secret = Value::from("hunter2").marked(Mark::Sensitive);
+        let given = with_tags(Value::object([("owner".to_owned(), secret)].into()));
+        assert_eq!(cut_to(&given, &given).get("tags").get("owner").mark, Mark::Sensitive);
+        assert_eq!(cut_to(&with_tags(Value::default()), &given).deep_mark(), Mark::Plain);
+    }
+
+    #[test]
+    fn a_mark_on_the_whole_of_it_stays() {
+        let given = with_tags(Value::from("hunter2").marked(Mark::Sensitive));
+        assert_eq!(cut_to(&with_tags(Value::default()), &given).get("tags").mark, Mark::Sensitive);
+    }
+}

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use crate::lang::{Mark, Value};
+use crate::os::process;
 use crate::value::{Kind, Redactor, Secrets};
 
 /// A name under which any text counts as a secret.
@@ -10,30 +11,51 @@ const SECRET: &str = "secret";
 
 /// The values that went to or came from a provider. They are searched only if there is something to redact.
 #[derive(Default)]
-pub struct SeenValues(Mutex<Vec<Value>>);
+pub struct SeenValues {
+    unsearched: Mutex<Vec<Value>>,
+    found: Mutex<Option<Found>>,
+}
+
+/// The secrets in the environment and in the values that have been searched.
+struct Found {
+    secrets: Secrets,
+    redactor: Redactor,
+}
 
 impl SeenValues {
     pub fn note(&self, value: &Value) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(value.clone());
+        self.unsearched.lock().unwrap_or_else(PoisonError::into_inner).push(value.clone());
     }
 
     pub fn redact<'t>(&self, texts: impl Iterator<Item = &'t mut String>) {
-        let mut redactor = None;
         for text in texts {
-            *text = redactor.get_or_insert_with(|| self.redactor()).message(text).to_string();
+            let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+            let found = found.get_or_insert_with(Found::in_environment);
+            let unsearched = std::mem::take(&mut *self.unsearched.lock().unwrap_or_else(PoisonError::into_inner));
+            found.search(&unsearched);
+            *text = found.redactor.message(text).to_string();
         }
     }
+}
 
-    fn redactor(&self) -> Redactor {
+impl Found {
+    /// A provider takes its credentials from our environment.
+    fn in_environment() -> Self {
         let mut secrets = Secrets::default();
-        for value in self.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-            gather(&mut secrets, "", value);
+        for (name, value) in process::environment() {
+            gather(&mut secrets, &name, &value.as_str().into());
         }
-        // A provider takes its credentials from our environment. `PWD` is only the working folder.
-        for (name, value) in std::env::vars_os().filter(|(name, _)| name != "PWD") {
-            gather(&mut secrets, &name.to_string_lossy(), &value.to_string_lossy().as_ref().into());
+        Self { redactor: Redactor::new(secrets.clone()), secrets }
+    }
+
+    fn search(&mut self, values: &[Value]) {
+        let known = self.secrets.count();
+        for value in values {
+            gather(&mut self.secrets, "", value);
         }
-        Redactor::new(secrets)
+        if self.secrets.count() > known {
+            self.redactor = Redactor::new(self.secrets.clone());
+        }
     }
 }
 
@@ -51,5 +73,24 @@ fn gather(secrets: &mut Secrets, name: &str, value: &Value) {
     }
     for (key, entry) in value.entries().into_iter().flatten() {
         gather(secrets, if is_secret { SECRET } else { key }, entry);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_hidden_whether_it_was_seen_before_or_after_the_first_message() {
+        let seen = SeenValues::default();
+        let redacted = |text: &str| {
+            let mut text = text.to_owned();
+            seen.redact(std::iter::once(&mut text));
+            text
+        };
+        seen.note(&Value::from("first-7f3a91c2").marked(Mark::Sensitive));
+        assert_eq!(redacted("first-7f3a91c2 and later-0b4d77e1"), "(sensitive) and later-0b4d77e1");
+        seen.note(&Value::from("later-0b4d77e1").marked(Mark::Sensitive));
+        assert_eq!(redacted("first-7f3a91c2 and later-0b4d77e1"), "(sensitive) and (sensitive)");
     }
 }

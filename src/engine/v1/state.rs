@@ -130,9 +130,9 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl StoredObject {
-    fn new(object: &Object, type_name: Option<&String>) -> Self {
+    fn new(object: &Object, type_name: Option<&str>) -> Self {
         Self {
-            type_name: type_name.cloned(),
+            type_name: type_name.map(str::to_owned),
             id: object.attrs.get("id").clone(),
             attrs: object.attrs.clone(),
             marks: annotations(&object.attrs),

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::PlanError;
 use super::sides::{open_mask, open_masked};
@@ -61,7 +62,7 @@ pub struct StateObject<'a> {
     #[serde(borrow, rename = "type")]
     pub type_name: Cow<'a, str>,
     index: Option<RawJson<'a>>,
-    pub deposed_key: Option<RawJson<'a>>,
+    deposed_key: Option<IgnoredAny>,
     pub tainted: bool,
     pub values: Option<RawJson<'a>>,
     pub sensitive_values: Option<RawJson<'a>>,
@@ -133,6 +134,10 @@ impl<'a> StateObjects<'a> {
 impl<'a> StateObject<'a> {
     pub fn is_managed(&self) -> bool {
         self.mode == StoredMode::Managed
+    }
+
+    pub fn is_deposed(&self) -> bool {
+        self.deposed_key.is_some()
     }
 
     pub fn address(&self) -> Option<Address> {

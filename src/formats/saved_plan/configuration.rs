@@ -116,7 +116,7 @@ impl<'s> Builder<'s> {
         if calls.len() > DEEPEST_CALL {
             return Err(SavedPlanError::PastLimit("modules nested deeper than 40 levels"));
         }
-        let path: Vec<_> = calls.iter().map(|&name| ModuleStep { name: name.to_owned(), key: None }).collect();
+        let path: Vec<_> = calls.iter().map(|&name| ModuleStep::new(name, None)).collect();
         self.tree.module(&path).ok_or_else(|| SavedPlanError::Sources("a module is missing".into()))
     }
 

@@ -117,8 +117,8 @@ fn object(
     let address = Address {
         module: resource.module.parse()?,
         mode: Mode::from_keyword(&resource.mode).unwrap_or_default(),
-        type_name: resource.type_name.clone(),
-        name: resource.name.clone(),
+        type_name: resource.type_name.as_str().into(),
+        name: resource.name.as_str().into(),
         key: instance.index_key.as_ref().map(|key| match key {
             IndexKey::Index(index) => Key::Index(*index),
             IndexKey::Name(name) => Key::Name(name.clone()),

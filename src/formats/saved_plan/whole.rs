@@ -236,7 +236,7 @@ fn complete_module(blocks: &mut Json, path: &ModulePath, sources: &Tree, provide
     for (name, call) in members(&mut blocks["module_calls"]) {
         call["version_constraint"] = text(BlockId::Call(name.clone()), "version");
         drop_absent(call, &["version_constraint"]);
-        let called = below(path, ModuleStep { name: name.clone(), key: None });
+        let called = below(path, ModuleStep::new(name, None));
         complete_module(&mut call["module"], &called, sources, providers);
     }
     name_providers(providers, path, module, sources.dialect);

@@ -91,21 +91,33 @@ impl Type {
     pub fn unify(kinds: &[&Self]) -> Option<Self> {
         let mut kinds: Vec<&Self> = kinds.iter().copied().filter(|kind| **kind != Self::Any).collect();
         kinds.dedup();
-        let all = |is: fn(&Self) -> bool| kinds.iter().all(|kind| is(kind));
-        let any = |is: fn(&Self) -> bool| kinds.iter().any(|kind| is(kind));
-        let common_member = || Self::unify(&kinds.iter().flat_map(|kind| kind.members()).collect::<Vec<_>>());
-        match kinds.as_slice() {
-            [] => Some(Self::Any),
-            [only] => Some((*only).clone()),
-            _ if all(Self::is_primitive) => any(|kind| *kind == Self::String).then_some(Self::String),
-            [first, ..] if kinds.iter().all(|kind| kind.has_shape_of(first)) => first.unify_by_position(&kinds),
-            _ if all(|kind| matches!(kind, Self::Map(_) | Self::Object(_))) => common_member().map(Self::map),
-            _ if !all(|kind| matches!(kind, Self::List(_) | Self::Set(_) | Self::Tuple(_))) => None,
-            _ if any(|kind| matches!(kind, Self::Set(_))) && !any(|kind| matches!(kind, Self::List(_))) => {
-                common_member().map(Self::set)
-            }
-            _ => common_member().map(Self::list),
+        let first = match kinds.as_slice() {
+            [] => return Some(Self::Any),
+            [only] => return Some((*only).clone()),
+            [first, ..] => first,
+        };
+        if kinds.iter().all(|kind| kind.is_primitive()) {
+            return kinds.contains(&&Self::String).then_some(Self::String);
         }
+        if kinds.iter().all(|kind| kind.has_shape_of(first)) {
+            return first.unify_by_position(&kinds);
+        }
+        let collection_of = Self::common_collection(&kinds)?;
+        let members: Vec<_> = kinds.iter().flat_map(|kind| kind.members()).collect();
+        Self::unify(&members).map(collection_of)
+    }
+
+    /// What makes the kind of collection that all of `kinds` convert to, from the type of its members.
+    fn common_collection(kinds: &[&Self]) -> Option<fn(Self) -> Self> {
+        if kinds.iter().all(|kind| matches!(kind, Self::Map(_) | Self::Object(_))) {
+            return Some(Self::map);
+        }
+        if !kinds.iter().all(|kind| matches!(kind, Self::List(_) | Self::Set(_) | Self::Tuple(_))) {
+            return None;
+        }
+        let has_set = kinds.iter().any(|kind| matches!(kind, Self::Set(_)));
+        let has_list = kinds.iter().any(|kind| matches!(kind, Self::List(_)));
+        Some(if has_set && !has_list { Self::set } else { Self::list })
     }
 
     /// Whether both are tuples of one length, or objects with the same names.

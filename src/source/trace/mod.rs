@@ -106,7 +106,7 @@ impl<'s> Tracer<'s> {
         let path = address.module.0.as_slice();
         let mut levels = Vec::new();
         for (depth, step) in path.iter().enumerate() {
-            let call = BlockId::Call(step.name.clone());
+            let call = BlockId::from(step);
             levels.push((self.settle(|| self.repetition(&path[..depth], &call)), step.key.as_ref()));
         }
         let resource = BlockId::from(address);
@@ -145,7 +145,7 @@ impl<'s> Tracer<'s> {
     pub(super) fn setting(&self, module: &[ModuleStep]) -> u64 {
         let providers = module.iter().enumerate().filter_map(|(depth, step)| {
             let caller = self.tree?.own_module(&module[..depth])?;
-            Some((depth, caller.argument(&BlockId::Call(step.name.clone()), "providers")?.digest()))
+            Some((depth, caller.argument(&BlockId::from(step), "providers")?.digest()))
         });
         let origin = self.settle(|| self.origin(module).unwrap_or_default());
         hash_of((origin.digest(), providers.collect::<Vec<_>>()))
@@ -158,7 +158,7 @@ impl<'s> Tracer<'s> {
             return Some(unit.source.clone());
         }
         let (caller, rest) = module.split_at(tree.own_steps(module));
-        let site = Site { module: caller, block: &BlockId::Call(rest.first()?.name.clone()), key: None };
+        let site = Site { module: caller, block: &BlockId::from(rest.first()?), key: None };
         let source = self.written(site, "source").unwrap_or_default();
         let version = self.written(site, "version").unwrap_or_default();
         Some(Value::tuple(vec![source, version]))

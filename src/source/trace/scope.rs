@@ -47,7 +47,7 @@ impl<'t, 's> SiteScope<'t, 's> {
 
     fn read(&self, mode: Mode, type_name: &str, name: &str) -> Value {
         let module = ModulePath(self.site.module.to_vec());
-        let resource = Address { module, mode, type_name: type_name.to_owned(), name: name.to_owned(), key: None };
+        let resource = Address { module, mode, type_name: type_name.into(), name: name.into(), key: None };
         if self.tracer.objects.is_some() {
             return self.tracer.need(Named::Resource(resource));
         }

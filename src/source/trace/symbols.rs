@@ -99,7 +99,7 @@ impl Tracer<'_> {
     fn inputs(&self, module: &[ModuleStep]) -> Value {
         match module.split_last() {
             Some((step, caller)) if self.has_sources(caller) => {
-                self.body(Site { module: caller, block: &BlockId::Call(step.name.clone()), key: step.key.as_ref() })
+                self.body(Site { module: caller, block: &BlockId::from(step), key: step.key.as_ref() })
             }
             Some((_, caller)) => self.need(Named::Inputs(caller.to_vec())),
             None => Value::object(self.variables.clone().into_iter().collect()),
@@ -110,7 +110,7 @@ impl Tracer<'_> {
         let own = Site { module, block: &BlockId::Variable(name.to_owned()), key: None };
         let given = match module.split_last() {
             Some((step, caller)) => {
-                let call = Site { module: caller, block: &BlockId::Call(step.name.clone()), key: step.key.as_ref() };
+                let call = Site { module: caller, block: &BlockId::from(step), key: step.key.as_ref() };
                 self.expression(caller, call.block, name).map(|expr| self.argument_value(call, name, &expr))
             }
             None if self.tree.is_none() => return self.call(name, Vec::new()),
@@ -172,7 +172,7 @@ impl Tracer<'_> {
 
     /// One instance of a call, as an object with `only` that output or with all.
     pub(super) fn outputs(&self, caller: &[ModuleStep], call: &str, key: Option<Key>, only: Option<&str>) -> Value {
-        let module = [caller, &[ModuleStep { name: call.to_owned(), key }]].concat();
+        let module = [caller, &[ModuleStep::new(call, key)]].concat();
         let output_name = |block: &BlockId| if let BlockId::Output(name) = block { Some(name.clone()) } else { None };
         let names = match (only, self.lookup(&module)) {
             (Some(name), _) => vec![name.to_owned()],

@@ -16,6 +16,7 @@ use std::collections::{HashMap, HashSet};
 
 use copies::Copies;
 pub(super) use copies::{SHORTEST_INSIDE_PROSE, is_word};
+use foldhash::fast::RandomState;
 pub(super) use known::Known;
 pub(super) use place::KeyContext;
 pub(super) use shapes::is_start_up_script;
@@ -34,7 +35,7 @@ pub enum Edition {
 #[derive(Clone, Default)]
 pub struct Secrets {
     edition: Edition,
-    values: Vec<String>,
+    values: HashSet<String, RandomState>,
     /// Texts that are too common to hide everywhere.
     keyed: Keyed,
     /// The parts of secret documents, which are secrets only in other documents.
@@ -44,7 +45,7 @@ pub struct Secrets {
 
 /// Texts, each with the keys under which it is a secret.
 #[derive(Clone, Default)]
-pub(super) struct Keyed(HashMap<String, HashSet<String>, foldhash::fast::RandomState>);
+pub(super) struct Keyed(HashMap<String, HashSet<String>, RandomState>);
 
 impl Keyed {
     fn add(&mut self, key: &str, text: &str) {
@@ -60,6 +61,10 @@ impl Keyed {
         value.as_text().is_some_and(|text| self.has(key, text))
             || value.items().iter().any(|item| self.has_any_of(key, item))
             || value.entries().any(|(key, entry)| self.has_any_of(key, entry))
+    }
+
+    fn count(&self) -> usize {
+        self.0.values().map(HashSet::len).sum()
     }
 
     fn extend(&mut self, other: Self) {
@@ -121,7 +126,7 @@ impl Secrets {
             return false;
         }
         // A copy may have lost its final newline, or sit escaped inside JSON or an address.
-        self.values.push(text.to_owned());
+        self.values.insert(text.to_owned());
         self.values.extend((text.trim() != text).then(|| text.trim().to_owned()));
         if text.contains(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.' | '/' | ' ')) {
             let json = serde_json::to_string(text).unwrap_or_default();
@@ -134,6 +139,11 @@ impl Secrets {
             self.values.extend(encodings::other_spellings(text));
         }
         true
+    }
+
+    /// Grows whenever anything new is added.
+    pub fn count(&self) -> usize {
+        self.values.len() + self.keyed.count() + self.document_parts.count() + self.digested.len()
     }
 
     pub fn merge(mut self, other: Self) -> Self {

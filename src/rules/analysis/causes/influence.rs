@@ -17,6 +17,16 @@ pub struct Feeds {
     pub known: Option<NodeId>,
 }
 
+impl Feeds {
+    /// Those that can account for this new value.
+    pub fn explaining(self, new: &Value<'_>) -> impl Iterator<Item = NodeId> + use<> {
+        let unknown = self.unknown.filter(|_| new.has_unknown());
+        let is_fully_explained = new.is_unknown() && unknown.is_some();
+        let known = self.known.filter(|_| !is_fully_explained);
+        unknown.into_iter().chain(known)
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Influence {
     /// Through references that name one attribute of one instance.

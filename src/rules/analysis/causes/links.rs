@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::graph::{Graph, NodeId};
-use super::influence::{Feeds, Ground, Influence, Influences};
+use super::influence::{Ground, Influence, Influences};
 use super::matching_values::MatchingValues;
 use super::selection::{Seen, Selector};
 use crate::address::{Address, ModulePath};
@@ -91,36 +91,37 @@ impl<'p, 'a> Linker<'p, 'a> {
 
     /// The changes that the new value at `path` comes from.
     pub fn attribute(&mut self, change: &'p Change<'a>, path: &AttrPath) -> Option<NodeId> {
-        let sides @ [_, new] = [change.before().at(path), change.after().at(path)];
+        let (old, new) = (change.before().at(path), change.after().at(path));
         let term = self.tracer.attribute(&change.address, path);
-        let mut influence = term.as_ref().map(|term| self.influence(term)).unwrap_or_default();
+        let influence = term.as_ref().map(|term| self.influence(term)).unwrap_or_default();
         let has_source = self.tracer.has_source(&change.address);
-        // The plan's outline leaves dynamic blocks out, also those beside written ones.
-        let may_be_dynamic = !has_source && path.root().is_some_and(|name| holds_blocks(change, name));
         let is_forcing = change.forced_by.binary_search(path).is_ok();
         let is_hidden = influence.is_hidden || (term.is_none() && !has_source && is_forcing);
-        influence.is_hidden = is_hidden || may_be_dynamic;
+        // The plan's outline leaves dynamic blocks out, also those beside written ones.
+        let may_be_dynamic = !has_source && path.root().is_some_and(|name| holds_blocks(change, name));
 
-        let wanted = |feeds: Feeds| match new.kind() {
-            Kind::Unknown => [feeds.unknown, feeds.known.filter(|_| feeds.unknown.is_none())],
-            _ if new.has_unknown() => [feeds.unknown, feeds.known],
-            _ => [feeds.known, None],
-        };
-        let mut inputs: Vec<_> = wanted(influence.exact).into_iter().flatten().collect();
-        if influence.is_loose || influence.is_hidden {
-            let dependencies = self.selector.dependencies(change);
-            let seen = self.matching_values.find(&mut self.selector, change, &dependencies, sides);
-            if seen.is_empty() {
-                let loose = wanted(influence.loose).into_iter().flatten();
-                inputs.extend(loose.map(|node| if has_source { node } else { self.same_key(change, node) }));
-                // Blocks that are unknown as a whole and have no expression are computed by the provider.
-                let is_unexplained =
-                    new.has_unknown() && influence.exact.unknown.is_none() && influence.loose.unknown.is_none();
-                if is_unexplained && (is_hidden || (may_be_dynamic && (is_forcing || !new.is_unknown()))) {
-                    inputs.splice(..0, self.nearest_first(&dependencies, true));
-                }
-            }
-            inputs.extend(seen.into_iter().map(NodeId::from));
+        let exact: Vec<_> = influence.exact.explaining(new).collect();
+        if !influence.is_loose && !is_hidden && !may_be_dynamic {
+            return self.graph.join(exact);
+        }
+
+        // The references leave it open, so the surest sign is the same change of value in a dependency.
+        let dependencies = self.selector.dependencies(change);
+        let matching = self.matching_values.find(&mut self.selector, change, &dependencies, [old, new]);
+        if !matching.is_empty() {
+            return self.graph.join(exact.into_iter().chain(matching.into_iter().map(NodeId::from)));
+        }
+
+        let mut inputs = exact;
+        for instances in influence.loose.explaining(new) {
+            inputs.push(if has_source { instances } else { self.same_key(change, instances) });
+        }
+        let is_unexplained =
+            new.has_unknown() && influence.exact.unknown.is_none() && influence.loose.unknown.is_none();
+        // Blocks that are unknown as a whole and have no expression are computed by the provider.
+        let is_dynamic = may_be_dynamic && (is_forcing || !new.is_unknown());
+        if is_unexplained && (is_hidden || is_dynamic) {
+            inputs.splice(..0, self.nearest_first(&dependencies, true));
         }
         self.graph.join(inputs)
     }

@@ -119,7 +119,7 @@ impl<'p, 'a> Selector<'p, 'a> {
     fn object(&mut self, address: &Address) -> Option<&'p StateObject<'a>> {
         let unparsed = self.unparsed.get_or_insert_with(|| {
             let mut by_type: HashMap<&str, Vec<_>> = HashMap::new();
-            for object in self.plan.state.iter().filter(|object| object.deposed_key.is_none()) {
+            for object in self.plan.state.iter().filter(|object| !object.is_deposed()) {
                 by_type.entry(&object.type_name).or_default().push(object);
             }
             by_type

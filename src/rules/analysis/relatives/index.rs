@@ -191,7 +191,7 @@ impl<'r, 'a> Index<'r, 'a> {
             for change in self.plan.managed().filter(|change| change.deposed.is_none()) {
                 by_type.entry(change.type_name()).or_default().changes.push(change);
             }
-            for object in self.plan.state.iter().filter(|object| object.deposed_key.is_none()) {
+            for object in self.plan.state.iter().filter(|object| !object.is_deposed()) {
                 by_type.entry(&object.type_name).or_default().stored.push(object);
             }
             by_type

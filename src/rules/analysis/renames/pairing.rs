@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::{Pair, edited, likeness, retyped};
 use crate::address::Address;
 use crate::plan::{Action, Change, ChangeId, Plan};
+use crate::rules::analysis::identity::IDS;
 use crate::value::{Value, hash_of};
 
 /// Each shape costs a pass over the deletes of its type. Past this many, objects are paired by name only.
@@ -208,28 +209,47 @@ fn drop_orphans(plan: &Plan<'_>, pairs: &mut Vec<Pair>) {
     if pairs.is_empty() {
         return;
     }
-    let identifiers =
-        |id: ChangeId| ["id", "arn"].into_iter().filter_map(move |name| plan.change(id).before().get(name).as_str());
-    let mut holders: HashMap<&str, Vec<ChangeId>> = HashMap::new();
+    let mut holders = Holders::new();
     for deleted in plan.changed().filter(|change| change.action == Action::Delete) {
-        for identifier in identifiers(deleted.id) {
+        for identifier in identifiers(deleted) {
             holders.entry(identifier).or_default().push(deleted.id);
         }
     }
-    let parents_of = |pair: &Pair| -> Vec<&str> {
-        let (deleted, created) = (plan.change(pair.deleted), plan.change(pair.created));
-        let is_another = |old: &&str| holders.get(old).is_some_and(|ids| ids.iter().any(|id| *id != deleted.id));
-        let is_argument = |name: &str| {
-            let block = plan.configuration.resource(&created.address).and_then(|block| block.expressions.json());
-            !matches!(name, "id" | "arn") && block.is_none_or(|json| json.contains(&format!("\"{name}\"")))
-        };
-        let unknown = deleted.before().paired_entries(created.after()).filter(|(.., new)| new.is_unknown());
-        unknown.filter_map(|(name, old, _)| old.as_str().filter(is_another).filter(|_| is_argument(name))).collect()
+    let parents_by_pair: Vec<_> = pairs.iter().map(|pair| deleted_parents(plan, pair, &holders)).collect();
+
+    // A child may have its parent's identifier as its own, which does not make the parent a renamed one.
+    let mut renamed = HashSet::new();
+    for (pair, parents) in pairs.iter().zip(&parents_by_pair) {
+        renamed.extend(identifiers(plan.change(pair.deleted)).filter(|own| !parents.contains(own)));
+    }
+    let mut keeps_parents = parents_by_pair.iter().map(|parents| parents.iter().all(|parent| renamed.contains(parent)));
+    pairs.retain(|_| keeps_parents.next() == Some(true));
+}
+
+/// The deleted objects that have each identifier.
+type Holders<'p> = HashMap<&'p str, Vec<ChangeId>>;
+
+fn identifiers<'p>(deleted: &'p Change<'_>) -> impl Iterator<Item = &'p str> {
+    IDS.into_iter().filter_map(|name| deleted.before().get(name).as_str())
+}
+
+/// The identifiers of other deleted objects that the old object names where the new one has an unknown argument.
+fn deleted_parents<'p>(plan: &'p Plan<'_>, pair: &Pair, holders: &Holders<'_>) -> Vec<&'p str> {
+    let (deleted, created) = (plan.change(pair.deleted), plan.change(pair.created));
+    let is_another = |identifier| holders.get(identifier).is_some_and(|ids| ids.iter().any(|id| *id != deleted.id));
+    let is_argument = |name| {
+        let block = plan.configuration.resource(&created.address).and_then(|block| block.expressions.json());
+        !IDS.contains(&name) && block.is_none_or(|json| json.contains(&format!("\"{name}\"")))
     };
-    let parents: Vec<_> = pairs.iter().map(parents_of).collect();
-    let kept: HashSet<&str> = (pairs.iter().zip(&parents))
-        .flat_map(|(pair, parents)| identifiers(pair.deleted).filter(|own| !parents.contains(own)))
-        .collect();
-    let mut parents = parents.iter();
-    pairs.retain(|_| parents.next().is_some_and(|parents| parents.iter().all(|parent| kept.contains(parent))));
+    let mut parents = Vec::new();
+    for (name, old, new) in deleted.before().paired_entries(created.after()) {
+        if let Some(identifier) = old.as_str()
+            && new.is_unknown()
+            && is_another(identifier)
+            && is_argument(name)
+        {
+            parents.push(identifier);
+        }
+    }
+    parents
 }

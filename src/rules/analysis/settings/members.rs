@@ -2,23 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::paths::{Found, leaves, members};
+use super::paths::{Located, leaves};
 use crate::policy::catalogue::losses::Setting;
 use crate::rules::exposure::known::has_pending_part;
 use crate::value::Value;
 
 /// The members that both lists have, by their `key`.
-pub fn paired<'v, 'a>(old: &Found<'v, 'a>, new: &Found<'v, 'a>, key: &str) -> Vec<(Found<'v, 'a>, Found<'v, 'a>)> {
+pub fn paired<'v>(old: &Located<'v>, new: &Located<'v>, key: &str) -> Vec<(Located<'v>, Located<'v>)> {
     let mut before = HashMap::new();
-    for (path, member) in members(old) {
-        if let Some(name) = member.get(key).as_text() {
-            before.insert(name, (path, member));
+    for member in old.members() {
+        if let Some(name) = member.value.get(key).as_text() {
+            before.insert(name, member);
         }
     }
     let mut pairs = Vec::new();
-    for (path, member) in members(new) {
-        if let Some(namesake) = member.get(key).as_text().and_then(|name| before.remove(name)) {
-            pairs.push((namesake, (path, member)));
+    for member in new.members() {
+        if let Some(namesake) = member.value.get(key).as_text().and_then(|name| before.remove(name)) {
+            pairs.push((namesake, member));
         }
     }
     pairs

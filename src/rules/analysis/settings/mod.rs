@@ -18,7 +18,7 @@ use crate::policy::catalogue::{Class, provider_of};
 use crate::rules::Violation;
 use crate::value::{AttrPath, Value, listed};
 use members::{counted_members, dropped, paired};
-use paths::{Found, reach};
+use paths::Located;
 use strength::{is_worse, strength};
 
 /// One way in which a change is for the worse.
@@ -102,14 +102,14 @@ impl Judge<'_, '_, '_, '_> {
         let leads_inside = root != path;
         let old_inside = leads_inside.then(|| old.embedded_json()).flatten();
         let new_inside = leads_inside.then(|| new.embedded_json()).flatten();
-        let old = (AttrPath::attribute(root), old_inside.as_ref().unwrap_or(old));
-        let new = (AttrPath::attribute(root), new_inside.as_ref().unwrap_or(new));
+        let old = Located::attribute(root, old_inside.as_ref().unwrap_or(old));
+        let new = Located::attribute(root, new_inside.as_ref().unwrap_or(new));
 
         let pairs = match &self.setting.key {
             Some(key) if self.setting.worse != Worse::Dropped => paired(&old, &new, key),
             _ => vec![(old, new)],
         };
-        let below = |start| reach(start, AttrPath::names(path).skip(1));
+        let below = |start| Located::reach(start, AttrPath::names(path).skip(1));
         pairs.into_iter().filter_map(|(old, new)| self.compare(&below(old), &below(new))).collect()
     }
 
@@ -125,8 +125,8 @@ impl Judge<'_, '_, '_, '_> {
         if self.counts_members() {
             return setting.paths.iter().filter_map(|path| self.compare_counts(shown, path)).collect();
         }
-        let old = reach((AttrPath::default(), shown), AttrPath::names(was));
-        let new = |path| reach((AttrPath::default(), self.change.after()), AttrPath::names(path));
+        let old = Located::object(shown).reach(AttrPath::names(was));
+        let new = |path| Located::object(self.change.after()).reach(AttrPath::names(path));
         setting.paths.iter().filter_map(|path| self.compare(&old, &new(path))).collect()
     }
 
@@ -159,16 +159,16 @@ impl Judge<'_, '_, '_, '_> {
         Some(self.worsening(format!("see {}", self.relatives.cx.name(&path)), &root))
     }
 
-    fn compare(&self, old: &[Found<'_, '_>], new: &[Found<'_, '_>]) -> Option<Worsening> {
+    fn compare(&self, old: &[Located<'_>], new: &[Located<'_>]) -> Option<Worsening> {
         let cx = self.relatives.cx;
-        let (_, before) = self.strongest(old)?;
-        if let Some((path, after)) = new.iter().find(|(_, value)| value.is_unknown()) {
+        let before = self.strongest(old)?.value;
+        if let Some(Located { path, value: after }) = new.iter().find(|found| found.value.is_unknown()) {
             return self.is_undecided(path, before).then(|| Worsening {
                 says: "Whether this is for the worse is known only after apply".into(),
                 ..self.worsening(cx.transition(path, before, after), path)
             });
         }
-        let (path, after) = self.strongest(new)?;
+        let Located { path, value: after } = self.strongest(new)?;
         if self.is_only_reset(path, after) {
             return None;
         }
@@ -203,8 +203,8 @@ impl Judge<'_, '_, '_, '_> {
         has_room && self.change.action == Action::Update && self.relatives.is_configured(self.change, &dotted())
     }
 
-    fn strongest<'f, 'v, 'a>(&self, found: &'f [Found<'v, 'a>]) -> Option<&'f Found<'v, 'a>> {
-        let rated = found.iter().filter_map(|found| Some((strength(self.setting, found.1)?, found)));
+    fn strongest<'f>(&self, found: &'f [Located<'f>]) -> Option<&'f Located<'f>> {
+        let rated = found.iter().filter_map(|found| Some((strength(self.setting, found.value)?, found)));
         rated.max_by(|(one, _), (other, _)| one.total_cmp(other)).map(|(_, found)| found)
     }
 }

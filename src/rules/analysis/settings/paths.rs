@@ -2,26 +2,45 @@
 
 use crate::value::{AttrPath, Step, Value};
 
-pub type Found<'v, 'a> = (AttrPath, &'v Value<'a>);
-
-/// The values under `start`, each with its exact path. A block that is missing gives a null, so there is always one.
-pub fn reach<'v, 'a, 's>(start: Found<'v, 'a>, names: impl IntoIterator<Item = &'s str>) -> Vec<Found<'v, 'a>> {
-    let enter = |(mut path, value): Found<'v, 'a>, name: &str| {
-        path.0.push(Step::Key(name.to_owned()));
-        (path, value.get(name))
-    };
-    names.into_iter().fold(vec![start], |reached, name| {
-        let holders = reached.into_iter().flat_map(|found| match found.1.items() {
-            [] => vec![found],
-            _ => members(&found).collect(),
-        });
-        holders.map(|holder| enter(holder, name)).collect()
-    })
+/// A value, and its exact path in its object.
+#[derive(Clone)]
+pub struct Located<'v> {
+    pub path: AttrPath,
+    pub value: &'v Value<'v>,
 }
 
-pub fn members<'v, 'a>((path, list): &Found<'v, 'a>) -> impl Iterator<Item = Found<'v, 'a>> {
-    let at = |index| AttrPath([&path.0[..], &[Step::Index(index)]].concat());
-    list.items().iter().enumerate().map(move |(index, member)| (at(index), member))
+impl<'v> Located<'v> {
+    pub fn object(value: &'v Value<'v>) -> Self {
+        Self { path: AttrPath::default(), value }
+    }
+
+    pub fn attribute(name: &str, value: &'v Value<'v>) -> Self {
+        Self { path: AttrPath::attribute(name), value }
+    }
+
+    /// The values that these names lead to. A block that is missing gives a null, so there is always one.
+    pub fn reach<'s>(self, names: impl IntoIterator<Item = &'s str>) -> Vec<Self> {
+        let mut reached = vec![self];
+        for name in names {
+            let holders = reached.into_iter().flat_map(Self::members_or_itself);
+            reached = holders.map(|holder| holder.entry(name)).collect();
+        }
+        reached
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = Self> {
+        let path_of = |index| AttrPath([&self.path.0[..], &[Step::Index(index)]].concat());
+        self.value.items().iter().enumerate().map(move |(index, value)| Self { path: path_of(index), value })
+    }
+
+    fn members_or_itself(self) -> Vec<Self> {
+        if self.value.items().is_empty() { vec![self] } else { self.members().collect() }
+    }
+
+    fn entry(mut self, name: &str) -> Self {
+        self.path.0.push(Step::Key(name.to_owned()));
+        Self { path: self.path, value: self.value.get(name) }
+    }
 }
 
 /// Whatever is set at any of the paths, lists flattened and JSON inside strings opened. Unknowns are among them.
