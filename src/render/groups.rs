@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use foldhash::fast::RandomState;
+
 use super::subject::{Changed, Found, Subject};
 use crate::address::Address;
 use crate::policy::{Level, RuleId};
@@ -78,7 +80,7 @@ pub fn of<'a>(subject: &Subject<'a>) -> Vec<Group<'a>> {
 }
 
 /// Each as its plan's position and its address.
-pub fn renamed_objects<'a>(subject: &Subject<'a>) -> HashSet<(usize, &'a Text)> {
+pub fn renamed_objects<'a>(subject: &Subject<'a>) -> HashSet<(usize, &'a Text), RandomState> {
     let renames = subject.objections().filter(|found| is_about_address(found.finding));
     renames.filter_map(|found| Some((found.origin.position, found.finding.address.as_ref()?))).collect()
 }
@@ -108,7 +110,7 @@ impl<'a> Group<'a> {
     }
 
     fn count_repeats(&mut self) {
-        let mut counts = HashMap::new();
+        let mut counts = HashMap::with_capacity_and_hasher(self.members.len(), RandomState::default());
         for member in &self.members {
             *counts.entry(gist(member.found.finding)).or_insert(0) += 1;
         }

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use foldhash::fast::RandomState;
+
 use crate::policy::{Level, RuleId};
 use crate::review::report::{ActionKind, ChangeReport, Detail, Finding, PlanReport, Report, Verdict};
 
@@ -56,7 +58,8 @@ pub struct Subject<'a> {
     pub plans: Vec<Origin<'a>>,
     pub findings: Vec<Found<'a>>,
     pub changes: Vec<Changed<'a>>,
-    by_address: HashMap<(usize, &'a str), Changed<'a>>,
+    /// Positions in `changes`, by the plan's position and the address.
+    by_address: HashMap<(usize, &'a str), usize, RandomState>,
 }
 
 impl<'a> Subject<'a> {
@@ -67,8 +70,10 @@ impl<'a> Subject<'a> {
         plans.sort_by_key(|origin| Reverse(origin.plan.verdict));
         let mut changes: Vec<_> = plans.iter().copied().flat_map(changes_of).collect();
         changes.sort_by_key(|changed| Reverse((changed.level.max(Level::Notice), changed.change.action)));
-        let live = changes.iter().filter(|changed| changed.change.deposed.is_none());
-        let by_address = live.map(|changed| ((changed.origin.position, &*changed.change.address), *changed)).collect();
+        let mut by_address = HashMap::with_capacity_and_hasher(changes.len(), RandomState::default());
+        for (position, changed) in changes.iter().enumerate().filter(|(_, changed)| changed.change.deposed.is_none()) {
+            by_address.insert((changed.origin.position, &*changed.change.address), position);
+        }
         Self { report, findings: findings_of(&plans), plans, changes, by_address }
     }
 
@@ -115,7 +120,8 @@ impl<'a> Subject<'a> {
     }
 
     pub fn change_at(&self, origin: Origin<'a>, address: &'a str) -> Option<Changed<'a>> {
-        self.by_address.get(&(origin.position, address)).copied()
+        let position = self.by_address.get(&(origin.position, address))?;
+        self.changes.get(*position).copied()
     }
 
     pub fn change_of(&self, found: Found<'a>) -> Option<Changed<'a>> {
@@ -135,7 +141,7 @@ pub fn is_about_an_edit(found: &Found<'_>) -> bool {
 }
 
 fn changes_of(origin: Origin<'_>) -> impl Iterator<Item = Changed<'_>> {
-    let mut levels = HashMap::new();
+    let mut levels = HashMap::with_capacity_and_hasher(origin.plan.findings.len(), RandomState::default());
     for finding in origin.plan.findings.iter().filter(|finding| finding.is_open()) {
         let worst = levels.entry(finding.address.as_ref()).or_insert(finding.level);
         *worst = finding.level.max(*worst);

@@ -104,9 +104,10 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
         threads::map(listed.len(), listed.clone(), |change| changes::change(cx, change, with_details));
     let whole = fingerprint::of_plan(changes.iter().map(|change| &change.fingerprint));
     let former = fingerprint::Former::of(cx, &listed, changes.iter().map(|change| &change.fingerprint));
+    let listed_ids: Vec<_> = listed.iter().map(|change| change.id).collect();
+    let position_of = |id| listed_ids.binary_search(&id).ok();
     let fingerprint_of = |change: Option<ChangeId>| {
-        let position = change.and_then(|id| listed.binary_search_by_key(&id, |change| change.id).ok());
-        position.map_or(&whole, |position| &changes[position].fingerprint).clone()
+        change.and_then(position_of).map_or(&whole, |position| &changes[position].fingerprint).clone()
     };
     let mut drafts = match findings::drafts(cx, name, fingerprint_of) {
         Ok(drafts) => drafts,
@@ -118,7 +119,7 @@ pub fn review_in(cx: &Context<'_, '_>, name: &str, with_details: bool) -> Review
     destroyed.retain(|id| plan.change(*id).action.destroys());
     let leftover_subjects = codes::describe(cx, &mut drafts, &destroyed);
     for evidence in evidence::gather(cx, &drafts) {
-        if let Ok(position) = listed.binary_search_by_key(&evidence.change, |change| change.id) {
+        if let Some(position) = position_of(evidence.change) {
             changes[position].evidence = evidence.values;
             changes[position].location = evidence.location;
         }

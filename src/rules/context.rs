@@ -1,6 +1,6 @@
 //! Everything that a rule may look at.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use super::analysis::causes::Causes;
@@ -28,7 +28,7 @@ pub struct Context<'r, 'a> {
     /// Whether plangate made the plan up, from a part of another.
     pub is_synthetic: bool,
     known: OnceLock<Known<'a>>,
-    destructions: OnceLock<HashMap<ChangeId, Destruction>>,
+    destructions: OnceLock<BTreeMap<ChangeId, Destruction>>,
     first_edition: OnceLock<Redactor>,
 }
 

@@ -1,6 +1,6 @@
 //! What each destroy costs, given the object's values and what else the plan does.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::relatives::{Among, Object, Query, Relatives, own_names};
 use super::removals::Removals;
@@ -19,7 +19,7 @@ pub struct Destruction {
     pub vanishing: Option<String>,
 }
 
-pub fn judge_all(cx: &Context<'_, '_>) -> HashMap<ChangeId, Destruction> {
+pub fn judge_all(cx: &Context<'_, '_>) -> BTreeMap<ChangeId, Destruction> {
     let relatives = Relatives::new(cx);
     let removals = Removals::new(&relatives);
     let destroyed = cx.plan.changed().filter(|change| change.action.destroys());

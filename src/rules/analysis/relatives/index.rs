@@ -96,7 +96,32 @@ impl<'r, 'a> Object<'r, 'a> {
     }
 }
 
-type ByName<'r, 'a> = HashMap<u64, Vec<Object<'r, 'a>>>;
+/// What an object has for each of [`SCOPES`].
+struct Whereabouts([Option<String>; SCOPES.len()]);
+
+impl Whereabouts {
+    fn of(object: &Value<'_>) -> Self {
+        Self(SCOPES.map(|scope| scope_value(object, scope)))
+    }
+
+    /// Whether the two agree wherever both say.
+    fn is_near(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(own, others)| own.is_none() || others.is_none() || own == others)
+    }
+
+    /// For each scope that is given, the key of those objects under `key` that are in it.
+    fn narrower_keys(&self, key: u64) -> impl Iterator<Item = u64> {
+        let given = SCOPES.iter().zip(&self.0).filter(|(_, value)| value.is_some());
+        given.map(move |scope| hash_of((key, scope)))
+    }
+}
+
+struct Indexed<'r, 'a> {
+    object: Object<'r, 'a>,
+    whereabouts: Whereabouts,
+}
+
+type ByName<'r, 'a> = HashMap<u64, Vec<Rc<Indexed<'r, 'a>>>>;
 type ByType<'r, 'a> = HashMap<&'r str, OfType<'r, 'a>>;
 
 #[derive(Default)]
@@ -131,14 +156,16 @@ impl<'r, 'a> Index<'r, 'a> {
         let by_name = by_query.entry(hash_of(query)).or_insert_with(|| self.build(query));
         let key = key(query, name, asker);
         let mut found = by_name.get(&key).map_or(&[][..], Vec::as_slice);
+        if found.is_empty() {
+            return Vec::new();
+        }
+        let whereabouts = Whereabouts::of(asker);
         if found.len() > MOST_FOUND {
-            let narrowed = scopes(asker).filter_map(|scope| by_name.get(&hash_of((key, scope))));
+            let narrowed = whereabouts.narrower_keys(key).filter_map(|key| by_name.get(&key));
             found = narrowed.min_by_key(|objects| objects.len()).map_or(found, Vec::as_slice);
         }
-        let is_near = |object: &&Object<'_, '_>| {
-            scopes(asker).all(|(scope, value)| place(object.values(), scope).is_none_or(|other| other == value))
-        };
-        found.iter().take(MOST_FOUND).filter(is_near).cloned().collect()
+        let near = found.iter().take(MOST_FOUND).filter(|indexed| indexed.whereabouts.is_near(&whereabouts));
+        near.map(|indexed| indexed.object.clone()).collect()
     }
 
     fn build(&self, query: Query<'_>) -> ByName<'r, 'a> {
@@ -155,9 +182,10 @@ impl<'r, 'a> Index<'r, 'a> {
             let mut keys: Vec<_> = names.map(|name| key(query, name, values)).collect();
             keys.sort_unstable();
             keys.dedup();
+            let indexed = Rc::new(Indexed { whereabouts: Whereabouts::of(values), object });
             for key in keys {
-                for key in scopes(values).map(|scope| hash_of((key, scope))).chain([key]) {
-                    by_name.entry(key).or_default().push(object.clone());
+                for key in indexed.whereabouts.narrower_keys(key).chain([key]) {
+                    by_name.entry(key).or_default().push(Rc::clone(&indexed));
                 }
             }
         }
@@ -236,11 +264,7 @@ pub fn identity_at(object: &Value<'_>, path: &str) -> u64 {
     hash_of(identities)
 }
 
-fn scopes(object: &Value<'_>) -> impl Iterator<Item = (&'static str, String)> {
-    SCOPES.into_iter().filter_map(|scope| Some((scope, place(object, scope)?)))
-}
-
-fn place(object: &Value<'_>, scope: &str) -> Option<String> {
+fn scope_value(object: &Value<'_>, scope: &str) -> Option<String> {
     let mut value = object;
     for name in AttrPath::names(scope) {
         value = value.one_or_many().first()?.get(name);

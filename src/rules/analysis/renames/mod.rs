@@ -10,7 +10,7 @@ mod pairing;
 mod retyped;
 mod shifts;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 pub use across_roots::{Leftover, MoveBetweenRoots, moves_between_roots};
 pub use blocks::{Suggestion, hand_over};
@@ -36,8 +36,8 @@ pub struct Renames {
     pub suggestions: Vec<Suggestion>,
     pub shifts: Vec<Shift>,
     /// Either side's position in `pairs`.
-    pair_of: HashMap<ChangeId, usize>,
-    shift_of: HashMap<ChangeId, usize>,
+    pair_of: BTreeMap<ChangeId, usize>,
+    shift_of: BTreeMap<ChangeId, usize>,
 }
 
 impl Renames {
