@@ -73,6 +73,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         let cx = Context::new(found.plan, &policy, &intent);
         let recorded = recording.map(|(receipt, identity)| receipt.record(&cx, identity)).transpose()?;
         let mut reviewed = review_in(&cx, found.name, with_details);
+        found.release(cx);
         if let Some(key) = &key {
             reviewed.seal(|hidden| key.tag(Purpose::Code, hidden));
         }
@@ -113,7 +114,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         Ok(render(report, format, options))
     })?;
     written.transpose()?;
-    Ok(args.fail_on.exit(&report, args.detailed_exitcode))
+    let exit = args.fail_on.exit(&report, args.detailed_exitcode);
+    // The process is about to end, which frees a large report much faster.
+    std::mem::forget(report);
+    Ok(exit)
 }
 
 /// A plan that could not be reviewed keeps its position in both lists.

@@ -13,6 +13,8 @@ use crate::os::{files, threads};
 use crate::plan::{LARGEST_PLAN, Plan, PlanError, read_plans, stream_plans};
 use crate::policy::Policy;
 
+const PIECES_WORTH_THREADS: usize = 6;
+
 /// What an input holds.
 pub enum FileBody<'a> {
     /// A file of any kind, not yet opened.
@@ -37,12 +39,11 @@ pub struct Wanted<'p> {
     pub policy: Option<&'p Policy>,
 }
 
-impl ParsedText<'_> {
-    /// Freeing a large plan piece by piece takes a tenth of the run, which is wasted if the process is about to end.
-    pub(super) fn release(self) {
-        if self.is_alone {
-            std::mem::forget(self.plans);
-        }
+/// Freeing what a large plan took, piece by piece, is a tenth of the run. That is wasted on the only input, after which
+/// the process ends.
+pub(super) fn release<T>(large: T, is_alone: bool) {
+    if is_alone {
+        std::mem::forget(large);
     }
 }
 
@@ -66,7 +67,6 @@ pub fn with_file<T>(
         return Ok(work(file(FileBody::Bytes(start))));
     }
 
-    let wants_all_cores = is_alone && start.len() == PIECE_BYTES;
     let mut pieces = std::iter::once(Ok(start)).chain(&mut bytes);
     let plans = match wanted.policy {
         None => {
@@ -80,18 +80,27 @@ pub fn with_file<T>(
         }
         Some(_) => {
             let mut text = Decoded::new(pieces);
-            let plans = if wants_all_cores {
-                threads::work_along();
-                threads::read_ahead(&mut text, |pieces| stream_plans(pieces, &mut store))
-            } else {
-                stream_plans(&mut text, &mut store)
-            };
+            let plans =
+                if is_alone { stream_on_all_cores(&mut text, &mut store) } else { stream_plans(&mut text, &mut store) };
             text.finish()?;
             plans
         }
     };
     let sha256 = bytes.hash.map(|hash| hash.finalize().into()).unwrap_or_default();
     Ok(work(file(FileBody::Text(ParsedText { sha256, plans, is_alone }))))
+}
+
+/// Threads are started only for a text that turns out to be long.
+fn stream_on_all_cores<'a>(
+    mut text: impl Iterator<Item = String> + Send,
+    store: &'a mut Store,
+) -> Vec<Result<Plan<'a>, PlanError>> {
+    let opening: Vec<_> = text.by_ref().take(PIECES_WORTH_THREADS).collect();
+    if opening.len() < PIECES_WORTH_THREADS {
+        return stream_plans(&mut opening.into_iter(), store);
+    }
+    threads::work_along();
+    threads::read_ahead(text, |rest| stream_plans(&mut opening.into_iter().chain(rest), store))
 }
 
 fn open(source: &InputSource) -> Result<Box<dyn Read + Send>, InputError> {

@@ -62,6 +62,15 @@ pub struct Found<'f, 'a> {
     pub path: Option<&'f Path>,
     /// The folder in which it was planned, if this run did that.
     pub root: Option<&'f Path>,
+    /// Whether its file is the only input.
+    pub is_alone: bool,
+}
+
+impl Found<'_, '_> {
+    /// Drops what was made of the plan, unless the process is about to end anyway.
+    pub fn release<T>(&self, made: T) {
+        body::release(made, self.is_alone);
+    }
 }
 
 /// A file that should hold a plan, read to its end.
@@ -165,9 +174,10 @@ impl<'r> Reader<'r> {
         work: impl Fn(&Found<'_, '_>) -> Result<T, E>,
     ) -> Vec<Outcome<T, E>> {
         let InputFile { name, path, body, .. } = file;
+        let is_alone = matches!(&body, FileBody::Text(text) if text.is_alone);
         let outcome = |name: String, plan: &Result<Plan<'_>, PlanError>| {
             let result = match plan {
-                Ok(plan) => work(&Found { name: &name, plan, path, root: None }),
+                Ok(plan) => work(&Found { name: &name, plan, path, root: None, is_alone }),
                 Err(error) => Err(InputError::new(error).into()),
             };
             (name, result)
@@ -180,7 +190,7 @@ impl<'r> Reader<'r> {
             FileBody::Text(text) => {
                 let plans = open::numbered(name, text.plans.iter().collect());
                 let outcomes = plans.map(|(name, plan)| outcome(name, plan)).collect();
-                text.release();
+                body::release(text.plans, is_alone);
                 outcomes
             }
         }

@@ -93,15 +93,11 @@ pub fn fold_as_produced<I: Send, Share: Default + Send, R>(
     })
 }
 
-/// Gives `consume` the items in order. If there are more than a few, another thread fetches them ahead of it.
+/// Gives `consume` the items in order, while another thread fetches the next few.
 pub fn read_ahead<I: Send, R>(
-    mut items: impl Iterator<Item = I> + Send,
+    items: impl Iterator<Item = I> + Send,
     consume: impl FnOnce(&mut dyn Iterator<Item = I>) -> R,
 ) -> R {
-    let first: Vec<_> = items.by_ref().take(ITEMS_AHEAD).collect();
-    if first.len() < ITEMS_AHEAD {
-        return consume(&mut first.into_iter());
-    }
     let items = Mutex::new(items.fuse());
     thread::scope(|scope| {
         let (sender, fetched) = mpsc::sync_channel(ITEMS_AHEAD);
@@ -109,7 +105,7 @@ pub fn read_ahead<I: Send, R>(
         let fetch = move || rest.try_for_each(|item| sender.send(item));
         drop(thread::Builder::new().spawn_scoped(scope, fetch));
         // Any are left only if the thread could not be started.
-        consume(&mut first.into_iter().chain(fetched).chain(taken_from(&items)))
+        consume(&mut fetched.into_iter().chain(taken_from(&items)))
     })
 }
 
@@ -181,7 +177,7 @@ mod tests {
 
     #[test]
     fn items_that_are_read_ahead_keep_their_order() {
-        for count in [0, ITEMS_AHEAD - 1, ITEMS_AHEAD, 1000] {
+        for count in [0, 1, 1000] {
             assert_eq!(read_ahead(0..count, |items| items.collect::<Vec<_>>()), Vec::from_iter(0..count));
         }
     }

@@ -6,7 +6,7 @@ use super::sides::Sides;
 use super::wrapped::{Wrapped, Wrapper};
 use super::{Action, PlanError, Reason, wire};
 use crate::address::{Address, Mode};
-use crate::value::{AttrPath, Kind, Order, RawJson, Value};
+use crate::value::{AttrPath, Difference, Kind, Order, RawJson, Redactor, Value};
 
 /// A position in [`super::Plan::changes`], or in the list that the entry came from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,6 +25,8 @@ pub struct Change<'a> {
     pub(super) raw: Sides<'a>,
     importing: Option<RawJson<'a>>,
     sides: OnceLock<Box<[Value<'a>; 2]>>,
+    /// Of a change that has been closed, the attributes in which its sides differ.
+    differing: Option<Box<[Value<'a>; 2]>>,
     /// Set on the entry that stands for what a wrapper holds.
     wrapped: Option<Box<Wrapped>>,
     unwrapped: OnceLock<Option<Box<Self>>>,
@@ -57,6 +59,7 @@ impl<'a> Change<'a> {
             raw,
             importing: entry.change.importing,
             sides,
+            differing: None,
             wrapped: None,
             unwrapped: OnceLock::new(),
         })
@@ -90,6 +93,7 @@ impl<'a> Change<'a> {
             action,
             forced_by: self.forced_by.clone(),
             sides: OnceLock::new(),
+            differing: None,
             wrapped: Some(Box::new(wrapped)),
             unwrapped: OnceLock::new(),
             ..*self
@@ -129,9 +133,15 @@ impl<'a> Change<'a> {
         }
     }
 
-    /// Frees the values, which are opened again if they are asked for.
+    /// Frees the values, which are opened again if they are asked for. What [`Self::diff`] needs stays.
     pub(super) fn close(&mut self) {
-        self.sides.take();
+        self.differing = self.sides.take().map(|sides| Box::new(Value::without_equal_entries(*sides)));
+    }
+
+    /// What differs between before and after.
+    pub fn diff(&self, redactor: &Redactor) -> Vec<Difference<'a>> {
+        let compare = |[before, after]: &[Value<'a>; 2]| redactor.diff(before, after);
+        self.differing.as_deref().map_or_else(|| self.glance(compare), compare)
     }
 
     /// Looks at before and after without keeping them open.

@@ -13,17 +13,21 @@ const TAG_ATTRIBUTES: [&str; 6] =
     ["tags", "tags_all", "labels", "effective_labels", "terraform_labels", "freeform_tags"];
 
 pub fn summary(changes: &[ChangeReport]) -> Summary {
-    let count = |action| changes.iter().filter(|change| change.action == action).count();
-    Summary {
-        create: count(ActionKind::Create),
-        update: count(ActionKind::Update),
-        replace: count(ActionKind::Replace),
-        delete: count(ActionKind::Delete),
-        forget: count(ActionKind::Forget),
-        read: count(ActionKind::Read),
-        moved: changes.iter().filter(|change| change.previous_address.is_some()).count(),
-        import: changes.iter().filter(|change| change.import).count(),
+    let mut summary = Summary::default();
+    for change in changes {
+        match change.action {
+            ActionKind::Create => summary.create += 1,
+            ActionKind::Update => summary.update += 1,
+            ActionKind::Replace => summary.replace += 1,
+            ActionKind::Delete => summary.delete += 1,
+            ActionKind::Forget => summary.forget += 1,
+            ActionKind::Read => summary.read += 1,
+            ActionKind::NoOp | ActionKind::Unknown => {}
+        }
+        summary.moved += usize::from(change.previous_address.is_some());
+        summary.import += usize::from(change.import);
     }
+    summary
 }
 
 pub fn change(cx: &Context<'_, '_>, change: &Change<'_>, with_details: bool) -> ChangeReport {

@@ -73,6 +73,19 @@ impl Value<'_> {
         hasher.finish()
     }
 
+    /// Two maps without the entries that are the same in both. Other values, and marked ones, stay whole.
+    pub fn without_equal_entries(sides: [Self; 2]) -> [Self; 2] {
+        if sides.iter().any(|side| side.sensitive || !matches!(side.kind, Kind::Map(_))) {
+            return sides;
+        }
+        let [before, after] = &sides;
+        let differing: Vec<_> = before.paired_entries(after).filter(|(_, old, new)| old != new).collect();
+        [
+            Self::object(differing.iter().map(|&(key, old, _)| (key.to_owned(), old.clone()))),
+            Self::object(differing.iter().map(|&(key, _, new)| (key.to_owned(), new.clone()))),
+        ]
+    }
+
     /// Both sides of every key that either map has, in key order.
     pub fn paired_entries<'v>(&'v self, other: &'v Self) -> impl Iterator<Item = (&'v str, &'v Self, &'v Self)> {
         let (mut left, mut right) = (self.entries().peekable(), other.entries().peekable());

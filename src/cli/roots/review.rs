@@ -63,7 +63,8 @@ impl ReviewRunArgs {
             if let Some(folder) = &self.keep_plans {
                 keep(folder, &root.name, &planned.file)?;
             }
-            let found = Found { name: &root.name, plan: planned.plan, path: None, root: Some(&root.folder) };
+            let found =
+                Found { name: &root.name, plan: planned.plan, path: None, root: Some(&root.folder), is_alone: false };
             work(&found, &Identity::of_bytes(&planned.file, true))
         };
         let mut outcomes = runner.plan_all(&selection.roots, review, |_| "planned")?;

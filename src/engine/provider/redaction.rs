@@ -13,11 +13,11 @@ const SECRET: &str = "secret";
 #[derive(Default)]
 pub struct SeenValues {
     unsearched: Mutex<Vec<Value>>,
-    found: Mutex<Option<Found>>,
+    gathered: Mutex<Option<Gathered>>,
 }
 
 /// The secrets in the environment and in the values that have been searched.
-struct Found {
+struct Gathered {
     secrets: Secrets,
     redactor: Redactor,
 }
@@ -29,16 +29,16 @@ impl SeenValues {
 
     pub fn redact<'t>(&self, texts: impl Iterator<Item = &'t mut String>) {
         for text in texts {
-            let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-            let found = found.get_or_insert_with(Found::in_environment);
+            let mut gathered = self.gathered.lock().unwrap_or_else(PoisonError::into_inner);
+            let gathered = gathered.get_or_insert_with(Gathered::in_environment);
             let unsearched = std::mem::take(&mut *self.unsearched.lock().unwrap_or_else(PoisonError::into_inner));
-            found.search(&unsearched);
-            *text = found.redactor.message(text).to_string();
+            gathered.search(&unsearched);
+            *text = gathered.redactor.message(text).to_string();
         }
     }
 }
 
-impl Found {
+impl Gathered {
     /// A provider takes its credentials from our environment.
     fn in_environment() -> Self {
         let mut secrets = Secrets::default();

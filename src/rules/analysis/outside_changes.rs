@@ -67,7 +67,7 @@ fn real_edits<'a>(
     policy: &Policy,
     redactor: &Redactor,
 ) -> Vec<OutsideEdit<'a>> {
-    let mut differences = drifted.glance(|[stored, found]| redactor.diff(stored, found));
+    let mut differences = drifted.diff(redactor);
     differences.retain(|difference| !policy.is_noise(drifted.type_name(), &difference.path));
     if differences.is_empty() {
         return Vec::new();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::subject::Name;
 use super::{is_written, predecessor, root};
-use crate::plan::Change;
+use crate::plan::{Action, Change};
 use crate::policy::Level;
 use crate::policy::catalogue::exposure::{PolicyAttribute, Setting, Subject};
 use crate::policy::catalogue::wildcard_matches;
@@ -108,6 +108,7 @@ pub enum Entry {
 }
 
 /// One such place in one object.
+#[derive(Clone, Copy)]
 struct Source<'r, 'a> {
     change: &'r Change<'a>,
     subject: &'static Subject,
@@ -130,16 +131,21 @@ pub fn newly_granted<'r, 'a>(
     settings: &[(&'r Change<'a>, &'static Setting)],
     read: impl Fn(&Change<'_>, Entry, &Value<'_>) -> Vec<Grant>,
 ) -> Vec<Violation> {
-    let mut sources = Vec::with_capacity(policies.len() + settings.len());
-    for &(change, policy) in policies {
-        sources.push(Source { change, subject: &policy.subject, entry: Entry::Policy(policy) });
-    }
-    for &(change, setting) in settings {
-        sources.push(Source { change, subject: &setting.subject, entry: Entry::Setting(setting) });
-    }
+    let of_policies = policies.iter().map(|&(change, policy)| Source {
+        change,
+        subject: &policy.subject,
+        entry: Entry::Policy(policy),
+    });
+    let of_settings = settings.iter().map(|&(change, setting)| Source {
+        change,
+        subject: &setting.subject,
+        entry: Entry::Setting(setting),
+    });
+    let sources = of_policies.chain(of_settings);
 
-    let mut added = added_by_each_object(cx, &sources, &read);
-    drop_those_held_elsewhere(&mut added, &sources, &read);
+    let changed: Vec<_> = sources.clone().filter(|source| source.change.action != Action::NoOp).collect();
+    let mut added = added_by_each_object(cx, &changed, &read);
+    drop_those_held_elsewhere(&mut added, sources, &read);
     added.sort_by_key(|added| added.change.id);
     added.chunk_by(|one, next| one.change.id == next.change.id).filter_map(violation).collect()
 }
@@ -177,9 +183,9 @@ fn added_by_each_object<'r, 'a>(
 }
 
 /// A grant is not new if any object made it on the same subject before.
-fn drop_those_held_elsewhere(
+fn drop_those_held_elsewhere<'r, 'a: 'r>(
     added: &mut Vec<Added<'_, '_>>,
-    sources: &[Source<'_, '_>],
+    sources: impl Iterator<Item = Source<'r, 'a>>,
     read: &impl Fn(&Change<'_>, Entry, &Value<'_>) -> Vec<Grant>,
 ) {
     let mut kinds = HashSet::new();
@@ -190,7 +196,7 @@ fn drop_those_held_elsewhere(
             held_on.insert(name.clone(), Held::default());
         }
     }
-    for &Source { change, subject, entry } in sources.iter().filter(|source| kinds.contains(&source.subject.kind)) {
+    for Source { change, subject, entry } in sources.filter(|source| kinds.contains(&source.subject.kind)) {
         if let Some(name) = Name::of(subject, change, change.before())
             && let Some(held) = held_on.get_mut(&name)
         {

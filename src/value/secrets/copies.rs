@@ -1,9 +1,8 @@
 //! Finds known secrets inside other text. Stored fingerprints rest on these rules, so they may not change.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::fast::RandomState;
 
 /// Shorter secrets are hidden only where they are a whole value: they occur in other text by chance.
@@ -12,30 +11,51 @@ const SHORTEST_INSIDE_VALUES: usize = 4;
 const SHORTEST_INSIDE_WORDS: usize = 6;
 /// Prose and addresses hold many short words, so only longer secrets are cut out of them.
 pub const SHORTEST_INSIDE_PROSE: usize = 8;
-/// Only this much of a secret goes into the automaton, which would otherwise dwarf a plan full of certificates.
+/// A secret is looked up by this many of its first bytes, or if it is shorter by [`SHORTEST_INSIDE_VALUES`].
 const INDEXED_BYTES: usize = 8;
 
+/// An automaton for many thousands of secrets would not fit into the processor's cache, which these tables do.
 #[derive(Default)]
 pub struct Copies {
     secrets: HashSet<String, RandomState>,
-    beginnings: Option<AhoCorasick>,
-    /// For each pattern in `beginnings`, the lengths of the secrets that begin so.
-    lengths: Vec<Vec<usize>>,
+    /// For each byte, whether a secret starts with it. Empty if no secret is long enough to be searched for.
+    is_first_byte: Vec<bool>,
+    short: Beginnings<SHORTEST_INSIDE_VALUES>,
+    long: Beginnings<INDEXED_BYTES>,
+}
+
+/// The lengths of the secrets that begin with each run of `N` bytes.
+#[derive(Default)]
+struct Beginnings<const N: usize>(HashMap<[u8; N], Vec<usize>, RandomState>);
+
+impl<const N: usize> Beginnings<N> {
+    fn add(&mut self, secret: &[u8]) {
+        let Some(beginning) = secret.first_chunk() else { return };
+        let lengths = self.0.entry(*beginning).or_default();
+        if let Err(position) = lengths.binary_search(&secret.len()) {
+            lengths.insert(position, secret.len());
+        }
+    }
+
+    /// The lengths of the secrets that `text` may start with.
+    fn lengths_at(&self, text: &[u8]) -> &[usize] {
+        text.first_chunk().and_then(|beginning| self.0.get(beginning)).map_or(&[], Vec::as_slice)
+    }
 }
 
 impl Copies {
     pub fn of(secrets: impl IntoIterator<Item = String>) -> Self {
-        let secrets: HashSet<String, RandomState> = secrets.into_iter().collect();
-        let findable = secrets.iter().map(String::as_bytes).filter(|secret| secret.len() >= SHORTEST_INSIDE_VALUES);
-        let mut starts: Vec<_> =
-            findable.map(|secret| (&secret[..secret.len().min(INDEXED_BYTES)], secret.len())).collect();
-        starts.sort_unstable();
-        starts.dedup();
-        let groups = || starts.chunk_by(|a, b| a.0 == b.0);
-        let beginnings =
-            AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(groups().map(|group| group[0].0));
-        let lengths = groups().map(|group| group.iter().map(|(_, length)| *length).collect()).collect();
-        Self { beginnings: beginnings.ok(), lengths, secrets }
+        let mut copies = Self { secrets: secrets.into_iter().collect(), ..Self::default() };
+        for secret in copies.secrets.iter().map(String::as_bytes) {
+            match secret.len() {
+                ..SHORTEST_INSIDE_VALUES => continue,
+                INDEXED_BYTES.. => copies.long.add(secret),
+                _ => copies.short.add(secret),
+            }
+            copies.is_first_byte.resize(1 << u8::BITS, false);
+            copies.is_first_byte[usize::from(secret[0])] = true;
+        }
+        copies
     }
 
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
@@ -83,19 +103,47 @@ impl Copies {
         found
     }
 
-    /// If the index could not be built, secrets are taken to be everywhere.
+    /// Overlapping ones included.
     fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
-        if self.lengths.is_empty() {
-            return Vec::new();
+        let mut found = Vec::new();
+        let Some(is_first_byte) = self.is_first_byte.first_chunk::<{ 1 << u8::BITS }>() else { return found };
+        let starts = text.bytes().enumerate().filter(|(_, byte)| is_first_byte[usize::from(*byte)]);
+        for (start, _) in starts {
+            let rest = &text.as_bytes()[start..];
+            for length in self.short.lengths_at(rest).iter().chain(self.long.lengths_at(rest)) {
+                if text.get(start..start + length).is_some_and(|part| self.is_secret(part)) {
+                    found.push(start..start + length);
+                }
+            }
         }
-        let Some(beginnings) = &self.beginnings else { return std::iter::once(0..text.len()).collect() };
-        let found = beginnings.find_overlapping_iter(text).flat_map(|hit| {
-            self.lengths[hit.pattern().as_usize()].iter().map(move |length| hit.start()..hit.start() + length)
-        });
-        found.filter(|range| text.get(range.clone()).is_some_and(|part| self.secrets.contains(part))).collect()
+        found
     }
 }
 
 pub fn is_word(text: &str) -> bool {
     text.len() <= 16 && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn it_finds_what_trying_every_part_finds(
+            secrets in prop::collection::vec("[aé]{1,9}", 0..12),
+            text in "[aé]{0,40}",
+        ) {
+            let copies = Copies::of(secrets);
+            let long_enough = |start| (start + SHORTEST_INSIDE_VALUES..=text.len()).map(move |end| start..end);
+            let mut expected: Vec<_> = (0..text.len()).flat_map(long_enough).collect();
+            expected.retain(|range| text.get(range.clone()).is_some_and(|part| copies.is_secret(part)));
+            prop_assert_eq!(copies.occurrences(&text), expected);
+        }
+    }
 }
