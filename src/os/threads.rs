@@ -18,8 +18,10 @@ const ITEMS_AHEAD: usize = 4;
 ///
 /// This is only for a process that ends after one plan.
 pub fn work_along() {
+    // Even on one core there must be another, for what a thread shares out while the caller waits for it.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(cores().max(2)).stack_size(STACK_BYTES);
     // If the pool has been set up already, it stays as it is.
-    drop(rayon::ThreadPoolBuilder::new().use_current_thread().stack_size(STACK_BYTES).build_global());
+    drop(pool.use_current_thread().build_global());
 }
 
 /// Maps `items` in order. `objects` is how many objects the work looks at in all.

@@ -121,7 +121,7 @@ impl<'p, 'a, 's> Parser<'p, 'a, 's> {
         visitor.visit_borrowed_str(self.window.keep(offset + quoted.start + 1..offset + quoted.end - 1))
     }
 
-    /// Most addresses are parsed at once, so none is kept with the plan's text.
+    /// Most addresses are soon parsed or dropped, so none goes into the store.
     fn visit_address<V: Visitor<'a>>(&mut self, quoted: Quoted, visitor: V) -> Result<V::Value> {
         let address = self.text(quoted)?.into_owned();
         self.repeats.enter_address(&address);
