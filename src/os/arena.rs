@@ -1,15 +1,15 @@
 //! Memory for texts that are all freed together.
 //!
-//! Past the first mebibyte it asks Linux for huge pages. A fault for each small page is a tenth of a large plan's time.
+//! For all but the first texts it asks Linux for huge pages. A fault for each small page is a tenth of a large plan's time.
 
 use std::slice::IterMut;
 
 use bumpalo::Bump;
 use memmap2::MmapMut;
 
-/// A small plan would spend longer on clearing a huge page than it saves.
-const HEAP_BYTES: usize = 1 << 20;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
+/// A plan that does not fill a huge page would spend longer on clearing one than it saves.
+const HEAP_BYTES: usize = HUGE_PAGE_BYTES;
 /// Each is as large as all before it.
 const MOST_MAPPINGS: usize = 16;
 
@@ -58,7 +58,8 @@ mod tests {
 
     #[test]
     fn texts_stay_whole_in_the_heap_and_across_mappings() {
-        let texts = [("é", 10), ("a", 900_000), ("b", 200_000), ("", 0), ("c", 1_900_000), ("d", 9_000_000), ("e", 1)];
+        let texts =
+            [("é", 10), ("a", 2_000_000), ("b", 200_000), ("", 0), ("c", 4_100_000), ("d", 9_000_000), ("e", 1)];
         let texts = texts.map(|(letter, count)| letter.repeat(count));
         let mut arena = Arena::default();
         let mut filler = Filler::new(&mut arena);

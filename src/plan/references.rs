@@ -29,7 +29,8 @@ impl<'a> Plan<'a> {
         let (arguments, count, for_each) = match block {
             BlockId::Resource { mode, type_name, name } => {
                 let resource = module.resource(*mode, type_name, name)?;
-                (resource.expressions, resource.count_expression, resource.for_each_expression)
+                let meta_arguments = resource.meta_arguments();
+                (resource.expressions, meta_arguments.count, meta_arguments.for_each)
             }
             BlockId::Call(name) => {
                 let call = module.module_calls.get(name)?;
@@ -46,7 +47,7 @@ impl<'a> Plan<'a> {
         let of_calls = path.iter().enumerate().filter_map(|(depth, step)| {
             Some((&path[..depth], self.config_module(&path[..depth])?.module_calls.get(&step.name)?.depends_on))
         });
-        let own = self.configuration.resource(address).map(|resource| (path, resource.depends_on));
+        let own = self.configuration.resource(address).map(|resource| (path, resource.meta_arguments().depends_on));
         let mut all = Vec::new();
         for (module, list) in own.into_iter().chain(of_calls) {
             all.extend(list.open().items().iter().filter_map(|named| Dependency::new(module, named.as_str()?)));

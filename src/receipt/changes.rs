@@ -90,7 +90,7 @@ fn resource<'p>(cx: &'p Context<'_, '_>, change: &'p Change<'_>) -> Planned<'p> 
 
     let Some(block) = cx.plan.configuration.resource(&change.address) else { return planned };
     if change.action.creates() || change.action.destroys() {
-        let provisioners = block.provisioners.open();
+        let provisioners = block.meta_arguments().provisioners.open();
         if !provisioners.is_empty() {
             planned.context.insert("provisioners", provisioners);
         }

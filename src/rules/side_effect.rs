@@ -39,7 +39,7 @@ fn provisioner_kinds(cx: &Context<'_, '_>, change: &Change<'_>) -> BTreeSet<Stri
         return saved.provisioners(&change.address).into_iter().filter(runs).map(|found| found.kind).collect();
     }
     let block = cx.plan.configuration.resource(&change.address);
-    let recorded = block.map(|block| block.provisioners.open()).unwrap_or_default();
+    let recorded = block.map(|block| block.meta_arguments().provisioners.open()).unwrap_or_default();
     recorded.items().iter().filter_map(|found| Some(found.get("type").as_str()?.to_owned())).collect()
 }
 

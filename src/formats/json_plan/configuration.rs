@@ -34,22 +34,54 @@ pub struct ConfigModule<'a> {
     pub module_calls: Entries<'a, ModuleCall<'a>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
+#[derive(Deserialize)]
+#[serde(from = "WrittenResource<'a>", bound(deserialize = "'de: 'a"))]
 pub struct ConfigResource<'a> {
-    #[serde(deserialize_with = "mode")]
     pub mode: Mode,
-    #[serde(borrow, rename = "type")]
     pub type_name: Cow<'a, str>,
-    #[serde(borrow)]
     pub name: Cow<'a, str>,
-    #[serde(borrow)]
     pub provider_config_key: Cow<'a, str>,
     pub expressions: Raw<'a>,
-    pub count_expression: Raw<'a>,
-    pub for_each_expression: Raw<'a>,
+    /// Boxed, since a large plan has many blocks and few of them have any.
+    meta_arguments: Option<Box<MetaArguments<'a>>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct MetaArguments<'a> {
+    pub count: Raw<'a>,
+    pub for_each: Raw<'a>,
     pub depends_on: Raw<'a>,
     pub provisioners: Raw<'a>,
+}
+
+impl<'a> From<WrittenResource<'a>> for ConfigResource<'a> {
+    fn from(written: WrittenResource<'a>) -> Self {
+        let WrittenResource { mode, type_name, name, provider_config_key, expressions, .. } = written;
+        let WrittenResource {
+            count_expression: count, for_each_expression: for_each, depends_on, provisioners, ..
+        } = written;
+        let has_any = [count, for_each, depends_on, provisioners].iter().any(|raw| raw.0.is_some());
+        let meta_arguments = has_any.then(|| Box::new(MetaArguments { count, for_each, depends_on, provisioners }));
+        Self { mode, type_name, name, provider_config_key, expressions, meta_arguments }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct WrittenResource<'a> {
+    #[serde(deserialize_with = "mode")]
+    mode: Mode,
+    #[serde(borrow, rename = "type")]
+    type_name: Cow<'a, str>,
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    #[serde(borrow)]
+    provider_config_key: Cow<'a, str>,
+    expressions: Raw<'a>,
+    count_expression: Raw<'a>,
+    for_each_expression: Raw<'a>,
+    depends_on: Raw<'a>,
+    provisioners: Raw<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -112,7 +144,11 @@ fn sorted<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Conf
     Ok(resources)
 }
 
-impl ConfigResource<'_> {
+impl<'a> ConfigResource<'a> {
+    pub fn meta_arguments(&self) -> MetaArguments<'a> {
+        self.meta_arguments.as_deref().copied().unwrap_or_default()
+    }
+
     fn identity(&self) -> (&str, &str, Mode) {
         (&self.type_name, &self.name, self.mode)
     }

@@ -40,7 +40,7 @@ impl Rebuild {
 
     fn runs_only_its_own_command(&self, plan: &Plan<'_>, address: &Address) -> bool {
         let Some(block) = plan.configuration.resource(address) else { return true };
-        block.provisioners.open().items().iter().all(|provisioner| {
+        block.meta_arguments().provisioners.open().items().iter().all(|provisioner| {
             let references = provisioner.get("expressions").get("command").get("references").items();
             self.runs.as_deref().is_some_and(|own| references.iter().any(|found| found.as_str() == Some(own)))
         })

@@ -113,7 +113,7 @@ fn configuration(recorder: &mut Recorder<'_>, cx: &Context<'_, '_>, change: &Cha
     }
     if change.action.creates() || change.action.destroys() {
         recorder.word("provisioners");
-        recorder.value(&mut AttrPath::attribute("provisioners"), &block.provisioners.open());
+        recorder.value(&mut AttrPath::attribute("provisioners"), &block.meta_arguments().provisioners.open());
     }
 }
 

@@ -54,7 +54,7 @@ pub fn sources_of<'a>(plan: &Plan<'a>, address: &Address, dotted: &str) -> Optio
     let site = ExpressionSite {
         module: address.module.clone(),
         key: address.key.clone(),
-        for_each: block.for_each_expression,
+        for_each: block.meta_arguments().for_each,
     };
     let mut follower = Follower { plan, steps: 0, depth: 0 };
     let expressions = arguments.select(dotted);

@@ -58,7 +58,7 @@ fn add_locals(sources: &[Source<'_>], locals: &mut HashMap<ModulePath, HashSet<S
 
 /// The names of the documents that some recorded expression of the module refers to.
 fn documents_named_in<'a>(module: &ConfigModule<'a>) -> HashSet<&'a str> {
-    let of_resources = module.resources.iter().flat_map(|block| [block.expressions, block.for_each_expression]);
+    let of_resources = module.resources.iter().flat_map(|block| [block.expressions, block.meta_arguments().for_each]);
     let of_calls = module.module_calls.iter().flat_map(|(_, call)| [call.expressions, call.for_each_expression]);
     let of_outputs = module.outputs.iter().map(|(_, output)| output.expression);
     let texts = of_resources.chain(of_calls).chain(of_outputs).filter_map(|expressions| expressions.json());
