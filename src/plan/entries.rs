@@ -2,44 +2,44 @@
 
 use super::secrets::add_change;
 use super::{Change, ChangeId, PlanError};
-use crate::formats::json_plan::{Batch, List, Share};
+use crate::formats::json_plan::{EntryBatch, EntryList, Share};
 use crate::os::threads;
 use crate::value::Secrets;
 
 /// Changes, and the secrets in them.
 #[derive(Default)]
-pub struct Entries<'a> {
+pub struct ReadChanges<'a> {
     pub changes: Vec<Change<'a>>,
     pub drift: Vec<Change<'a>>,
     pub secrets: Secrets,
-    /// The first fault of each batch that has one.
-    faults: Vec<Fault>,
+    /// The first of each batch that has any.
+    bad_entries: Vec<BadEntry>,
 }
 
-struct Fault {
-    list: List,
+struct BadEntry {
+    list: EntryList,
     position: usize,
     error: PlanError,
 }
 
-impl<'a> Share<'a> for Entries<'a> {
-    fn add(&mut self, Batch { list, start, entries }: Batch<'a>) {
+impl<'a> Share<'a> for ReadChanges<'a> {
+    fn add(&mut self, EntryBatch { list, start, entries }: EntryBatch<'a>) {
         for (position, entry) in (start..).zip(entries) {
             match Change::new(ChangeId(position), entry) {
-                Ok(change) => self.add_change(list, change),
-                Err(error) => return self.faults.push(Fault { list, position, error }),
+                Ok(change) => self.keep(list, change),
+                Err(error) => return self.bad_entries.push(BadEntry { list, position, error }),
             }
         }
     }
 }
 
-impl<'a> Entries<'a> {
+impl<'a> ReadChanges<'a> {
     /// Its secrets are gathered at once, while its values are open and in the processor's cache.
-    fn add_change(&mut self, list: List, mut change: Change<'a>) {
+    fn keep(&mut self, list: EntryList, mut change: Change<'a>) {
         add_change(&mut self.secrets, &change);
         match list {
-            List::Changes => self.changes.push(change),
-            List::Drift => {
+            EntryList::Changes => self.changes.push(change),
+            EntryList::Drift => {
                 // Nearly all drift is noise, and not worth the memory of its values.
                 change.close();
                 self.drift.push(change);
@@ -50,8 +50,8 @@ impl<'a> Entries<'a> {
     /// All the threads' shares as one, in address order. The result does not depend on how they were shared.
     pub fn joined(shares: Vec<Self>) -> Result<Self, PlanError> {
         let mut all = shares.into_iter().reduce(Self::merge).unwrap_or_default();
-        let faults = std::mem::take(&mut all.faults);
-        if let Some(first) = faults.into_iter().min_by_key(|fault| (fault.list, fault.position)) {
+        let bad_entries = std::mem::take(&mut all.bad_entries);
+        if let Some(first) = bad_entries.into_iter().min_by_key(|bad| (bad.list, bad.position)) {
             return Err(first.error);
         }
         sort_and_number(&mut all.changes);
@@ -62,7 +62,7 @@ impl<'a> Entries<'a> {
     fn merge(mut self, other: Self) -> Self {
         self.changes.extend(other.changes);
         self.drift.extend(other.drift);
-        self.faults.extend(other.faults);
+        self.bad_entries.extend(other.bad_entries);
         Self { secrets: self.secrets.merge(other.secrets), ..self }
     }
 }

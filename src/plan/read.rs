@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::entries::Entries;
+use super::entries::ReadChanges;
 use super::sides::{open_mask, open_masked};
 use super::wire::{self, Document};
 use super::{Action, Change, ChangeId, Deferred, FailedCheck, Invocation, OutputChange, Plan, PlanError, lost_changes};
@@ -33,14 +33,14 @@ pub fn read_shown_plans(text: &str) -> Vec<Result<Plan<'_>, PlanError>> {
 
 fn build_each<'a>(
     window: Window<'a, '_>,
-    build: fn(Document<'a>, Entries<'a>) -> Result<Plan<'a>, PlanError>,
+    build: fn(Document<'a>, ReadChanges<'a>) -> Result<Plan<'a>, PlanError>,
 ) -> Vec<Result<Plan<'a>, PlanError>> {
     let documents = read_documents(window).into_iter();
-    documents.map(|read| read.and_then(|(document, shares)| build(document, Entries::joined(shares)?))).collect()
+    documents.map(|read| read.and_then(|(document, shares)| build(document, ReadChanges::joined(shares)?))).collect()
 }
 
 impl<'a> Plan<'a> {
-    fn unless_filtered(mut document: Document<'a>, entries: Entries<'a>) -> Result<Self, PlanError> {
+    fn unless_filtered(mut document: Document<'a>, entries: ReadChanges<'a>) -> Result<Self, PlanError> {
         let has_list = document.has_changes_list;
         let planned_values = std::mem::take(&mut document.planned_values);
         let plan = Self::new(document, entries)?;
@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    fn new(document: Document<'a>, entries: Entries<'a>) -> Result<Self, PlanError> {
+    fn new(document: Document<'a>, entries: ReadChanges<'a>) -> Result<Self, PlanError> {
         let state = document.prior_state.unwrap_or_default();
         let sensitive_outputs = state.sensitive_outputs();
         let mut outputs = Vec::new();

@@ -30,10 +30,10 @@ const PLAN_KEYS: [&str; 7] = [
 const REPEATS: [&str; 3] = ["::debug::stdout:", "##[debug]stdout:", "::set-output name=stdout::"];
 
 /// A plan, and the shares into which its entries went.
-type Read<'a, S> = Result<(Document<'a>, Vec<S>), PlanError>;
+type ReadDocument<'a, S> = Result<(Document<'a>, Vec<S>), PlanError>;
 
 /// Every plan in a text, in order. Never empty: a text without a plan yields the error that says what it is.
-pub fn read_documents<'a, S: Share<'a>>(window: Window<'a, '_>) -> Vec<Read<'a, S>> {
+pub fn read_documents<'a, S: Share<'a>>(window: Window<'a, '_>) -> Vec<ReadDocument<'a, S>> {
     let mut scan = Scan { window, found: Vec::new(), failures: 0, passed_over: None };
     while scan.failures < MOST_FAILURES && scan.start_section() {
         scan.read_section();
@@ -47,7 +47,7 @@ pub fn read_documents<'a, S: Share<'a>>(window: Window<'a, '_>) -> Vec<Read<'a, 
 
 struct Scan<'a, 's, S> {
     window: Window<'a, 's>,
-    found: Vec<Read<'a, S>>,
+    found: Vec<ReadDocument<'a, S>>,
     failures: usize,
     /// JSON that counts as logging beside a plan, but explains the input when there is none.
     passed_over: Option<PlanError>,
@@ -214,7 +214,7 @@ fn name_text(text: &str) -> PlanError {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Batch, Store};
+    use super::super::{EntryBatch, Store};
     use super::*;
 
     fn pieces(mut rest: &str, length: usize) -> impl Iterator<Item = String> {
@@ -230,7 +230,7 @@ mod tests {
     struct Lines(Vec<(usize, String)>);
 
     impl<'a> Share<'a> for Lines {
-        fn add(&mut self, batch: Batch<'a>) {
+        fn add(&mut self, batch: EntryBatch<'a>) {
             for (position, entry) in (batch.start..).zip(batch.entries) {
                 self.0.push((position, format!("{} {}", entry.address, entry.change.sides().after.unwrap().get())));
             }

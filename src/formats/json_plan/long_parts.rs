@@ -18,14 +18,14 @@ const BATCH: usize = 32;
 
 /// One of a plan's two lists of entries.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum List {
+pub enum EntryList {
     Changes,
     Drift,
 }
 
 /// Entries that follow one another in a list.
-pub struct Batch<'a> {
-    pub list: List,
+pub struct EntryBatch<'a> {
+    pub list: EntryList,
     /// The position of the first in its list.
     pub start: usize,
     pub entries: Vec<Entry<'a>>,
@@ -33,15 +33,15 @@ pub struct Batch<'a> {
 
 /// What one thread makes of the batches that fall to it.
 pub trait Share<'a>: Default + Send {
-    fn add(&mut self, batch: Batch<'a>);
+    fn add(&mut self, batch: EntryBatch<'a>);
 }
 
 /// For a caller that has no use for the entries.
 impl<'a> Share<'a> for () {
-    fn add(&mut self, _: Batch<'a>) {}
+    fn add(&mut self, _: EntryBatch<'a>) {}
 }
 
-type HandOn<'h, 'a> = &'h mut dyn FnMut(Batch<'a>);
+type HandOn<'h, 'a> = &'h mut dyn FnMut(EntryBatch<'a>);
 
 /// The document, and the shares into which its entries went.
 pub fn read<'a, S: Share<'a>>(parser: &mut Parser<'_, 'a, '_>) -> Result<(Document<'a>, Vec<S>), JsonError> {
@@ -72,7 +72,7 @@ impl<'a> Visitor<'a> for DocumentVisitor<'_, 'a> {
 #[derive(Clone, Copy)]
 enum LongPart {
     PlannedValues,
-    List(List),
+    List(EntryList),
 }
 
 /// A document's members. In place of each long part, it gives whether the part is there.
@@ -95,7 +95,7 @@ impl<'a, M: MapAccess<'a>> Members<'_, 'a, M> {
         };
         let mut hand_on = |batch| {
             // They matter only to a plan without changes, and their memory is needed for the entries.
-            if list == List::Changes {
+            if list == EntryList::Changes {
                 self.planned_values = Tolerant::Absent;
             }
             (self.hand_on)(batch);
@@ -111,8 +111,8 @@ impl<'a, M: MapAccess<'a>> MapAccess<'a> for Members<'_, 'a, M> {
         let Some(Borrowed(key)) = self.map.next_key()? else { return Ok(None) };
         self.long_part = match key.as_ref() {
             "planned_values" => Some(LongPart::PlannedValues),
-            "resource_changes" => Some(LongPart::List(List::Changes)),
-            "resource_drift" => Some(LongPart::List(List::Drift)),
+            "resource_changes" => Some(LongPart::List(EntryList::Changes)),
+            "resource_drift" => Some(LongPart::List(EntryList::Drift)),
             _ => None,
         };
         seed.deserialize(key.into_deserializer()).map(Some)
@@ -128,7 +128,7 @@ impl<'a, M: MapAccess<'a>> MapAccess<'a> for Members<'_, 'a, M> {
 
 /// Reads a list of entries, or null, and says which it was. No batch is empty.
 struct Batches<'h, 'a> {
-    list: List,
+    list: EntryList,
     hand_on: HandOn<'h, 'a>,
 }
 
@@ -163,7 +163,7 @@ impl<'a> Visitor<'a> for Batches<'_, 'a> {
             if entries.is_empty() {
                 return Ok(true);
             }
-            (self.hand_on)(Batch { list: self.list, start, entries });
+            (self.hand_on)(EntryBatch { list: self.list, start, entries });
             start += BATCH;
         }
     }

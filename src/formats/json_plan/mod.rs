@@ -17,7 +17,7 @@ pub mod wire;
 
 pub use documents::{LARGEST_PLAN, count_plan_keys, is_plan_text, read_documents};
 pub use error::PlanError;
-pub use long_parts::{Batch, List, Share};
+pub use long_parts::{EntryBatch, EntryList, Share};
 pub use recognise::mentions_changes;
 pub use store::Store;
 pub use window::{Pieces, Window};
