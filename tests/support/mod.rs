@@ -7,8 +7,9 @@ pub mod request;
 pub mod samples;
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -142,8 +143,13 @@ impl Folder {
     }
 
     pub fn run_with_input(&self, arguments: &[&str], input: impl Into<Vec<u8>>) -> Run {
-        let mut command = assert_cmd::Command::from_std(self.plangate());
-        Run::of(&command.args(arguments).write_stdin(input).output().unwrap())
+        let mut command = self.plangate();
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let (mut pipe, input) = (child.stdin.take().unwrap(), input.into());
+        // A run that fails early does not read all of its input.
+        std::thread::spawn(move || drop(pipe.write_all(&input)));
+        Run::of(&child.wait_with_output().unwrap())
     }
 
     /// Runs another program, which must succeed.
