@@ -67,7 +67,7 @@ impl<P: Iterator<Item = io::Result<Vec<u8>>>> Decoded<P> {
         }
     }
 
-    /// No bytes stand for the end of the file. `None` if they are no text.
+    /// An empty piece marks the end of the file. `None` if the bytes are no text.
     fn decode_piece(&mut self, mut bytes: Vec<u8>) -> Option<String> {
         let decoder = self.decoder.get_or_insert_with(|| encoding::of(&bytes).new_decoder());
         let may_mix = self.mix.is_some() || memchr::memchr(0, &bytes).is_some();

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher, RandomState};
 
+use super::parse::may_embed_json;
 use super::{Kind, Value};
 
 /// The plan does not say which arrays are sets, so the caller chooses.
@@ -30,7 +31,7 @@ impl Value<'_> {
     fn is_plain_scalar(&self) -> bool {
         match &self.kind {
             Kind::Unknown | Kind::Bool(_) | Kind::Number(_) => true,
-            Kind::String(text) => !text.is_empty() && !text.trim_start().starts_with(['{', '[']),
+            Kind::String(text) => !text.is_empty() && !may_embed_json(text),
             Kind::Null | Kind::List(_) | Kind::Map(_) => false,
         }
     }

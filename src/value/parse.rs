@@ -52,6 +52,11 @@ pub(super) fn compare_keys(a: &str, b: &str) -> std::cmp::Ordering {
     a.bytes().cmp(b.bytes())
 }
 
+/// Whether a string starts as a JSON object or array does.
+pub(super) fn may_embed_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '['])
+}
+
 impl<T> Entries<'_, T> {
     pub fn get(&self, key: &str) -> Option<&T> {
         let position = self.0.binary_search_by(|(name, _)| name.as_ref().cmp(key)).ok()?;
@@ -87,7 +92,7 @@ impl<'a> Value<'a> {
 
     /// The object or array that a string holds as JSON, such as an IAM policy. It keeps the string's mark.
     pub fn embedded_json(&self) -> Option<Value<'_>> {
-        let text = self.as_str().filter(|text| text.trim_start().starts_with(['{', '[']))?;
+        let text = self.as_str().filter(|text| may_embed_json(text))?;
         let mut inner = Value::from_json(text).ok()?;
         if self.sensitive {
             inner.mark_sensitive();

@@ -49,6 +49,9 @@ impl Gathered {
     }
 
     fn search(&mut self, values: &[Value]) {
+        if values.is_empty() {
+            return;
+        }
         let known = self.secrets.count();
         for value in values {
             gather(&mut self.secrets, "", value);

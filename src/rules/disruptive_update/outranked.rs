@@ -10,7 +10,7 @@ use crate::rules::analysis::relatives::Relatives;
 use crate::rules::analysis::settings::Worsening;
 use crate::rules::exposure::firewall::{denies, inbound};
 use crate::rules::exposure::subject::{Name, first_at};
-use crate::rules::exposure::{catalogued, is_written, root};
+use crate::rules::exposure::{all_catalogued, is_written, root};
 use crate::value::{AttrPath, Value, code};
 
 /// How many flows of one rule list are compared, which bounds the cost.
@@ -67,9 +67,9 @@ pub fn cut_off(relatives: &Relatives<'_, '_, '_>) -> HashMap<ChangeId, Worsening
 
 /// The holders of each rule list that the plan writes to.
 fn rule_lists<'r, 'a>(cx: &Context<'r, 'a>) -> Vec<Vec<Holder<'r, 'a>>> {
-    let live = || cx.plan.managed().filter(|change| change.deposed.is_none());
-    let mut holders = catalogued(live(), &FIREWALLS);
-    holders.extend(catalogued(live(), &FILTERS));
+    let mut holders = all_catalogued(cx.plan, &FIREWALLS);
+    holders.extend(all_catalogued(cx.plan, &FILTERS));
+    holders.retain(|(change, _)| change.deposed.is_none());
     holders.retain(|(_, firewall)| firewall.priority.is_some());
     if !holders.iter().any(|(change, _)| is_written(change)) {
         return Vec::new();

@@ -108,7 +108,6 @@ pub enum Entry {
 }
 
 /// One such place in one object.
-#[derive(Clone, Copy)]
 struct Source<'r, 'a> {
     change: &'r Change<'a>,
     subject: &'static Subject,

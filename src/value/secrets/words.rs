@@ -1,4 +1,4 @@
-//! Searches a text for any of a few fixed words.
+//! Searches a short text, such as a name, for any of a few fixed words.
 //!
 //! An Aho-Corasick automaton takes longer to build than a small plan takes to search. This needs only a table of the
 //! words' first letters, which rules out nearly every position in a text.
